@@ -1,0 +1,1 @@
+"""Rounds, totals, findings and comparison: pure functions of the model."""

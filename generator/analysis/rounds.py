@@ -1,0 +1,57 @@
+"""Dividing a session into rounds."""
+
+from dataclasses import dataclass, field
+
+from ..model import Injection, Message, Session, Text
+
+
+@dataclass(slots=True)
+class Round:
+    number: int  # 0 holds the prefix that a fork inherited
+    opener: Message | None = None  # the prompt or brief; None where nobody gave one
+    messages: list[Message] = field(default_factory=list)
+
+    @property
+    def prompt(self) -> str:
+        return message_text(self.opener) if self.opener else ""
+
+    @property
+    def branch(self) -> int:
+        return self.opener.branch if self.opener else 0
+
+
+def message_text(message: Message) -> str:
+    return "\n\n".join(part.text for part in message.parts if isinstance(part, Text))
+
+
+def split_rounds(session: Session) -> list[Round]:
+    """Every message, in order. A prompt or a brief opens a round, on whichever branch."""
+    messages = session.messages
+    own = max((position + 1 for position, message in enumerate(messages) if message.inherited), default=0)
+    rounds = [Round(0, None, messages[:own])] if own else []
+    current = Round(session.excerpt.first if session.excerpt else 1)
+    for message in messages[own:]:
+        if message.entry in ("typed", "brief"):
+            if current.opener:
+                rounds.append(current)
+                current = Round(current.number + 1, None, _take_lead_in(current, message))
+            current.opener = message
+        current.messages.append(message)
+    return [*rounds, current] if current.messages else rounds
+
+
+def _take_lead_in(previous: Round, opener: Message) -> list[Message]:
+    """Several agents log the context for a prompt just before it. That belongs to the round in which it was sent."""
+    messages = previous.messages
+    start = len(messages)
+    for position in range(len(messages) - 1, -1, -1):
+        message = messages[position]
+        if message is previous.opener:
+            return []  # with no reply in between, it came with the previous prompt
+        if message.role == "assistant" or message.entry or message.branch != opener.branch:
+            break
+        if message.branch != previous.branch or any(isinstance(part, Injection) for part in message.parts):
+            start = position
+    lead_in = messages[start:]
+    del messages[start:]
+    return lead_in

@@ -1,0 +1,58 @@
+"""Counts and sums over a session's own work."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from ..model import Message, Notice, Session, ToolCall, Usage
+
+
+@dataclass(slots=True)
+class Totals:
+    prompts: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    run_errors: int = 0  # provider errors and aborts
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
+    models: list[str] = field(default_factory=list)
+    ended: int = 0
+
+    @property
+    def failures(self) -> int:
+        return self.tool_errors + self.run_errors
+
+
+def model_calls(message: Message) -> Iterator[ToolCall]:
+    """The tool calls that the model made, as opposed to a person's shell commands."""
+    return (part for part in message.parts if isinstance(part, ToolCall) and not part.by_user)
+
+
+def add_up(messages: Iterable[Message]) -> Totals:
+    totals = Totals()
+    for message in messages:
+        totals.prompts += message.entry == "typed"
+        totals.ended = max(totals.ended, message.time, message.ended)
+        for call in model_calls(message):
+            totals.tool_calls += 1
+            totals.tool_errors += call.failed
+            totals.ended = max(totals.ended, call.ended)
+        totals.run_errors += sum(isinstance(part, Notice) and part.kind in ("error", "abort") for part in message.parts)
+        if usage := message.usage:
+            totals.usage.input += usage.input
+            totals.usage.output += usage.output
+            totals.usage.reasoning += usage.reasoning
+            totals.usage.cache_read += usage.cache_read
+            totals.usage.cache_write += usage.cache_write
+        if message.cost is not None:
+            totals.cost = (totals.cost or 0) + message.cost
+        if message.role == "assistant" and message.model and message.model not in totals.models:
+            totals.models.append(message.model)
+    return totals
+
+
+def session_totals(session: Session) -> Totals:
+    """All branches count; an inherited prefix does not."""
+    totals = add_up(message for message in session.messages if not message.inherited)
+    if session.cost is not None:
+        totals.cost = session.cost
+    return totals

@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Each becomes one line on standard error, never a traceback."""
+
+
+class TracefolioError(Exception):
+    """Something asked for was not found, not readable or not writable."""
+
+
+class StoreError(TracefolioError):
+    """A store, or one session in it, cannot be read."""
+
+
+class LimitError(StoreError):
+    """Input is past one of the stated limits."""
+
+
+class SiteError(TracefolioError):
+    """The output folder cannot be used as it is."""

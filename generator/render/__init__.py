@@ -1,0 +1,1 @@
+"""The model as HTML and as terminal text."""

@@ -1,0 +1,1 @@
+"""The site on disk: build, file names, catalogue, search index and ledger."""

@@ -1,0 +1,1 @@
+"""One reader per store, and the plumbing that they share."""

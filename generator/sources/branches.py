@@ -1,0 +1,53 @@
+"""Laying a conversation that forked out as one list."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from ..model import Message
+
+
+def lay_out(messages: Sequence[Message], parents: Sequence[int | None], leaf: int | None) -> list[Message]:
+    """Order a tree of messages and number its abandoned branches.
+
+    `parents[i]` is the position of the earlier message that message i follows, or None for a root, and `leaf` that of
+    the message on which the session ended. Each abandoned branch comes in one piece, just before the message that was
+    written in its place; branches of a branch follow it.
+    """
+    children: dict[int | None, list[int]] = {}
+    for position, parent in enumerate(parents):
+        children.setdefault(parent if parent is not None and parent < position else None, []).append(position)
+    parent_of = {child: parent for parent, group in children.items() for child in group}
+    path: list[int | None] = [leaf]
+    while (step := path[-1]) is not None:
+        path.append(parent_of[step])
+    on_path = set(path)
+
+    ordered: list[Message] = []
+    branch = 0
+    for step in reversed(path):
+        if step is not None:
+            ordered.append(messages[step])
+        starts = deque(child for child in children.get(step, ()) if child not in on_path)
+        while starts:
+            position, branch = starts.popleft(), branch + 1
+            fork = parent_of[position]
+            messages[position].forks_from = "" if fork is None else messages[fork].id
+            while True:
+                messages[position].branch = branch
+                ordered.append(messages[position])
+                if position not in children:
+                    break
+                *others, position = children[position]
+                starts.extend(others)
+    return ordered
+
+
+def abandon(messages: list[Message], start: int) -> None:
+    """Mark what is still live from position `start` on as one more abandoned branch: a rewind of a straight log."""
+    undone = [message for message in messages[start:] if not message.branch]
+    if not undone:
+        return
+    branch = max(message.branch for message in messages) + 1
+    undone[0].forks_from = next((message.id for message in reversed(messages[:start]) if not message.branch), "")
+    for message in undone:
+        message.branch = branch

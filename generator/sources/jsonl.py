@@ -1,0 +1,78 @@
+"""JSON Lines files, plain or compressed, streamed within the limits."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from ..errors import StoreError
+from ..model import Record
+from . import compressed, limits
+from .values import Damage, parse_record
+
+_CHUNK_BYTES = 1 << 16
+
+
+def chunks(file: IO[bytes]) -> Iterator[bytes | Damage]:
+    """The decoded bytes of a log, from its start."""
+    file.seek(0)
+    magic = file.read(4)
+    file.seek(0)
+    if magic.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise StoreError("the log is saved as UTF-16; save it as UTF-8")
+    if magic == compressed.MAGIC:
+        return compressed.decompressed(file)
+    return iter(partial(file.read, _CHUNK_BYTES), b"")
+
+
+def lines(file: IO[bytes]) -> Iterator[bytes | Damage]:
+    """Lines that are not blank. Only a line feed ends one: U+2028 and the like occur inside strings."""
+    pending: list[bytes] = []
+    pending_size = 0
+    for chunk in chunks(file):
+        if isinstance(chunk, Damage):
+            yield chunk
+            continue
+        *complete, rest = chunk.split(b"\n")
+        if complete:
+            complete[0] = b"".join([*pending, complete[0]])
+            pending, pending_size = [], 0
+            yield from filter(_has_content, complete)
+        pending.append(rest)
+        pending_size += len(rest)
+        limits.check_record(pending_size)
+    yield from filter(_has_content, [b"".join(pending)])
+
+
+def _has_content(line: bytes) -> bool:
+    return bool(line.removeprefix(codecs.BOM_UTF8).strip())
+
+
+def parsed(found: Iterable[bytes | Damage]) -> Iterator[Record | Damage]:
+    return (line if isinstance(line, Damage) else parse_record(line) for line in found)
+
+
+def records_in(file: IO[bytes]) -> Iterator[Record | Damage]:
+    """Every record. The log is measured first, which is far cheaper than parsing up to a limit."""
+    size = count = line_size = 0
+    for chunk in chunks(file):
+        if isinstance(chunk, bytes):
+            breaks = chunk.count(b"\n")
+            size, count = size + len(chunk), count + breaks
+            line_size = 0 if breaks else line_size + len(chunk)
+            limits.check_record(line_size)
+            limits.check_session(size, count)
+    return parsed(lines(file))
+
+
+def read_records(path: Path) -> Iterator[Record | Damage]:
+    with path.open("rb") as file:
+        yield from records_in(file)
+
+
+def peek_records(path: Path, marker: bytes = b"") -> Iterator[Record]:
+    """Readable records, lazily, for a listing that needs a few. Only lines that hold `marker` are parsed."""
+    with path.open("rb") as file:
+        wanted = (line for line in lines(file) if isinstance(line, bytes) and marker in line)
+        yield from (record for record in parsed(wanted) if not isinstance(record, Damage))

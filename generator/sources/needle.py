@@ -1,0 +1,28 @@
+"""A quick test on a store's undecoded JSON that rules sessions out of a search."""
+
+import re
+
+_LONGEST = 200
+
+
+class Needle:
+    """Never misses text that a record holds, in any case and however often it was escaped. It may over-match."""
+
+    def __init__(self, text: str) -> None:
+        import re2
+
+        # Spaces and line breaks may come from joining blocks, so only the longest word has to be in one record.
+        word = max(text.split(), key=len, default="")[:_LONGEST]
+        self._pattern = re2.compile(("(?i)" + "".join(map(_spellings, word))).encode())
+
+    def found_in(self, data: bytes) -> bool:
+        return self._pattern.search(data) is not None
+
+
+def _spellings(character: str) -> str:
+    cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
+    units = (case.encode("utf-16-be", "surrogatepass").hex() for case in sorted(cases))
+    escapes = [re.sub("....", r"\\\\+u\g<0>", unit) for unit in units]
+    short_escape = [r"\\+[bf]"] if character in "\b\f" else []
+    literal = [] if "\ud800" <= character <= "\udfff" else [rf"\\*\x{{{ord(character):x}}}"]
+    return f"(?:{'|'.join(literal + escapes + short_escape)})"

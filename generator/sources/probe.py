@@ -1,0 +1,44 @@
+"""A look at a file or folder, shared by all the readers that are asked whether it is theirs."""
+
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from ..model import Record
+from . import jsonl, sqlite
+from .values import Damage
+
+_HEAD_BYTES = 4096
+_FIRST_LINES = 20
+
+
+class Probe:
+    """Nothing is opened until a reader asks for it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_folder = path.is_dir()
+
+    @cached_property
+    def head(self) -> bytes:
+        if self.is_folder:
+            return b""
+        with self.path.open("rb") as file:
+            return file.read(_HEAD_BYTES)
+
+    @cached_property
+    def tables(self) -> set[str]:
+        """Empty unless this is a SQLite database."""
+        if not self.head.startswith(sqlite.MAGIC):
+            return set()
+        with sqlite.snapshot(self.path) as db:
+            return sqlite.table_names(db)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The readable ones among the first lines. Empty unless this is a JSON Lines log, plain or compressed."""
+        if not self.head or self.head.startswith(sqlite.MAGIC):
+            return []
+        with self.path.open("rb") as file:
+            first = jsonl.parsed(islice(jsonl.lines(file), _FIRST_LINES))
+            return [record for record in first if not isinstance(record, Damage)]

@@ -1,0 +1,136 @@
+"""What a reader has to provide."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import StoreError
+from ..model import Request, Session
+
+if TYPE_CHECKING:
+    from .needle import Needle
+    from .probe import Probe
+
+
+@dataclass(slots=True)
+class Listing:
+    """A session as far as it is known without reading its messages."""
+
+    store: Store
+    # Has id, source, start, kind, parent and directory, exactly as `load` will give them. Its title may be empty.
+    head: Session
+    locator: Any = None  # whatever the store needs to load it; it travels to worker processes
+    fingerprint: str = ""  # changes when the session does; made of sizes, counts and times, never of content
+    size: int = 0  # roughly, in bytes, to share out the work
+
+
+@dataclass
+class Store(ABC):
+    """A database, a folder of logs or one file. It travels to worker processes, so it holds little and nothing open."""
+
+    source: str
+    path: Path
+    label: str = ""  # tells it from the source's other stores: a profile, a channel, an environment
+
+    @abstractmethod
+    def listings(self) -> Iterable[Listing | StoreError]:
+        """Every session, cheaply. A file that cannot be listed yields its error and does not stop the rest."""
+
+    @abstractmethod
+    def load(self, listing: Listing) -> Session:
+        """One whole session, from a listing that has been prepared."""
+
+    @abstractmethod
+    def files(self) -> Iterable[Path]:
+        """The files to watch: while none changes in size or time, no session has changed. They need not exist."""
+
+    @abstractmethod
+    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+        """Those of the prepared listings that cannot be ruled out without loading them."""
+
+    @abstractmethod
+    def schema(self) -> Mapping[str, Iterable[str]]:
+        """The column names of each table and the key names of each event type. No values."""
+
+    def prepare(self, listings: list[Listing]) -> None:  # noqa: B027
+        """Fill in the fingerprints, sizes and locators that are too dear for `listings`, in one pass for all."""
+
+    def title(self, listing: Listing) -> str:
+        """The title that `load` will give, uncut. Asked only for the sessions that are shown."""
+        return listing.head.title
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a source usually keeps a store. The path need not exist."""
+
+    source: str
+    path: Path
+    env: str = ""  # the name by which --env picks it
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    title: str
+    cannot_record: str  # one sentence on the context that never reaches this store
+    when_missing: str = ""  # a likely reason for finding no store, or an empty one
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """One format. Several sources may share it."""
+
+    sources: tuple[Source, ...]
+    places: Callable[[], Iterable[Place]]
+    # The stores in a file or folder of this format, else None. A folder that is claimed is searched no further.
+    recognise: Callable[[Probe], list[Store] | None]
+    # Rebuilds model calls from a loaded and redacted session, which may have come from a sidecar.
+    requests: Callable[[Session], Iterator[Request]] | None = field(default=None)
+
+
+def home_folder(variable: str, *default: str) -> Path:
+    """The folder that an environment variable names, or else the default one under the user's home."""
+    value = os.environ.get(variable, "").strip()
+    return Path(value).expanduser() if value else Path.home().joinpath(*default)
+
+
+def file_stamp(paths: Iterable[Path]) -> tuple[str, int]:
+    """A fingerprint of some files' sizes and times, and their total size. A missing file counts as empty."""
+    size = times = 0
+    for path in paths:
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        if status.st_size:
+            size, times = size + status.st_size, times + status.st_mtime_ns
+    return f"{size:x}-{times:x}", size
+
+
+def file_inside(root: Path, path: Path) -> bool:
+    """Whether this is a regular file that lies under `root` once links are followed."""
+    try:
+        return path.resolve().is_relative_to(root.resolve()) and path.is_file()
+    except (OSError, ValueError, RuntimeError):
+        return False
+
+
+def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:
+    """Regular files below a folder whose names are wanted, in a fixed order. No link is followed out of it."""
+    folders = [root]
+    while folders:
+        try:
+            entries = sorted(os.scandir(folders.pop()), key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(Path(entry.path))
+            elif wanted(entry.name) and (entry.is_file(follow_symlinks=False) or file_inside(root, Path(entry.path))):
+                yield Path(entry.path)
