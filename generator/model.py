@@ -252,6 +252,21 @@ class Excerpt:
 
 
 @dataclass(slots=True)
+class Loss:
+    """Finished content of a revision that the current session no longer has."""
+
+    round: int
+    what: Literal["prompt", "reply", "reasoning", "injection", "call"]
+    fate: Literal["changed", "gone"]
+
+
+@dataclass(slots=True)
+class Revision:
+    number: int
+    losses: list[Loss] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Session:
     id: str
     source: str
@@ -273,7 +288,8 @@ class Session:
     uninspected: int = 0  # images and documents that redaction could not look into
     excerpt: Excerpt | None = None
     gone: bool = False  # no longer in its store
-    revision: int = 0  # above 0, an earlier state that the site keeps
+    revision: int = 0  # above 0, an earlier or diverged state that the site keeps
+    revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state
 
 
 @dataclass(slots=True)

@@ -1,0 +1,3 @@
+from ..store import Reader
+
+READER = Reader((), list, lambda probe: None)

@@ -1,0 +1,54 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import Error, sync_playwright
+
+ON_PATH = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
+
+
+def launch(playwright):
+    choices = [{"executable_path": path} for path in map(shutil.which, ON_PATH) if path]
+    choices += [{"channel": "chrome"}, {"channel": "msedge"}, {}]
+    for choice in choices:
+        try:
+            return playwright.chromium.launch(**choice)
+        except Error:
+            continue
+    return None
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        found = launch(playwright)
+        if found is None:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(NO_BROWSER)
+        yield found
+        found.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file in a fresh context. The page has `requests` and `errors`; an uncaught error fails the test."""
+    pages = []
+
+    def open_file(path, fragment="", init_script="", **context_options):
+        context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | context_options)
+        context.set_default_timeout(15_000)
+        if init_script:
+            context.add_init_script(init_script)
+        page = context.new_page()
+        page.requests, page.errors = [], []
+        page.on("request", lambda request: page.requests.append(request.url))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        pages.append(page)
+        page.goto(Path(path).as_uri() + fragment)
+        return page
+
+    yield open_file
+    for page in pages:
+        page.context.close()
+    assert [error for page in pages for error in page.errors] == []
