@@ -1,3 +1,29 @@
-from ..store import Reader
+"""Amazon Quick Desktop. Its schema is unofficial, so the reader relies on few names and shows all the rest."""
 
-READER = Reader((), list, lambda probe: None)
+from ..probe import Probe
+from ..store import Place, Reader, Source, Store
+from .heads import SOURCE
+from .profiles import find_profiles, usual_roots
+
+
+def _recognise(probe: Probe) -> list[Store] | None:
+    profiles = find_profiles(probe)
+    if profiles is None:
+        return None
+    from .database import ProfileStore
+
+    return [ProfileStore(SOURCE, profile.database, profile.label, profile.manifest) for profile in profiles]
+
+
+READER = Reader(
+    sources=(
+        Source(
+            SOURCE,
+            "Amazon Quick Desktop",
+            cannot_record="Quick is not known to record its system prompt, its tool definitions or injected memories.",
+            when_missing="Newer builds of Quick may keep conversations in the cloud, with no or only an old local copy.",
+        ),
+    ),
+    places=lambda: [Place(SOURCE, root) for root in usual_roots()],
+    recognise=_recognise,
+)

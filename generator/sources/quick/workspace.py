@@ -1,0 +1,127 @@
+"""The files that a session was given and made. Its scratch files and connector caches are never opened."""
+
+import base64
+import codecs
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import describe
+from ...model import File, Session
+from .. import limits
+from ..store import file_inside, files_under
+from ..transcript import Transcript
+from ..values import Damage
+
+TEXT_BYTES = 256 << 10
+WORKSPACE_BYTES = 256 * limits.MIB
+_UPLOADS = "attached_files"
+_FOLDERS = ("artifacts", _UPLOADS)
+_HEAD_BYTES = 4096
+
+# By content, because an image is published unread: text named "x.png" must still be redacted.
+_SIGNATURES = {
+    rb"\x89PNG\r\n\x1a\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8[79]a": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+    rb"%PDF-": "application/pdf",
+    rb"\{\\rtf": "application/rtf",
+}
+# Mail is plain text whose content is encoded, out of the redactor's sight.
+_DOCUMENTS = {
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+    ".zip": "application/zip",
+    ".eml": "message/rfc822",
+    ".mht": "message/rfc822",
+    ".mhtml": "message/rfc822",
+}
+_TEXTS = {".md": "text/markdown", ".csv": "text/csv", ".html": "text/html", ".xml": "text/xml"}
+
+
+class Entry(NamedTuple):
+    folder: Path
+    path: Path
+    size: int
+    modified: int
+    problem: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.relative_to(self.folder).as_posix()
+
+
+def entries(sessions: Path, session_id: str) -> Iterator[Entry]:
+    """`sessions` is the database's folder, with links resolved: the stored `workspace_path` may be foreign."""
+    for name in _FOLDERS:
+        if not os.path.isdir(os.path.join(sessions, session_id, "workspace", name)):  # noqa: PTH112, PTH118 (thousands)
+            continue
+        folder = sessions / session_id / "workspace" / name
+        try:
+            if folder.parents[2] == sessions and folder.resolve() == folder:
+                for path in files_under(folder, bool):
+                    status = path.stat()
+                    yield Entry(folder, path, status.st_size, status.st_mtime_ns)
+        except OSError as error:
+            yield Entry(folder, folder, 0, 0, describe(error))
+
+
+def add_workspace(transcript: Transcript, found: list[Entry]) -> None:
+    session = transcript.session
+    room = WORKSPACE_BYTES
+    for entry in sorted(found, key=lambda entry: entry.size):
+        file = File(name=entry.name, folder=entry.folder.name, size=entry.size)
+        problem = entry.problem
+        try:
+            if file_inside(entry.folder, entry.path):
+                session.files.append(file)
+                room -= _read(file, entry.path, min(room, limits.ATTACHMENT_BYTES))
+        except OSError as error:
+            problem = describe(error)
+        if problem:
+            transcript.damaged(Damage(f"{file.folder}/{file.name} cannot be read ({problem})"))
+    session.files.sort(key=lambda file: (file.folder, file.name))
+    _describe_attachments(session)
+
+
+def _read(file: File, path: Path, room: int) -> int:
+    """Returns how many bytes the file now holds: all of them or none."""
+    whole = (file.size or 0) <= room
+    with path.open("rb") as source:
+        content = source.read(file.size if whole else _HEAD_BYTES)
+        source.seek(0)
+        file.sha256 = (hashlib.sha256(content) if whole else hashlib.file_digest(source, "sha256")).hexdigest()
+    file.mime = _mime(path.suffix.lower(), content, whole)
+    if not whole or (file.mime.startswith("text/") and len(content) > TEXT_BYTES):
+        return 0
+    file.data = base64.b64encode(content).decode()
+    return len(content)
+
+
+def _mime(suffix: str, content: bytes, whole: bool) -> str:
+    known = next((mime for start, mime in _SIGNATURES.items() if re.match(start, content)), _DOCUMENTS.get(suffix))
+    return known or (_TEXTS.get(suffix, "text/plain") if _is_text(content, whole) else "application/octet-stream")
+
+
+def _is_text(content: bytes, whole: bool) -> bool:
+    try:
+        return "\0" not in codecs.utf_8_decode(content, "strict", whole)[0]
+    except UnicodeDecodeError:
+        return False
+
+
+def _describe_attachments(session: Session) -> None:
+    """A prompt only names its attachments."""
+    uploads = {file.name: file for file in session.files if file.folder == _UPLOADS}
+    for part in (part for message in session.messages for part in message.parts):
+        if (
+            isinstance(part, File)
+            and not part.base64
+            and (upload := uploads.get(part.name.removeprefix(f"{_UPLOADS}/")))
+        ):
+            part.mime, part.size, part.sha256 = upload.mime, upload.size, upload.sha256
