@@ -15,3 +15,12 @@ class LimitError(StoreError):
 
 class SiteError(TracefolioError):
     """The output folder cannot be used as it is."""
+
+
+def describe(error: Exception) -> str:
+    """The cause in one line, without Python's decoration."""
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error) if isinstance(error, TracefolioError) else f"unexpected {type(error).__name__}: {error}"

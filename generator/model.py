@@ -166,7 +166,7 @@ class ToolCall(BasePart):
     input: Json = None
     output: str = ""
     outcome: Outcome = "unfinished"
-    shape: ToolShape = ToolShape()  # noqa: RUF009 (frozen)
+    shape: ToolShape = ToolShape()
     title: str = ""  # stands in for the subject where no single argument is one
     exit_code: int | None = None
     started: int = 0
@@ -284,6 +284,8 @@ class Session:
     raw: list[Json] = field(default_factory=list)
     # Readers leave the rest alone.
     key: str = ""  # opaque, and the same for all copies of one session
+    full_title: str = ""  # where `title` had to be cut
+    demo: bool = False
     masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
     uninspected: int = 0  # images and documents that redaction could not look into
     excerpt: Excerpt | None = None

@@ -11,10 +11,20 @@ from ..model import (
     Notice,
     Part,
     Reasoning,
+    Session,
     Text,
     ToolCall,
     nested_parts,
 )
+
+
+def session_texts(session: Session) -> Iterator[str]:
+    yield session.full_title or session.title
+    for file in session.files:
+        yield file.name
+    for message in session.messages:
+        for part in nested_parts(message.parts):
+            yield from part_texts(part)
 
 
 def message_texts(message: Message) -> Iterator[tuple[Part, str]]:

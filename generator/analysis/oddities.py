@@ -1,0 +1,16 @@
+"""What a command warns of after reading a session."""
+
+from collections import Counter
+
+from ..model import Notice, Session, nested_parts
+
+
+def oddities(session: Session) -> str:
+    """One line on a session's damaged and unknown records; empty if it has none."""
+    notices = [part for message in session.messages for part in nested_parts(message.parts) if isinstance(part, Notice)]
+    damaged = [notice.label for notice in notices if notice.kind == "damaged"]
+    unknown = Counter(notice.label for notice in notices if notice.kind == "unknown")
+    found = [f"{len(damaged)} damaged or inconsistent, the first: {damaged[0]}"] if damaged else []
+    if unknown:
+        found.append("of unknown type: " + ", ".join(f"{name} ({count})" for name, count in unknown.most_common(5)))
+    return f"session {session.id} has records that are {'; '.join(found)}" if found else ""

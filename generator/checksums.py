@@ -1,0 +1,29 @@
+"""SHA256SUMS, in the form that `sha256sum -c` reads."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+SUMS_FILE = "SHA256SUMS"
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_digest(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
+
+
+def format_sums(sums: Mapping[str, str]) -> bytes:
+    return "".join(f"{value}  {name}\n" for name, value in sorted(sums.items())).encode()
+
+
+def parse_sums(data: bytes) -> dict[str, str]:
+    return {
+        line[66:].decode("utf-8", "replace"): line[:64].decode("ascii", "replace") for line in data.splitlines() if line
+    }

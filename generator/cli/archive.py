@@ -1,0 +1,64 @@
+"""`verify` and `remove`: the commands that look after a site."""
+
+import re
+from pathlib import Path
+
+import click
+
+from . import console
+from .build import DEFAULT_SITE, say_waiting
+from .context import Run, pass_run
+from .options import PATH, example, theme_option
+
+
+def _head(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str:
+    if value is not None and not re.fullmatch("[0-9a-fA-F]{16,64}", value):
+        raise click.BadParameter("give the head that a build printed, or at least its first 16 digits")
+    return value or ""
+
+
+@click.command(epilog=example("verify //share/agents --head 9c41e07b52d3a8f6"))
+@click.argument("site", type=PATH, default=DEFAULT_SITE)
+@click.option("--head", metavar="HASH", callback=_head, help="A ledger head noted earlier, which must be in the chain.")
+@pass_run
+def verify(run: Run, site: Path, head: str) -> None:
+    """Check that a site is as it was built.
+
+    Names changed, missing and added files, and a broken ledger. SITE is site_out by default.
+    """
+    from ..site.verify import verify_site
+
+    verdict = verify_site(site, head)
+    for fault in verdict.faults:
+        click.echo(console.one_line(run.safe(fault)))
+    if verdict.faults:
+        run.error(f"{site} is not as it was built")
+        return
+    click.echo(f"OK: {console.plural(verdict.files, 'file')} as built. Ledger head: {verdict.ledger[-1]['hash']}")
+    if noted := verdict.noted:
+        later = verdict.ledger[verdict.ledger.index(noted) + 1 :]
+        counts = (
+            f"{len({key for e in later for key in e[change]})} {change}" for change in ("added", "changed", "removed")
+        )
+        since = f"{console.plural(len(later), 'build')} since: {', '.join(counts)}" if later else "no build since"
+        click.echo(console.one_line(f"The noted head is from {noted['time']}; {since}."))
+
+
+@click.command(epilog=example("remove ses_4f2a --out //share/agents"))
+@click.argument("session")
+@click.option("--out", type=PATH, default=DEFAULT_SITE, metavar="DIR", help="The site's folder. Default: site_out.")
+@theme_option
+@pass_run
+def remove(run: Run, session: str, out: Path, theme: Path | None) -> None:
+    """Take a session out of a site for good.
+
+    Its subagents, revisions and search terms go with it, and later builds do not bring it back.
+    """
+    from ..site.remove import remove_session
+
+    removal = remove_session(out, session, theme, say_waiting)
+    for entry in removal.removed:
+        click.echo(console.one_line(f"Removed {entry['id']}: {entry['title']}"))
+    for entry in removal.forks:
+        run.warn(f"the fork {entry['id']} ({entry['title']}) still holds a copy of its text")
+    click.echo(f"Ledger head: {removal.head}")

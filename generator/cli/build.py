@@ -1,0 +1,168 @@
+"""`build` and `export`: the commands that write pages."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import TracefolioError, describe
+from . import console
+from .context import Run, pass_run
+from .options import PATH, documents_option, example, filter_options, open_option, page_options, store_options
+
+if TYPE_CHECKING:
+    from ..library.selection import Filters
+    from ..site.build import Order
+
+DEFAULT_SITE = Path("site_out")
+
+
+@click.command(epilog=example("build --open", "build ~/.claude --since 7d --out //share/agents", "build --demo"))
+@click.argument("stores", nargs=-1, type=PATH, metavar="[PATH]...")
+@click.option("--out", type=PATH, metavar="DIR", help="The site's folder. Default: site_out.")
+@click.option("--all", "everything", is_flag=True, help="Put every session on this machine into the --out folder.")
+@click.option("--watch", is_flag=True, help="Keep the site current until stopped.")
+@click.option("--force", is_flag=True, help="Read every session again, changed or not.")
+@open_option
+@filter_options(limit=0)
+@page_options
+@documents_option
+@store_options
+@pass_run
+def build(
+    run: Run,
+    stores: tuple[Path, ...],
+    out: Path | None,
+    filters: "Filters",
+    everything: bool,
+    watch: bool,
+    force: bool,
+    open_it: bool,
+    documents: bool | None,
+    language: str | None,
+    zone: str | None,
+    theme: Path | None,
+) -> None:
+    """Build or update a site: a page and a sidecar for each session, and an index.
+
+    Each PATH is a store, as with --db. Sessions that are in the site already stay there.
+    """
+    from ..library.discovery import discover
+    from ..library.selection import Filters
+    from ..site.build import Order
+    from ..site.settings import Wishes
+
+    run.paths += stores
+    if out and not (everything or run.paths or run.env or run.demo or filters != Filters()):
+        raise click.UsageError("--out may be a share: name a store or a filter, or take every session with --all")
+    wishes = Wishes(run.level, run.rules, documents, language, zone, theme)
+    order = Order(out or DEFAULT_SITE, wishes, filters, force, run.demo)
+    if not watch:
+        _build_once(run, order, open_it)
+        return
+
+    from ..site.watch import changes
+
+    console.say("Watching the stores. Stop with Ctrl+C.")
+    try:
+        for builds, _ in enumerate(changes(lambda: discover(run.store_paths(), run.env, order.out))):
+            try:
+                _build_once(run, order, open_it and not builds, watching=True)
+            except (TracefolioError, OSError) as error:
+                if not builds:
+                    raise
+                run.error(describe(error))  # a share that is away for a while must not end the watch
+            order.force = False
+    except KeyboardInterrupt:
+        run.failed = False
+
+
+def _build_once(run: Run, order: "Order", open_it: bool, watching: bool = False) -> None:
+    from ..site.archive import INDEX_FILE, read_catalogue
+    from ..site.build import Feedback, build_site
+
+    shelf = run.open_shelf(skip=order.out)
+    if not shelf.stores and read_catalogue(order.out)[1].get("demo", True):
+        if not watching:
+            run.no_store(shelf)
+        run.report(shelf)
+        return
+    built = build_site(order, shelf, Feedback(say_waiting, console.progress, run.warn))
+    run.report(shelf)
+    if not built.head:
+        return
+    counts = ", ".join(f"{len(keys):,} {change}" for change, keys in built.changes.items() if keys)
+    if counts or not watching:
+        console.say_masked(built.masked, built.uninspected)
+        console.say(f"{console.plural(built.sessions, 'session')} in the site: {counts or 'nothing changed'}.")
+        click.echo(f"Index: {console.one_line(console.without_home(str(order.out / INDEX_FILE)))}")
+        click.echo(f"Ledger head: {built.head}")
+    if open_it:
+        open_in_browser(order.out / INDEX_FILE)
+
+
+def say_waiting() -> None:
+    console.say("Another build is using this site. Waiting for it.")
+
+
+def open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    webbrowser.open(page.resolve().as_uri())
+
+
+def _round_range(_context: click.Context, _parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    if found := re.fullmatch("([0-9]{1,9})(?:-([0-9]{1,9}))?", value):
+        first, last = int(found[1]), int(found[2] or found[1])
+        if 1 <= first <= last:
+            return first, last
+    raise click.BadParameter("use one round, such as 3, or a rising range, such as 3-5")
+
+
+@click.command(epilog=example("export latest --open", "export ses_4f2a --rounds 3-5 --out ticket"))
+@click.argument("session")
+@click.option("--out", type=PATH, default="tmp", metavar="DIR", help="Where to write. Default: tmp.")
+@click.option("--rounds", metavar="3-5", callback=_round_range, help="Only these rounds, marked as an excerpt.")
+@open_option
+@page_options
+@documents_option
+@store_options
+@pass_run
+def export(
+    run: Run,
+    session: str,
+    out: Path,
+    rounds: tuple[int, int] | None,
+    open_it: bool,
+    documents: bool | None,
+    language: str | None,
+    zone: str | None,
+    theme: Path | None,
+) -> None:
+    """Write one session, with its subagents inside, as a page to attach and a sidecar.
+
+    SESSION is an id, a unique prefix of one, "latest", or the path of a log.
+    """
+    from ..analysis.oddities import oddities
+    from ..site.export import export_session
+    from ..site.settings import Wishes, settle
+
+    settings = settle(Wishes(run.level, run.rules, documents, language, zone, theme), {})
+    done = export_session(run.find(session, subagents=True), out, settings, rounds)
+    sessions = [done.session, *done.subagents]
+    for warning in (*filter(None, map(oddities, sessions)), *done.errors):
+        run.warn(warning)
+    run.failed |= bool(done.errors)
+    console.say_masked(
+        sum((Counter(each.masked) for each in sessions), Counter()), sum(s.uninspected for s in sessions)
+    )
+    subagents = f" and {console.plural(len(done.subagents), 'subagent')}" if done.subagents else ""
+    console.say(f"Exported {console.plural(len(done.session.messages), 'message')}{subagents} of {done.session.id}:")
+    for path in (done.page, done.sidecar):
+        click.echo(console.one_line(str(path)))
+    if open_it:
+        open_in_browser(done.page)

@@ -1,0 +1,170 @@
+"""Options that several commands share."""
+
+import re
+import time
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..errors import TracefolioError
+from ..render.theme_files import LANGUAGES
+from .context import Run
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, readable=False)
+_SECONDS = {"h": 3600, "d": 86400, "w": 604800}
+
+
+def _stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    """Store options may stand before or after the command, so they gather on the run."""
+    run = context.ensure_object(Run)
+    if not value or context.resilient_parsing:
+        return
+    if parameter.name == "paths":
+        run.paths += value
+    elif parameter.name == "rules":
+        from ..redact import read_rules
+
+        run.rules = read_rules(value)
+    else:
+        setattr(run, str(parameter.name), value)
+
+
+def _store_option(*names: str, **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, expose_value=False, callback=_remember, **settings)
+
+
+def store_options(command: F) -> F:
+    return _stack(
+        _store_option(
+            "--db",
+            "--from",
+            "paths",
+            type=PATH,
+            multiple=True,
+            help="A database, log, export, sidecar, site, or folder of them. Default: every store in its usual place.",
+        ),
+        _store_option("--env", type=click.Choice(["prod", "dev", "test"]), help="That DeepWorks store alone."),
+        _store_option("--demo", is_flag=True, help="The packaged demo stores."),
+        _store_option(
+            "--redact",
+            "level",
+            type=click.Choice(["all", "secrets", "none"]),
+            help="What to mask. Default: all, which is secrets and personal data.",
+        ),
+        _store_option(
+            "--redact-rules", "rules", type=PATH, metavar="FILE", help="Your own words and patterns, in TOML."
+        ),
+    )(command)
+
+
+def _moment(_context: click.Context, parameter: click.Parameter, value: str | None) -> int | None:
+    if value is None:
+        return None
+    if ago := re.fullmatch("([0-9]{1,6})([hdw])", value):
+        return int((time.time() - int(ago[1]) * _SECONDS[ago[2]]) * 1000)
+    whole_day = parameter.name == "until" and len(value) <= len("2026-09-16")
+    try:
+        return int(datetime.fromisoformat(f"{value}T23:59:59.999" if whole_day else value).timestamp() * 1000)
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter("use a date (2026-09-16), a time (2026-09-16T14:30) or an age (12h, 7d, 2w)") from None
+
+
+def _sources(_context: click.Context, _parameter: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    if names:
+        from ..sources.registry import SOURCES
+
+        if not SOURCES.keys() >= set(names):
+            raise click.BadParameter(f"choose from {', '.join(SOURCES)}")
+    return names
+
+
+def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives the command one `filters` argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_filters(*arguments: Any, **options: Any) -> None:
+            from ..library.selection import Filters
+
+            names = ("directory", "sources", "since", "until", "grep", "sessions", "limit")
+            command(*arguments, filters=Filters(*[options.pop(name) for name in names]), **options)
+
+        return _stack(
+            click.option(
+                "--dir", "directory", default="", metavar="TEXT", help="The session's folder holds this text."
+            ),
+            click.option(
+                "--source", "sources", multiple=True, metavar="NAME", callback=_sources, help="From this agent."
+            ),
+            click.option("--since", metavar="WHEN", callback=_moment, help="Started then or later: 2026-09-16, 7d."),
+            click.option("--until", metavar="WHEN", callback=_moment, help="Started then or earlier."),
+            click.option("--grep", default="", metavar="TEXT", help="The session holds this text, in any case."),
+            click.option("--session", "sessions", multiple=True, metavar="ID", help="This session and its subagents."),
+            click.option(
+                "--limit",
+                type=click.IntRange(0),
+                default=limit,
+                metavar="N",
+                help=f"The newest N sessions; 0 is all. Default: {limit}.",
+            ),
+        )(with_filters)
+
+    return decorate
+
+
+def _zone(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
+    if name:
+        from ..site.settings import zone_named
+
+        try:
+            zone_named(name)
+        except TracefolioError as error:
+            raise click.BadParameter(str(error)) from None
+    return name
+
+
+def theme_option(command: F) -> F:
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    return click.option("--theme", type=folder, metavar="DIR", help="Override the theme, file by file.")(command)
+
+
+def page_options(command: F) -> F:
+    """Gives the command `language`, `zone` and `theme`."""
+    languages = click.Choice(LANGUAGES)
+    return _stack(
+        click.option("--lang", "language", type=languages, help="The labels' language. Default: from the locale."),
+        click.option("--tz", "zone", metavar="ZONE", callback=_zone, help="Such as Asia/Shanghai. Default: local."),
+        theme_option,
+    )(command)
+
+
+def documents_option(command: F) -> F:
+    text = "Include attachments that cannot be redacted, such as PDFs."
+    return click.option("--documents/--no-documents", default=None, help=text)(command)
+
+
+def json_option(command: F) -> F:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")(command)
+
+
+def open_option(command: F) -> F:
+    return click.option("--open", "open_it", is_flag=True, help="Open the result in a browser.")(command)
+
+
+def example(*lines: str) -> str:
+    """An epilog that click leaves unwrapped."""
+    return f"\b\nExample{'s' if len(lines) > 1 else ''}:\n" + "\n".join(f"  tracefolio {line}" for line in lines)

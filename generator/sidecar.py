@@ -1,0 +1,176 @@
+"""The sidecar format, in both directions. docs/formats.md describes it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import MISSING, fields
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+from typing import Any, get_type_hints
+
+from .model import (
+    Approval,
+    BasePart,
+    Bookkeeping,
+    File,
+    Injection,
+    Json,
+    Message,
+    Notice,
+    Part,
+    Reasoning,
+    Record,
+    Session,
+    Text,
+    ToolCall,
+)
+
+FORMAT = 1
+
+# For each class: its `type`, and the fields that OpenCode has a word for. All other fields go under `facts`.
+_WORDS: dict[type, tuple[str, dict[str, str]]] = {
+    Text: ("text", {"text": "text"}),
+    Injection: ("text", {"text": "text"}),
+    Reasoning: ("reasoning", {"text": "text"}),
+    File: ("file", {"mime": "mime", "name": "filename", "url": "url", "data": "data"}),
+    ToolCall: ("tool", {"name": "tool", "call_id": "callID"}),
+    Notice: ("notice", {}),
+    Approval: ("approval", {}),
+    Bookkeeping: ("bookkeeping", {}),
+}
+_CLASS_OF_TYPE = {word: kind for kind, (word, _) in _WORDS.items() if kind is not Injection}
+_CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _WORDS}
+_STATUS = {"ok": "completed", "unrecorded": "completed", "unfinished": "running"}
+_PART_LISTS = ("parts", "steps", "files", "approvals")
+
+
+def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -> str:
+    """In the machine's own zone if none is given."""
+    return datetime.fromtimestamp(millis / 1000, UTC).astimezone(zone).isoformat(timespec=timespec)
+
+
+def write_sidecar(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> bytes:
+    lines = _lines(session, zone)
+    if subagents:
+        lines[0]["session"]["subagents"] = [_lines(subagent, zone) for subagent in subagents]
+    return b"".join(map(_encoded, lines))
+
+
+def _encoded(line: Record) -> bytes:
+    text = _ENCODER.encode(line)
+    if not text.isascii():
+        # Some line readers split on these.
+        text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+    # A lone surrogate comes out as the JSON escape that it arrived as.
+    return f"{text}\n".encode("utf-8", "backslashreplace")
+
+
+def _lines(session: Session, zone: tzinfo) -> list[Record]:
+    lines = [_line(message, zone) for message in session.messages or [Message("", "system", session.started)]]
+    own = {name: getattr(session, name) for name in ("key", "id", "source", "kind", "title", "parent", "directory")}
+    own |= _set_fields(session) | {"started": iso_time(session.started, zone)}
+    own.pop("messages", None)
+    lines[0] = {"session": {"format": FORMAT, **own}, **lines[0]}
+    return lines
+
+
+def _line(message: Message, zone: tzinfo) -> Record:
+    rest = _set_fields(message)
+    parts = rest.pop("parts", [])
+    line = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None, "parts": parts}
+    line |= rest
+    line["time"] = iso_time(message.time, zone)
+    if message.cost is not None:
+        line["cost"] = float(message.cost)
+    if parts and type(parts[0]) is Injection and parts[0].system:
+        facts = _set_fields(parts[0])
+        line |= {"system": facts.pop("text"), "system_facts": facts, "parts": parts[1:]}
+    return line
+
+
+def _part(part: BasePart) -> Record:
+    kind = type(part)
+    word, names = _WORDS[kind]
+    facts = _set_fields(part)
+    extra = dict(facts.pop("extra", ()))
+    written = {"type": extra.pop("type", word)}
+    written |= {key: facts.pop(name) for name, key in names.items() if name in facts}
+    if isinstance(part, ToolCall):
+        state = extra.pop("state") if isinstance(extra.get("state"), dict) else {}
+        ours = {"input": facts.pop("input", None), "output": facts.pop("output", "")}
+        written |= {"callID": part.call_id, "state": {"status": _STATUS.get(part.outcome, "error"), **state, **ours}}
+        facts["outcome"] = part.outcome
+    elif kind is Injection:
+        extra["synthetic"] = True
+    if _implied_class(written["type"]) is not kind:
+        facts["is"] = kind.__name__.lower()
+    if clashes := {key: extra.pop(key) for key in (*names.values(), "facts", *written) if key in extra}:
+        facts["extra"] = clashes
+    return written | extra | ({"facts": facts} if facts else {})
+
+
+def _implied_class(part_type: Json) -> type:
+    return _CLASS_OF_TYPE.get(part_type, Bookkeeping) if isinstance(part_type, str) else Bookkeeping
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, object]]:
+    return [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(kind)]
+
+
+def _set_fields(item: object) -> Record:
+    kind: type = type(item)
+    return {name: value for name, default in _defaults(kind) if (value := getattr(item, name)) != default}
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False,
+    check_circular=False,
+    separators=(",", ":"),
+    default=lambda item: _part(item) if isinstance(item, BasePart) else _set_fields(item),
+)
+
+
+def session_from(own: Record, started: int) -> Session:
+    """A session without its messages, from the `session` object of a first line."""
+    session: Session = _built(Session, {name: own[name] for name in own if name != "messages"} | {"started": started})
+    return session
+
+
+def message_from(line: Record, time: int) -> Message:
+    """Raises ValueError, TypeError or the like where the line does not have the format's shape."""
+    message: Message = _built(Message, line | {"id": line["mid"], "time": time})
+    if line.get("system") is not None:
+        facts = line.get("system_facts", {}) | {"text": line["system"], "system": True}
+        message.parts.insert(0, _built(Injection, facts))
+    return message
+
+
+def _part_from(written: Record) -> Part:
+    extra = dict(written)
+    values = dict(extra.pop("facts", ()))
+    kind = _CLASS_OF_NAME[values["is"]] if "is" in values else _implied_class(extra.get("type"))
+    word, names = _WORDS[kind]
+    if extra.get("type") == word:
+        del extra["type"]
+    values |= {name: extra.pop(key) for name, key in names.items() if key in extra}
+    if kind is ToolCall:
+        state = extra["state"] = dict(extra["state"])
+        values |= {"input": state.pop("input", None), "output": state.pop("output", "")}
+    values["extra"] = extra | values.get("extra", {}) or None
+    part: Part = _built(kind, values)
+    return part
+
+
+_hints = cache(get_type_hints)
+
+
+def _built(kind: type, values: Record) -> Any:
+    import msgspec
+
+    hints = _hints(kind)
+    checked = {
+        name: list(map(_part_from, value)) if name in _PART_LISTS else msgspec.convert(value, hints[name])
+        for name, value in values.items()
+        if name in hints
+    }
+    return kind(**checked)

@@ -1,0 +1,65 @@
+"""One session as a page and a sidecar to attach."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..analysis.excerpt import excerpt
+from ..library.door import Door
+from ..library.shelf import Item
+from ..model import Session
+from ..render.session_page import render_session
+from ..sidecar import write_sidecar
+from .archive import is_site
+from .names import folded, start_label, stems
+from .settings import Settings
+from .transaction import make_folder, write_whole
+
+_HEAD_BYTES = 1 << 16
+
+
+@dataclass(slots=True)
+class Exported:
+    session: Session
+    subagents: list[Session]
+    page: Path
+    sidecar: Path
+    errors: list[str]  # of subagents that could not be read
+
+
+def export_session(items: list[Item], out: Path, settings: Settings, rounds: tuple[int, int] | None) -> Exported:
+    """`items` are the session and then its subagents."""
+    door = Door(settings.redaction)
+    errors: list[str] = []
+    session, *subagents = door.read_items(items[:1], items[1:], errors.append)
+    ending = ""
+    if rounds:
+        session, subagents = excerpt(session, subagents, *rounds)
+        door.redact([session, *subagents])
+    if cut := session.excerpt:
+        ending = f"_round-{cut.first}" if cut.first == cut.last else f"_rounds-{cut.first}-{cut.last}"
+    page_data = render_session(settings.theme, session, subagents)
+    sidecar_data = write_sidecar(session, settings.theme.zone, subagents)
+
+    make_folder(out)
+    present = {folded(path.name): path for path in out.iterdir()}
+    for stem in stems(
+        start_label(session.started, settings.theme.zone), session.full_title or session.title, session.id
+    ):
+        page, sidecar = out / f"{stem}{ending}.html", out / f"{stem}{ending}.jsonl"
+        clashes = [present[name] for name in (folded(page.name), folded(sidecar.name)) if name in present]
+        # In a site's own folder, a page of this session is the archive's and not an earlier export.
+        if not clashes or (all(_is_of(path, session.key) for path in clashes) and not is_site(out.resolve().parent)):
+            break
+    write_whole(sidecar, sidecar_data)
+    write_whole(page, page_data)
+    return Exported(session, subagents, page, sidecar, errors)
+
+
+def _is_of(path: Path, key: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    marks = rb'<meta [^>]*tracefolio-session[^>]*>|^\{"session":\{"format":\d+,"key":"\w+"'
+    return any(key.encode() in mark for mark in re.findall(marks, head))

@@ -1,0 +1,105 @@
+"""All the work for one session, from its copies to staged files. It runs in a worker process."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..analysis.oddities import oddities
+from ..checksums import digest
+from ..errors import StoreError, describe
+from ..library.door import Door
+from ..model import Record, Session
+from ..sidecar import write_sidecar
+from ..sources.store import Listing
+from .catalogue import full_entry
+from .links import mentions, with_links
+from .revisions import Copy, reconcile
+from .settings import Settings
+from .terms import search_terms
+
+
+@dataclass(slots=True)
+class Job:
+    key: str
+    fresh: list[tuple[str, Listing]] = field(default_factory=list)  # each with the key of its store
+    archived: list[Listing] = field(default_factory=list)
+    origin: str = ""
+    named_after: list[str] = field(default_factory=list)
+    gone: bool = False
+    size: int = 0
+
+
+@dataclass(slots=True)
+class Staged:
+    revision: int
+    extension: str
+    name: str
+    digest: str
+
+
+@dataclass(slots=True)
+class Result:
+    key: str
+    errors: list[str] = field(default_factory=list)
+    failed_stores: set[str] = field(default_factory=set)
+    entry: Record = field(default_factory=dict)  # empty if nothing could be made
+    files: list[Staged] = field(default_factory=list)
+    terms: str = ""
+    origin: str = ""
+    title: str = ""
+    named_after: list[str] = field(default_factory=list)  # the job's, as redacted now
+    mentions: list[str] = field(default_factory=list)
+    oddities: str = ""
+
+
+def run_job(job: Job, settings: Settings, staging: Path) -> Result:
+    result, door = Result(job.key), Door(settings.redaction)
+    fresh = []
+    # Each copy is read on its own, so that its labels are numbered as in a first build.
+    for store, listing in job.fresh:
+        try:
+            fresh.append(Copy(door.read([listing])[0], store))
+        except StoreError as error:
+            result.errors.append(str(error))
+            result.failed_stores.add(store)
+    try:
+        archived = [door.read([listing])[0] for listing in job.archived]
+        if fresh or archived:
+            _make(job, fresh, archived, door, settings, staging, result)
+    except StoreError as error:
+        result.errors.append(f"{error}. This session's files were left as they are")
+    except OSError:
+        raise  # the site's disk, not this session
+    except Exception as error:
+        from jinja2 import TemplateError
+
+        if isinstance(error, TemplateError) and settings.theme_folder:
+            raise
+        result.errors.append(f"session {(fresh[0].session if fresh else archived[0]).id}: {describe(error)}")
+    result.errors = [door.text(error) for error in result.errors]
+    return result
+
+
+def _make(
+    job: Job, fresh: list[Copy], archived: list[Session], door: Door, settings: Settings, staging: Path, result: Result
+) -> None:
+    from ..render.session_page import render_session
+
+    current, revisions = reconcile(fresh, archived, job.origin)
+    session = current.session
+    session.gone = (
+        all(copy.session.gone for copy in fresh if not copy.session.revision) if fresh else job.gone or session.gone
+    )
+    if len(fresh) > 1 or revisions:
+        for each in (session, *revisions):
+            door.redact([each])
+    for each in (session, *revisions):
+        page = with_links(render_session(settings.theme, each), {})
+        for extension, data in (("html", page), ("jsonl", write_sidecar(each, settings.theme.zone))):
+            name = f"{job.key}.{each.revision}.{extension}"
+            (staging / name).write_bytes(data)
+            result.files.append(Staged(each.revision, extension, name, digest(data)))
+    result.terms = " ".join(term for each in (session, *revisions) for term in search_terms(each))
+    result.origin, result.title, result.mentions = current.store, session.full_title or session.title, mentions(session)
+    result.named_after = [door.text(text) for text in job.named_after]
+    result.oddities = oddities(session)
+    result.entry = full_entry(session, settings.theme.zone)

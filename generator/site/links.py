@@ -1,0 +1,45 @@
+"""Links between pages. They sit in a block of their own, so a page needs no rendering when a neighbour comes or goes."""
+
+import json
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from ..library.shelf import family
+from ..model import Record, Session, ToolCall, nested_parts
+from .archive import INDEX_FILE, Kept
+
+_OPENING = b'<script type="application/json" id="site-links">'
+_CLOSING = b"</script>"
+
+
+def mentions(session: Session) -> list[str]:
+    parts = (part for message in session.messages for part in nested_parts(message.parts))
+    children = (part.child for part in parts if isinstance(part, ToolCall))
+    return sorted(filter(None, {session.parent, *children}))
+
+
+def with_links(page: bytes, links: dict[str, str]) -> bytes:
+    end = page.rfind(b"</body>")
+    end = len(page) if end < 0 else end
+    # Text from a store cannot hold the opening tag, since it is escaped.
+    start = page.rfind(_OPENING, 0, end)
+    block = json.dumps({"index": f"../{INDEX_FILE}"} | links).replace("<", "\\u003c").encode()
+    return b"".join((page[: end if start < 0 else start], _OPENING, block, _CLOSING, page[end:]))
+
+
+class Neighbours:
+    def __init__(self, entries: Iterable[Record]) -> None:
+        self._by_id: dict[tuple[str, str], list[Record]] = {}
+        for entry in entries:
+            self._by_id.setdefault((family(entry["source"]), entry["id"]), []).append(entry)
+
+    def find(self, near: Record, session_id: str) -> Record | None:
+        """Different sessions can share an id; the one meant is the nearest in time."""
+        found = (entry for entry in self._by_id.get((family(near["source"]), session_id), ()) if entry is not near)
+        return min(found, key=lambda entry: abs(entry["started_ms"] - near["started_ms"]), default=None)
+
+    def links(self, entry: Record, kept: Kept) -> dict[str, str]:
+        pages = {f"session:{name}": found["page"] for name in kept.mentions if (found := self.find(entry, name))}
+        if kept.revisions:
+            pages |= {f"revision:{n}" if n else "current": page for n, page in kept.files("html").items()}
+        return {key: quote(page.removeprefix("sessions/")) for key, page in pages.items()}

@@ -1,0 +1,81 @@
+"""Sharing jobs out among processes, when there are enough to repay starting them."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import TracefolioError
+from .job import Job, Result, run_job
+from .settings import Settings
+
+_JOB_OVERHEAD = 30_000  # what any session costs, in bytes of log that take as long
+_WORTH_A_PROCESS = 1_500_000
+_BATCH = 500_000
+_MOST_PROCESSES = 8
+
+
+def run_jobs(jobs: list[Job], settings: Settings, staging: Path) -> Iterator[Result]:
+    """Results in a fixed order, the largest sessions first."""
+    jobs = sorted(jobs, key=lambda job: (-job.size, job.key))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    processes = min(cores, len(jobs), _MOST_PROCESSES, sum(map(_cost, jobs)) // _WORTH_A_PROCESS)
+    if processes < 2:
+        yield from (run_job(job, settings, staging) for job in jobs)
+        return
+
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
+
+    from ..render.session_page import warm_up
+
+    warm_up(settings.theme)  # forked workers inherit it
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+    running: deque[Future[list[Result]]] = deque()
+    try:
+        for batch in _batches(jobs):
+            running.append(pool.submit(_run_batch, batch, settings, staging))
+            if len(running) > 16 * processes:  # results wait in memory until their turn
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    except BrokenProcessPool as error:
+        raise TracefolioError(
+            "a worker process was killed, perhaps for lack of memory; the site is unchanged"
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cost(job: Job) -> int:
+    return job.size + _JOB_OVERHEAD
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    start = cost = 0
+    for end, job in enumerate(jobs, 1):
+        cost += _cost(job)
+        if cost >= _BATCH or end == len(jobs):
+            yield jobs[start:end]
+            start, cost = end, 0
+
+
+def _run_batch(jobs: list[Job], settings: Settings, staging: Path) -> list[Result]:
+    return [run_job(job, settings, staging) for job in jobs]
+
+
+def _start_worker() -> None:
+    import signal
+    from threading import Thread
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A worker that outlived a killed build would go on holding the site's lock."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,116 @@
+"""Changing many files as one step. All are staged first; a journal then lets the next build finish what was begun."""
+
+import json
+import os
+import shutil
+from pathlib import Path, PureWindowsPath
+
+from ..checksums import digest
+from ..errors import SiteError
+
+STAGING = ".tracefolio-staging"
+_JOURNAL = "journal.json"
+
+
+def make_folder(path: Path) -> None:
+    """Sessions are private, so a folder that we create keeps itself out of any repository."""
+    if not path.is_dir():
+        path.mkdir(parents=True, exist_ok=True)
+        (path / ".gitignore").write_bytes(b"*\n")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader, or a full disk, never leaves half of the file in its place."""
+    partial = path.with_name(f".tracefolio-{os.getpid()}.tmp")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def interrupted(root: Path) -> bool:
+    return (root / STAGING / _JOURNAL).exists()
+
+
+def finish(root: Path) -> None:
+    """Carry out the journal if there is one, and clear the staging folder. Safe to repeat."""
+    staging = root / STAGING
+    if interrupted(root):
+        journal = json.loads((staging / _JOURNAL).read_bytes())
+        for name, staged in journal["put"].items():
+            source, target = _inside(staging, staged), _inside(root, name)
+            if source.exists():
+                target.parent.mkdir(exist_ok=True)
+                source.replace(target)
+        for name in journal["delete"]:
+            _inside(root, name).unlink(missing_ok=True)
+    if staging.exists():
+        shutil.rmtree(staging)
+
+
+def _inside(root: Path, name: str) -> Path:
+    # Windows' rules are the stricter: they know drives, and both kinds of slash.
+    parsed = PureWindowsPath(name)
+    if parsed.anchor or ".." in parsed.parts or ("/" in name and (root / name).parent.is_symlink()):
+        raise SiteError(f"{name} would lie outside the site")
+    return root / name
+
+
+class Transaction:
+    """Keeps `sums` true of the files that the site will have once it is committed."""
+
+    def __init__(self, root: Path, sums: dict[str, str]) -> None:
+        self.root, self.staging, self.sums = root, root / STAGING, dict(sums)
+        self._before = sums
+        self._staged: dict[str, str] = {}
+        self._written = 0
+        self.staging.mkdir()
+
+    def put(self, name: str, data: bytes, repair: bool = False) -> bool:
+        """Stage a file, unless the site already has it so. True if it was staged."""
+        content = digest(data)
+        if self._keeps(name, content, repair):
+            return False
+        self._written += 1
+        (self.staging / str(self._written)).write_bytes(data)
+        self._staged[name] = str(self._written)
+        return True
+
+    def adopt(self, name: str, staged: str, content: str, repair: bool = False) -> bool:
+        """Like `put`, for a file that a worker left in the staging folder."""
+        if self._keeps(name, content, repair):
+            return False
+        self._staged[name] = staged
+        return True
+
+    def _keeps(self, name: str, content: str, repair: bool) -> bool:
+        self.sums[name] = content
+        self._staged.pop(name, None)
+        exists = (self.root / name).exists()
+        if exists and name not in self._before:
+            raise SiteError(f"{self.root / name} is in the way: Tracefolio did not write it")
+        return exists and self._before[name] == content and not repair
+
+    def delete(self, name: str) -> None:
+        self.sums.pop(name, None)
+        self._staged.pop(name, None)
+
+    def path_of(self, name: str) -> Path:
+        """Where the file's newest content is now."""
+        return self.staging / self._staged[name] if name in self._staged else _inside(self.root, name)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._staged) or self.sums != self._before
+
+    def commit(self, last: dict[str, bytes]) -> None:
+        """`last` holds the files that describe all the others, and so are not in `sums`."""
+        for name, data in last.items():
+            (self.staging / name).write_bytes(data)
+        put = self._staged | {name: name for name in last}
+        journal = {"put": put, "delete": [name for name in self._before if name not in self.sums]}
+        for name in (*put, *journal["delete"]):
+            _inside(self.root, name)
+        write_whole(self.staging / _JOURNAL, json.dumps(journal).encode())
+        finish(self.root)

@@ -1,0 +1,151 @@
+"""One change to a site: sessions go in or out, and the files that describe the whole are brought up to date."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..checksums import SUMS_FILE, digest, file_digest, format_sums
+from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, Kept
+from .job import Result
+from .ledger import LEDGER_FILE, format_ledger, next_entry
+from .links import Neighbours, with_links
+from .names import file_name, folded, start_label, stems, title_label
+from .search_index import SearchIndex
+from .settings import Settings, zone_named
+from .transaction import Transaction
+
+_NAMING_CHARACTERS = 1000
+
+
+class Update:
+    def __init__(self, archive: Archive, settings: Settings, repair: bool = False) -> None:
+        self.archive, self._settings, self._repair = archive, settings, repair
+        self.transaction = Transaction(archive.root, archive.sums)
+        self.index = SearchIndex(archive.segments, self.transaction)
+        self.warnings: list[str] = []
+        self.changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
+        self._before = {key: kept.all_files for key, kept in archive.kept.items()}
+        self._taken: set[str] | None = None
+
+    def put(self, result: Result, copies: dict[str, str]) -> None:
+        """Names are given in the order of these calls."""
+        old = self.archive.kept.get(result.key, Kept())
+        kept = self.archive.kept[result.key] = replace(
+            old,
+            look=self._settings.look,
+            copies=old.copies | {store: stamp for store, stamp in copies.items() if store not in result.failed_stores},
+            origin=result.origin,
+            revisions=sorted({file.revision for file in result.files if file.revision}),
+            mentions=result.mentions,
+            links={},
+            named_after=result.named_after,
+        )
+        if not old.stem or _must_rename(old.named_after, result.named_after):
+            self._name(kept, result)
+        for name in old.all_files if old.stem else ():
+            self.transaction.delete(name)
+        for file in result.files:
+            name = file_name(kept.stem, file.revision, file.extension)
+            repair = self._repair and file_digest(self.archive.root / name) != file.digest
+            self.transaction.adopt(name, file.name, file.digest, repair)
+        pages, sidecars = kept.files("html"), kept.files("jsonl")
+        revisions = [{"number": n, "page": pages[n], "sidecar": sidecars[n]} for n in kept.revisions]
+        self.archive.entries[result.key] = result.entry | {
+            "page": pages[0],
+            "sidecar": sidecars[0],
+            "revisions": revisions,
+        }
+
+    def remove(self, key: str) -> None:
+        for name in self.archive.kept.pop(key).all_files:
+            self.transaction.delete(name)
+        del self.archive.entries[key]
+        self.index.remove(key)
+
+    def commit(self) -> None:
+        from ..render.index_page import render_index
+
+        archive, transaction = self.archive, self.transaction
+        neighbours = Neighbours(archive.entries.values())
+        self._link_pages(neighbours)
+        self._note_changes()
+        archive.segments = self.index.finish()
+        entries = archive.newest_first()
+        parents = {
+            e["key"]: parent["key"] for e in entries if e["parent"] and (parent := neighbours.find(e, e["parent"]))
+        }
+        segments = [vars(segment) for segment in archive.segments]
+        index = render_index(self._settings.theme, entries, parents, segments, archive.demo)
+        transaction.put(CATALOGUE_FILE, archive.catalogue_bytes())
+        transaction.put(STATE_FILE, archive.state_bytes())
+        transaction.put(INDEX_FILE, index, self._repair and file_digest(archive.root / INDEX_FILE) != digest(index))
+        if transaction.pending:
+            sums = format_sums(transaction.sums)
+            archive.ledger.append(next_entry(archive.ledger, sums, self.changes))
+            transaction.commit({SUMS_FILE: sums, LEDGER_FILE: format_ledger(archive.ledger)})
+
+    def _name(self, kept: Kept, result: Result) -> None:
+        start = (
+            kept.named_after[0]
+            if kept.stem
+            else start_label(result.entry["started_ms"], zone_named(self._settings.zone))
+        )
+        kept.named_after = [start, result.title[:_NAMING_CHARACTERS], result.entry["id"]]
+        if self._taken is None:
+            self._taken = set(map(folded, self._names_in_use()))
+        for kept.stem in stems(*kept.named_after):  # noqa: B020
+            if self._taken.isdisjoint(map(folded, kept.all_files)) and not _looks_like_revision(kept.stem):
+                break
+        self._taken.update(map(folded, kept.all_files))
+
+    def _names_in_use(self) -> Iterator[str]:
+        """The site's own names, and those of any files that someone else put there. A demo's names are free."""
+        ours = {name for names in self._before.values() for name in names}
+        folder = self.archive.root / "sessions"
+        present = (f"sessions/{name}" for name in (os.listdir(folder) if folder.is_dir() else ()))  # noqa: PTH208
+        yield from ours
+        yield from (name for name in present if name not in self.archive.sums)
+
+    def _link_pages(self, neighbours: Neighbours) -> None:
+        for key, kept in self.archive.kept.items():
+            links = neighbours.links(self.archive.entries[key], kept)
+            if links == kept.links:
+                continue
+            for name in kept.files("html").values():
+                path = self.transaction.path_of(name)
+                if file_digest(path) == self.transaction.sums.get(name):  # an edited page is not made to look ours
+                    page = with_links(path.read_bytes(), links)
+                    self.transaction.put(
+                        name, page, self._repair and file_digest(self.archive.root / name) != digest(page)
+                    )
+            kept.links = links
+
+    def _note_changes(self) -> None:
+        before, after = self.archive.sums, self.transaction.sums
+        self.changes["removed"] = [key for key in self._before if key not in self.archive.kept]
+        for key, kept in self.archive.kept.items():
+            names = {*kept.all_files, *self._before.get(key, ())}
+            changed = [name for name in names if before.get(name) != after.get(name)]
+            if key not in self._before:
+                self.changes["added"].append(key)
+            elif changed:
+                self.changes["changed"].append(key)
+                self._warn_of_edits(changed)
+
+    def _warn_of_edits(self, names: list[str]) -> None:
+        for name in names:
+            if name in self.archive.sums and file_digest(self.archive.root / name) not in (
+                None,
+                self.archive.sums[name],
+            ):
+                self.warnings.append(f"{name} had been edited since it was built; this build replaces it")
+
+
+def _must_rename(named_after: list[str], redacted_now: list[str]) -> bool:
+    (_, title, session_id), (_, new_title, new_id) = named_after, redacted_now
+    return session_id != new_id or (title != new_title and title_label(title) != title_label(new_title))
+
+
+def _looks_like_revision(stem: str) -> bool:
+    _, marker, number = stem.lower().rpartition(".rev")
+    return bool(marker) and number.isdecimal()
