@@ -21,7 +21,7 @@ READER = Reader(
             SOURCE,
             "Amazon Quick Desktop",
             cannot_record="Quick is not known to record its system prompt, its tool definitions or injected memories.",
-            when_missing="Newer builds of Quick may keep conversations in the cloud, with no or only an old local copy.",
+            when_missing="Newer builds may keep conversations in the cloud, and no local copy or an old one.",
         ),
     ),
     places=lambda: [Place(SOURCE, root) for root in usual_roots()],

@@ -57,7 +57,8 @@ class _Conversation:
         self._ids: set[str] = set()
         self._step: Message | None = None
         self._has_result = False  # one of the step's calls has returned
-        self._streams: dict[str, Stream] = {}  # the step's, while their whole text has not come
+        self._streams: list[Stream] = []  # the step's
+        self._arriving: dict[str, Stream] = {}  # those whose whole text has not come, by kind or call id
         self._failure: Notice | None = None  # the step's
         self._known: dict[str, Callable[[Event], Message]] = {
             "message_user": self._user,
@@ -136,19 +137,19 @@ class _Conversation:
         """Text that came only in pieces is still shown."""
         if step := self._step:
             for kind, part in (("text", Text), ("reasoning", Reasoning)):
-                if stream := self._streams.get(kind):
+                if stream := self._arriving.get(kind):
                     step.parts.insert(0 if part is Reasoning else _text_position(step), part("".join(stream.pieces)))
             if self._streams:
                 step.call = step.call or ModelCall()
-                step.call.streams += self._streams.values()
-        self._step, self._streams = None, {}
+                step.call.streams = self._streams
+        self._step, self._streams, self._arriving = None, [], {}
 
     def _complete(self, event: Event) -> Message:
         step = self._open_step or self._begin(event)
         step.ended, step.call = event.time, ModelCall()
         if text := event.take(*TEXT_KEYS):
             step.parts.insert(len(step.parts) if self._has_result else _text_position(step), Text(text))
-            self._settle("text")
+            self._arriving.pop("text", None)
         self._has_result = False
         if tokens := as_record(event.data.get("token_usage")):
             event.understood.add("token_usage")
@@ -171,24 +172,19 @@ class _Conversation:
         step = self._open_step or self._begin(event)
         if text := event.take(*TEXT_KEYS, "thinking"):
             step.parts.append(Reasoning(text))
-            self._settle("reasoning")
+            self._arriving.pop("reasoning", None)
         return step
 
     def _piece(self, event: Event) -> Message:
         step = self._open_step or self._begin(event)
         kind: Literal["text", "reasoning", "arguments"] = "reasoning" if event.words & _THINKING_WORDS else "text"
-        call_id = event.call_id
-        stream = self._streams.setdefault(
-            f"call {call_id}" if call_id else kind, Stream("arguments" if call_id else kind)
-        )
-        stream.pieces.append(event.take("delta", *TEXT_KEYS))
-        stream.offsets.append(max(event.time - step.time, 0))
+        key = event.call_id or kind
+        if key not in self._arriving:
+            self._arriving[key] = Stream("arguments" if event.call_id else kind)
+            self._streams.append(self._arriving[key])
+        self._arriving[key].pieces.append(event.take("delta", *TEXT_KEYS))
+        self._arriving[key].offsets.append(max(event.time - step.time, 0))
         return step
-
-    def _settle(self, kind: str) -> None:
-        """The whole text has come, so its pieces are kept for replay alone."""
-        if stream := self._streams.pop(kind, None):
-            self._streams[f"settled {id(stream)}"] = stream
 
     def _call(self, event: Event) -> tuple[ToolCall, Message]:
         call_id = event.call_id

@@ -10,7 +10,7 @@ from .tables import seconds
 
 TEXT_KEYS = ("full_content", "content", "text")
 _PIECE_WORDS = frozenset(("delta", "chunk"))
-_CALL_ID_KEYS = ("tool_use_id", "tool_call_id", "tool_id", "toolUseId", "toolCallId")
+_CALL_ID_KEYS = ("tool_use_id", "tool_call_id", "tool_id", "call_id", "toolUseId", "toolCallId")
 _BOOKKEEPING = frozenset(
     ("_response_message_id", "message_id", "thread_id", "root_group_id", "server_sequence_number", "session_id")
 )
