@@ -1,4 +1,4 @@
-"""Links between pages. They sit in a block of their own, so a page needs no rendering when a neighbour comes or goes."""
+"""Links between pages. They have a block of their own, so no page is redone when a neighbour comes or goes."""
 
 import json
 from collections.abc import Iterable

@@ -16,10 +16,10 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[
     """The current copy and the revisions. `archived` is the site's current state, if it has one, and its revisions."""
     former = next((session for session in archived if not session.revision), None)
     offers = sorted((copy for copy in fresh if not copy.session.revision), key=lambda copy: copy.store != origin)
-    if former and not any(copy.store == origin for copy in offers):
-        # Only its own store can take content from a session. A shorter copy elsewhere is merely older.
-        if not offers or losses(pieces(former), pieces(fullest([copy.session for copy in offers]))):
-            offers.insert(0, Copy(former, origin))
+    # Only its own store can take content from a session. A shorter copy elsewhere is merely older.
+    elsewhere = all(copy.store != origin for copy in offers)
+    if former and elsewhere and (not offers or losses(pieces(former), pieces(fullest([c.session for c in offers])))):
+        offers.insert(0, Copy(former, origin))
     offers = offers or fresh[:1] or [Copy(archived[0], origin)]
     best = fullest([copy.session for copy in offers])
     current = next(copy for copy in offers if copy.session is best)

@@ -91,8 +91,10 @@ def _theme(language: str, zone: str, folder: Path | None) -> "Theme":
 
 
 def _rules_digest(rules: UserRules | None) -> str | None:
+    if rules is None:
+        return None
     # The rules name what must stay secret, so their digest has to be slow to guess from.
-    return rules and hashlib.scrypt(ascii(rules).encode(), salt=b"tracefolio", n=1 << 14, r=8, p=1, dklen=8).hex()
+    return hashlib.scrypt(ascii(rules).encode(), salt=b"tracefolio", n=1 << 14, r=8, p=1, dklen=8).hex()
 
 
 def _local_language() -> str:

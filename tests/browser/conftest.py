@@ -1,23 +1,12 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import sync_playwright
 
-ON_PATH = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
+from tests.browser.chromium import launch
+
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
-
-
-def launch(playwright):
-    choices = [{"executable_path": path} for path in map(shutil.which, ON_PATH) if path]
-    choices += [{"channel": "chrome"}, {"channel": "msedge"}, {}]
-    for choice in choices:
-        try:
-            return playwright.chromium.launch(**choice)
-        except Error:
-            continue
-    return None
 
 
 @pytest.fixture(scope="session")

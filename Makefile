@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint format docs benchmark
+
+demo: $(VENV)/.installed
+	$(BIN)/tracefolio build --demo
+
+test: $(VENV)/.installed-dev
+	-$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check . .ci
+	$(BIN)/ruff format --check . .ci
+	$(BIN)/mypy --strict generator
+	PYTHONPATH=. $(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff format . .ci
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/python docs/write_commands.py
+
+benchmark: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
