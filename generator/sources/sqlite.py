@@ -1,29 +1,122 @@
 """Reading another program's SQLite database while that program may be writing to it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..errors import StoreError
+from ..errors import LimitError, StoreError
 from . import limits
 
 MAGIC = b"SQLite format 3\0"
 _BUSY_SECONDS = 5
 
+# Ways to open a database, as URI parameters. Only the first takes locks, and so may create side files.
+_LOCKING = "mode=ro"
+_MAIN_FILE_ONLY = "immutable=1"
+_PRIVATE_INDEX = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "the database is locked by another program; close that, or try again",
+    sqlite3.SQLITE_CANTOPEN: "the database or its -wal file cannot be opened; check their permissions",
+    sqlite3.SQLITE_CORRUPT: "the database is damaged",
+    sqlite3.SQLITE_NOTADB: "the file is not a SQLite database, or its start is damaged",
+    sqlite3.SQLITE_READONLY: "the database has an unfinished write; start the program that owns it once",
+}
+
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """A read-only connection inside one transaction, so that all queries see the same state."""
+    """A read-only connection inside one transaction, so that all queries see the same state.
+
+    In a truncated database only the queries that reach a lost page fail; `truncation` tells of it beforehand.
+    """
+    path = path.resolve()
+    before, way = _stamp(path), _LOCKING
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=_BUSY_SECONDS)) as db:
-            db.text_factory = lambda data: data.decode("utf-8", "replace")
-            db.row_factory = sqlite3.Row
-            db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.RECORD_BYTES)
-            db.execute("BEGIN")
+        db, way = _open(path)
+        with closing(db):
             yield db
     except sqlite3.Error as error:
-        raise StoreError(str(error)) from error
+        if way == _LOCKING or _stamp(path) == before:
+            raise _explained(path, error) from error
+    if way != _LOCKING and _stamp(path) != before:
+        raise StoreError("the database changed while it was being read; try again")
+
+
+def _open(path: Path) -> tuple[sqlite3.Connection, str]:
+    has_log = _stamp(_beside(path, "-wal"))[0] > 0
+    in_use = has_log or (_beside(path, "-wal").exists() and _beside(path, "-shm").exists())
+    way = _MAIN_FILE_ONLY if not in_use and _header(path)[18:19] == b"\2" else _LOCKING  # 2 marks WAL mode
+    try:
+        return _begin(path, way), way
+    except sqlite3.OperationalError as error:
+        # The -shm file cannot be made here. That also means that SQLite, unlocked, cannot remove the -wal file.
+        if not in_use or _code(error) not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise
+    way = _PRIVATE_INDEX if has_log else _MAIN_FILE_ONLY
+    return _begin(path, way), way
+
+
+def _begin(path: Path, way: str) -> sqlite3.Connection:
+    # SQLite takes no host name in a URI, so that of a Windows share has to be part of the path.
+    uri = path.as_uri() if path.as_uri().startswith("file:///") else path.as_uri().replace("file://", "file:////", 1)
+    db = sqlite3.connect(f"{uri}?{way}", uri=True, timeout=_BUSY_SECONDS)
+    try:
+        db.text_factory = lambda data: data.decode("utf-8", "replace")
+        db.row_factory = sqlite3.Row
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.RECORD_BYTES)
+        if way == _PRIVATE_INDEX:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the index of the WAL in memory
+        db.execute("PRAGMA writable_schema = ON")  # waives the check of the file's length; nothing is written
+        db.execute("BEGIN")
+        db.execute("SELECT count(*) FROM sqlite_master").fetchall()
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _explained(path: Path, error: sqlite3.Error) -> StoreError:
+    if _code(error) == sqlite3.SQLITE_TOOBIG:
+        return LimitError(f"a record is larger than the limit of {limits.RECORD_BYTES // limits.MIB} MiB")
+    return StoreError((is_damage(error) and truncation(path)) or _CAUSES.get(_code(error), str(error)))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def truncation(path: Path) -> str:
+    """Says so if the file is shorter than its header states. Inside a snapshot, it would drop the locks."""
+    header, size = _header(path), _stamp(path)[0]
+    page_bytes = int.from_bytes(header[16:18])
+    stated = int.from_bytes(header[28:32]) * (65536 if page_bytes == 1 else page_bytes)
+    # In the middle of a checkpoint, the missing pages are in the WAL.
+    whole = size + _stamp(_beside(path, "-wal"))[0] >= stated or not header.startswith(MAGIC)
+    return "" if whole else f"the database is truncated: it has {size:,} of its {stated:,} bytes"
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(100)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name + suffix)
 
 
 def table_names(db: sqlite3.Connection) -> set[str]:
@@ -36,4 +129,4 @@ def column_names(db: sqlite3.Connection, table: str) -> list[str]:
 
 def database_files(path: Path) -> list[Path]:
     """The files whose size or time changes when the database does."""
-    return [path, path.with_name(path.name + "-wal")]
+    return [path, _beside(path.resolve(), "-wal")]

@@ -1,3 +1,15 @@
-from ..store import Reader
+"""OpenCode, and DeepWorks, which embeds it."""
 
-READER = Reader((), list, lambda probe: None)
+from ..store import Reader, Source
+from .places import places, recognise
+
+_CANNOT_RECORD = "OpenCode's own system prompt, AGENTS.md and text that plugins add to a request are not stored."
+
+READER = Reader(
+    sources=(
+        Source("opencode", "OpenCode", _CANNOT_RECORD),
+        Source("deepworks", "DeepWorks", _CANNOT_RECORD, "Each environment has its own store: try --env dev."),
+    ),
+    places=places,
+    recognise=recognise,
+)

@@ -1,0 +1,114 @@
+"""What `opencode export` (1.x) and `opencode session export` (2.x) print: one session as `{info, messages}`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ...model import Json, Record, Session
+from .. import limits
+from ..logs import LogStore
+from ..needle import Needle
+from ..store import Listing
+from ..transcript import Transcript
+from ..values import Damage, as_list, as_record, as_text, parse_json, parse_record
+from . import history, v1, v2
+from .heads import head_from_info
+
+# The progress line is there when standard error went into the same file.
+_START = re.compile(r'(?:[^{]*Exporting session[^{]*|\s*)\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
+_SIGNS = re.compile(r'"(?:id|sessionID)"\s*:\s*"ses|"projectID"\s*:')
+_INFO = re.compile(r'\{\s*"info"\s*:\s*')
+_MESSAGES = re.compile(r'\s*,\s*"messages"\s*:\s*\[')
+_GAP = re.compile(r"[\s,]*")
+_LISTING_BYTES = 1 << 16
+_SCANNER = json.JSONDecoder(strict=False)
+
+
+def is_export(head: bytes) -> bool:
+    text = _decoded(head)
+    return bool(_START.match(text) and _SIGNS.search(text))
+
+
+class ExportStore(LogStore):
+    def logs(self) -> Iterable[Path]:
+        return [self.path]
+
+    def describe(self, log: Path) -> Listing | None:
+        info = _salvaged(self._text(_LISTING_BYTES)).get("info") or self._document().get("info")
+        return Listing(self, head_from_info(self.source, as_record(info), log.stem), log)
+
+    def load(self, listing: Listing) -> Session:
+        transcript, document = Transcript(listing.head), self._document()
+        messages = document.pop("messages") if isinstance(document.get("messages"), list) else []
+        transcript.session.raw.append(document)
+        if any("parts" in record or "info" in record for record in map(as_record, messages)):
+            v1.read_messages(transcript, list(map(_stored, messages)))
+        else:
+            transcript.feed(map(v1.checked, messages), v2.Log(transcript).read)
+        return history.settle(transcript, as_record(document.get("info")))
+
+    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+        return listings
+
+    def schema(self) -> Mapping[str, Iterable[str]]:
+        document = self._document()
+        keys: dict[str, set[str]] = defaultdict(set, info=set(as_record(document.get("info"))))
+        for message in map(as_record, as_list(document.get("messages"))):
+            for record in map(as_record, (message.get("info", message), *as_list(message.get("parts")))):
+                keys[as_text(record.get("type") or record.get("role")) or "record"].update(record)
+        return keys
+
+    def _text(self, size: int = -1) -> str:
+        limits.check_record(self.path.stat().st_size)
+        with self.path.open("rb") as file:
+            text = _decoded(file.read(size))
+        return text[max(text.find("{"), 0) :]
+
+    def _document(self) -> Record:
+        text = self._text()
+        document = parse_json(text)
+        return document if isinstance(document, dict) else _salvaged(text, with_messages=True)
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def _stored(message: Json) -> v1.Stored:
+    record = v1.checked(message)
+    if isinstance(record, Damage):
+        return v1.Stored("", record)
+    info, parts = v1.checked(record.pop("info", None)), record.pop("parts", [])
+    if record and isinstance(info, dict):
+        info["beside"] = record
+    parts = parts if isinstance(parts, list) else [parts]
+    return v1.Stored(as_text(as_record(info).get("id")), info, parts=list(map(v1.checked, parts)))
+
+
+def _salvaged(text: str, with_messages: bool = False) -> Record:
+    """What can be read of an export that is cut short, as those that went through a pipe often are."""
+    start = _INFO.match(text)
+    end = _end_of_value(text, start.end()) if start else 0
+    if not (start and end):
+        return {"messages": [Damage("the export is not valid JSON", text)]}
+    document: Record = {"info": as_record(parse_json(text[start.end() : end]))}
+    if with_messages:
+        opening = _MESSAGES.match(text, end)
+        document["messages"] = list(_messages(text, opening.end() if opening else end))
+    return document
+
+
+def _messages(text: str, position: int) -> Iterator[Record | Damage]:
+    while (gap := _GAP.match(text, position)) and (end := _end_of_value(text, gap.end())):
+        yield parse_record(text[gap.end() : end])
+        position = end
+    yield Damage("the export is cut short or broken from here on", text[position:].strip())
+
+
+def _end_of_value(text: str, start: int) -> int:
+    try:
+        return _SCANNER.raw_decode(text, start)[1]
+    except (ValueError, RecursionError):
+        return 0

@@ -1,0 +1,90 @@
+"""Where OpenCode and DeepWorks keep their stores, and telling those stores from other files."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..probe import Probe
+from ..store import Place, Store, file_inside, home_folder
+from .database import DatabaseStore, holds_sessions
+from .export import ExportStore, is_export
+from .tree import TreeStore, is_tree
+
+# For each DeepWorks environment: the app's folder, and the engine's folder inside it.
+_DEEPWORKS = {
+    "prod": ("com.deepexi.deepworks", "deepworks-engine-data"),
+    "dev": ("com.deepexi.deepworks.test.dev", "deepworks-dev-data"),
+    "test": ("com.deepexi.deepworks.test", "deepworks-engine-data"),
+}
+_ENV_OF_APP = {app: env for env, (app, _) in _DEEPWORKS.items()}
+_ENGINES = {engine for _, engine in _DEEPWORKS.values()}
+# What sets OpenCode's own data folder apart from one into which somebody copied a database.
+_OWN_FILES = ("auth.json", "mcp-auth.json", "log", "snapshot", "tool-output", "worktree")
+
+
+def places() -> Iterator[Place]:
+    data = home_folder("XDG_DATA_HOME", ".local", "share") / "opencode"
+    yield Place("opencode", data)
+    if (override := os.environ.get("OPENCODE_DB", "").strip()) not in ("", ":memory:"):
+        yield Place("opencode", data / override)
+    bases = (
+        home_folder("APPDATA", "AppData", "Roaming"),
+        Path.home() / "AppData" / "Roaming",
+        Path.home() / "Library" / "Application Support",
+        home_folder("XDG_CONFIG_HOME", ".config"),
+        Path.home() / ".config",
+    )
+    for env, (app, _) in _DEEPWORKS.items():
+        for base in dict.fromkeys(bases):
+            yield Place("deepworks", _data_folder(base / app, env), env)
+
+
+def recognise(probe: Probe) -> list[Store] | None:
+    path = probe.path
+    if probe.is_folder:
+        return _recognise_folder(path)
+    if holds_sessions(probe.tables):
+        return [_database(path)]
+    return [ExportStore(_owner(path)[0], path)] if is_export(probe.head) else None
+
+
+def _recognise_folder(folder: Path) -> list[Store] | None:
+    if env := _ENV_OF_APP.get(folder.name.lower()):
+        data = _data_folder(folder, env)
+        return (_stores_in(data) or None) if data.resolve().is_relative_to(folder.resolve()) else None
+    if is_tree(folder):
+        return [_tree(folder)]
+    if not any((folder / name).exists() for name in _OWN_FILES):
+        return None
+    return _stores_in(folder) or ([] if folder.name == "opencode" and (folder / "auth.json").exists() else None)
+
+
+def _data_folder(app: Path, env: str) -> Path:
+    return app / _DEEPWORKS[env][1] / "xdg" / "data" / "opencode"
+
+
+def _stores_in(data: Path) -> list[Store]:
+    storage = data / "storage"
+    return [*_databases(data), *([_tree(storage)] if is_tree(storage) and not storage.is_symlink() else [])]
+
+
+def _databases(data: Path) -> list[DatabaseStore]:
+    return [_database(path) for path in sorted(data.glob("opencode*.db")) if file_inside(data, path)]
+
+
+def _database(path: Path) -> DatabaseStore:
+    source, env = _owner(path)
+    channel = path.stem.removeprefix("opencode-") if path.stem.startswith("opencode-") else ""
+    return DatabaseStore(source, path, env or channel)
+
+
+def _tree(storage: Path) -> TreeStore:
+    source, env = _owner(storage)
+    return TreeStore(source, storage, env, _databases(storage.absolute().parent))
+
+
+def _owner(path: Path) -> tuple[str, str]:
+    """The source and the DeepWorks environment. Nothing inside a store tells the two programs apart."""
+    names = [name.lower() for name in (*path.resolve().parts, *path.absolute().parts)]
+    env = next((_ENV_OF_APP[name] for name in reversed(names) if name in _ENV_OF_APP), "")
+    return "deepworks" if env or not _ENGINES.isdisjoint(names) else "opencode", env

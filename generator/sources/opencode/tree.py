@@ -1,0 +1,100 @@
+"""The `storage` folder of releases up to 1.1: one JSON file for each session, message and part."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...errors import StoreError, describe
+from ...model import Json, Record, Session
+from .. import limits
+from ..logs import LogStore
+from ..store import Listing, file_inside, files_under
+from ..transcript import Transcript
+from ..values import Damage, as_record, as_text, parse_json, parse_record
+from . import history, v1
+from .database import DatabaseStore
+from .heads import head_from_info
+
+
+def is_tree(folder: Path) -> bool:
+    return (folder / "session").is_dir() and any(folder.glob("session/*/ses*.json"))
+
+
+@dataclass
+class TreeStore(LogStore):
+    # 1.2 imports the files once and leaves them behind, so a session in one of these is newer there.
+    databases: list[DatabaseStore] = field(default_factory=list)
+
+    def logs(self) -> Iterable[Path]:
+        imported: set[str] = set()
+        for database in self.databases:
+            with suppress(OSError, StoreError):  # the database reports its own trouble
+                imported.update(found.head.id for found in database.listings() if isinstance(found, Listing))
+        return [path for path in self._files("session") if path.stem not in imported]
+
+    def describe(self, log: Path) -> Listing | None:
+        return Listing(self, head_from_info(self.source, as_record(_record(log)), log.stem), log)
+
+    def files_of(self, listing: Listing) -> Iterator[Path]:
+        yield listing.locator
+        yield from self._extras(listing.locator)
+        for message in self._files("message", listing.locator.stem):
+            yield message
+            yield from self._files("part", message.stem)
+
+    def files(self) -> Iterator[Path]:
+        for kind in ("session", "message", "part", "todo", "session_diff"):
+            yield from self._files(kind)
+
+    def load(self, listing: Listing) -> Session:
+        limits.check_session(listing.size)
+        transcript, own = Transcript(listing.head), _record(listing.locator)
+        if isinstance(own, Damage):
+            transcript.damaged(own)
+        else:
+            transcript.session.raw.append(own)
+        for path in self._extras(listing.locator):
+            if value := _value(path):
+                transcript.session.raw.append({path.parent.name: value.text if isinstance(value, Damage) else value})
+        stored = (
+            v1.Stored(path.stem, _record(path), parts=list(map(_record, self._files("part", path.stem))))
+            for path in self._files("message", listing.locator.stem)
+        )
+        v1.read_messages(transcript, v1.in_order(stored))
+        return history.settle(transcript, as_record(own))
+
+    def schema(self) -> Mapping[str, Iterable[str]]:
+        keys: dict[str, set[str]] = defaultdict(set)
+        for kind in ("session", "message", "part"):
+            for record in map(as_record, map(_record, self._files(kind))):
+                name = as_text(record.get("type") or record.get("role"))
+                keys[f"{kind}: {name}" if name else kind].update(record)
+        return keys
+
+    def _files(self, *names: str) -> list[Path]:
+        folder = self.path.joinpath(*names)
+        if folder.resolve().parent != self.path.resolve().joinpath(*names[:-1]):  # a link, or a name such as ".."
+            return []
+        return list(files_under(folder, lambda name: name.endswith(".json") and not name.startswith(".")))
+
+    def _extras(self, log: Path) -> list[Path]:
+        paths = (self.path / kind / log.name for kind in ("todo", "session_diff"))
+        return [path for path in paths if file_inside(self.path, path)]
+
+
+def _bytes(path: Path) -> bytes | Damage:
+    try:
+        limits.check_record(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        return Damage(f"{path.name} cannot be read ({describe(error)})")
+
+
+def _value(path: Path) -> Json | Damage:
+    return data if isinstance(data := _bytes(path), Damage) else parse_json(data)
+
+
+def _record(path: Path) -> Record | Damage:
+    return data if isinstance(data := _bytes(path), Damage) else parse_record(data)

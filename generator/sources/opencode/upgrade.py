@@ -1,0 +1,127 @@
+"""A session that 2.x copied from the 1.x tables.
+
+The copy drops injections and more, so the 2.x log decides which messages there are, and each one that was copied is
+read from its original. That also makes a session read the same before and after the upgrade.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from ...model import Bookkeeping, File, Injection, Json, Message, Notice, Record, ToolCall
+from ..branches import abandon
+from ..transcript import Transcript
+from ..values import Damage, as_list, as_record, as_text, as_time
+from . import v1, v2
+
+_WORTH_SAVING = 80  # characters
+
+
+def read_upgraded(
+    transcript: Transcript, stored: list[v1.Stored], records: Iterable[Record | Damage], upgrade_time: int
+) -> None:
+    known = _long_strings([[message.info, message.parts] for message in stored])
+    old = Transcript(transcript.session)
+    v1.read_messages(old, stored)
+    records = list(records)
+    copied = {as_text(as_record(record).get("id")) for record in records}
+    originals = {message.id: message for message in old.session.messages}
+    pending, log, messages = deque(originals.values()), v2.Log(transcript), transcript.session.messages
+    undone = [] if "" in copied else _undone(old.session.messages, copied, upgrade_time)
+
+    def catch_up(time: float) -> None:
+        """Messages that only the old tables have: the copy skips some, and 1.x may have gone on writing."""
+        while pending and pending[0].id not in copied and pending[0].time <= time:
+            messages.append(pending.popleft())
+            if undone and messages[-1] is undone[-1]:
+                abandon(messages, len(messages) - len(undone))
+
+    def read(record: Record) -> None:
+        time = as_time(as_record(record.get("time")).get("created"))
+        if original := originals.pop(as_text(record.get("id")), None):
+            while pending and (earlier := pending.popleft()) is not original:
+                originals.pop(earlier.id, None)
+                messages.append(earlier)
+            if _agree(original, record):
+                _keep_copy(transcript, transcript.add(original), record, known)
+            else:
+                log.read(record)
+                _recover(messages[-1], original)
+        elif messages and _was_split_off(messages[-1], record, time):
+            _keep_copy(transcript, messages[-1], record, known)
+        else:
+            catch_up(float("inf") if undone else time)
+            log.read(record)
+
+    transcript.feed(records, read)
+    catch_up(float("inf"))
+
+
+def _undone(old: list[Message], copied: set[str], upgrade_time: int) -> list[Message]:
+    """The last old messages, if the upgrade copied them and a revert in 2.x has since deleted the copies."""
+    end = max((position + 1 for position, message in enumerate(old) if message.id in copied), default=0)
+    tail = old[end:]
+    for position, message in enumerate(tail):
+        if any(as_record(part.extra).get("type") == "text" for part in message.parts) and message.entry == "typed":
+            return tail[position:] if tail[-1].time < upgrade_time else []
+    return []
+
+
+def _agree(original: Message, copy: Record) -> bool:
+    kind = copy.get("type")
+    if kind == "user":  # the copy may end in a note on attachments that it could not take along
+        text = "".join(as_text(copy.get("text")).partition("[Attachment unavailable")[0].split())
+        return text == "".join(v1.typed_text(original).split())
+    if kind != "assistant":
+        return bool(original.parts)
+    content = list(map(as_record, as_list(copy.get("content"))))
+    text = "".join(as_text(part.get("text")) for part in content if part.get("type") == "text")
+    calls = sum(part.get("type") == "tool" for part in content)
+    return text == v1.typed_text(original) and calls == sum(isinstance(part, ToolCall) for part in original.parts)
+
+
+def _was_split_off(prompt: Message, record: Record, time: int) -> bool:
+    """A prompt's synthetic parts are joined into one row after it."""
+    if record.get("type") != "synthetic" or prompt.role != "user" or time != prompt.time:
+        return False
+    texts = [part.text for part in prompt.parts if isinstance(part, Injection) and not part.system]
+    return bool(texts) and "".join("".join(texts).split()) == "".join(as_text(record.get("text")).split())
+
+
+def _keep_copy(transcript: Transcript, original: Message, copy: Record, known: set[str]) -> None:
+    transcript.count(as_text(copy.get("type")))
+    # Redaction would not look into these bytes in `raw`, and the original holds them too.
+    documents = {p.base64 for p in original.parts if isinstance(p, File) and not p.mime.startswith("image/")}
+    for file in map(as_record, as_list(copy.get("files"))):
+        if as_text(file.get("data")) in documents:
+            file.pop("data", None)
+    original.raw.append(_without(copy, known))
+
+
+def _recover(copy: Message, original: Message) -> None:
+    """The copy has changed since, and rules. It gets back what the upgrade dropped."""
+    copy.raw += original.raw
+    for part in original.parts:
+        if isinstance(part, Injection) and part.system:
+            copy.parts.insert(0, part)
+        elif isinstance(part, Bookkeeping) or (isinstance(part, Notice) and part.kind in ("info", "damaged")):
+            copy.parts.append(part)
+        elif not isinstance(part, File):
+            copy.raw.append(asdict(replace(part, files=[]) if isinstance(part, ToolCall) else part))
+
+
+def _long_strings(value: Json) -> set[str]:
+    found, stack = set(), [value]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, (dict, list)):
+            stack.extend(item.values() if isinstance(item, dict) else item)
+        elif isinstance(item, str) and len(item) > _WORTH_SAVING:
+            found.add(item)
+    return found
+
+
+def _without(value: Json, known: set[str]) -> Json:
+    if isinstance(value, dict):
+        return {key: _without(v, known) for key, v in value.items() if not (isinstance(v, str) and v in known)}
+    return [_without(item, known) for item in value] if isinstance(value, list) else value
