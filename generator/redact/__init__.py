@@ -1,43 +1,42 @@
-"""Masking secrets and personal data."""
+"""Masking secrets and personal data. The engine is imported on first use, so settings alone cost nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..model import Session
+from .ordinary import may_hold_learnt_secret
+from .settings import Level, Redaction, UserRules, read_rules
 
-Level = Literal["all", "secrets", "none"]
+if TYPE_CHECKING:
+    from .masker import Masker
 
-
-@dataclass(frozen=True)
-class UserRules:
-    words: tuple[str, ...] = ()
-    patterns: tuple[str, ...] = ()
-    allow: tuple[str, ...] = ()
-
-
-def read_rules(path: Path) -> UserRules:
-    raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Redaction:
-    level: Level = "all"
-    rules: UserRules | None = None
-    documents: bool = False
+__all__ = ["Level", "Redaction", "Redactor", "UserRules", "may_hold_learnt_secret", "read_rules"]
 
 
 class Redactor:
+    """One table of labels and learnt values: all that passes through it gets the same label for the same value."""
+
     def __init__(self, redaction: Redaction) -> None:
         self.redaction = redaction
 
+    @cached_property
+    def _masker(self) -> "Masker":
+        from .masker import Masker
+
+        return Masker(self.redaction)
+
     def sessions(self, sessions: Sequence[Session]) -> None:
-        pass
+        """Redacts in place, and together: a value found in one session is masked in all."""
+        from .attachments import withhold_documents
+
+        if not self.redaction.documents:
+            for session in sessions:
+                withhold_documents(session.files)
+        if self.redaction.scans:
+            from .sessions import redact_sessions
+
+            redact_sessions(sessions, self._masker, self.redaction.keeps_attached_documents)
 
     def text(self, text: str) -> str:
-        return text
-
-
-def may_hold_learnt_secret(text: str) -> bool:
-    return False
+        return self._masker.text(text) if self.redaction.scans else text

@@ -1,0 +1,124 @@
+"""Passwords that are known by their position: in command lines, SQL, login calls and credential files."""
+
+from collections.abc import Iterator
+
+from .literals import value_at
+from .matching import Find, Near, Rule
+from .values import is_placeholder, is_sentence, looks_like_password
+
+# Arguments are parted by spaces, a continued line, or the punctuation of a list of strings.
+_GAP = r"""(?:["'], ?(?=["'])|(?:[ \t]|\\\r?\n)++)"""
+_ARGUMENT = rf"""(?:{_GAP}(?:"[^"\n]{{0,200}}"(?!,)|'[^'\n]{{0,200}}'(?!,)|["']?[^\s"'|;&]{{1,200}}+))"""
+_STRING = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.]{1,60}|\{[^{}\n]{0,200}\})"""
+
+
+def _flag(flag: str) -> str:
+    return rf"""{_ARGUMENT}{{0,20}}?{_GAP}["']?(?:{flag})(?:{_GAP}|=)"""
+
+
+def _attached(flag: str) -> str:
+    return rf"""{_ARGUMENT}{{0,20}}?{_GAP}["']?(?:{flag})(?![\s,]|["'][,\]])"""
+
+
+def _position(count: int) -> str:
+    return rf"(?:{_GAP}-\w+)*{_ARGUMENT}{{{count}}}{_GAP}"
+
+
+def _call_argument(count: int) -> str:
+    return rf"""\(\s*(?:{_STRING},\s*){{{count}}}(?=b?["'])"""
+
+
+# (what the line holds, what stands between that and the password)
+_PLACES = [
+    (r"mysql(?:dump|admin|import|sh|check|binlog)?|mariadb(?:-dump)?|7za?|unrar|rar", _attached("-p")),
+    ("sshpass", rf"""{_GAP}["']?-p{_GAP}?"""),
+    (
+        r"(?:docker|podman|az|oc|cf|registry|nerdctl|skopeo|buildah)\W{1,4}login|mongo(?:sh|dump|restore|export|import)?|cqlsh",
+        _flag("-p"),
+    ),
+    ("redis-cli|valkey-cli", _flag("-a")),
+    ("sqlcmd|bcp|osql|isql|tsql|zip|unzip|mosquitto_[ps]ub|ipmitool", _flag("-P")),
+    ("ldap(?:search|add|modify|delete|whoami|passwd)|security add-[a-z]+-password", _flag("-w")),
+    ("openssl", _flag("-k")),
+    ("ssh-keygen", _flag("-N|-P")),
+    ("gh secret set", _flag("-b|--body")),
+    ("smbclient|rpcclient", _flag("-U|--user") + r"""["']?[\w\\/.@-]+%"""),
+    ("sqlplus|expdp|impdp|rman", rf"(?:{_GAP}(?:-\w+|target))*{_GAP}\w+/(?=[^\s@]+)"),
+    ("htpasswd", rf"(?={_GAP}-\w*b)(?={_GAP}-\w*n)" + _position(1)),
+    ("htpasswd", rf"(?={_GAP}-[^\Wn]*b[^\Wn]*\s)" + _position(2)),
+    ("wpa_passphrase|rabbitmqctl (?:add_user|change_password)", _position(1)),
+    ("net user", r" +[\w.$-]+ +(?![/*])(?=\S+(?: +/|\s*(?:\n|\Z)))"),
+    ("net use", _flag(r"/(?i:user):\S+") + "(?!/)"),
+    ("mc alias set", _position(3)),
+    ("vault (?:login|operator unseal)", r" +(?=\S{16})"),
+    ("ConvertTo-SecureString", r" +(?:-(?:String|AsPlainText|Force) +)*(?=[\"'])"),
+    ("(?i:identified (?:with \\w+ )?by)", r"(?i: +password)? +(?=[\"']|\w*\d)"),
+    (
+        "(?i:(?:with|encrypted|login|superuser|createdb|set|user \\w+|role \\w+) password)",
+        r"(?i: +for \S+ *=)? +(?=N?')",
+    ),
+    (
+        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth|SetBasicAuth|NetworkCredential|PasswordAuthentication",
+        _call_argument(1),
+    ),
+    (
+        "UsernamePasswordCredentials|PlainCredentials|login|authenticate|basic|createHmac|jwt\\.(?:sign|verify|encode|decode)",
+        _call_argument(1),
+    ),
+    ("auth", r" ?= ?" + _call_argument(1)),
+    ("getConnection|mysqli(?:_connect)?|PDO|Sequelize|ClientSecretCredential", _call_argument(2)),
+]
+_CHUNK_END = Near(r"@[\w/.:-]+\Z")
+
+
+def _rule(command: str, between: str) -> Rule:
+    lead = Near(rf"(?:\.exe)?{between}")
+
+    def read(data: bytes, start: int, end: int) -> Iterator[Find]:
+        if (found := lead.regex.match(data, end, end + 600)) and (value := value_at(data, found.end())):
+            address = _CHUNK_END.regex.search(data, value.start, value.end) if found[0].endswith(b"/") else None
+            yield from _password(data, value.start, address.start() if address else value.end)
+
+    return Rule(rf"\b(?:{command})\b", read)
+
+
+def _password(data: bytes, start: int, end: int) -> Iterator[Find]:
+    value = data[start:end]
+    if len(value) >= 3 and not value.startswith((b"-", b"$(")) and not is_placeholder(value) and not is_sentence(value):
+        yield Find(start, end, "password")
+
+
+def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """Not `docker run -u node:node` or `-u 1000:1000`."""
+    value = data[start:end]
+    line = data[max(0, start - 300) : start].rpartition(b"\n")[2]
+    if (b"curl" in line and b"docker" not in line) or (looks_like_password(value) and not value.isdigit()):
+        yield from _password(data, start, end)
+
+
+def _unusual(data: bytes, start: int, end: int) -> Iterator[Find]:
+    if looks_like_password(data[start:end]):
+        yield Find(start, end, "password")
+
+
+_WORD = r"""[^\s"'`\\]"""
+_READS_PASSWORD = r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
+RULES = [
+    *(_rule(command, between) for command, between in _PLACES),
+    Rule(
+        rf"""[\s"'](?:-[uUa]|--user|--proxy-user|--auth)(?:["'], ?| +|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",
+        _user_and_password,
+        r"""-(?:[uUa]|user|auth)[ "'=]""",
+    ),
+    Rule(rf"""-pass(?:in|out|word)? ["']?pass:({_WORD}+)""", _password, "pass:"),
+    Rule(
+        rf"""(?:echo|printf) (?:-\w+ )?["']?([^"'|]*[^\s"'|])["']? *\| *(?:{_READS_PASSWORD})""",
+        _password,
+        r"sudo -|-stdin|with-token|-fd|kinit|r secret",
+    ),
+    Rule(rf"""echo ["']?[\w.-]+:({_WORD}+)["']? *\| *(?:sudo )?chpasswd""", _password, "chpasswd"),
+    Rule(rf"""(?:^|> )AUTH (?:\w+ )?"?({_WORD}+)"?\r?$""", _unusual, "AUTH "),
+    Rule(
+        r"(?:^|\s)[\w.*-]+:(?:[56][0-9]{3}|\*):[\w*-]+:[\w.*-]+:(\S+)\r?$", _password, r":(?:[56][0-9]{3}|\*):[\w*-]+:"
+    ),
+]

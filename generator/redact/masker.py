@@ -1,0 +1,152 @@
+"""From finds to labels: numbering, spreading learnt values, and rewriting texts."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from ..model import MASK_LABEL
+from .escapes import plain
+from .learnt import Learnt
+from .matching import Batch, Find, Near, decode, encode
+from .scanner import Finds, scanner_for
+from .settings import Redaction
+from .user_rules import user_scanner
+
+# Masking can uncover more, as when a label ends the word that hid a token. Changed texts are scanned again until
+# nothing turns up, which is what makes a second redaction change nothing.
+_MAX_ROUNDS = 6
+_HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label may have
+_LABEL = Near(MASK_LABEL.pattern)
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    label: bytes
+
+
+History = dict[int, list[list[Edit]]]  # by the index of the text: its edits, round by round
+
+
+class Masker:
+    def __init__(self, redaction: Redaction) -> None:
+        self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
+        self._user = user_scanner(redaction.rules) if redaction.rules else None
+        self._learnt = Learnt()
+        self._labels: dict[bytes, bytes] = {}
+        self._numbers: Counter[str] = Counter()
+
+    @property
+    def has_built_in_rules(self) -> bool:
+        return self._scanner is not None
+
+    def reserve(self, labels: Iterable[tuple[str, str]]) -> None:
+        """Makes new labels number on from these."""
+        for kind, number in labels:
+            if self._numbers[kind] < int(number) < _HIGHEST_NUMBER:
+                self._numbers[kind] = int(number)
+
+    def label(self, kind: str, value: bytes) -> bytes:
+        if value not in self._labels:
+            self._numbers[kind] += 1
+            self._labels[value] = f"[masked-{kind}-{self._numbers[kind]}]".encode()
+        return self._labels[value]
+
+    def text(self, text: str) -> str:
+        self.reserve(MASK_LABEL.findall(text))
+        texts = [encode(text)]
+        return decode(texts[0]) if self.mask(texts, {}, int) else text
+
+    def scan(self, batch: Batch) -> Finds:
+        finds: Finds = self._scanner.scan(batch) if self._scanner else defaultdict(list)
+        for index, find in self._user.scan(batch) if self._user else ():
+            finds[index].append(find)
+        return finds
+
+    def mask(self, texts: list[bytes], known: dict[int, list[Find]], place: Callable[[int], int]) -> History:
+        """Rewrites `texts` in place. `known` holds finds made from context; `place` orders texts for numbering."""
+        history: History = {}
+        everything = pending = list(range(len(texts)))
+        for _ in range(_MAX_ROUNDS):
+            batch = Batch([texts[index] for index in pending])
+            scanned = ((pending[number], finds) for number, finds in self.scan(batch).items())
+            found: Finds = defaultdict(list)
+            learnt_before = len(self._learnt)
+            for index, finds in chain(scanned, known.items()):
+                found[index] += self._accepted(texts[index], finds)
+            for index in sorted(found, key=place):
+                for find in found[index]:
+                    self._learnt.learn(texts[index][find.start : find.end], find.kind, find.value)
+            if len(self._learnt) > learnt_before and pending is not everything:
+                pending, batch = everything, Batch(texts)
+            repeats: Finds = defaultdict(list)
+            for number, find in self._learnt.search(batch):
+                repeats[pending[number]].append(find)
+            for index, finds in repeats.items():
+                found[index] += self._accepted(texts[index], finds)
+            pending, known = sorted(filter(found.get, found), key=place), {}
+            if not pending:
+                break
+            for index in pending:
+                edits = [Edit(f.start, f.end, self.label(f.kind, f.value)) for f in _merged(found[index])]
+                history.setdefault(index, []).append(edits)
+                (texts[index],) = edited([texts[index]], edits)
+        return history
+
+    def _accepted(self, data: bytes, finds: list[Find]) -> list[Find]:
+        if self._user:
+            finds = [find for find in finds if not self._user.allows(data, find)]
+        if b"[masked-" in data:
+            finds = list(_outside_labels(data, finds))
+        return [f if f.value else Find(f.start, f.end, f.kind, plain(data[f.start : f.end])) for f in finds]
+
+
+def _outside_labels(data: bytes, finds: list[Find]) -> Iterator[Find]:
+    labels = [match.span() for match in _LABEL.regex.finditer(data)]
+    ends = [end for _, end in labels]
+    for find in finds:
+        number = bisect_right(ends, find.start)
+        if number == len(labels) or labels[number][0] >= find.end:
+            yield find
+            continue
+        start = find.start
+        while start < find.end:
+            stop, resume = labels[number] if number < len(labels) else (find.end, find.end)
+            rest = data[start : min(stop, find.end)]
+            if any(character.isalnum() for character in rest.decode("utf-8", "ignore")):
+                yield Find(start, start + len(rest), find.kind)
+            start, number = resume, number + 1
+
+
+def _merged(finds: list[Find]) -> Iterator[Find]:
+    """Overlapping finds become one, named after the longest. Among equals, the earlier rule wins."""
+    longest, *others = sorted(finds, key=lambda find: find.start)
+    start, end = longest.start, longest.end
+    for find in others:
+        if find.start >= end:
+            yield Find(start, end, longest.kind, longest.value)
+            longest, start = find, find.start
+        elif find.end - find.start > longest.end - longest.start:
+            longest = find
+        end = max(end, find.end)
+    yield Find(start, end, longest.kind, longest.value)
+
+
+def edited(pieces: list[bytes], edits: list[Edit]) -> list[bytes]:
+    """Applies edits of the joined text to its pieces. A label goes into the piece where its value began."""
+    whole = b"".join(pieces)
+    result = []
+    position = boundary = number = 0
+    for piece in pieces:
+        boundary += len(piece)
+        parts = []
+        while number < len(edits) and edits[number].start < boundary:
+            start, end, label = edits[number]
+            parts += [whole[position:start], label]
+            position, number = end, number + 1
+        parts.append(whole[position:boundary])
+        position = max(position, boundary)
+        result.append(b"".join(parts))
+    return result

@@ -1,0 +1,112 @@
+"""What rules are made of. All matching is on UTF-8 bytes, and nothing is compiled before it is needed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import re2
+
+# What may stand before a word although it ends in a letter or digit: an escape, or a colour code.
+_WRAPPING = r"\\[nrt]|\\u[0-9a-fA-F]{4}|%(?:25)?[0-9a-fA-F]{2}|\[[0-9;]{0,20}[mK]"
+WORD_START = rf"(?:^|[^A-Za-z0-9]|{_WRAPPING})"
+
+
+class Find(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    value: bytes = b""  # what the label stands for, where that is not simply the text of the span
+
+
+Reader = Callable[[bytes, int, int], Iterable[Find]]
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def word_set(words: str) -> frozenset[bytes]:
+    return frozenset(words.encode().split())
+
+
+def re2_options(*, by_line: bool = False, unicode: bool = False) -> Any:
+    options = re2.Options()
+    options.max_mem = 256 << 20
+    options.log_errors = False
+    options.never_nl = by_line
+    if not unicode:
+        options.encoding = re2.Options.Encoding.LATIN1
+    return options
+
+
+@dataclass
+class Rule:
+    """RE2 finds `pattern` within one line; `read` gets the whole text and the span of the pattern's group, if any.
+
+    A reader that finds nothing must look only a bounded way, which keeps the scan linear.
+    """
+
+    pattern: str
+    read: Reader
+    clue: str = ""  # a cheaper pattern that every match contains
+
+    @cached_property
+    def spans(self) -> Callable[[bytes, int, int], list[tuple[int, int]]]:
+        regex = re2.compile(f"(?m){self.pattern}".encode(), re2_options(by_line=True))
+        group = min(regex.groups, 1)
+        return lambda data, start, end: [match.span(group) for match in regex.finditer(data, start, end)]
+
+
+class Near:
+    """A pattern for the neighbourhood of a hit, where Python's engine is quicker to call and can look around."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def regex(self) -> re.Pattern[bytes]:
+        return re.compile(self.source.encode())
+
+    def before(self, data: bytes, position: int, reach: int = 40) -> re.Match[bytes] | None:
+        """For a pattern that ends in `\\Z`: its match in the text just before the position."""
+        return self.regex.search(data, max(0, position - reach), position)
+
+
+_AFTER_WRAPPING = Near(rf"(?:{_WRAPPING})\Z")
+
+
+def starts_word(data: bytes, position: int) -> bool:
+    return not data[position - 1 : position].isalnum() or bool(_AFTER_WRAPPING.before(data, position, 24))
+
+
+class Batch:
+    """Many texts, joined by line breaks so that one call searches them all."""
+
+    def __init__(self, texts: list[bytes]) -> None:
+        self.texts = texts
+        self.joined = b"\n".join(texts)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate([len(text) + 1 for text in self.texts], initial=0))
+
+    def locate(self, position: int) -> tuple[int, int]:
+        """The index of the text that holds a position, and where that text starts."""
+        index = bisect_right(self._starts, position) - 1
+        return index, self._starts[index]
+
+    def blocks(self, size: int) -> Iterator[tuple[int, int]]:
+        """Spans of whole lines."""
+        start, total = 0, len(self.joined)
+        while start < total:
+            end = self.joined.find(b"\n", start + size) + 1 or total
+            yield start, end
+            start = end

@@ -1,0 +1,112 @@
+"""Whether a name, such as DB_PASSWORD or apiKey, says that its value is secret."""
+
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from .matching import Near, word_set
+
+# Every secret name holds one of these. The first group may be followed by more of the name.
+_LONG_WORDS = "passw(?:or)?d|pass_?phrase|passcode|secret|token|credential|api_?key|_key|_pass|_pwd"
+_LAST_WORDS = "key|pass|pwd?|psw|auth|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp"
+SECRET_WORD = (
+    rf"(?:(?i:(?:{_LONG_WORDS})[\w.-]*|(?:{_LAST_WORDS})s?[0-9]*|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|signature|jsessionid"
+    r"|key[_-](?:data|base|hex|b64)|seed[_ ]?phrase|(?:recovery|backup|auth|access)[_-]?codes?)|[a-z]Pin|Key(?:Hex|Data))"
+)
+
+
+class Name(NamedTuple):
+    kind: str
+    # any: every literal is secret. likely: all but plain words. doubtful: only what looks random.
+    # in-url: only as a URL's parameter.
+    trust: Literal["any", "likely", "doubtful", "in-url"]
+    shouted: bool = False  # written like an environment variable
+
+    def doubted(self) -> "Name":
+        return self._replace(trust="likely") if self.trust == "any" else self
+
+
+_WORDS = Near(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PASSWORD = Name("password", "any")
+_BY_ENDING = [
+    (b"password passwd passphrase passcode", _PASSWORD),
+    (b"secret", Name("secret", "any")),
+    (b"apikey accesskey secretkey privatekey privkey authkey appkey masterkey licensekey", Name("api-key", "likely")),
+    (b"token", Name("token", "likely")),
+    (b"storepass keypass dbpass requirepass sshpass rootpw bindpw masterauth dbpwd userpwd", _PASSWORD),
+    (b"sessid jsessionid", Name("cookie", "likely")),
+]
+_BY_WORD = {
+    **dict.fromkeys(word_set("pass pwd pw psw pin"), _PASSWORD),
+    **dict.fromkeys(word_set("credential cred psk pepper otp"), Name("secret", "likely")),
+    **dict.fromkeys(word_set("auth jwt bearer pat"), Name("token", "doubtful")),
+    **dict.fromkeys(word_set("salt sk ak"), Name("secret", "doubtful")),
+    **dict.fromkeys(word_set("sig signature sid"), Name("signature", "in-url")),
+    b"mnemonic": Name("secret", "likely"),
+    b"authorization": Name("authorization", "likely"),
+    b"cookie": Name("cookie", "likely"),
+    b"key": Name("api-key", "doubtful"),
+}
+_BY_PAIR = {
+    (b"seed", b"phrase"): Name("secret", "any"),
+    (b"pass", b"phrase"): _PASSWORD,
+    (b"connect", b"sid"): Name("cookie", "likely"),
+    **{(word, b"code"): Name("secret", "likely") for word in word_set("recovery backup auth access")},
+}
+_SECRET_KEYS = word_set(
+    "api access secret private priv auth app application master license licence encryption encrypt enc signing sign aes "
+    "hmac jwt account shared client service admin subscription session consumer crypto cipher deploy webhook write "
+    "functions storage role ssh unseal server preshared fernet activation product integration routing"
+)
+# Keys and tokens that unlock nothing.
+_HARMLESS = word_set(
+    "public pub publishable cache primary foreign sort partition row range hash idempotency object s file lookup index "
+    "group map dict unique dedupe dedup translation i message label storage redis query state config meta host site gpg "
+    "page next continuation pagination cursor sync cancel cancellation resume eos bos pad unk sep cls mask start end stop "
+    "max min num input output total prompt completion cached reasoning first last prev previous current design lock "
+    "has is use show hide no ask require allow enable render compiler multi second single test by old"
+) - word_set("storage test old")
+_NEUTRAL_ENDINGS = word_set("value val str string b base hex plain plaintext raw text data bytes literal confirmation")
+# After the secret word, these say that the value only describes the secret.
+_DESCRIBING = word_set(
+    "id ids name names file files filename path dir url uri endpoint type types kind length len size count limit min max "
+    "ttl expiry expires expiration expire lifetime timeout age at time date field fields label prompt hint policy pattern "
+    "regex re header param prefix suffix env var ref arn format version usage budget required enabled mode method "
+    "algorithm alg error message msg placeholder input class provider manager store source helper command cmd stdin "
+    "fingerprint digest sha checksum index description title rule rules strength scope scopes location details ms reset"
+)
+
+
+@lru_cache(maxsize=16384)
+def secret_name(name: bytes) -> Name | None:
+    if b"masked-" in name or name in (b"PWD", b"OLDPWD", b"PASS"):
+        return None
+    words = [word.lower() for word in _WORDS.regex.findall(name)]
+    while len(words) > 1 and words[-1] in _NEUTRAL_ENDINGS:
+        words.pop()
+    for count in range(len(words), max(0, len(words) - 3), -1):
+        if found := _by_last_word(words[:count], name):
+            found = found._replace(shouted=name.isupper())
+            if count == len(words):
+                return found
+            if found.trust in ("any", "likely") and _DESCRIBING.isdisjoint(words[count:]):
+                return found._replace(trust="likely" if found.shouted else "doubtful")
+            return None
+    return None
+
+
+def _by_last_word(words: list[bytes], name: bytes) -> Name | None:
+    last = words[-1]
+    before = words[-2] if len(words) > 1 else b""
+    singular = last if last.endswith(b"ss") else last.removesuffix(b"s")
+    found = _BY_PAIR.get((before, singular)) or _BY_WORD.get(singular)
+    found = found or next((meaning for ends, meaning in _BY_ENDING if singular.endswith(tuple(ends.split()))), None)
+    if found is None:
+        return None
+    if singular == b"key" and before in _SECRET_KEYS and (name.isupper() or before not in (b"storage", b"session")):
+        return found._replace(trust="likely")
+    if before in _HARMLESS and singular in (b"key", b"token", b"pass", b"pin"):
+        return None
+    if singular == b"key" and not before and not name.isupper():
+        return Name("api-key", "in-url")
+    unsure = singular != last or (found is _PASSWORD and len(singular) <= 4 and not (before and name.isupper()))
+    return found.doubted() if unsure else found

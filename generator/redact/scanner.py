@@ -1,0 +1,90 @@
+"""Running the built-in rules. One RE2 set reads everything once, and tells which rules to try on which lines."""
+
+from collections import defaultdict
+from functools import cache
+
+import re2
+
+from . import assignments, commands, headers, personal, private_keys, prose, tables, tokens
+from .escapes import MAX_LAYERS, Unwrapped
+from .matching import Batch, Find, Rule, re2_options
+from .names import SECRET_WORD
+
+Finds = defaultdict[int, list[Find]]  # by the index of the text
+
+_BLOCK = 2048
+_WRAPPED = "wrapped"
+
+
+def _whole_text(data: bytes, start: int, end: int) -> list[Find]:
+    return [Find(0, len(data), _WRAPPED)]
+
+
+def _whole_line(data: bytes, start: int, end: int) -> list[Find]:
+    line_end = data.find(b"\n", end)
+    return [Find(data.rfind(b"\n", 0, start) + 1, len(data) if line_end < 0 else line_end, _WRAPPED)]
+
+
+# Text that is worth a second look without its escapes. A string that merely ends in "\n" is not.
+_WRAPPINGS = [
+    Rule(r"\x1b\[", _whole_text),
+    Rule(
+        r"""[^"'\s]\\n[^"'\\,)]|\\["'][:,]| \\["']\S|=\\["']|\\/|\\u[0-9a-fA-F]{4}|\\(?:x1[bB]|033|e)\[|\\xe5\\xaf"""
+        r"|%(?:2[0257fF]|3[aAdD]|40|5[cC]|[eE][4-9]%)|&(?:quot|apos|lt|\#x?[0-9]+);"
+        rf"|{SECRET_WORD}\\[t\"']",
+        _whole_line,
+    ),
+]
+_SECRETS = [
+    rule for kind in (private_keys, tokens, headers, assignments, commands, prose, tables) for rule in kind.RULES
+]
+
+
+class Scanner:
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = rules
+        self._set = re2.Set.SearchSet(re2_options(by_line=True))
+        for rule in rules:
+            self._set.Add(f"(?m){rule.clue or rule.pattern}".encode())
+        self._set.Compile()
+
+    def scan(self, batch: Batch, layer: int = 0) -> Finds:
+        finds: Finds = defaultdict(list)
+        wrapped: list[tuple[int, Find]] = []
+        read_up_to = [0] * len(self._rules)
+        joined, select = batch.joined, self._set.Match
+        for block_start, block_end in batch.blocks(_BLOCK):
+            for number in sorted(select(joined[block_start:block_end]) or ()):
+                if read_up_to[number] >= block_end:
+                    continue
+                rule = self._rules[number]
+                for start, end in rule.spans(joined, block_start, block_end):
+                    if start < read_up_to[number]:
+                        continue
+                    index, base = batch.locate(start)
+                    for find in rule.read(batch.texts[index], start - base, end - base):
+                        read_up_to[number] = base + find.end
+                        if find.kind == _WRAPPED:
+                            wrapped.append((index, find))
+                        else:
+                            finds[index].append(find)
+        if wrapped and layer < MAX_LAYERS:
+            self._scan_unwrapped(batch, wrapped, layer + 1, finds)
+        return finds
+
+    def _scan_unwrapped(self, batch: Batch, wrapped: list[tuple[int, Find]], layer: int, finds: Finds) -> None:
+        views = []
+        for index, part in wrapped:
+            view = Unwrapped(batch.texts[index][part.start : part.end])
+            if len(view.text) < part.end - part.start:
+                views.append((index, part.start, view))
+        for number, inner in self.scan(Batch([view.text for _, _, view in views]), layer).items():
+            index, offset, view = views[number]
+            for find in inner:
+                start, end = view.original_span(find.start, find.end)
+                finds[index].append(Find(offset + start, offset + end, find.kind, find.value))
+
+
+@cache
+def scanner_for(level: str) -> Scanner:
+    return Scanner([*_SECRETS, *(personal.RULES if level == "all" else ()), *_WRAPPINGS])
