@@ -13,9 +13,16 @@ from ..errors import TracefolioError, describe
 from . import console
 from .archive import remove, verify
 from .build import build, export
+from .compare import compare
 from .context import Run
+from .dump import dump
+from .injections import injections
 from .listing import list_sessions
 from .options import example, store_options
+from .reasoning import reasoning
+from .request import request
+from .search import search
+from .sources import sources
 
 
 class Commands(click.Group):
@@ -64,7 +71,20 @@ def _discard_output() -> None:
 
 @click.group(
     cls=Commands,
-    commands=[build, export, list_sessions, verify, remove],
+    commands=[
+        build,
+        export,
+        list_sessions,
+        search,
+        injections,
+        reasoning,
+        dump,
+        compare,
+        request,
+        sources,
+        verify,
+        remove,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=example("build --open", "list", "export latest"),
 )

@@ -1,0 +1,84 @@
+"""Pairing the rounds of two runs, so that an extra round in one does not shift the rest."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from .word_diff import words
+
+_CELLS = 400_000  # of the table; two runs that would need more are matched within a band around its diagonal
+_MARGIN = 50
+_BITS = 1024
+_PROMPT_CHARACTERS = 600
+
+# The prompt says which round this is. What was done in it only tells apart rounds such as "continue".
+_ANY_PAIR, _SIMILAR_PROMPT, _SAME_PROMPT, _SAME_TOOLS, _SAME_DETAILS = 1, 60, 100, 10, 5
+
+
+class Traits(NamedTuple):
+    prompt: str
+    tools: Hashable
+    details: Hashable
+
+
+def align(a: Sequence[Traits], b: Sequence[Traits]) -> list[tuple[int | None, int | None]]:
+    """Positions in `a` and `b`, in order, with None opposite an extra round. Of equal choices, the earliest pairs."""
+    start = next((n for n, (one, other) in enumerate(zip(a, b, strict=False)) if one != other), min(len(a), len(b)))
+    numbers: dict[Hashable, int] = {}
+    left, right = ([_coded(traits, numbers) for traits in side[start:]] for side in (a, b))
+    pairs: list[tuple[int | None, int | None]] = [(n, n) for n in range(start)]
+    i = j = start
+    for move in _moves(left, right):
+        pairs.append((None if move == _ONLY_B else i, None if move == _ONLY_A else j))
+        i, j = i + (move != _ONLY_B), j + (move != _ONLY_A)
+    return pairs
+
+
+_Coded = tuple[int, int, int, int]
+_BOTH, _ONLY_A, _ONLY_B = range(3)
+
+
+def _coded(traits: Traits, numbers: dict[Hashable, int]) -> _Coded:
+    """A number for each trait, and a bit for each word of the prompt: the table compares them many times over."""
+    prompt, tools, details = (numbers.setdefault(trait, len(numbers)) for trait in traits)
+    opening = filter(str.isalnum, words(traits.prompt[:_PROMPT_CHARACTERS].casefold()))
+    return prompt, tools, details, sum({1 << crc32(word.encode()) % _BITS for word in opening})
+
+
+def _moves(a: list[_Coded], b: list[_Coded]) -> Iterator[int]:
+    """The best-scoring way through the table, which is filled from the end so that it can be read from the start."""
+    margin = max(_MARGIN, _CELLS // (2 * len(a) + 1))
+    below, above = max(0, len(a) - len(b)) + margin, max(0, len(b) - len(a)) + margin
+    best = [0] * (len(b) + 1)
+    choices = []
+    for i in range(len(a) - 1, -1, -1):
+        prompt, tools, details, bits = a[i]
+        first, end = max(0, i - below), min(len(b), i + above + 1)
+        row = bytearray(end - first)
+        diagonal = best[end]
+        for j in range(end - 1, first - 1, -1):
+            other_prompt, other_tools, other_details, other_bits = b[j]
+            if prompt == other_prompt:
+                score = _SAME_PROMPT
+            else:
+                score = _ANY_PAIR + _SIMILAR_PROMPT * (bits & other_bits).bit_count() // (
+                    (bits | other_bits).bit_count() or 1
+                )
+            score += diagonal + _SAME_TOOLS * (tools == other_tools) + _SAME_DETAILS * (details == other_details)
+            diagonal, beside = best[j], best[j + 1]
+            if score >= diagonal and score >= beside:
+                best[j] = score
+            elif diagonal >= beside:
+                row[j - first] = _ONLY_A
+            else:
+                best[j], row[j - first] = beside, _ONLY_B
+        choices.append((first, row))
+
+    j = 0
+    for first, row in reversed(choices):
+        move = _ONLY_B
+        while move == _ONLY_B:
+            move = _ONLY_B if j < first else row[j - first] if j < first + len(row) else _ONLY_A
+            j += move != _ONLY_A
+            yield move
+    yield from [_ONLY_B] * (len(b) - j)

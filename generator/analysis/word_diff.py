@@ -1,0 +1,60 @@
+"""Two texts, word by word. Chinese and Japanese have no spaces, so there each character is a word."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..model import MASK_LABEL
+from .subsequence import stretches
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_WORD = re.compile(rf"\[masked-[a-z-]+[0-9]+\]|[^\W{_UNSPACED}]+|.", re.DOTALL)
+_SENTENCE = re.compile(r"[^\n。.]*[\n。.]|[^\n。.]+")
+_LONG = 4000  # characters, above which whole sentences are matched first
+
+
+class Segment(NamedTuple):
+    same: bool
+    a: str
+    b: str
+
+
+def words(text: str) -> list[str]:
+    """They join up to the text: each space and each mark is one, and so is a masked value's label."""
+    return _WORD.findall(text)
+
+
+def unnumbered(text: str) -> str:
+    """For labels that were given out at different times, whose numbers mean nothing to each other."""
+    return MASK_LABEL.sub(r"[masked-\1]", text)
+
+
+def word_diff(a: str, b: str, premasked: bool = False) -> list[Segment]:
+    """The `a` sides join up to `a`, and the `b` sides to `b`."""
+    if a == b or not (a and b):
+        return [Segment(a == b, a, b)] if a or b else []
+    coarse = [Segment(False, a, b)]
+    if len(a) + len(b) > _LONG:
+        coarse = list(_segments(_SENTENCE.findall(a), _SENTENCE.findall(b), premasked))
+    fine: list[Segment] = []
+    for segment in coarse:
+        fine += [segment] if segment.same else _segments(words(segment.a), words(segment.b), premasked)
+    return _tidied(fine)
+
+
+def _segments(a: list[str], b: list[str], premasked: bool) -> Iterator[Segment]:
+    keys = [[unnumbered(word) if "[masked-" in word else word for word in side] for side in (a, b) if premasked]
+    for stretch in stretches(*keys or (a, b)):
+        yield Segment(stretch.same, "".join(a[stretch.a]), "".join(b[stretch.b]))
+
+
+def _tidied(segments: list[Segment]) -> list[Segment]:
+    """A lone space or character that two changes share is chance, and would only break them up."""
+    groups: list[tuple[bool, list[Segment]]] = []
+    for position, segment in enumerate(segments):
+        between = 0 < position < len(segments) - 1 and not (segments[position - 1].same or segments[position + 1].same)
+        same = segment.same and not (between and len(segment.a) == 1)
+        if not groups or groups[-1][0] != same:
+            groups.append((same, []))
+        groups[-1][1].append(segment)
+    return [Segment(same, "".join(s.a for s in group), "".join(s.b for s in group)) for same, group in groups]

@@ -1,0 +1,71 @@
+"""`compare`: where two runs part."""
+
+from datetime import UTC
+from pathlib import Path
+
+import click
+
+from . import console
+from .build import open_in_browser
+from .completion import session_argument
+from .context import Run, pass_run
+from .options import PATH, example, json_option, open_option, page_options, store_options
+from .styled import print_spans
+
+
+@click.command(epilog=example("compare ses_4f2a ses_91c7", "compare good.jsonl bad.jsonl --out why.html --open"))
+@session_argument("a")
+@session_argument("b")
+@click.option("--out", type=PATH, metavar="FILE.html", help="Also write a page with both runs side by side.")
+@json_option
+@open_option
+@page_options
+@store_options
+@pass_run
+def compare(
+    run: Run,
+    a: str,
+    b: str,
+    out: Path | None,
+    as_json: bool,
+    open_it: bool,
+    language: str | None,
+    zone: str | None,
+    theme: Path | None,
+) -> None:
+    """Find where two runs part.
+
+    Rounds are aligned, so an extra one does not shift the rest. Wording alone is no difference. A and B are each an id,
+    a unique prefix of one, "latest", or the path of a log, and may be from different agents.
+    """
+    from ..analysis import compare as analysis
+    from ..analysis.oddities import oddities
+    from ..library.door import Door
+    from ..render.compare_page import PAGE_MARK, render_comparison
+    from ..render.compare_text import comparison_text
+    from ..render.compare_verdict import verdict_record
+    from ..render.theme import Theme
+    from ..site.settings import Wishes, settle
+    from ..site.single_file import write_own
+    from ..sources.sidecars import SidecarStore
+
+    if open_it and not out:
+        raise click.UsageError("--open needs --out FILE.html")
+    items = run.find(a, b)
+    one, other = Door(run.redaction).read_items(items)
+    for warning in filter(None, map(oddities, (one, other))):
+        run.warn(warning)
+    premasked = any(isinstance(copy.store, SidecarStore) for item in items for copy in item.copies)
+    comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))
+
+    if as_json:
+        console.print_json(verdict_record(comparison))
+    else:
+        # Like all other terminal output it is English, whatever the locale, unless --lang says otherwise.
+        print_spans(comparison_text(comparison, Theme(language or "en", UTC, theme).labels["compare"]))
+    if out:
+        settings = settle(Wishes(run.level, run.rules, None, language, zone, theme), {})
+        write_own(out, render_comparison(settings.theme, comparison), f".*<meta [^>]*{PAGE_MARK}")
+        console.say(f"Page: {out}")
+        if open_it:
+            open_in_browser(out)

@@ -1,0 +1,33 @@
+"""The SESSION argument, which a shell can complete."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+
+import click
+from click.shell_completion import CompletionItem
+
+from ..errors import TracefolioError
+from . import console
+from .context import Run
+from .options import F
+
+_OFFERED = 50
+
+
+def session_argument(name: str = "session") -> Callable[[F], F]:
+    return click.argument(name, shell_complete=_sessions)
+
+
+def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
+    """The newest ids that start so, each with its title. Failing those, the shell's own file names."""
+    from ..library.door import read_head
+
+    run = context.ensure_object(Run)
+    offers = [CompletionItem("latest", help="The newest session")] if "latest".startswith(typed) else []
+    # Trouble with a store is for the command to tell, not for the Tab key.
+    with suppress(TracefolioError, OSError, click.UsageError), context:
+        items = (item for item in run.open_shelf().items if item.head.id.startswith(typed))
+        heads = (read_head(item, run.redaction) for item in islice(items, _OFFERED))
+        offers += [CompletionItem(console.one_line(head.id), help=console.one_line(head.title)) for head in heads]
+    return offers or [CompletionItem(typed, type="file")]

@@ -1,0 +1,47 @@
+"""`dump`: a whole session as text."""
+
+from pathlib import Path
+
+import click
+
+from . import console
+from .completion import session_argument
+from .context import Run, pass_run
+from .options import PATH, example, store_options
+from .styled import plain, print_spans
+
+_ROLES = ("user", "assistant", "system")
+
+
+def _roles(_context: click.Context, _parameter: click.Parameter, value: str) -> list[str]:
+    # PowerShell may hand on user,assistant with a space for the comma.
+    roles = value.lower().replace(",", " ").split()
+    if not set(roles) <= set(_ROLES):
+        raise click.BadParameter(f"choose from {', '.join(_ROLES)}, with commas between")
+    return roles
+
+
+@click.command(epilog=example("dump latest", "dump ses_4f2a --roles user,assistant --out session.txt"))
+@session_argument()
+@click.option(
+    "--roles", default="", metavar="ROLE,...", callback=_roles, help="Of user, assistant and system. Default: all."
+)
+@click.option("--out", type=PATH, metavar="FILE", help="Write to this file, in UTF-8.")
+@store_options
+@pass_run
+def dump(run: Run, session: str, roles: list[str], out: Path | None) -> None:
+    """Print a whole session as text.
+
+    Injections, reasoning and tool calls are included.
+    SESSION is an id, a unique prefix of one, "latest", or the path of a log.
+    """
+    from ..render.terminal import DUMP_MARK, dump_text
+    from ..site.single_file import write_own
+
+    (read,) = run.read(session)
+    if out is None:
+        print_spans(dump_text(read, roles))
+        return
+    write_own(out, plain(dump_text(read, roles)).encode(), DUMP_MARK)
+    console.say_masked(read.masked, 0)
+    click.echo(console.one_line(str(out)))

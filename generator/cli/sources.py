@@ -1,0 +1,128 @@
+"""`sources`: the stores that were found, and the places that were tried."""
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..errors import describe
+from . import console
+from .context import Run, pass_run
+from .options import example, json_option, store_options
+
+if TYPE_CHECKING:
+    from ..library.shelf import Item, Shelf
+
+_STRAYS_NAMED = 10
+
+
+@click.command(epilog=example("sources", "sources --schema --db sessions.db"))
+@click.option("--schema", is_flag=True, help="Each store's table, event and key names, without any values.")
+@json_option
+@store_options
+@pass_run
+def sources(run: Run, schema: bool, as_json: bool) -> None:
+    """Show the stores found and the places tried.
+
+    Also points out sessions that DeepWorks has in another environment but not in prod.
+    """
+    shelf = run.open_stores() if schema else run.open_shelf()
+    if schema:
+        _print_records(list(_schemas(run, shelf)), as_json, ("source", "store", "name", "keys"), ("name", "keys"))
+    else:
+        places = sorted(_places(run, shelf), key=lambda place: place["sessions"] is None)
+        _print_records(places, as_json, ("source", "store", "state", "sessions", "path"), ("path",))
+        _explain_absences(shelf)
+        _point_out_strays(run, shelf, lambda text: click.echo(console.one_line(text), err=as_json))
+    run.report(shelf)
+
+
+def _print_records(records: list[dict[str, Any]], as_json: bool, names: tuple[str, ...], wide: tuple[str, ...]) -> None:
+    if as_json:
+        for record in records:
+            console.print_json(record)
+        return
+    rows = ([_cell(record[name]) for name in names] for record in records)
+    console.print_table([name.capitalize() for name in names], rows, [name.capitalize() for name in wide])
+    sys.stdout.flush()  # the notes on standard error belong below it
+
+
+def _cell(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+
+
+def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
+    from ..library.shelf import by_store
+
+    counts = {id(store): sum(not each.head.revision for each in listed) for store, listed in by_store(shelf.items)}
+    troubled = set(map(id, shelf.troubled))
+    read = {store.path.resolve() for store in shelf.stores}
+    for search in shelf.searches:
+        place = search.place
+        rows: list[tuple[str, str, str, int | None, object]] = [
+            (s.source, s.label, "damaged" if id(s) in troubled else "found", counts.get(id(s), 0), s.path)
+            for s in search.stores
+        ]
+        if not rows:
+            state = "unreadable" if search.errors and not search.named else "not found"
+            # A link, or a folder named twice, leads to stores that are listed under their first place.
+            state = "listed above" if any(path.is_relative_to(place.path.resolve()) for path in read) else state
+            rows = [(place.source, place.env, state, None, place.path)]
+        for source, label, state, count, path in rows:
+            safe = {"source": source, "store": run.safe(label), "env": place.env, "path": run.safe(str(path))}
+            yield safe | {"state": state, "sessions": count}
+
+
+def _explain_absences(shelf: "Shelf") -> None:
+    from ..sources.registry import SOURCES
+
+    expected = [search.place.source for search in shelf.searches] + [store.source for store in shelf.stores]
+    present = {item.head.source for item in shelf.items}
+    for source in SOURCES.values():
+        if source.when_missing and source.name in expected and source.name not in present:
+            console.say(f"No session of {source.title}. {source.when_missing}")
+
+
+def _point_out_strays(run: Run, shelf: "Shelf", tell: Callable[[str], None]) -> None:
+    from ..library.door import read_head
+    from ..library.shelf import open_shelf
+
+    if run.paths or run.demo:
+        return
+    envs = {search.place.env for search in shelf.searches} - {""}
+    if run.env:  # the other environments have not been opened yet
+        from ..library.discovery import usual_places
+
+        envs = {"prod", run.env} if run.env != "prod" else {place.env for place in usual_places()} - {""}
+    held = {env: _held_in(shelf if run.env in (None, env) else open_shelf([], env), env) for env in sorted(envs)}
+    in_prod = {item.key for item in held.pop("prod", [])}
+    for env, items in held.items():
+        if strays := [item for item in items if item.key not in in_prod]:
+            tell(f"In DeepWorks {env} but not in prod (use --env {env}): {console.plural(len(strays), 'session')}")
+            for item in strays[:_STRAYS_NAMED]:
+                head = read_head(item, run.redaction)
+                tell(f"  {head.id}  {head.title}")
+            if len(strays) > _STRAYS_NAMED:
+                tell(f"  and older ones: see `tracefolio --env {env} list`")
+
+
+def _held_in(shelf: "Shelf", env: str) -> "list[Item]":
+    stores = {id(store) for search in shelf.searches if search.place.env == env for store in search.stores}
+    return [item for item in shelf.items if any(id(copy.store) in stores for copy in item.copies)]
+
+
+def _schemas(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
+    """A key's name can be data, such as an address in a map of users, so names are redacted like any text."""
+    from ..library.door import Door
+
+    door = Door(run.redaction)
+    for store in shelf.stores:
+        try:
+            schema = store.schema()
+        except Exception as error:  # one store never stops the others
+            shelf.errors.append(f"{store.path}: {describe(error)}")
+            continue
+        for name, keys in schema.items():
+            names = [door.text(key) for key in (sorted(keys) if isinstance(keys, set) else keys)]
+            yield {"source": store.source, "store": door.text(store.label), "name": door.text(name), "keys": names}

@@ -1,0 +1,150 @@
+"""Two rounds laid side by side: which part stands opposite which, and how their words differ."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from ..analysis.compare import Comparison, Pair, attachment_key
+from ..analysis.final_path import Turn
+from ..analysis.hits import place_of
+from ..analysis.subsequence import stretches
+from ..analysis.word_diff import Segment, word_diff
+from ..model import File, Injection, Part, ToolCall, nested_parts
+from .part_text import is_shown, part_text, shortened
+from .terminal import is_failure
+
+Side = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
+
+_SIGNS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "␍"}
+# Outer spaces, runs of them, and whatever else is neither plain ASCII nor a letter.
+_DOUBTFUL = re.compile(r"\A | \Z|(?<= ) | (?=[ \n])|[^ -~\w]|[\u115f\u1160\u3164]")
+_UNSEEN = {"Cc", "Cf", "Zs", "Zl", "Zp", "Mn", "Cs", "Lo"}
+_SUBJECT_CHARACTERS = 120
+
+
+@dataclass(slots=True)
+class Cell:
+    place: str  # prompt, injection, reasoning, reply, tool, ...
+    part: Part
+    detail: str
+    body: str
+    parting: bool = False  # the first call that the other run did not make, or not with the same success
+
+    @property
+    def call(self) -> ToolCall | None:
+        return self.part if isinstance(self.part, ToolCall) else None
+
+    @property
+    def subject(self) -> str:
+        return shortened(self.call.subject, _SUBJECT_CHARACTERS) if self.call else ""
+
+    @property
+    def failed(self) -> bool:
+        return is_failure(self.part)
+
+
+class Piece(NamedTuple):
+    kind: Literal["same", "changed", "folded"]
+    text: str
+
+
+@dataclass
+class Row:
+    a: Cell | None
+    b: Cell | None
+    place: str
+    same: bool
+    premasked: bool
+
+    @property
+    def is_input(self) -> bool:
+        return self.place in ("prompt", "injection", "attachment")
+
+    def cell(self, side: Side) -> Cell | None:
+        return self.a if side == "a" else self.b
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        a, b = (cell.body if cell else "" for cell in (self.a, self.b))
+        return [Segment(True, a, b)] if self.same or not (self.a and self.b) else word_diff(a, b, self.premasked)
+
+    def pieces(self, side: Side, context: int = 160) -> Iterator[Piece]:
+        """One side's text. Of a long stretch that both have, only the ends that touch a change stay unfolded."""
+        for position, segment in enumerate(self.segments):
+            text = getattr(segment, side)
+            head, tail = context * (position > 0), context * (position < len(self.segments) - 1)
+            if not segment.same:
+                yield Piece("changed", revealed(text) if self.is_input else text)
+            elif (head or tail) and len(text) > head + tail + context:
+                yield Piece("same", text[:head])
+                yield Piece("folded", text[head : len(text) - tail])
+                yield Piece("same", text[len(text) - tail :])
+            else:
+                yield Piece("same", text)
+
+
+def revealed(text: str) -> str:
+    """With a sign in place of each character that would not be seen."""
+
+    def sign(found: re.Match[str]) -> str:
+        unseen = unicodedata.category(found[0]) in _UNSEEN
+        return _SIGNS.get(found[0], f"<U+{ord(found[0]):04X}>" if unseen else found[0])
+
+    return _DOUBTFUL.sub(sign, text)
+
+
+def rows_of(comparison: Comparison, pair: Pair) -> list[Row]:
+    """The inputs first, since agents log them in different orders, and then what happened."""
+    masking = comparison.masking
+
+    def identity(cell: Cell) -> Hashable:
+        if cell.call:
+            return cell.place, comparison.tool(cell.call)
+        return (cell.place, masking.key(_content(cell))) if cell.place in ("injection", "attachment") else id(cell)
+
+    def row(a: Cell | None, b: Cell | None) -> Row:
+        same = bool(a and b and masking.same(_content(a), _content(b)))
+        return Row(a, b, next(cell.place for cell in (a, b) if cell), same, masking.earlier)
+
+    sides = zip(_cells(pair.a, pair.shared_calls), _cells(pair.b, pair.shared_calls), strict=True)
+    return [row(*cells) for a, b in sides for cells in _opposite(a, b, [identity, lambda cell: cell.place])]
+
+
+def _content(cell: Cell) -> str:
+    if isinstance(cell.part, File):
+        return attachment_key(cell.part)
+    return cell.body if isinstance(cell.part, Injection | ToolCall) else cell.detail + cell.body
+
+
+def _cells(turn: Turn, shared_calls: int) -> tuple[list[Cell], list[Cell]]:
+    inputs = [Cell("prompt", turn.opener.parts[0], "", turn.prompt)] if turn.opener and turn.prompt else []
+    inputs += [Cell("attachment", file, *part_text(file)) for file in turn.attachments]
+    inputs += [Cell("injection", part, *part_text(part)) for part in turn.injections]
+    parting = turn.calls[shared_calls] if shared_calls < len(turn.calls) else None
+    events = []
+    for message in turn.messages:
+        for part in filter(is_shown, message.parts):
+            place = "command" if isinstance(part, ToolCall) and part.by_user else place_of(message, part)
+            if place not in ("prompt", "injection") and not (message is turn.opener and place == "file"):
+                detail, body = part_text(part)
+                inner = (part_text(each) for each in list(nested_parts([part]))[1:] if not isinstance(each, Injection))
+                body += "".join(f"\n--- {each.detail}\n{each.body}" for each in inner)
+                events.append(Cell(place, part, detail, body, part is parting))
+    return inputs, events
+
+
+def _opposite(
+    a: list[Cell], b: list[Cell], keys: list[Callable[[Cell], Hashable]]
+) -> Iterator[tuple[Cell | None, Cell | None]]:
+    """Cells with the same first key face each other; between those, cells with the same second key."""
+    if not (keys and a and b):
+        yield from (*zip_longest(a, ()), *zip_longest((), b))
+        return
+    for stretch in stretches(list(map(keys[0], a)), list(map(keys[0], b))):
+        left, right = a[stretch.a], b[stretch.b]
+        yield from zip(left, right, strict=True) if stretch.same else _opposite(left, right, keys[1:])
