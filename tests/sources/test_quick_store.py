@@ -72,11 +72,11 @@ def test_an_unreadable_database_stops_no_other(cli):
     broken.write_bytes(b"not a database" * 100)
     done = cli("list", "--json", status=1)
     assert json.loads(done.stdout)["id"] == "one"
-    assert "not a database" in done.stderr
+    assert "not a SQLite database" in done.stderr
 
 
 def test_a_missing_store_is_explained_by_the_cloud(cli):
-    assert "cloud" in cli("sources", status=None).stdout
+    assert "cloud" in cli("sources").stderr
 
 
 def test_sessions_without_a_row_or_events_are_kept_and_deleted_ones_are_not(cli):
@@ -137,7 +137,8 @@ def test_the_events_on_both_sides_of_a_destroyed_page_are_kept(cli):
     long = chat("long", "The first prompt")
     for number in range(200):
         long.event("message_user", content=f"Prompt {number} " + "x" * 500)
-    database = quick.save(cli.home, [long])
+    database = quick.save(cli.home, [long, answered("rowless")])
+    alter(database, "DELETE FROM sessions WHERE id = 'rowless'")
     content = bytearray(database.read_bytes())
     page = content.index(b"Prompt 100 ") // 4096 * 4096
     content[page : page + 4096] = bytes(4096)
@@ -145,6 +146,13 @@ def test_the_events_on_both_sides_of_a_destroyed_page_are_kept(cli):
     site = cli.build(status=1)
     assert 190 < site.entry("long")["prompts"] < 201
     assert all(text in site.page("long") for text in ("The first prompt", "Prompt 199", "rows may be missing"))
+    assert "Reply in rowless" in site.page("rowless")
+
+
+def test_what_remains_of_a_truncated_database_is_kept(cli):
+    database = quick.save(cli.home, [answered(f"s{number}", prompt="x" * 1500) for number in range(40)])
+    database.write_bytes(database.read_bytes()[: 4096 * 30])
+    assert "Reply in s0" in cli.build(status=1).page("s0")
 
 
 def test_a_torn_metrics_line_costs_nothing_else(cli):

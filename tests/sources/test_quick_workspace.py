@@ -48,8 +48,8 @@ def site(module_cli):
 
 
 def test_every_file_is_listed_with_its_size_and_digest(site):
-    listed = {name: (file["facts"]["size"], file["facts"]["sha256"]) for name, file in workspace(site).items()}
-    del listed["artifacts/notes.md"], listed["artifacts/disguised.png"]  # redaction decides about these digests
+    listed = {name: (file["facts"]["size"], file["facts"].get("sha256")) for name, file in workspace(site).items()}
+    del listed["artifacts/notes.md"], listed["artifacts/disguised.png"]  # a digest would confirm a guess at a secret
     assert len(listed) == len(FILES) - 2
     assert listed == {name: (len(FILES[name]), hashlib.sha256(FILES[name]).hexdigest()) for name in listed}
 

@@ -72,7 +72,7 @@ class ProfileStore(Store):
         rows: dict[str, Record] = {}
         folders: dict[str, Record] = {}
         first_times: dict[str, int] = {}
-        problems = []
+        problems = [cut] if (cut := sqlite.truncation(self.path)) else []
         with sqlite.snapshot(self.path) as db:
             for table, found in (("sessions", rows), ("session_folders", folders)):
                 try:
@@ -85,6 +85,8 @@ class ProfileStore(Store):
                     first_times = tables.first_times(db, table, dated) | first_times
                 except (sqlite3.DatabaseError, StoreError) as error:
                     problems.append(f"{table}: {error}")
+                    with suppress(sqlite3.DatabaseError):
+                        first_times = tables.salvaged_first_times(db, self._passes.survey(db, table)) | first_times
         yield from (StoreError(f"{self.path}: {problem}") for problem in problems)
 
         rows = {session_id: {} for session_id in first_times} | rows

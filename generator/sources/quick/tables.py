@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from ...errors import StoreError
 from ...model import Json, Record
 from .. import limits, sqlite
-from ..values import Damage, as_time
+from ..values import Damage, as_record, as_time
 
 EVENTS = "session_events"
 MESSAGES = "session_messages"
@@ -62,6 +62,12 @@ def first_times(db: sqlite3.Connection, table: str, known: Iterable[str]) -> dic
     time = "min(timestamp)" if "timestamp" in columns else "NULL"
     query = f"SELECT {_OWNER}, {time} FROM {table} WHERE {_OWNER} NOT IN (SELECT value FROM json_each(?)) GROUP BY 1"
     return {owner: seconds(first) for owner, first in db.execute(query, (json.dumps(list(known)),))}
+
+
+def salvaged_first_times(db: sqlite3.Connection, found: Survey) -> dict[str, int]:
+    """For a table that no query gets through."""
+    firsts = {owner: _row(db, found.table, owner, rowids[0]) for owner, rowids in found.rowids.items() if rowids}
+    return {owner: seconds(as_record(row).get("timestamp")) for owner, row in firsts.items()}
 
 
 def _has_rowids(db: sqlite3.Connection, table: str) -> bool:

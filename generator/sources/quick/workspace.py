@@ -37,9 +37,9 @@ _DOCUMENTS = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
     ".zip": "application/zip",
-    ".eml": "message/rfc822",
-    ".mht": "message/rfc822",
-    ".mhtml": "message/rfc822",
+    ".eml": "multipart/mixed",
+    ".mht": "multipart/related",
+    ".mhtml": "multipart/related",
 }
 _TEXTS = {".md": "text/markdown", ".csv": "text/csv", ".html": "text/html", ".xml": "text/xml"}
 
