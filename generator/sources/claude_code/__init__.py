@@ -1,3 +1,19 @@
-from ..store import Reader
+"""Claude Code: one JSON Lines log for each session, under `projects/` in its home."""
 
-READER = Reader((), list, lambda probe: None)
+from ..store import Place, Reader, Source
+from .finding import recognise, usual_home
+from .heads import SOURCE
+
+READER = Reader(
+    sources=(
+        Source(
+            SOURCE,
+            "Claude Code",
+            cannot_record="Older versions of Claude Code log neither the system prompt nor CLAUDE.md, and no version "
+            "logs reasoning that the provider withheld.",
+            when_missing="Claude Code deletes a log after cleanupPeriodDays, which is 30 by default.",
+        ),
+    ),
+    places=lambda: [Place(SOURCE, usual_home())],
+    recognise=recognise,
+)

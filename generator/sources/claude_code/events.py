@@ -1,0 +1,78 @@
+"""`attachment` and `system` records: the context that was injected, and what happened around the conversation."""
+
+from ...model import Injection, Notice, NoticeKind, Part, Record
+from ..values import as_display, as_list, as_record, as_text, take_text
+
+_SILENT_ATTACHMENTS = ("command_permissions", "structured_output", "prompt_snapshot")
+_LABEL_KEYS = ("displayPath", "filename", "path", "hookName")
+_SILENT_EVENTS = ("turn_duration",)
+_EVENT_KINDS: dict[str, NoticeKind] = {
+    "api_error": "retry",
+    "stop_hook_summary": "hook",
+    "memory_saved": "memory",
+    "informational": "info",
+    "away_summary": "info",
+    "bridge_status": "info",
+    "scheduled_task_fire": "info",
+    "microcompact_boundary": "info",
+    "": "info",
+}
+_EVENT_FIELDS = (
+    "error",
+    "retryAttempt",
+    "maxRetries",
+    "retryInMs",
+    "hookInfos",
+    "hookErrors",
+    "stopReason",
+    "writtenPaths",
+    "microcompactMetadata",
+)
+
+
+def system_prompt(attachment: Record) -> str:
+    sections = attachment.get("systemPrompt")
+    return "\n\n".join(map(as_display, sections)) if isinstance(sections, list) else as_display(sections)
+
+
+def context_parts(record: Record, attachment: Record) -> list[Part]:
+    """`rendered` is the text as the model got it. Versions without it leave only the attachment's own fields."""
+    kind = as_text(attachment.get("type")) or "attachment"
+    holders = [attachment, *map(as_record, as_list(attachment.get("files")))]
+    label = ", ".join(filter(None, map(_label, holders)))
+    rendered = map(as_record, as_list(record.get("rendered")))
+    texts = [take_text(item, "content") or as_display(item.get("content")) for item in rendered]
+    if any(texts):
+        return [Injection(text, kind, label) for text in texts if text]
+    if kind in _SILENT_ATTACHMENTS:
+        return []
+    if kind.startswith("hook_") and kind != "hook_additional_context":
+        return [Notice("hook", label or kind, take_text(attachment, "content"), attachment)]
+    text = take_text(attachment, "content") or take_text(attachment, "text") or as_display(attachment)
+    return [Injection(text, kind, label)]
+
+
+def _label(holder: Record) -> str:
+    return next(filter(None, (as_text(holder.get(key)) for key in _LABEL_KEYS)), "")
+
+
+def event_notice(record: Record, subtype: str) -> Notice | None:
+    if subtype in _SILENT_EVENTS:
+        return None
+    if subtype not in _EVENT_KINDS:
+        return Notice("unknown", f"system/{subtype}", take_text(record, "content"), record)
+    fields = {key: record[key] for key in _EVENT_FIELDS if record.get(key)}
+    text = take_text(record, "content") or as_display(record.get("content"))
+    return Notice(_EVENT_KINDS[subtype], subtype, text, fields or None)
+
+
+def compaction_notice(record: Record) -> Notice:
+    facts = as_record(record.get("compactMetadata"))
+    tokens = {key: facts[key] for key in ("preTokens", "postTokens") if key in facts}
+    return Notice("compaction", as_text(facts.get("trigger")), data=tokens or None)
+
+
+def preserved_uuids(record: Record) -> set[str]:
+    """The records that stayed in the context through a compaction."""
+    preserved = as_record(as_record(record.get("compactMetadata")).get("preservedMessages"))
+    return set(map(as_text, as_list(preserved.get("uuids"))))

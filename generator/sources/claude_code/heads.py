@@ -1,0 +1,107 @@
+"""What the first records of a log say about its session."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import Record, Session
+from .. import jsonl
+from ..values import Damage, as_list, as_record, as_text, as_time
+from .layout import UUID, is_agent_log, is_flat_agent
+
+SOURCE = "claude-code"
+_CHAIN_TYPES = ("user", "assistant", "system", "attachment")
+SYNTHETIC = "<synthetic>"  # the model of a reply that Claude Code made up itself
+
+
+@dataclass(slots=True)
+class Locator:
+    log: Path
+    session_id: str = ""  # what the session's own records carry, where that is certain
+    first_uuid: str = ""
+    compacted: bool = False  # it opens with a compaction, so its start is in another log
+    last_copied: str = ""  # uuid of the last record taken over from the parent
+    stub: bool = False  # may be one of the warm-up agents that 2.0 launches on its own
+    untitled_era: bool = False  # written before 2.1, when titles were summaries kept in any log of the project
+    summaries: dict[str, str] = field(default_factory=dict)  # by the uuid of the record that they end on
+
+
+def in_chain(record: Record) -> bool:
+    return record.get("type") in _CHAIN_TYPES
+
+
+def read_head(log: Path) -> tuple[Session | None, Locator]:
+    """No session for a log of bookkeeping alone, though its summaries may be others' titles."""
+    locator = Locator(log)
+    records = jsonl.peek_records(log)
+    started = 0
+    for record in records:
+        started = started or as_time(record.get("timestamp"))
+        if in_chain(record):
+            return _head(locator, record, filter(in_chain, records), started), locator
+        if record.get("type") == "summary":
+            locator.summaries[as_text(record.get("leafUuid"))] = as_text(record.get("summary"))
+    if isinstance(damage := next(jsonl.read_records(log), None), Damage) and UUID.fullmatch(log.stem):
+        raise StoreError(f"no readable message: the first line is {damage.reason}")
+    return None, locator
+
+
+def _head(locator: Locator, first: Record, rest: Iterator[Record], started: int) -> Session:
+    log, written_id = locator.log, as_text(first.get("sessionId"))
+    head = Session(log.stem, SOURCE, started, directory=as_text(first.get("cwd")))
+    locator.first_uuid = as_text(first.get("uuid"))
+    locator.compacted = first.get("subtype") == "compact_boundary"
+    locator.untitled_era = as_text(first.get("version")).startswith(("0.", "1.", "2.0."))
+    agent = as_text(first.get("agentId")) if first.get("isSidechain") else ""
+    if agent or is_agent_log(log.name):
+        head.id = log.stem if is_agent_log(log.name) else f"agent-{agent}"
+        head.kind, head.parent = "subagent", written_id or None
+        locator.stub = is_flat_agent(log) and _looks_like_warm_up(first, rest)
+        _find_replay(locator, first, rest)
+    else:
+        head.id = log.stem if UUID.fullmatch(log.stem) else written_id or log.stem
+        _find_copy(head, locator, chain([first], rest))
+    return head
+
+
+def _looks_like_warm_up(first: Record, rest: Iterator[Record]) -> bool:
+    content = as_record(first.get("message")).get("content")
+    if first["type"] != "assistant":
+        return bool(content == "Warmup")
+    return all(as_record(block).get("type") == "text" for block in as_list(content)) and not next(rest, None)
+
+
+def _find_replay(locator: Locator, first: Record, rest: Iterator[Record]) -> None:
+    """A subagent that starts from its parent's context has those records first, still on the main chain."""
+    last = ""
+    for record in chain([first], rest):
+        if record.get("isSidechain") is not False:
+            locator.last_copied = last
+            return
+        last = as_text(record.get("uuid"))
+
+
+def _find_copy(head: Session, locator: Locator, records: Iterator[Record]) -> None:
+    """Read as far as the session's first own reply. In a fork of a fork, the last session named is the parent."""
+    foreign: dict[str, str] = {}  # before 2.0, a resumed session's copied records kept their sessionId
+    for record in records:
+        uuid, written_id = as_text(record.get("uuid")), as_text(record.get("sessionId"))
+        origin = _origin(record)
+        if origin and origin not in (head.id, written_id):
+            head.kind, head.parent, locator.last_copied = "fork", origin, uuid
+        elif written_id and written_id != head.id:
+            foreign[uuid] = written_id
+        else:
+            if (parent := as_text(record.get("parentUuid"))) in foreign:
+                head.kind, head.parent, locator.last_copied = "fork", foreign[parent], parent
+            locator.session_id = written_id
+            replied = record["type"] == "assistant" and as_record(record.get("message")).get("model") != SYNTHETIC
+            if origin or replied:
+                return
+
+
+def _origin(record: Record) -> str:
+    forked = as_record(record.get("forkedFrom")).get("sessionId")
+    return as_text(forked or record.get("requestSessionId") or record.get("session_id"))

@@ -1,0 +1,106 @@
+"""A folder of Claude Code logs, or one log with its subagents."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import Session
+from ..logs import LogStore
+from ..needle import Needle
+from ..store import Listing, file_inside, files_under
+from . import layout
+from .heads import read_head
+from .relatives import link_unmarked_forks, spawned_agents
+from .titles import find_title
+
+_NO_SESSIONS = {"memory", "tool-results", "subagents"}
+
+
+class ClaudeStore(LogStore):
+    def logs(self) -> Iterable[Path]:
+        if not self.path.is_dir():
+            return [self.path, *self._agents_of_log()]
+        depth = len(self.path.parts)
+        found = files_under(self.path, lambda name: name.endswith(".jsonl"))
+        return (log for log in found if layout.is_agent_log(log.name) or _NO_SESSIONS.isdisjoint(log.parts[depth:]))
+
+    def _agents_of_log(self) -> list[Path]:
+        if layout.is_agent_log(self.path.name):
+            return []
+        folder = self.path.parent
+        flat = (folder / f"{agent}.jsonl" for agent in spawned_agents(self.path))
+        return [
+            *layout.agent_logs(self.path),
+            *(log for log in flat if log.parent == folder and file_inside(folder, log)),
+        ]
+
+    def describe(self, log: Path) -> Listing:
+        """A log with no messages gets an empty id, and is dropped once its summaries have been shared out."""
+        head, locator = read_head(log)
+        return Listing(self, head or Session("", self.source), locator)
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        projects: dict[Path, list[Listing]] = defaultdict(list)
+        for listing in super().listings():
+            if isinstance(listing, StoreError):
+                yield listing
+            else:
+                projects[listing.locator.log.parent].append(listing)
+        for folder, listings in projects.items():
+            yield from _sessions(listings)
+            yield from self._subagents(folder, listings)
+
+    def _subagents(self, folder: Path, listings: list[Listing]) -> Iterator[Listing]:
+        briefs_in = cache(spawned_agents)
+        for listing in (listing for listing in listings if listing.head.kind == "subagent"):
+            head, locator = listing.head, listing.locator
+            if layout.is_flat_agent(locator.log):
+                briefs = briefs_in(folder / f"{head.parent}.jsonl") if layout.UUID.fullmatch(head.parent or "") else {}
+                if locator.stub and head.id not in briefs and locator.log != self.path:
+                    continue
+                head.title = briefs.get(head.id, "")
+            yield listing
+
+    def files_of(self, listing: Listing) -> Iterable[Path]:
+        return [listing.locator.log, *layout.companions(listing.locator.log)]
+
+    def files(self) -> Iterable[Path]:
+        return [path for log in self.logs() for path in (log, *layout.companions(log))]
+
+    def prepare(self, listings: list[Listing]) -> None:
+        super().prepare(listings)
+        for listing in listings:
+            from_other_logs = (listing.head.kind, len(listing.head.title), len(listing.locator.summaries))
+            listing.fingerprint += "".join(f"-{fact}" for fact in from_other_logs)
+
+    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+        in_files = set(map(id, super().may_hold(listings, needle)))
+        return [listing for listing in listings if id(listing) in in_files or _title_may_hold(listing, needle)]
+
+    def title(self, listing: Listing) -> str:
+        try:
+            return find_title(listing.head, listing.locator)
+        except (OSError, StoreError):
+            return ""  # loading it will say what is wrong
+
+    def load(self, listing: Listing) -> Session:
+        from .conversation import read_session
+
+        return read_session(listing.head, listing.locator)
+
+
+def _sessions(listings: list[Listing]) -> list[Listing]:
+    summaries = {leaf: text for listing in listings for leaf, text in listing.locator.summaries.items()}
+    sessions = [listing for listing in listings if listing.head.id and listing.head.kind != "subagent"]
+    for listing in sessions:
+        if listing.locator.untitled_era:
+            listing.locator.summaries = summaries
+    link_unmarked_forks(sessions)
+    return sessions
+
+
+def _title_may_hold(listing: Listing, needle: Needle) -> bool:
+    titles = "\n".join([listing.head.title, *listing.locator.summaries.values()])
+    return needle.found_in(titles.encode("utf-8", "backslashreplace"))

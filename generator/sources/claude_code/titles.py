@@ -1,0 +1,46 @@
+"""Choosing a title from the places where Claude Code keeps one."""
+
+from collections.abc import Container
+
+from ...model import Record, Session
+from .. import jsonl
+from ..values import as_text
+from .heads import Locator
+from .layout import facts_beside
+from .relatives import chain_lines
+
+TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+
+
+class Titles:
+    def __init__(self, head: Session, locator: Locator) -> None:
+        self.facts = facts_beside(locator.log)
+        beside = as_text(self.facts.get("customTitle")) or as_text(self.facts.get("description"))
+        self._named = {"custom-title": beside or head.title, "ai-title": ""}
+        self._session_id = locator.session_id
+        self.summaries = dict(locator.summaries)
+
+    def add(self, record: Record) -> None:
+        kind = as_text(record.get("type"))
+        if kind == "summary":
+            self.summaries[as_text(record.get("leafUuid"))] = as_text(record.get("summary"))
+        elif kind in self._named and self._session_id in ("", record.get("sessionId", self._session_id)):
+            self._named[kind] = as_text(record.get(TITLE_KEYS[kind]))
+
+    @property
+    def named(self) -> str:
+        return self._named["custom-title"] or self._named["ai-title"]
+
+    def best(self, uuids: Container[str]) -> str:
+        """A summary counts only if it ends on a record of this session."""
+        return self.named or next((text for leaf, text in reversed(self.summaries.items()) if leaf in uuids), "")
+
+
+def find_title(head: Session, locator: Locator) -> str:
+    titles = Titles(head, locator)
+    for record in jsonl.peek_records(locator.log, b'-title"'):
+        titles.add(record)
+    if not titles.named:
+        for record in jsonl.peek_records(locator.log, b'"summary"'):
+            titles.add(record)
+    return titles.best(chain_lines(locator.log) if titles.summaries and not titles.named else ())
