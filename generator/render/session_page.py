@@ -1,16 +1,98 @@
 """One session as a self-contained page."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 
-from ..analysis.content import session_texts
-from ..model import Session
+from ..analysis.findings import Finding, Place, changed_files, findings
+from ..analysis.rounds import split_rounds
+from ..analysis.totals import Totals, session_totals
+from ..model import Message, Session, Text, ToolCall
+from . import figures
+from .attachments import attachment
+from .conversation_view import Conversation, RoundView, anchor_of
+from .highlight import Highlighter
+from .rows import Attachment, Note, Page
 from .theme import Theme
+from .timeline import Timeline, timeline
+
+_FENCE_BUDGET = 200_000
+_FILE_BUDGET = 16_000
+_TOP = "top"
+
+
+@dataclass(slots=True)
+class Transcript:
+    session: Session
+    anchor: str
+    link: partial[str]  # from a finding's place to its anchor
+    parent: Note | None
+    totals: Totals
+    asked: str  # the first prompt, where failures push it down the page and the title does not give it
+    rounds: list[RoundView]
+    failures: list[Finding]
+    remarks: list[list[Finding]]  # the other findings, alike ones together
+    changed: dict[str, list[Place]]
+    timeline: Timeline | None
+    files: list[Attachment]
 
 
 def warm_up(theme: Theme) -> None:
-    render_session(theme, Session("", ""))
+    """Compiles and imports what most pages need, so that forked workers need not."""
+    reply = Message("1", "assistant", parts=[Text("```python\npass\n```"), ToolCall("tool")])
+    render_session(theme, Session("", "", messages=[reply]))
 
 
 def render_session(theme: Theme, session: Session, subagents: Sequence[Session] = ()) -> bytes:
-    texts = [text for each in (session, *subagents) for text in session_texts(each)]
-    return theme.render("session.html", session=session, texts=texts)
+    sessions = [session, *subagents]
+    anchors = [_TOP, *(f"s{number}" for number in range(1, len(sessions)))]
+    labels = theme.labels["session"]
+    on_page = {each.id: anchor for each, anchor in zip(sessions, anchors, strict=True)}
+    page = Page(labels, theme.clock, Highlighter(_FENCE_BUDGET), Highlighter(_file_budget(sessions)), on_page)
+    transcripts = [_transcript(each, anchor, page) for each, anchor in zip(sessions, anchors, strict=True)]
+    return theme.render(
+        "session.html", session=session, transcripts=transcripts, L=SimpleNamespace(**labels), figures=figures
+    )
+
+
+def _file_budget(sessions: Sequence[Session]) -> int:
+    """File bodies are coloured where all of a page's can be, so that no page is half coloured."""
+    length = 0
+    for part in (part for session in sessions for message in session.messages for part in message.parts):
+        if isinstance(part, ToolCall) and part.shape.kind in ("read", "write"):
+            length += len(part.output if part.shape.kind == "read" else part.argument(part.shape.body))
+            if length > _FILE_BUDGET:
+                return 0
+    return _FILE_BUDGET
+
+
+def _transcript(session: Session, anchor: str, page: Page) -> Transcript:
+    prefix = "" if anchor == _TOP else f"{anchor}-"
+    rounds = split_rounds(session)
+    views = Conversation(rounds, prefix, page).rounds
+    found = findings(rounds)
+    failures = [finding for finding in found if finding.is_failure]
+    by_round = Counter(finding.place[0] for finding in failures)
+    for view in views:
+        view.failures = by_round[view.number]
+    remarks: dict[tuple[str, str, str, int], list[Finding]] = {}
+    for finding in found:
+        if not finding.is_failure:
+            remarks.setdefault((finding.kind, finding.name, finding.subject, finding.count), []).append(finding)
+    asked = figures.preview(next((round_.prompt for round_ in rounds if round_.number), ""), 240)
+    return Transcript(
+        session=session,
+        anchor=anchor,
+        link=partial(anchor_of, prefix),
+        parent=page.session_link(session.parent, session.parent) if session.parent else None,
+        totals=session_totals(session),
+        asked=asked if failures and asked != session.title else "",
+        rounds=views,
+        failures=failures,
+        remarks=list(remarks.values()),
+        changed=changed_files(rounds),
+        timeline=timeline(views, page.labels),
+        files=[attachment(file, page) for file in session.files],
+    )

@@ -47,8 +47,12 @@ class Theme:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
 
     def render(self, template: str, **context: object) -> bytes:
-        html = _SURROGATE.sub("\ufffd", self._jinja.get_template(template).render(context))
-        return minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
+        html = self._jinja.get_template(template).render(context)
+        html = html.replace("\0", "␀").replace("\x1b", "␛")  # a browser would drop or hide them
+        try:
+            return _minified(html)
+        except UnicodeEncodeError:  # rare, and a search for lone surrogates takes as long as minifying
+            return _minified(_SURROGATE.sub("\ufffd", html))
 
     def _read(self, name: str) -> str | None:
         return self._files[name].read_text(encoding="utf-8-sig") if name in self._files else None
@@ -59,6 +63,10 @@ class Theme:
         tag, text = ("style", text) if names[0].endswith(".css") else ("script", f"(()=>{{'use strict';\n{text}\n}})()")
         small = minify_html.minify(f"<{tag}>{text}</{tag}>", minify_css=True, minify_js=True)
         return Markup(small.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip())
+
+
+def _minified(html: str) -> bytes:
+    return minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:

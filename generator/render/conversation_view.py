@@ -1,0 +1,178 @@
+"""A session's rounds and messages, arranged for the templates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from ..analysis.findings import Place
+from ..analysis.rounds import Round, message_text
+from ..analysis.totals import add_up
+from ..model import Injection, Message
+from . import figures
+from .outline import outline_runs
+from .part_view import PartViews
+from .replay import replay_data
+from .rows import Note, Page, Row, View, Words
+
+_LONGEST_PARAMETERS = 240
+
+
+@dataclass(slots=True)
+class Card:
+    message: Message
+    anchor: str
+    style: str
+    parts: list[View]
+    clock: str
+    speaker: str = ""  # empty where the card goes on from the one before
+    facts: str = ""
+    notes: list[Note] = field(default_factory=list)
+    until: str = ""  # anchor of the message that replaced this one in the model's context
+    replay: str = ""
+    context_known: bool = False
+
+
+@dataclass(slots=True)
+class Stretch:
+    """Messages in a row that are on one branch. With a label it is folded away."""
+
+    cards: list[Card]
+    branch: int = 0
+    label: str = ""
+    hint: str = ""
+    fork: str = ""  # anchor of the message that the branch follows
+
+
+@dataclass(slots=True)
+class RoundView:
+    number: int
+    anchor: str
+    name: str
+    prompt: str
+    facts: str
+    millis: int
+    context: int
+    stretches: list[Stretch]
+    abandoned: bool
+    forks: bool  # a branch leaves the conversation here
+    injected: bool
+    failures: int = 0
+
+
+def anchor_of(prefix: str, place: Place) -> str:
+    return f"{prefix}r{'-'.join(map(str, place))}"
+
+
+class Conversation:
+    def __init__(self, rounds: Sequence[Round], prefix: str, page: Page) -> None:
+        self._prefix, self._page = prefix, page
+        self._anchors: dict[str, str] = {}
+        self._replaced: dict[str, list[str]] = {}  # by message id, the anchors of what it took the place of
+        self._fork_points: set[str] = set()
+        for round_ in rounds:
+            for position, message in enumerate(round_.messages, 1):
+                self._anchors[message.id] = anchor = f"{prefix}r{round_.number}-{position}"
+                if message.shadowed_by:
+                    self._replaced.setdefault(message.shadowed_by, []).append(anchor)
+                if message.forks_from:
+                    self._fork_points.add(message.forks_from)
+        self._parts = PartViews(page, self._anchors)
+        self.rounds = [self._round(round_) for round_ in rounds]
+
+    def _round(self, round_: Round) -> RoundView:
+        labels, messages = self._page.labels, round_.messages
+        self._parts.round = round_.number
+        numbered = groupby(enumerate(messages, 1), lambda pair: pair[1].branch)
+        stretches = [self._stretch(round_.number, branch, list(group)) for branch, group in numbered]
+        totals = add_up(messages)
+        start = (round_.opener or messages[0]).time
+        calls = labels["calls"].format(n=totals.tool_calls) if totals.tool_calls > 1 else ""
+        return RoundView(
+            number=round_.number,
+            anchor=f"{self._prefix}round-{round_.number}",
+            name=labels["round"].format(n=round_.number) if round_.number else labels["inherited"],
+            prompt=figures.preview(round_.prompt or next(filter(None, map(message_text, messages)), ""), 90),
+            facts=figures.joined(self._page.clock(start, "%m-%d %H:%M"), figures.elapsed(start, totals.ended), calls),
+            millis=max(totals.ended - start, 0) if start else 0,
+            context=max([message.usage.context for message in messages if message.usage], default=0),
+            stretches=[stretch for stretch in stretches if stretch.cards],
+            abandoned=bool(round_.branch),
+            forks=any(message.id in self._fork_points for message in messages),
+            injected=any(isinstance(part, Injection) for message in messages for part in message.parts),
+        )
+
+    def _stretch(self, number: int, branch: int, messages: list[tuple[int, Message]]) -> Stretch:
+        labels = self._page.labels
+        cards: list[Card] = []
+        for position, message in messages:
+            anchor = f"{self._prefix}r{number}-{position}"
+            if card := self._card(message, anchor, cards[-1].message if cards else None):
+                cards.append(card)
+        if answers := [card for card in cards if card.style.startswith("assistant says")]:
+            answers[-1].style += " final"
+        stretch = Stretch(cards, branch)
+        if branch or not number:
+            name = labels["branch"].format(n=branch) if branch else labels["inherited_from"]
+            stretch.label = figures.joined(name, labels["messages"].format(n=len(cards)))
+            stretch.hint = figures.preview(next(filter(None, (message_text(card.message) for card in cards)), ""))
+            stretch.fork = self._anchors.get(messages[0][1].forks_from, "")
+        return stretch
+
+    def _card(self, message: Message, anchor: str, previous: Message | None) -> Card | None:
+        labels, replying = self._page.labels, message.role == "assistant"
+        parts = self._parts.of(message.parts, anchor, markdown=replying)
+        linked = message.id in self._fork_points or message.id in self._replaced or message.shadowed_by
+        if not (parts or message.entry or message.call or linked):
+            return None
+        says = any(isinstance(part, Words) for part in parts)
+        # Many stores give injected context the user's role, though no person wrote it.
+        personal = message.entry or (message.role == "user" and not all(isinstance(part, Row) for part in parts))
+        role = "assistant" if replying else "user" if personal else "context"
+        clock = self._page.clock(message.time, "%H:%M:%S")
+        card = Card(message, anchor, f"{role} says" if says else role, parts, clock)
+        if role == "user":
+            card.speaker = labels["speaker"][message.entry or "typed"]
+            card.facts = message.agent
+        elif replying:
+            if not (previous and previous.role == "assistant" and previous.model == message.model):
+                card.speaker = labels["speaker"]["assistant"]
+            card.facts = self._reply_facts(message)
+        if message.call:
+            card.replay = replay_data(message, message.call.streams, anchor)
+            card.context_known = message.call.context_known
+        self._mark_context(card, previous)
+        return card
+
+    def _mark_context(self, card: Card, previous: Message | None) -> None:
+        """Says how the message stands to what the model was sent."""
+        labels, message = self._page.labels, card.message
+        if message.undelivered:
+            card.notes.append(Note(labels["undelivered"]))
+        if message.unseen or message.undelivered:
+            card.style += " unseen"
+        if message.running:
+            card.notes.append(Note(labels["running"]))
+        if message.shadowed_by:
+            card.style += " shadowed"
+            card.until = self._anchors.get(message.shadowed_by, "")
+            if card.speaker or not previous or previous.shadowed_by != message.shadowed_by:
+                card.notes.append(Note(labels["shadowed"], card.until))
+        if replaced := self._replaced.get(message.id):
+            card.notes.append(Note(labels["replaces"].format(n=len(replaced)), replaced[0]))
+
+    def _reply_facts(self, message: Message) -> str:
+        labels = self._page.labels
+        facts = [message.agent, message.provider, message.model]
+        if (usage := message.usage) and usage.total:
+            facts.append(labels["usage"].format(sent=figures.count(usage.context), got=figures.count(usage.output)))
+        if message.cost:
+            facts.append(figures.dollars(message.cost))
+        if call := message.call:
+            if call.first_token_ms is not None:
+                facts.append(labels["first_token"].format(time=figures.duration(call.first_token_ms)))
+            if call.latency_ms is not None:
+                facts.append(labels["latency"].format(time=figures.duration(call.latency_ms)))
+            for name, value in call.parameters.items():
+                setting = "".join([text for _, text in outline_runs({name: value})])
+                facts.append(figures.preview(setting, _LONGEST_PARAMETERS))
+        return figures.joined(*facts)

@@ -1,0 +1,82 @@
+"""Markdown that is inert, keeps a programmer's text intact, and works next to Chinese punctuation."""
+
+import re
+from collections.abc import Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from markupsafe import Markup, escape
+
+from .highlight import Highlighter
+from .rows import is_safe_link
+from .spans import spans
+
+_DEEPEST = 20  # the parser drops what is nested deeper
+_CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]")
+# __init__.py is not bold, and the backslashes of \\server\share\.git escape nothing.
+_LITERAL = re.compile(r"__[a-z][a-z0-9_]{0,40}__|\\\\|(?<![0-9])\\\.")
+
+
+def markdown(text: str, highlighter: Highlighter) -> Markup | None:
+    tokens = _PARSER.parse(text)
+    for token in tokens:
+        if token.level >= _DEEPEST - 1:
+            return None
+        if token.type in ("heading_open", "heading_close"):  # below the page's title and the round's
+            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+        elif token.type == "table_open":
+            token.attrs = {"tabindex": 0}
+        elif token.attrs and "style" in token.attrs:  # a cell's alignment, which the policy would block
+            token.attrs = {"class": str(token.attrs["style"]).removeprefix("text-align:")}
+    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {"highlighter": highlighter}))
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    if not (match := _LITERAL.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += match[0]
+    state.pos = match.end()
+    return True
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space outside punctuation, as in `**Note:** this`. Chinese has no spaces."""
+    start = state.pos
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.src[start] == "*" and state.pos - start > 1 and _CJK.search(before + after):
+        for delimiter in state.delimiters[start - state.pos :]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
+
+
+def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    token = tokens[index]
+    language = "".join(token.info.split()[:1])
+    code = spans(env["highlighter"].runs(token.content, language))
+    return f'<pre tabindex="0" data-language="{escape(language)}"><code>{code}</code></pre>'
+
+
+def _image(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    """Loading a remote image would tell its host who opened the page."""
+    address = escape(tokens[index].attrs["src"])
+    return f'<a class="remote" href="{address}">{escape(tokens[index].content) or address}</a>'
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return is_safe_link(url)
+
+
+_PARSER = _Parser("js-default", {"breaks": True, "maxNesting": _DEEPEST})
+_PARSER.disable(["reference", "html_block", "html_inline", "linkify", "replacements", "smartquotes"])
+_PARSER.inline.ruler.before("escape", "literal", _literal)
+_PARSER.inline.ruler.at("emphasis", _emphasis)
+_PARSER.add_render_rule("fence", _code)
+_PARSER.add_render_rule("code_block", _code)
+_PARSER.add_render_rule("image", _image)

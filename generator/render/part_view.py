@@ -1,0 +1,105 @@
+"""Each kind of part, as the view that the templates print."""
+
+from dataclasses import dataclass, field
+
+from ..analysis.findings import FAILING_NOTICES
+from ..model import Approval, File, Injection, Notice, Part, Reasoning, Text, ToolCall
+from . import figures
+from .attachments import attachment
+from .call_view import approval_text, call_row
+from .prose import prose
+from .rows import Note, Page, Row, View, Words
+
+_PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes only where it hides as much again
+_LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
+_LONGEST_LABEL = 300
+
+
+@dataclass(slots=True)
+class PartViews:
+    """Makes the views of one session's parts, which must come in order."""
+
+    page: Page
+    anchors: dict[str, str]  # by message id
+    round: int = 0
+    _injected: dict[str, tuple[int, str]] = field(default_factory=dict)  # by text, where it first came
+
+    def of(self, parts: list[Part], anchor: str, markdown: bool) -> list[View]:
+        views = [self._view(part, f"{anchor}-{number}", markdown) for number, part in enumerate(parts, 1)]
+        return [view for view in views if view]
+
+    def _view(self, part: Part, anchor: str, markdown: bool) -> View | None:
+        page = self.page
+        match part:
+            case ToolCall():
+                return self._call(part, anchor)
+            case Text() if part.text and not part.text.isspace():
+                html = prose(part.text, page.fences) if markdown else None
+                return self._verbatim(part.text) if html is None else Words(html)
+            case Reasoning() if part.text:
+                hint, blocks = figures.preview(part.text), [page.block("text", part.text)]
+                return Row(anchor, "reasoning", page.labels["reasoning"], hint=hint, blocks=blocks)
+            case Injection():
+                return self._injection(part, anchor)
+            case Notice():
+                return self._notice(part, anchor)
+            case Approval():
+                style = "notice failed" if part.decision == "refused" else "notice"
+                return Row(anchor, style, page.labels["approval"], approval_text(part, page))
+            case File():
+                return attachment(part, page)
+        return None
+
+    def _call(self, call: ToolCall, anchor: str) -> Row:
+        row = call_row(call, anchor, self.page)
+        if call.steps:
+            row.steps = self.of(call.steps, anchor, markdown=True)
+            if failed := sum(isinstance(step, ToolCall) and step.failed for step in call.steps):
+                row.facts = figures.joined(self.page.labels["failed_steps"].format(n=failed), row.facts)
+        if call.shadowed_by:
+            row.until = self.anchors.get(call.shadowed_by, "")
+            row.notes.append(Note(self.page.labels["pruned"], row.until))
+        return row
+
+    def _verbatim(self, text: str) -> Words:
+        text = self.page.shortened(text)
+        if len(text) < 2 * _PROMPT_LENGTH and text.count("\n") < 2 * _PROMPT_LINES:
+            return Words(text, verbatim=True)
+        *lines, unfinished = text[:_PROMPT_LENGTH].split("\n")
+        cut = sum(len(line) + 1 for line in lines[:_PROMPT_LINES])
+        if len(lines) < _PROMPT_LINES and len(unfinished) > _PROMPT_LENGTH // 2:
+            cut += unfinished.rfind(" ") + 1 or len(unfinished)
+        label = self.page.labels["rest"].format(n=figures.count(len(text) - cut))
+        return Words(text[:cut], True, text[cut:], label)
+
+    def _injection(self, part: Injection, anchor: str) -> Row:
+        labels = self.page.labels
+        row = Row(anchor, "injection", labels["system_prompt" if part.system else "injection"])
+        row.subject = figures.joined(part.origin, part.label, *(name for name in part.selected if name != part.label))
+        row.hint = "" if part.label or part.selected else figures.preview(part.text)
+        row.facts = labels["characters"].format(n=figures.count(len(part.text)))
+        first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))
+        if first_anchor != anchor:
+            row.facts = labels["same_as"].format(n=first_round) if first_round else labels["same_as_inherited"]
+            row.style += " repeated"
+            row.notes.append(Note(row.facts, first_anchor))
+        if first_anchor == anchor or len(part.text) <= _LONGEST_REPEATED:
+            row.blocks.append(self.page.block("output", part.text))
+        return row
+
+    def _notice(self, part: Notice, anchor: str) -> Row:
+        page, failed = self.page, part.kind in FAILING_NOTICES
+        row = Row(anchor, f"notice {part.kind}{' failed' * failed}", page.labels["notice"][part.kind], open=failed)
+        if len(part.label) <= _LONGEST_LABEL:
+            row.subject = part.label
+        else:
+            row.blocks.append(page.block("text", part.label))
+        if part.text and part.text != part.label:
+            summary = part.kind in ("compaction", "branch-summary", "memory")
+            row.blocks.append(page.block("text" if summary else "output", part.text))
+        if not row.subject:
+            row.hint = figures.preview(part.label or part.text)
+        if part.data not in (None, {}, [], ""):
+            row.blocks.append(page.fields(part.data, page.labels["details"] if failed else ""))
+            row.blocks[-1].folded = failed
+        return row
