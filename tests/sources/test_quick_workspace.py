@@ -19,8 +19,10 @@ FILES = {
     "artifacts/long.csv": b"1,2,3\n" * 50_000,
     "artifacts/report.pdf": b"%PDF-1.4 plain ASCII",
     "attached_files/gbk.txt": "季度回顾".encode("gbk"),
+    "attached_files/key.txt": SECRET.encode(),
     "attached_files/mail.eml": b"Content-Transfer-Encoding: base64\n\nc2VjcmV0",
 }
+MASKED = ("artifacts/notes.md", "artifacts/disguised.png", "attached_files/key.txt")
 DOCUMENTS = ("artifacts/report.pdf", "attached_files/gbk.txt", "attached_files/mail.eml")
 WATCH_OPENS = """import os, sys
 log = os.open(os.environ["OPENED"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
@@ -33,6 +35,10 @@ def workspace(site, session_id="one"):
     return {f"{file['facts']['folder']}/{file['filename']}": file for file in files}
 
 
+def digest(name):
+    return hashlib.sha256(FILES[name]).hexdigest()
+
+
 def content(file):
     return base64.b64decode(file.get("data", ""))
 
@@ -41,7 +47,7 @@ def content(file):
 def site(module_cli):
     one = answered("one")
     one.files = dict(FILES)
-    one.user("See this", {"gbk.txt": FILES["attached_files/gbk.txt"]})
+    one.user("See this", {name: FILES[f"attached_files/{name}"] for name in ("gbk.txt", "key.txt")})
     one.event("message_user", attachments=[{"name": "inline.pdf", "data": base64.b64encode(b"%PDF-inline").decode()}])
     quick.save(module_cli.home, [one])
     return module_cli.build()
@@ -49,9 +55,13 @@ def site(module_cli):
 
 def test_every_file_is_listed_with_its_size_and_digest(site):
     listed = {name: (file["facts"]["size"], file["facts"].get("sha256")) for name, file in workspace(site).items()}
-    del listed["artifacts/notes.md"], listed["artifacts/disguised.png"]  # a digest would confirm a guess at a secret
-    assert len(listed) == len(FILES) - 2
-    assert listed == {name: (len(FILES[name]), hashlib.sha256(FILES[name]).hexdigest()) for name in listed}
+    assert listed.keys() == FILES.keys()
+    assert all(listed[name] == (len(FILES[name]), digest(name)) for name in FILES if name not in MASKED)
+
+
+def test_no_digest_is_published_that_would_confirm_a_guess_at_a_secret(site):
+    output = b"".join(site.files().values())
+    assert [name for name in MASKED if digest(name).encode() in output] == []
 
 
 def test_images_and_small_text_are_embedded_and_text_is_redacted_whatever_its_name(site):

@@ -116,7 +116,7 @@ def _is_text(content: bytes, whole: bool) -> bool:
 
 
 def _describe_attachments(session: Session) -> None:
-    """A prompt only names its attachments."""
+    """A prompt only names its attachments. The digest stays with the bytes, where redaction can withdraw it."""
     uploads = {file.name: file for file in session.files if file.folder == _UPLOADS}
     for part in (part for message in session.messages for part in message.parts):
         if (
@@ -124,4 +124,4 @@ def _describe_attachments(session: Session) -> None:
             and not part.base64
             and (upload := uploads.get(part.name.removeprefix(f"{_UPLOADS}/")))
         ):
-            part.mime, part.size, part.sha256 = upload.mime, upload.size, upload.sha256
+            part.mime, part.size = upload.mime, upload.size
