@@ -6,21 +6,30 @@ from .headers import authorization, cookies
 from .literals import Value, value_at, whole_end
 from .matching import Find, Near, Rule
 from .names import SECRET_WORD, Name, secret_name
-from .values import is_secret, is_sentence, looks_like_password, looks_random
+from .values import (
+    CODE_NAME,
+    is_secret,
+    is_sentence,
+    looks_generated,
+    looks_like_data,
+    looks_like_password,
+    looks_random,
+)
 
 _REACH = 4000
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-_TYPE = r"(?:&(?:'static )?)?[A-Za-z][\w.]*(?:\[[\w| ]*\]|<\w+>|\?|\(\d+\))?(?: \| \w+)?"
+_TYPE = r"(?:&(?:'static )?)?(?:[A-Za-z][\w.]*|\[u8(?:; \d+)?\]|\[\]byte)(?:\[[\w| ]*\]|<\w+>|\?|\(\d+\))?(?: \| \w+)?"
 _BREAK = r"\r?\n(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
 # What joins a name to its value. The name of the group that matched is the notation.
 _JOINT = Near(
-    r"""(?P<pair>["']?[ \t]*,?\s{0,60}(?:\d+(?:\t|→)|[-+])?[ \t]*(?:type=["']\w+["'] +)?"""
-    r"""(?:--|Parameter)?["']?(?:[Vv]alue|content|default)["']?[ \t]*[:= ][ \t]*)"""
+    r"""(?P<pair>(?:" \{(?:\s*+(?:type|description|sensitive) [^\n]*+){0,3}|["']?[ \t]*+,?)"""
+    r"""\s{0,60}+(?:\d+(?:\t|→)|[-+](?!-))?[ \t]*+(?:type=["']\w+["'] +)?"""
+    r"""(?:--|Parameter)?["']?(?:\w+:)?(?:[Vv]alue|content|default)["']?[ \t]*[:= ][ \t]*)"""
     r"""|(?P<element></(?:key|name|param-name)>\s{0,60}<(?:string|value|param-value)>"""
     r"""|["']?(?: [\w:]+="[^"\n]{0,60}"){0,3}>(?:\s{0,60}<value>)?\s{0,60}(?:<!\[CDATA\[)?)"""
     r"""|(?P<quoted>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["']))"""
-    rf"""|(?P<typed>(?:: ?| ){_TYPE} *= *(?=\w{{0,20}}\(?["'`]))"""
-    r"""|(?P<assigned>(?:["'`]|\*\*)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
+    rf"""|(?P<typed>(?:: ?| ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`]))"""
+    r"""|(?P<assigned>(?:["'`]|\*\*| \d)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
     r"""|(?P<argument>["'`][ \t]*,\s{0,60}(?:default=)?(?=[bu@]?["'`]))"""
     r"""|(?P<called>\((?=["']))"""
     r"""|(?P<cell>(?:`|\*\*)?[ \t]*(?:\||│)[ \t]*)"""
@@ -37,12 +46,15 @@ _LINE_END = Near(r"[ \t]*(?:\r?\n|\Z|\\n| \#)")
 _PHRASE = Near(r"[A-Za-z0-9!@$%&*-]+(?: [a-z0-9!@$%&*-]+){2,23}(?=[ \t]*(?:\r?\n|\Z))")
 _STARTS_LINE = Near(r"(?:\A|\n|\\n|→)[-+\s\d]*(?:export )?\Z")
 _CODE = Near(
-    r"[-+*&!@$(\[{<~]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$#][\w$]*)*(?:[(\[<]|!\()|[(\[{]|\\|--?[a-z]|[=>]|!\w+\Z"
-    r"|[*&][A-Za-z_.]+\Z"
+    r"[-+*&!@$(\[{<~]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$#][\w$]*)*(?:[(\[<]|!\()|[(\[{]|\\|--?[a-z]|[=>]"
+    r"|[*&!]+[A-Za-z_.]+\Z"
 )
+_GRAMMAR = Near(r"\d?\*[(<a-z]|/\^|/.*/[gimsu]*\Z")  # of an RFC, or a regular expression
 _MEMBER = Near(r"[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_#]\w*)+!?\Z")
 _IDENTIFIER = Near(r"[A-Za-z_]\w*[?!]?\Z")
-_CODE_NAME = Near(r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z|_*[a-z]+\d{0,3}(?:[A-Z][a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_")
+_WORD_BEFORE = Near(r"[A-Za-z]+ \Z")
+_FIRST_OF_TWO = Near(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
+_RESOURCE = Near(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|v\d)\Z")
 _SETTER = Near(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|define|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = Near(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
@@ -63,12 +75,16 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     start -= len(lead) - len(lead.rstrip(_NAME_CHARACTERS))
     start += data[start - 1 : start] == b"\\" and data[start : start + 1] in b"nrt"
     written = data[start:end]
+    if written in (b"Key", b"key") and (word := _WORD_BEFORE.before(data, start, 16)):  # as in "Unseal Key"
+        written = word[0] + written
     name = secret_name(written) if len(written) < 100 else None
     if written in (b"PWD", b"PASS") and data[end : end + 1] == b"=":  # in a connection string or a script
         name = Name("password", "likely")
     if not name or not (joint := _JOINT.regex.match(data, end, end + 400)):
         return []
     notation, position = joint.lastgroup, joint.end()
+    if notation == "assigned" and (in_tuple := _place_in_tuple(data, start, position)) is not None:
+        position = in_tuple
     flag = written.startswith(b"-")
     if notation == "element":
         close = data.find(b"<", position, position + _REACH)
@@ -89,7 +105,7 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
         line_end = data.find(b"\n", value.start, value.start + 20_000)
         if found := list(_HEADERS[name.kind](data, value.start, value.start + 20_000 if line_end < 0 else line_end)):
             return found
-        if name.kind == "authorization":
+        if name.kind == "authorization" or b"=" in text.rstrip(b"="):
             return []
     if notation in ("assigned", "pair", "typed"):
         if not value.quoted:
@@ -102,6 +118,12 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
 
 
 _HEADERS = {"authorization": authorization, "cookie": cookies}
+
+
+def _place_in_tuple(data: bytes, start: int, position: int) -> int | None:
+    """Where the second value is in `user, password = "a", "b"`."""
+    first = _FIRST_OF_TWO.regex.match(data, position) if data[start - 2 : start] == b", " else None
+    return first.end() if first else None
 
 
 def _taken(name: Name, data: bytes, value: Value) -> list[Find]:
@@ -135,23 +157,22 @@ def _is_given(name: Name, data: bytes, start: int, written: bytes, notation: str
         if _DECLARES.before(data, start) or written in (b"requirepass", b"masterauth"):
             return value.quoted or not is_sentence(b"x " + text)
         stands_alone = value.quoted or _LINE_END.regex.match(data, value.after)
-        return looks_random(text) or (name.trust == "any" and bool(stands_alone) and _is_data(text))
+        return looks_random(text) or (name.trust == "any" and bool(stands_alone) and looks_like_data(text))
     if notation == "argument" and _OPENS_CALL.before(data, start):
         return True
     if notation == "called":
         return bool(_SETTER.regex.search(written) and name.trust == "any") or (
-            _is_data(text) and (name.trust == "any" or looks_random(text)) and b"get" not in written
+            looks_like_data(text) and (name.trust == "any" or looks_random(text)) and b"get" not in written
         )
-    return _is_data(text) and (name.trust == "any" or looks_random(text))
-
-
-def _is_data(text: bytes) -> bool:
-    return looks_like_password(text) and b" " not in text and not _CODE_NAME.regex.match(text)
+    return looks_like_data(text) and (name.trust == "any" or looks_random(text))
 
 
 def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_argument: bool) -> list[Find]:
     """Without quotes, the value may be code: a variable, a call or a type."""
     text = data[value.start : value.end]
+    in_path = joint == b":" and data[start - 1 : start] in (b":", b"/") and not looks_generated(text)
+    if in_path or _GRAMMAR.regex.match(text) or (not name.shouted and _RESOURCE.regex.match(text)):
+        return []
     if _MEMBER.regex.match(text) and not any(map(looks_random, text.split(b"."))) and not text[-2:].isdigit():
         return []
     tight = joint == b"="
@@ -159,17 +180,17 @@ def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_ar
     if code := _CODE.regex.match(text):
         # A generated password may hold a bracket too, but seldom after a plain name or closed at its end.
         closed = text.endswith((b")", b"]", b"}", b">")) or not _LINE_END.regex.match(data, value.end)
-        if closed or code.end() == len(text) or not _is_data(text[: code.end() - 1] if not is_setting else text):
+        if closed or code.end() == len(text) or not looks_like_data(text[: code.end() - 1] if not is_setting else text):
             return []
-    if looks_random(text) and not _CODE_NAME.regex.match(text):
+    if looks_random(text) and not CODE_NAME.regex.match(text):
         return _taken(name, data, value)
     starts_line = _STARTS_LINE.before(data, start, 60)
     if starts_line and name.kind in ("password", "secret") and (phrase := _PHRASE.regex.match(data, value.start)):
-        if not is_sentence(phrase[0]) and not _is_data(text) and (name.shouted or len(phrase[0].split()) > 3):
+        if not is_sentence(phrase[0]) and not looks_like_data(text) and (name.shouted or len(phrase[0].split()) > 3):
             return finds_in_literal(name, data, *phrase.span())
     if text.isdigit():
         return _taken(name, data, value) if len(text) >= 4 else []
-    if _IDENTIFIER.regex.match(text) and not is_setting and not _is_data(text):
+    if _IDENTIFIER.regex.match(text) and not is_setting and not looks_like_data(text):
         # A plain word is a value only in a configuration file's line of its own.
         is_word = text.isalpha() and text.islower() and len(text) > 3
         in_yaml = b":" in joint and b"=" not in joint and (is_word or name.shouted)
@@ -188,4 +209,14 @@ def _in_ini(data: bytes, start: int) -> bool:
     return data[start - 1 : start] in b"\n"
 
 
-RULES = [Rule(rf"{SECRET_WORD}\b", _read)]
+# Most mentions of a token or key are followed by none of this, and cost nothing.
+_VALUE_MAY_FOLLOW = (
+    r"""["'`*]*[\])]?(?:\[[0-9]*\])?[ \t]*(?:[:=>|]|：|│|[!?][=?:]|<[-/]|or ["']|\{|--value|\r?$)"""
+    r"""|["'`],|\(["']|,Param|["'] \w+=|["']?[ \t]+(?:["'`]|\S*[0-9!@#]|\S+ =|\S+\r?$)"""
+)
+RULES = [
+    Rule(
+        rf"{SECRET_WORD}\b", _read, rf"{SECRET_WORD}(?:{_VALUE_MAY_FOLLOW})|-(?:password|secret|passphrase|storepass) "
+    ),
+    Rule(r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read, r"""key["']? *[:=] *["']?[A-Za-z+/-]*[0-9]"""),
+]

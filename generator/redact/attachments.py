@@ -9,7 +9,7 @@ from typing import Literal
 from ..model import File, Record
 
 _DATA_URL = r"data:([^,;]{0,200})[^,]{0,500}?;base64,"
-_TEXT_TYPES = r"text/|^$|octet-stream|\b(?:jsonl?|ndjson|xml|ya?ml|toml|javascript|typescript|sh|sql|csv|pem|rfc822)\b"
+_TEXT_TYPES = r"text/|^$|octet-stream|\b(?:jsonl?|ndjson|xml|ya?ml|toml|javascript|typescript|sh|sql|csv|pem)\b"
 _DATA_KEYS = ("data", "base64", "blob")
 _MIME_KEYS = ("mime", "media_type", "mimeType", "mediaType", "mime_type", "type")
 

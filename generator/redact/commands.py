@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .literals import value_at
 from .matching import Find, Near, Rule
-from .values import is_placeholder, is_sentence, looks_like_password
+from .values import is_placeholder, is_sentence, looks_like_data, looks_like_password
 
 # Arguments are parted by spaces, a continued line, or the punctuation of a list of strings.
 _GAP = r"""(?:["'], ?(?=["'])|(?:[ \t]|\\\r?\n)++)"""
@@ -39,6 +39,11 @@ _PLACES = [
     ("redis-cli|valkey-cli", _flag("-a")),
     ("sqlcmd|bcp|osql|isql|tsql|zip|unzip|mosquitto_[ps]ub|ipmitool", _flag("-P")),
     ("ldap(?:search|add|modify|delete|whoami|passwd)|security add-[a-z]+-password", _flag("-w")),
+    ("snmp(?:bulk)?(?:walk|get|set)", _flag("-c|-A|-X") + "(?!public|private)"),
+    ("snmp-server community", " +(?!public|private)"),
+    ("(?:enable|privilege \\d+) (?:secret|password)", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
+    ("NEO4J_AUTH", r"""["']?[:=] ?["']?neo4j/"""),
+    ("btoa|b64encode|Buffer\\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
     ("openssl", _flag("-k")),
     ("ssh-keygen", _flag("-N|-P")),
     ("gh secret set", _flag("-b|--body")),
@@ -79,7 +84,7 @@ def _rule(command: str, between: str) -> Rule:
             address = _CHUNK_END.regex.search(data, value.start, value.end) if found[0].endswith(b"/") else None
             yield from _password(data, value.start, address.start() if address else value.end)
 
-    return Rule(rf"\b(?:{command})\b", read)
+    return Rule(rf"(?:\b|\\n)(?:{command})\b", read, rf"(?:{command})\b")
 
 
 def _password(data: bytes, start: int, end: int) -> Iterator[Find]:
@@ -97,13 +102,19 @@ def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 def _unusual(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_like_password(data[start:end]):
+    if looks_like_data(data[start:end]):
         yield Find(start, end, "password")
 
 
 _WORD = r"""[^\s"'`\\]"""
 _READS_PASSWORD = r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
 RULES = [
+    # The argument after a well-known account's name.
+    Rule(
+        r"""[(,] ?["'](?:root|admin|sa|postgres|administrator)["'], ?["']([^\s"']+)["']""",
+        _unusual,
+        r"""(?:root|admin|sa|postgres|administrator)["'],""",
+    ),
     *(_rule(command, between) for command, between in _PLACES),
     Rule(
         rf"""[\s"'](?:-[uUa]|--user|--proxy-user|--auth)(?:["'], ?| +|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .escapes import plain
 from .matching import Find, Near, Rule
 from .names import secret_name
-from .values import is_placeholder, looks_like_password, looks_random
+from .values import is_placeholder, is_uuid, looks_like_password, looks_random
 
 _SCHEME = Near(
     r"(?i)(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|Negotiate|NTLM|SSWS|Splunk|GenieKey|OAuth|DPoP|JWT) +"
@@ -14,6 +14,7 @@ _CREDENTIAL = Near(r"[\w+/=.~:|%!-]*[\w+/=]")
 _SIGNED = Near(r"""(?i)(?:signature|response|token|sig)=["']?([\w+/=%.-]{12,})""")
 _COOKIE = Near(r""" ?([\w.%$-]{1,80})=("?)([^\s;"'\\\x7f-\xff]*)\2(;?)""")
 _SESSION_COOKIE = Near(r"(?i)sess|sid|auth|token|jwt|csrf|xsrf|login|remember|ticket|secret|key")
+_WORDY = Near(r"(?:[A-Z]?[a-z]+[_-])+\d+\Z")
 _ENCODED = Near(r"[A-Za-z0-9+/]{6,}={0,2}\Z")
 
 
@@ -37,7 +38,9 @@ def cookies(data: bytes, start: int, end: int) -> Iterator[Find]:
             return
         name, value = pair[1], plain(pair[3])
         named = _SESSION_COOKIE.regex.search(name) or secret_name(name)
-        if (named and looks_like_password(value)) or (len(value) >= 16 and looks_random(value)):
+        if (named and looks_like_password(value)) or (
+            len(value) >= 16 and looks_random(value) and value[:1] != b"$" and not _WORDY.regex.match(value)
+        ):
             yield Find(*pair.span(3), "cookie")
         if not pair[4]:
             return
@@ -59,7 +62,7 @@ def _url_password(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 def _url_token(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_random(data[start:end]):
+    if looks_random(data[start:end]) and not is_uuid(data[start:end]):
         yield Find(start, end, "token")
 
 
@@ -69,7 +72,24 @@ def _cookie_jar(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 _USER = r"""[^\s:/"'`<>\[\]?#]*(?:\[masked-[a-z0-9-]+\])?"""
+
+
+def _cookie_flag(data: bytes, start: int, end: int) -> Iterator[Find]:
+    return cookies(data, start, len(data))
+
+
 RULES = [
+    Rule(
+        r""""name": ?"[\w.-]*(?i:sess|sid)[\w.-]*", ?"value": ?"([^"]+)\x22""",
+        _cookie_jar,
+        r'(?i:session|sid)", ?"value',
+    ),
+    Rule(r"""\s(?:-b|--cookie) ["']?([\w.-]+=)""", _cookie_flag, "-b |--cookie "),
+    Rule(
+        r"[?&#](?:code|ticket|session|session_?id|auth_?code)=([\w.~%/+-]{20,})",
+        _url_token,
+        "[?&#](?:code|ticket|sess|auth)",
+    ),
     # A password often holds "@" or "/" that nobody encoded, so it runs to the last "@" before the host.
     Rule(
         rf"""://{_USER}:([^\s"'`/@]*(?:/[^\s"'`/@:]*)?(?:@[^\s"'`/@,;]*)*)@[\w\[$<{{%/]""",

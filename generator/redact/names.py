@@ -5,13 +5,18 @@ from typing import Literal, NamedTuple
 
 from .matching import Near, word_set
 
-# Every secret name holds one of these. The first group may be followed by more of the name.
-_LONG_WORDS = "passw(?:or)?d|pass_?phrase|passcode|secret|token|credential|api_?key|_key|_pass|_pwd"
-_LAST_WORDS = "key|pass|pwd?|psw|auth|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp"
-SECRET_WORD = (
-    rf"(?:(?i:(?:{_LONG_WORDS})[\w.-]*|(?:{_LAST_WORDS})s?[0-9]*|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|signature|jsessionid"
-    r"|key[_-](?:data|base|hex|b64)|seed[_ ]?phrase|(?:recovery|backup|auth|access)[_-]?codes?)|[a-z]Pin|Key(?:Hex|Data))"
+# Every secret name holds one of these. A lone "key" is too common in code to be one of them.
+_ANYWHERE = (
+    r"(?i:(?:passw(?:or)?d|pass[_ ]?phrase|passcode|secret|token|credential|_pass|_pwd|seed[_ ]?phrase)s?)"
+    r"(?:[A-Z0-9_.-][\w.-]*)?"
+    r"|(?:(?:[_.-]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key)[sS]?"
+    r"(?:[0-9_-][\w.-]*|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
 )
+_AT_THE_END = (
+    r"(?i:(?:pass|pwd?|psw|auth|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp|signature"
+    r"|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)|[a-z]Pin"
+)
+SECRET_WORD = f"(?:{_ANYWHERE}|{_AT_THE_END})"
 
 
 class Name(NamedTuple):
@@ -52,6 +57,10 @@ _BY_PAIR = {
     (b"connect", b"sid"): Name("cookie", "likely"),
     **{(word, b"code"): Name("secret", "likely") for word in word_set("recovery backup auth access")},
 }
+_CHINESE = [
+    (word_set("密码 密碼 口令"), _PASSWORD),
+    (word_set("密钥 秘钥 私钥 令牌"), Name("api-key", "likely")),
+]
 _SECRET_KEYS = word_set(
     "api access secret private priv auth app application master license licence encryption encrypt enc signing sign aes "
     "hmac jwt account shared client service admin subscription session consumer crypto cipher deploy webhook write "
@@ -60,11 +69,11 @@ _SECRET_KEYS = word_set(
 # Keys and tokens that unlock nothing.
 _HARMLESS = word_set(
     "public pub publishable cache primary foreign sort partition row range hash idempotency object s file lookup index "
-    "group map dict unique dedupe dedup translation i message label storage redis query state config meta host site gpg "
+    "group map dict unique dedupe dedup translation i message label redis query state config meta host site gpg "
     "page next continuation pagination cursor sync cancel cancellation resume eos bos pad unk sep cls mask start end stop "
     "max min num input output total prompt completion cached reasoning first last prev previous current design lock "
-    "has is use show hide no ask require allow enable render compiler multi second single test by old"
-) - word_set("storage test old")
+    "ask render compiler multi websocket socket second single by"
+)
 _NEUTRAL_ENDINGS = word_set("value val str string b base hex plain plaintext raw text data bytes literal confirmation")
 # After the secret word, these say that the value only describes the secret.
 _DESCRIBING = word_set(
@@ -80,6 +89,8 @@ _DESCRIBING = word_set(
 def secret_name(name: bytes) -> Name | None:
     if b"masked-" in name or name in (b"PWD", b"OLDPWD", b"PASS"):
         return None
+    if not name.isascii():
+        return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)
     words = [word.lower() for word in _WORDS.regex.findall(name)]
     while len(words) > 1 and words[-1] in _NEUTRAL_ENDINGS:
         words.pop()
@@ -104,6 +115,8 @@ def _by_last_word(words: list[bytes], name: bytes) -> Name | None:
         return None
     if singular == b"key" and before in _SECRET_KEYS and (name.isupper() or before not in (b"storage", b"session")):
         return found._replace(trust="likely")
+    if before in (b"no", b"has", b"is", b"use", b"show", b"hide", b"require", b"allow", b"enable"):
+        return None
     if before in _HARMLESS and singular in (b"key", b"token", b"pass", b"pin"):
         return None
     if singular == b"key" and not before and not name.isupper():

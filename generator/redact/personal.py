@@ -59,7 +59,11 @@ def _phone(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 def _international_phone(data: bytes, start: int, end: int) -> Iterator[Find]:
     """Not an added line of a diff, a sum or a signed number."""
-    in_diff = data[start - 1 : start] in b"\n" and start > 0 and not _COMMON_COUNTRY.regex.match(data, start)
+    in_diff = (
+        data[start - 1 : start] in b"\n"
+        and (start > 0 or end < len(data))
+        and not _COMMON_COUNTRY.regex.match(data, start)
+    )
     if not in_diff and not _DATE.regex.match(data, start) and starts_word(data, start):
         yield from _phone(data, start, end)
 
@@ -117,7 +121,11 @@ def _mail_id(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 RULES = [
-    Rule(r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b", _email, r"\w@[\w-]+\."),
+    Rule(
+        r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b",
+        _email,
+        r"[A-Za-z0-9]@[\w-]+\.",
+    ),
     Rule(rf"{WORD_START}(A[AQ][MQ]kA[\w+/=%-]{{30,}})", _mail_id, "A[AQ][MQ]kA"),
     Rule(
         r"""(?i)(?:e?mail|gmail|internet_?message)[_ -]?id["']?\s*[:=]\s*["']?([\w+/=-]*[0-9][\w+/=-]{11,})""",
@@ -127,21 +135,19 @@ RULES = [
     Rule(
         rf"{WORD_START}((?:0[0-9A-Za-z]{{2}}|[5-8]0[0-9]|a[0-9][0-9A-Za-z])[0-9A-Za-z]{{12}}(?:[A-Z0-5]{{3}})?)\b",
         _salesforce,
-        r"(?:00[1-9A-Za-z]|500|[0-9a]\w\w\w\w\w?000)[0-9a-z]*[A-Z]",
+        r"00[0-9a-z]*[A-Z]\w",
     ),
     Rule(
         rf"{WORD_START}([1-8][0-9]{{5}}(?:19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx])\b",
         _national_id,
-        "[0-9]{17}",
+        "(?:19|20)[0-9]{9}",
     ),
     Rule(
         r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b",
         _international_phone,
         r"\+[1-9][0-9]*[ (-]*[0-9]{2}|\+33 ",
     ),
-    Rule(
-        r"(?:\([2-9][0-9]{2}\) ?|\b[2-9][0-9]{2}-)[2-9][0-9]{2}-[0-9]{4}\b", _phone, r"[0-9)][ -]?[0-9]{3}-[0-9]{4}\b"
-    ),
+    Rule(r"(?:\([2-9][0-9]{2}\) ?|\b[2-9][0-9]{2}-)[2-9][0-9]{2}-[0-9]{4}\b", _phone, r"[-) ][2-9][0-9]{2}-[0-9]{4}\b"),
     Rule(
         rf"{WORD_START}(1[3-9][0-9](?:[0-9]{{8}}|-[0-9]{{4}}-[0-9]{{4}}| [0-9]{{4}} [0-9]{{4}}))\b",
         _chinese_mobile,

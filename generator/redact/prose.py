@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from .literals import value_at
 from .matching import Find, Near, Rule
-from .values import is_placeholder, looks_like_password, looks_random
+from .values import is_placeholder, is_sentence, looks_like_password, looks_random
 
 _MARKUP = r"(?:\*\*)?"
 _ENGLISH = Near(
-    rf"{_MARKUP}(?:(?: (?:for|of|to|on|in|I|we|you|that|from)(?: [^\s:]{{1,60}}){{1,6}}?)?"
+    rf"{_MARKUP}(?: \([^()\n]{{1,40}}\))?(?:(?: (?:(?:is|was) [a-z]+ed )?(?:for|of|to|on|in|I|we|you|that|from)(?: [^\s:]{{1,60}}){{1,6}}?)?"
     r"(?: (?:is|was|are|should be|will be|has been|been|remains)(?: (?:now|still|just|set to|reset to|changed to))?:?"
     r"| (?:set |reset |changed |updated |rotated )?(?:to|as):?|'s| ?:| =| -| —| ->| →)"
     rf"|(?P<directly>)){_MARKUP}\s{{1,4}}{_MARKUP}"
 )
 _ANY_CHINESE = r"(?:[\xe4-\xe9][\x80-\xbf]{2})"
 _CHINESE = Near(
-    rf"{_MARKUP}(?:（[^\n]{{1,40}}?）|\([^\n()]{{1,40}}\))?{_ANY_CHINESE}{{0,6}}?"
+    rf"""(?:\*\*|["'](?=:))?(?:（[^\n]{{1,40}}?）|\([^\n()]{{1,40}}\))?{_ANY_CHINESE}{{0,6}}?"""
     rf"(?P<says>(?:是|为|為|成|用|叫|は|：|:|=|＝)+)?{_MARKUP}(?:\s|　){{0,4}}{_MARKUP}(?=[!-~]|“|‘|「)"
 )
 _ACCOUNT = Near(r"[A-Za-z][\w.@-]{1,40} ?/ ?")
@@ -32,6 +32,8 @@ def _given(data: bytes, position: int, kind: str, *, certain: bool) -> Iterator[
         end -= 2 * (data[position - 2 : position] == b"**" and data[end - 2 : end] == b"**")
         end -= data[end - 1 : end] == b"?"
     text = data[value.start : end]
+    if certain and kind == "password" and text.count(b" ") > 1 and text.islower() and not is_sentence(text):
+        yield Find(value.start, end, kind)
     if b" " in text or not text.isascii() or _NOT_DATA.regex.match(text):
         return
     if kind == "password":
@@ -64,15 +66,24 @@ def _after_account(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _given(data, account.end(), "password", certain=False)
 
 
+def _named_afterwards(data: bytes, start: int, end: int) -> Iterator[Find]:
+    return _given(data, start, "password", certain=False)
+
+
 _ENGLISH_WORDS = {
     "password": "password|passphrase|passcode|pwd|pw|pin",
     "token": "token|secret|(?:api|access|secret|license|private|the|this|my|new|your|our) key",
 }
 _CHINESE_WORDS = {
     "password": "密码|密碼|口令|授权码|提取码|パスワード",
-    "token": "密钥|秘钥|密鑰|金鑰|令牌|凭证|凭据|私钥|(?i:token|key|secret|sk) ?(?:是|为)",
+    "token": "密钥|秘钥|密鑰|金鑰|令牌|凭证|凭据|私钥|(?i:token|key|secret|sk) ?(?:是|为|：)",
 }
 RULES = [
+    Rule(
+        r"(\S+) (?:as|is|for) (?:the|my|your|a|its) (?:\w+ )?password",
+        _named_afterwards,
+        "(?:as|is|for) (?:the|my|your|a|its) (?:\\w+ )?password",
+    ),
     *map(_english, _ENGLISH_WORDS),
     *map(_chinese, _CHINESE_WORDS),
     Rule(

@@ -5,7 +5,7 @@ from functools import cache
 
 import re2
 
-from . import assignments, commands, headers, personal, private_keys, prose, tables, tokens
+from . import assignments, commands, headers, nearby, personal, private_keys, prose, tables, tokens
 from .escapes import MAX_LAYERS, Unwrapped
 from .matching import Batch, Find, Rule, re2_options
 from .names import SECRET_WORD
@@ -29,14 +29,17 @@ def _whole_line(data: bytes, start: int, end: int) -> list[Find]:
 _WRAPPINGS = [
     Rule(r"\x1b\[", _whole_text),
     Rule(
-        r"""[^"'\s]\\n[^"'\\,)]|\\["'][:,]| \\["']\S|=\\["']|\\/|\\u[0-9a-fA-F]{4}|\\(?:x1[bB]|033|e)\[|\\xe5\\xaf"""
-        r"|%(?:2[0257fF]|3[aAdD]|40|5[cC]|[eE][4-9]%)|&(?:quot|apos|lt|\#x?[0-9]+);"
-        rf"|{SECRET_WORD}\\[t\"']",
+        rf"""(?:{SECRET_WORD}(?:\\+[t"'/]|[ :=]+\\+["']|%[0-9A-Fa-f]|&[a-z#]+[0-9]*;|\\u00|[ :=]+(?:&quot|&\#|%2))"""
+        r"|:\\/|%3[aAdD]|%2[fF]|%40|%5[cC]|Bearer%20|\\u00(?:2[27]|3[dD]|40)|\\(?:u001[bB]|x1[bB]|033|e)\["
+        r"|(?i:\\u(?:5bc6|53e3|4ee4|79d8|51ed|624b|7535)|[%x]e5.?[%x]af)|\\/(?:home|Users)|(?:-[a-zA-Z]|BY|by) ?\\[\"']).*",
         _whole_line,
     ),
+    Rule(r"(?i:passw|secret|token|_key|pwd|:5432:|PRIVATE KEY).*(?:\\n|\\\").*", _whole_line, r'\\n[^"\x27\\]|\\",'),
 ]
 _SECRETS = [
-    rule for kind in (private_keys, tokens, headers, assignments, commands, prose, tables) for rule in kind.RULES
+    rule
+    for kind in (private_keys, tokens, headers, assignments, commands, prose, tables, nearby)
+    for rule in kind.RULES
 ]
 
 

@@ -79,7 +79,7 @@ def _put_back(contents: _Contents, masked: _Masked, masker: Masker, keep_documen
     inventory, changes = contents.inventory, masked.changes
     for slot, text in zip(contents.slots, islice(masked.slot_texts, len(contents.slots)), strict=True):
         if text != slot.text:
-            slot.holder[slot.key] = text
+            slot.write(text)
             yield text
     for stream in inventory.streams:
         if (whole := "".join(stream.pieces)) in changes:

@@ -3,16 +3,21 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..model import Json
+from ..model import Json, ToolCall
 from .assignments import finds_in_literal
 from .inventory import Inventory
-from .matching import Batch, Find, encode
+from .matching import Batch, Find, Near, encode
 from .names import Name, secret_name
 from .scanner import Finds
+from .values import looks_generated, looks_like_lone_password
 
 _NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "header", "label", "field")
 _VALUE_KEYS = ("value", "Value", "ParameterValue")
 _LONGEST_NAME = 80
+_BROWSER_TARGETS = ("selector", "element")
+_PASSWORD_BOX = Near(r"(?i)passw|密码")
+_ASKS_FOR_SECRET = Near(r"(?i)passw|secret|token|credential|api.?key|[_.]key\b|rand -(?:hex|base64)")
+_PRINTS_DIGEST = Near(r"\b(?:git|docker|sha\d+sum|shasum|md5\w*|ls|find|basename)\b")
 
 
 class Slot(NamedTuple):
@@ -23,10 +28,16 @@ class Slot(NamedTuple):
     text: str
     finds: list[Find]
 
+    def write(self, text: str) -> None:
+        if isinstance(self.holder, ToolCall):
+            self.holder.output = text
+        else:
+            self.holder[self.key] = text
+
 
 def secret_slots(inventory: Inventory, scan: Callable[[Batch], Finds]) -> list[Slot]:
     slots: dict[tuple[int, str | int], Slot] = {}
-    for slot in (*_under_keys(inventory), *_in_pairs(inventory), *_in_commands(inventory, scan)):
+    for slot in (*_under_keys(inventory), *_in_pairs(inventory), *_in_commands(inventory, scan), *_printed(inventory)):
         if (first := slots.setdefault((id(slot.holder), slot.key), slot)) is not slot:
             first.finds.extend(slot.finds)
     return list(slots.values())
@@ -67,10 +78,26 @@ def _in_pairs(inventory: Inventory) -> Iterator[Slot]:
         for record in [record for record in inventory.records if value_key in record]:
             if name := next(filter(None, (_name(record.get(key)) for key in _NAME_KEYS)), None):
                 yield from _slots(record, value_key, name)
+    for target in filter(inventory.keys.__contains__, _BROWSER_TARGETS):
+        for record in inventory.records:
+            if type(where := record.get(target)) is str and _PASSWORD_BOX.regex.search(encode(where)):
+                for key in filter(record.__contains__, ("text", "value")):
+                    yield from _slots(record, key, Name("password", "any"))
     for items in inventory.lists:
         # A header as [name, value], but not a list of field names.
         if len(items) == 2 and type(items[0]) is str and (name := _name(items[0])):
             yield from _slots(items, 1, name.doubted())
+
+
+def _printed(inventory: Inventory) -> Iterator[Slot]:
+    """The one word that a call such as `echo $API_KEY` or `gh auth token` printed."""
+    for call in [item for item in inventory.objects if type(item) is ToolCall and 8 <= len(item.output) <= 4000]:
+        if len(words := call.output.split(None, 1)) == 1:
+            subject, output, word = encode(call.subject), encode(call.output), encode(words[0])
+            asked = _ASKS_FOR_SECRET.regex.search(subject) and not _PRINTS_DIGEST.regex.search(subject)
+            if asked and (looks_generated(word) or (b"passw" in subject.lower() and looks_like_lone_password(word))):
+                start = output.index(word)
+                yield Slot(call, "output", call.output, [Find(start, start + len(word), "secret")])
 
 
 def _in_commands(inventory: Inventory, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:

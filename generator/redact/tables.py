@@ -9,7 +9,6 @@ from .values import is_secret, looks_like_password
 _HEADING = Near(r"""[\s"'*`]*(?:[\w .()/-]|[\x80-\xff]){0,40}[\s"'*`]*\Z""")
 _RULER = Near(r"[-+|=: \r]+\Z")
 _PADDING = b" \r\"'`"
-_CHINESE = {"密码".encode(): Name("password", "any"), "密钥".encode(): Name("api-key", "likely")}
 _WIDEST = 600
 
 
@@ -17,7 +16,7 @@ def _secret_columns(cells: list[bytes]) -> dict[int, Name]:
     if not all(_HEADING.regex.match(cell) for cell in cells):
         return {}
     headings = [cell.strip(_PADDING + b"*") for cell in cells]
-    names = enumerate(_CHINESE.get(heading) or secret_name(heading) for heading in headings)
+    names = enumerate(secret_name(heading) for heading in headings)
     return {column: name for column, name in names if name and name.trust in ("any", "likely")}
 
 
@@ -54,6 +53,29 @@ def _read(data: bytes, start: int, end: int) -> Iterator[Find]:
             position += len(cell) + 1
 
 
+def _inserted(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """The rows of an SQL INSERT, whose column list is their heading."""
+    statement = _INSERT.regex.match(data, end, end + _WIDEST)
+    if not statement or not (columns := _secret_columns(statement[1].split(b","))):
+        return
+    column, position = 0, statement.end()
+    while item := _SQL_VALUE.regex.match(data, position):
+        if column in columns and item[1] and is_secret(columns[column], item[1]):
+            yield Find(*item.span(1), columns[column].kind)
+        column, position = 0 if b")" in item[2] else column + 1, item.end()
+
+
+_INSERT = Near(r"\S+\s*\(([^()]+)\)\s*(?i:values)\s*\(")
+_SQL_VALUE = Near(
+    r"\s*+(?:(?:\w+\()?N?'((?:[^'\n]|''){0,2000}+)'(?:\)(?=\s*[,)](?!\s*\()))?|[\w.?$:%-]+(?:\(\))?)\s*+(,|\)\s*,\s*\(|\))"
+)
 _WORD = "(?i:password|passwd|pwd|secret|token|[_ ]key|apikey|密码|密钥)"
 _CELL = rf"""{_WORD}["*` ]*[|,\t]|[|,\t][\w "*`]*{_WORD}["*` \r]*$"""
-RULES = [Rule(rf"^[^=;{{}}]*(?:{_CELL})[^=;{{}}]*$", _read, rf"""{_WORD}["*` \r]*(?:[|,\t]|$)""")]
+RULES = [
+    Rule("(?i)insert into ", _inserted),
+    Rule(
+        rf"^[^=;{{}}]*(?:{_CELL})[^=;{{}}]*$",
+        _read,
+        rf"""{_WORD}["*` \r]*(?:[|\t]|,\S)|(?:\| *|[,\t])[\w"]*{_WORD}["\r ]*$""",
+    ),
+]

@@ -91,11 +91,11 @@ RULES = [
         for prefixes in _LIKELY
     ),
     _shaped("webhook", rf"(?:{_WEBHOOKS})({_URL}{{6,}}(?:/{_URL}{{20,}})?)", r"hooks\.|/webhooks/|/hook/|Webhook/"),
-    _shaped("bot-token", rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[GXYZ]{_URL}{{5}}\.{_URL}{{27,}})", r"\w\.[GXYZ][\w-]{5}\."),
+    _shaped("bot-token", rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[GXYZ]{_URL}{{5}}\.{_URL}{{27,}})", r"\.[GXYZ][\w-]{5}\."),
     _shaped("api-key", r"([\w.~-]{3}[78]Q~[\w.~-]{31,})", "[78]Q~"),
     _shaped("api-key", rf"({_ALNUM}{{14}}\.atlasv1\.{_URL}{{40,}})", r"\.atlasv1\."),
     _shaped("api-key", rf"\b({_HEX}{{32}}-us[0-9]{{1,2}})\b", "-us[0-9]"),
-    _shaped("token", r"\b(00D\w{12,15}![\w.]{40,})", r"\w!A"),
+    _shaped("token", r"\b(00D\w{12,15}![\w.]{40,})", "!A"),
     _shaped("password-hash", r"\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d))\$[\w./=,$+]{24,}", r"\$\w+\$"),
     Rule(f"LS0tLS1CRUdJTi{_BASE64}{{60,}}", _encoded_key, "LS0tLS1CRUdJTi"),
 ]

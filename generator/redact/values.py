@@ -7,7 +7,7 @@ from .names import Name
 _JUDGED = 300  # the start of a value is enough to tell
 _PLACEHOLDER = Near(
     r"\[masked|\$\{[\w{ !#]|\{\{|\$\([A-Za-z]|\#\{\w|<%|%\(\w+\)|\{[A-Za-z_][\w.\[\]'\"()]*\}|\*\*\*|•|●|…|\.\.\."
-    r"|\A(?:<.*>?|\[.*\]|\{.*\}|\(.*\)|%\w+%|%[-.\d]*[a-z]|__\w+__|@\w+@|[^A-Za-z0-9\x80-\xff]*|(.)\1*)\Z"
+    r"|\A(?:<.*>?|\[.*\]|\{.*\}|\(.*\)|%\w+%|(?:%[-.\d]*[a-z]\W*)+|__\w+__|@\w+@|[^A-Za-z0-9\x80-\xff]*|(.)\1*)\Z"
     r"|\A\\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d|env:\w+)(?:[-/:.\[].*)?\Z|\A[:@][a-z_]+\Z"
     r"|(?i:xxxx|\Axxx|xxx\Z|redacted|placeholder|(?:\A|[-_ <])your|[-_ ]here\Z|\Achange[-_ ]?(?:me|this)(?![0-9])"
     r"|replace[-_ ]?(?:me|with|this)|\A(?:insert|enter|paste|todo|dummy|example|sample)(?:[-_ ][a-z_ -]*)?\Z)"
@@ -17,11 +17,12 @@ _REFERENCE = Near(
     r"(?:~|\.{1,2})?/[a-z._][\w.@-]*(?:/[\w.@-]*)+\Z|\.{1,2}/|~/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*://|arn:|projects/"
     r"|(?:env|file|vault|ssm|secretref|classpath):|[\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html)\Z"
     r"|[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)?\Z|\d{4}-\d\d-\d\d|sha\d+[:-]|ssh-(?:rsa|ed25519)|-----|\^|\(\?"
+    r"|[a-z][a-z0-9.-]*:\d{2,5}\Z|[\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)\Z"
 )
 _NOT_VALUES = word_set(
     "true false null none nil undefined yes no on off nan empty unset default required optional string str int bool "
     "boolean number integer any object bytes text varchar char password passwd pass pwd token key value test foo bar baz "
-    "fake hidden masked missing invalid incorrect wrong expired unknown enabled disabled include omit same-origin "
+    "fake hidden masked missing invalid incorrect wrong expired unknown enabled disabled include omit use-credentials same-origin "
     "await new self this lambda function async typeof not void unsigned const var let return if else set ok error "
     "failed n/a tbd bearer basic digest inherit read write never always auto secretstr env prompt changed removed "
     "denied example unchanged encrypted plain plaintext md5 scram-sha-256 sha256 base64 utf-8 utf8 oauth2 hs256 rs256"
@@ -33,25 +34,31 @@ _SENTENCE_WORDS = word_set(
 _ABOUT_SECRETS = Near(r"(?i)passw|passphrase|secret|token|credential|key|pwd|auth|(?<![a-z])pass(?![a-z])")
 _FIELD = Near(
     r"(?i)(?:(?:x|api|access|refresh|auth|id|client|user|db|new|old|current|confirm|csrf|xsrf|session|private|secret|app"
-    r"|bearer|reset|forgot|change|hashed|amz|security|github|aws|get|set|proxy|oauth|public|plain|raw|jwt|the|stored)[-_]?)*"
+    r"|bearer|reset|forgot|change|hashed|amz|security|github|aws|get|set|proxy|oauth|public|plain|raw|jwt|the|stored|invalid|expired|missing|bad|wrong|no|update|use|fetch|save|clear)[-_]?)*"
     r"(?:passw(?:or)?d|passphrase|secret|token|credential|key|pwd|pass|auth(?:orization)?)s?"
-    r"(?:[-_]?(?:hash|field|input|id|name|confirm(?:ation)?|reset|value|[0-9]))?\Z"
+    r"(?:[-_]?(?:hash|field|input|id|name|confirm(?:ation)?|reset|value|expired|invalid|missing|required|error|changed|[0-9]))?\Z"
 )
 _WORDS_ONLY = Near(r"[A-Za-z_$][A-Za-z_$.:/-]*\d?\Z")
-_CONSTANT = Near(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\Z")
+_CONSTANT = Near(r"_?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\Z")
 _PIECES = Near(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
 _CONSONANTS = Near(r"(?i)[b-df-hj-np-tv-xz]{5}")
 _HEX = Near(r"(?:0x)?[0-9a-fA-F-]{16,}\Z")
 _UUID = Near(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
+_ID = Near(r"[a-z]{2,10}[_-][A-Za-z0-9]+\Z|[a-z0-9]+(?:-[a-z0-9]+){2,}\Z|[0-9A-Z]{26}\Z")
+_GENERATED = Near(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*\Z")
+CODE_NAME = Near(r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z|_*[a-z]+\d{0,3}(?:[A-Z][a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_")
+_HAS_STRUCTURE = Near(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|\D*\Z")
 _TURNS = Near(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])")
 _DIGIT = Near(r"[0-9]")
-_PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!@#$%^&*]\Z|\A[0-9]{6,}\Z")
+_PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
 
 
 def looks_random(value: bytes) -> bool:
     """Whether this reads like generated characters rather than like words."""
     value = value[:_JUDGED]
     if len(value) < 12 or b" " in value:
+        return False
+    if _CONSTANT.regex.match(value) and max(map(len, value.split(b"_"))) < 12:
         return False
     if _HEX.regex.match(value):
         return not value.replace(b"-", b"").isdigit()
@@ -60,6 +67,17 @@ def looks_random(value: bytes) -> bool:
     if _DIGIT.regex.search(value):
         return turns * 8 >= len(value) and in_words < 0.72 * len(value)
     return in_words < 0.6 * len(value) and (turns * 5 >= len(value) or value.isalpha())
+
+
+def looks_generated(value: bytes) -> bool:
+    """Random, and not in the form of an id, a path or a placeholder."""
+    value = value[:_JUDGED]
+    harmless = _ID.regex.match(value) or is_uuid(value) or _REFERENCE.regex.match(value) or is_placeholder(value)
+    return len(value) >= 16 and not harmless and bool(_GENERATED.regex.match(value)) and looks_random(value)
+
+
+def is_uuid(value: bytes) -> bool:
+    return bool(_UUID.regex.match(value))
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -73,6 +91,16 @@ def looks_like_password(value: bytes) -> bool:
     if len(value) < 6 or is_placeholder(value) or _REFERENCE.regex.match(value) or _CONSTANT.regex.match(value):
         return False
     return bool(_PASSWORD_MARK.regex.search(value)) or looks_random(value)
+
+
+def looks_like_data(value: bytes) -> bool:
+    """Like a password, and unlike the name of a variable."""
+    return looks_like_password(value) and b" " not in value and not CODE_NAME.regex.match(value)
+
+
+def looks_like_lone_password(value: bytes) -> bool:
+    """For a word with nothing around it, which might as well be a setting, a call or a file."""
+    return looks_like_data(value) and not _HAS_STRUCTURE.regex.match(value[:_JUDGED])
 
 
 def is_sentence(value: bytes) -> bool:
@@ -94,7 +122,7 @@ def is_secret(name: Name, written: bytes) -> bool:
     if name.trust == "in-url":
         return name.kind == "api-key" and len(value) >= 24 and _is_generated_key(value)
     if name.trust == "doubtful":
-        return len(value) >= 16 and looks_random(value) and (name.shouted or not _UUID.regex.match(value))
+        return len(value) >= 16 and looks_random(value) and (name.shouted or not is_uuid(value))
     if looks_random(value):
         return True
     if not value.isascii() and not _DIGIT.regex.search(value):
