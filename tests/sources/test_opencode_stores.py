@@ -127,6 +127,12 @@ def test_an_export_that_is_cut_short_keeps_what_is_there(cli):
     assert damage["facts"]["text"].endswith("Answer to Two")
 
 
+def test_an_export_is_recognised_when_a_tool_has_put_its_messages_first(cli):
+    messages = [row("user", id="msg_2d525225f001abcdefghijklmn", text="Hi " * 3000)]
+    (cli.folder / "new.json").write_text(json.dumps({"messages": messages, "info": {"id": "ses_new"}}))
+    assert listed(cli, "--db", "new.json") == {"ses_new": "opencode"}
+
+
 def test_a_2x_export_is_read(cli):
     info = {"id": "ses_new", "time": {"created": 1_790_000_000_000}, "location": {"directory": "/srv/new"}}
     (cli.folder / "new.json").write_text(

@@ -18,7 +18,7 @@ from .heads import head_from_info
 
 # The progress line is there when standard error went into the same file.
 _START = re.compile(r'(?:[^{]*Exporting session[^{]*|\s*)\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
-_SIGNS = re.compile(r'"(?:id|sessionID)"\s*:\s*"ses|"projectID"\s*:')
+_SIGNS = re.compile(r'"(?:id|sessionID)"\s*:\s*"(?:ses|msg_[0-9a-f]{12})|"projectID"\s*:')
 _INFO = re.compile(r'\{\s*"info"\s*:\s*')
 _MESSAGES = re.compile(r'\s*,\s*"messages"\s*:\s*\[')
 _GAP = re.compile(r"[\s,]*")
