@@ -172,6 +172,16 @@ def test_an_unmarked_fork_from_a_compaction_finds_its_parent(cli):
     assert listed(cli, key="parent") == {SESSION: None, OTHER: SESSION}
 
 
+def test_logs_that_merely_reuse_uuids_are_not_forks(cli):
+    parent = chat()
+    parent.save(cli.home)
+    other = fork(parent, OTHER, MARKS["none"])
+    other.records[0]["message"] = {"role": "user", "content": "Something else"}
+    other.save(cli.home)
+
+    assert listed(cli, key="kind") == {SESSION: "main", OTHER: "main"}
+
+
 def test_oversized_output_is_read_from_the_session_s_own_folder_and_nowhere_else(cli):
     log = Log(SESSION)
     log.prompt("Go")

@@ -21,6 +21,7 @@ class Locator:
     log: Path
     session_id: str = ""  # what the session's own records carry, where that is certain
     first_uuid: str = ""
+    opening: int = 0  # a hash of the first record, for comparing the logs of one listing
     compacted: bool = False  # it opens with a compaction, so its start is in another log
     last_copied: str = ""  # uuid of the last record taken over from the parent
     stub: bool = False  # may be one of the warm-up agents that 2.0 launches on its own
@@ -52,6 +53,8 @@ def _head(locator: Locator, first: Record, rest: Iterator[Record], started: int)
     log, written_id = locator.log, as_text(first.get("sessionId"))
     head = Session(log.stem, SOURCE, started, directory=as_text(first.get("cwd")))
     locator.first_uuid = as_text(first.get("uuid"))
+    content = as_record(first.get("message")).get("content")
+    locator.opening = hash((locator.first_uuid, as_text(first.get("timestamp")), str(content)))
     locator.compacted = first.get("subtype") == "compact_boundary"
     locator.untitled_era = as_text(first.get("version")).startswith(("0.", "1.", "2.0."))
     agent = as_text(first.get("agentId")) if first.get("isSidechain") else ""

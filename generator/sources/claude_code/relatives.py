@@ -53,18 +53,20 @@ def link_unmarked_forks(sessions: list[Listing]) -> None:
         for candidate in candidates:
             other = lines(candidate.locator.log)
             shared = [uuid for uuid in own if uuid in other]
-            if len(shared) > longest and _seniority(candidate, other, shared) < _seniority(fork, own, shared):
+            if longest < len(shared) < len(own) and _seniority(candidate, other, shared) < _seniority(
+                fork, own, shared
+            ):
                 longest = len(shared)
                 fork.head.kind, fork.head.parent, fork.locator.last_copied = "fork", candidate.head.id, shared[-1]
 
 
 def _sharing_history(sessions: list[Listing]) -> Iterator[tuple[Listing, list[Listing]]]:
-    by_first: dict[str, list[Listing]] = defaultdict(list)
+    by_first: dict[int, list[Listing]] = defaultdict(list)
     for listing in sessions:
-        by_first[listing.locator.first_uuid].append(listing)
+        by_first[listing.locator.opening].append(listing)
     for listing in sessions:
         if listing.head.kind == "main" and listing.locator.first_uuid:
-            others = by_first[listing.locator.first_uuid]
+            others = by_first[listing.locator.opening]
             if listing.locator.compacted:
                 others = [other for other in sessions if other.head.started <= listing.head.started]
             others = [other for other in others if listing.head.id not in (other.head.id, other.head.parent)]
