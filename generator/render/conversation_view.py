@@ -131,8 +131,7 @@ class Conversation:
         clock = self._page.clock(message.time, "%H:%M:%S")
         card = Card(message, anchor, f"{role} says" if says else role, parts, clock)
         if role == "user":
-            card.speaker = labels["speaker"][message.entry or "typed"]
-            card.facts = message.agent
+            card.speaker = figures.joined(labels["speaker"][message.entry or "typed"], message.agent)
         elif replying:
             if not (previous and previous.role == "assistant" and previous.model == message.model):
                 card.speaker = labels["speaker"]["assistant"]
@@ -155,7 +154,7 @@ class Conversation:
         if message.shadowed_by:
             card.style += " shadowed"
             card.until = self._anchors.get(message.shadowed_by, "")
-            if card.speaker or not previous or previous.shadowed_by != message.shadowed_by:
+            if not previous or previous.shadowed_by != message.shadowed_by:
                 card.notes.append(Note(labels["shadowed"], card.until))
         if replaced := self._replaced.get(message.id):
             card.notes.append(Note(labels["replaces"].format(n=len(replaced)), replaced[0]))

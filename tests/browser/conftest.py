@@ -1,10 +1,13 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.chromium import launch
+from tests.browser.showcase import save_showcase
+from tests.conftest import Cli
 
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 
@@ -41,3 +44,18 @@ def visit(browser):
     for page in pages:
         page.context.close()
     assert [error for page in pages for error in page.errors] == []
+
+
+@pytest.fixture(scope="session")
+def showcase(tmp_path_factory):
+    """A site built from `showcase.py`. Its `cli` has that store in the folder `store`."""
+    cli = Cli(tmp_path_factory.mktemp("showcase"))
+    site = cli.build(save_showcase(cli.folder / "store"))
+    site.cli = cli
+    return site
+
+
+@pytest.fixture
+def show(visit, showcase):
+    """Opens the showcase's page."""
+    return partial(visit, showcase.page_path("showcase"))

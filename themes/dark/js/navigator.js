@@ -51,10 +51,11 @@ function entryItem(entry) {
   const shown = words || parts[0] || target;
   const line = shown.matches(".row, .branch") ? shown.firstElementChild : null;
   const name = line && !shown.matches(".reasoning, .injection") ? line.querySelector("b").textContent.split(" · ")[0] : "";
-  const source = line ? line.querySelector("span, i") : words?.firstElementChild || shown.querySelector(".x") || shown;
+  const sources = words ? [...words.children].slice(0, 3) : [line ? line.querySelector("span, i") : shown.querySelector(".x")];
+  const text = sources.map((source) => source?.textContent.slice(0, 120)).join(" ");
   const badges = entry.badges.map((kind) => element("i", { className: `badge ${kind}`, role: "img", title: labels[kind] }, BADGES[kind]));
   const speaker = words ? element("b", {}, labels[entry.role] || "") : name && element("b", {}, name);
-  const link = element("a", { href: `#${target.id || target.querySelector("article").id}` }, ...badges, speaker, element("span", {}, source?.textContent.slice(0, 120) || ""));
+  const link = element("a", { href: `#${target.id || target.querySelector("article").id}` }, ...badges, speaker, element("span", {}, text));
   const styles = [words && `says ${entry.role}`, entry.badges.includes("tool") && "call", entry.failed && "failed", entry.abandoned && "abandoned"];
   return element("li", { className: styles.filter(Boolean).join(" ") }, link);
 }

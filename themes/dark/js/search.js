@@ -62,7 +62,7 @@ function applySearch() {
 function showCount() {
   for (const counter of document.querySelectorAll(".hits")) {
     counter.hidden = !view.query;
-    counter.firstElementChild.textContent = `${view.hit + 1}/${found.total}`;
+    counter.firstElementChild.textContent = view.hit < 0 ? found.total : `${view.hit + 1}/${found.total}`;
   }
 }
 
@@ -156,7 +156,7 @@ function typed(event) {
 
 searchBox.addEventListener("input", typed);
 searchBox.addEventListener("compositionend", typed);
-searchBox.addEventListener("focus", () => setTimeout(searchableTexts));
+addEventListener("load", () => setTimeout(searchableTexts)); // ahead of the first search
 searchBox.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.isComposing) stepHit(event.shiftKey ? -1 : 1);
 });
