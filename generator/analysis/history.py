@@ -48,23 +48,35 @@ def _contents(message: Message) -> Iterator[tuple[What, str]]:
 
 def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
     """The finished content of `earlier` that `later` lacks. A difference in masking is no loss."""
-    missing = [piece for piece in _without(earlier, later) if piece.finished]
-    added = _without(later, earlier) if missing else []
-    lost = []
-    for piece in missing:
-        twin = next(
-            (i for i, other in enumerate(added) if other.what == piece.what and _alike(piece.text, other.text)), None
-        )
-        if twin is None:
-            lost.append(piece)
-        else:
-            del added[twin]
+    lost, added, _ = _differences(earlier, later)
     replaced = Counter((piece.round, piece.what) for piece in added)
     found = []
     for piece in lost:
         replaced[piece.round, piece.what] -= 1
         found.append(Loss(piece.round, piece.what, "changed" if replaced[piece.round, piece.what] >= 0 else "gone"))
     return found
+
+
+def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[str]:
+    """The values that `later` shows where `earlier` has a mask."""
+    _, _, twins = _differences(earlier, later)
+    return [value for old, new in twins for value in _fillings(old.text, new.text) or () if _MASK not in value]
+
+
+def _differences(
+    earlier: Sequence[Piece], later: Sequence[Piece]
+) -> tuple[list[Piece], list[Piece], list[tuple[Piece, Piece]]]:
+    """What was lost, what was added in its place, and the pairs that differ in masking alone."""
+    missing = [piece for piece in _without(earlier, later) if piece.finished]
+    added = _without(later, earlier) if missing else []
+    lost, twins = [], []
+    for piece in missing:
+        twin = next((position for position, other in enumerate(added) if _alike(piece, other)), None)
+        if twin is None:
+            lost.append(piece)
+        else:
+            twins.append((piece, added.pop(twin)))
+    return lost, added, twins
 
 
 def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
@@ -77,23 +89,24 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     return left
 
 
-def _alike(one: str, other: str) -> bool:
-    return _fits(one, other) or _fits(other, one)
+def _alike(one: Piece, other: Piece) -> bool:
+    return one.what == other.what and bool(_fillings(one.text, other.text) or _fillings(other.text, one.text))
 
 
-def _fits(masked: str, text: str) -> bool:
-    """Whether `text` is `masked` with something in place of each mask."""
+def _fillings(masked: str, text: str) -> list[str] | None:
+    """What stands in place of each mask, if that is all that tells `text` from `masked`."""
     if _MASK not in masked:
-        return False
+        return None
     first, *middle, last = masked.split(_MASK)
     if not text.startswith(first):
-        return False
-    position = len(first)
+        return None
+    position, fillings = len(first), []
     for literal in middle:
-        if (position := text.find(literal, position)) < 0:
-            return False
-        position += len(literal)
-    return text.endswith(last, position)
+        if (found := text.find(literal, position)) < 0:
+            return None
+        fillings.append(text[position:found])
+        position = found + len(literal)
+    return [*fillings, text[position : len(text) - len(last)]] if text.endswith(last, position) else None
 
 
 def fullest(copies: Sequence[Session]) -> Session:

@@ -1,6 +1,6 @@
 """The one door out: sessions are read and redacted in one step, so no view can see unredacted text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ..analysis.history import fullest
@@ -35,6 +35,9 @@ class Door:
             except StoreError as error:
                 on_error(str(error))
         return self.redact(sessions)
+
+    def learn(self, secrets: Iterable[str]) -> None:
+        self._redactor.learn(secrets)
 
     def text(self, text: str) -> str:
         return self._redactor.text(text)

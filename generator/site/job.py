@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..analysis.history import pieces, uncovered
 from ..analysis.oddities import oddities
 from ..checksums import digest
 from ..errors import StoreError, describe
@@ -25,6 +26,7 @@ class Job:
     origin: str = ""
     named_after: list[str] = field(default_factory=list)
     gone: bool = False
+    same_redaction: bool = True  # as that of the archived copies
     size: int = 0
 
 
@@ -89,6 +91,10 @@ def _make(
     session.gone = (
         all(copy.session.gone for copy in fresh if not copy.session.revision) if fresh else job.gone or session.gone
     )
+    if revisions and job.same_redaction:
+        # A rewrite can drop the line that showed a value to be secret, and leave the value.
+        now = pieces(session)
+        door.learn(value for earlier in archived for value in uncovered(pieces(earlier), now))
     if len(fresh) > 1 or revisions:
         for each in (session, *revisions):
             door.redact([each])

@@ -35,6 +35,7 @@ def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Set
     removed.update(item.key for item in subagents_of((i for i in shelf.items if i.key in removed), shelf.items))
     on_disk = {f"{folder}/{name}" for folder in ("sessions", "search") for name in _names_in(archive.root / folder)}
     items = {item.key: item for item in chosen if item.key not in removed}
+    same_redaction = all(archive.settings.get(name) == settings.remembered[name] for name in ("redact", "rules"))
     listed = {item.key for item in shelf.items}
     searched = _searched_stores(archive, shelf)
     unsearchable = {
@@ -44,7 +45,7 @@ def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Set
     for key in (*items, *(key for key in archive.kept if key not in items)):
         kept, item = archive.kept.get(key), items.get(key)
         prints = _fingerprints(item) if item else {}
-        job = Job(key)
+        job = Job(key, same_redaction=same_redaction)
         if kept:
             job.gone = key not in listed and kept.origin in searched and not archive.entries[key]["gone"]
             came_back = item is not None and archive.entries[key]["gone"] and not item.head.gone

@@ -81,7 +81,7 @@ class SearchIndex:
             text = "".join([f"\n{term} {spelt[postings[term]]}" for term in terms[start : start + _SHARD_TERMS]])
             data = _PREFIX + base64.b64encode(zlib.compress(text.encode(), 4)) + _SUFFIX
             name = f"search/{digest(data)[:16]}.js"
-            self._transaction.put(name, data, repair=True)
+            self._transaction.put(name, data)
             segment.shards.append([terms[start], name])
         return segment
 

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path, PureWindowsPath
 
-from ..checksums import digest
+from ..checksums import digest, file_digest
 from ..errors import SiteError
 
 STAGING = ".tracefolio-staging"
@@ -60,37 +60,34 @@ def _inside(root: Path, name: str) -> Path:
 class Transaction:
     """Keeps `sums` true of the files that the site will have once it is committed."""
 
-    def __init__(self, root: Path, sums: dict[str, str]) -> None:
+    def __init__(self, root: Path, sums: dict[str, str], repair: bool = False) -> None:
+        """With `repair`, a file counts as unchanged only if its bytes on disk say so."""
+        self._repair = repair
         self.root, self.staging, self.sums = root, root / STAGING, dict(sums)
         self._before = sums
         self._staged: dict[str, str] = {}
         self._written = 0
         self.staging.mkdir()
 
-    def put(self, name: str, data: bytes, repair: bool = False) -> bool:
-        """Stage a file, unless the site already has it so. True if it was staged."""
-        content = digest(data)
-        if self._keeps(name, content, repair):
-            return False
-        self._written += 1
-        (self.staging / str(self._written)).write_bytes(data)
-        self._staged[name] = str(self._written)
-        return True
+    def put(self, name: str, data: bytes) -> None:
+        """Stage a file, unless the site already has it so."""
+        if not self._keeps(name, digest(data)):
+            self._written += 1
+            (self.staging / str(self._written)).write_bytes(data)
+            self._staged[name] = str(self._written)
 
-    def adopt(self, name: str, staged: str, content: str, repair: bool = False) -> bool:
+    def adopt(self, name: str, staged: str, content: str) -> None:
         """Like `put`, for a file that a worker left in the staging folder."""
-        if self._keeps(name, content, repair):
-            return False
-        self._staged[name] = staged
-        return True
+        if not self._keeps(name, content):
+            self._staged[name] = staged
 
-    def _keeps(self, name: str, content: str, repair: bool) -> bool:
+    def _keeps(self, name: str, content: str) -> bool:
         self.sums[name] = content
         self._staged.pop(name, None)
         exists = (self.root / name).exists()
         if exists and name not in self._before:
             raise SiteError(f"{self.root / name} is in the way: Tracefolio did not write it")
-        return exists and self._before[name] == content and not repair
+        return exists and content == (file_digest(self.root / name) if self._repair else self._before[name])
 
     def delete(self, name: str) -> None:
         self.sums.pop(name, None)

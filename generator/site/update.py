@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..checksums import SUMS_FILE, digest, file_digest, format_sums
+from ..checksums import SUMS_FILE, file_digest, format_sums
 from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, Kept
 from .job import Result
 from .ledger import LEDGER_FILE, format_ledger, next_entry
@@ -19,8 +19,8 @@ _NAMING_CHARACTERS = 1000
 
 class Update:
     def __init__(self, archive: Archive, settings: Settings, repair: bool = False) -> None:
-        self.archive, self._settings, self._repair = archive, settings, repair
-        self.transaction = Transaction(archive.root, archive.sums)
+        self.archive, self._settings = archive, settings
+        self.transaction = Transaction(archive.root, archive.sums, repair)
         self.index = SearchIndex(archive.segments, self.transaction)
         self.warnings: list[str] = []
         self.changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
@@ -46,8 +46,7 @@ class Update:
             self.transaction.delete(name)
         for file in result.files:
             name = file_name(kept.stem, file.revision, file.extension)
-            repair = self._repair and file_digest(self.archive.root / name) != file.digest
-            self.transaction.adopt(name, file.name, file.digest, repair)
+            self.transaction.adopt(name, file.name, file.digest)
         pages, sidecars = kept.files("html"), kept.files("jsonl")
         revisions = [{"number": n, "page": pages[n], "sidecar": sidecars[n]} for n in kept.revisions]
         self.archive.entries[result.key] = result.entry | {
@@ -78,7 +77,7 @@ class Update:
         index = render_index(self._settings.theme, entries, parents, segments, archive.demo)
         transaction.put(CATALOGUE_FILE, archive.catalogue_bytes())
         transaction.put(STATE_FILE, archive.state_bytes())
-        transaction.put(INDEX_FILE, index, self._repair and file_digest(archive.root / INDEX_FILE) != digest(index))
+        transaction.put(INDEX_FILE, index)
         if transaction.pending:
             sums = format_sums(transaction.sums)
             archive.ledger.append(next_entry(archive.ledger, sums, self.changes))
@@ -99,7 +98,7 @@ class Update:
         self._taken.update(map(folded, kept.all_files))
 
     def _names_in_use(self) -> Iterator[str]:
-        """The site's own names, and those of any files that someone else put there. A demo's names are free."""
+        """The site's own names, and those of any files that someone else put there."""
         ours = {name for names in self._before.values() for name in names}
         folder = self.archive.root / "sessions"
         present = (f"sessions/{name}" for name in (os.listdir(folder) if folder.is_dir() else ()))  # noqa: PTH208
@@ -114,10 +113,7 @@ class Update:
             for name in kept.files("html").values():
                 path = self.transaction.path_of(name)
                 if file_digest(path) == self.transaction.sums.get(name):  # an edited page is not made to look ours
-                    page = with_links(path.read_bytes(), links)
-                    self.transaction.put(
-                        name, page, self._repair and file_digest(self.archive.root / name) != digest(page)
-                    )
+                    self.transaction.put(name, with_links(path.read_bytes(), links))
             kept.links = links
 
     def _note_changes(self) -> None:

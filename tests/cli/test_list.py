@@ -1,0 +1,80 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.builders import claude_code, opencode
+from tests.builders.script import START, Script, Turn
+
+
+def test_list_is_newest_first_and_stops_at_twenty_unless_told(cli):
+    opencode.write(cli.home, [Script(f"ses_{n:02}", started=START + n) for n in range(25)])
+
+    assert [line.split("\t")[0] for line in cli("list").stdout.splitlines()] == [
+        f"ses_{n:02}" for n in range(24, 4, -1)
+    ]
+    assert len(cli.json("list", "--limit", "0")) == 25
+
+
+def test_list_uses_the_catalogues_names_and_store_options_may_come_first_or_last(cli):
+    store = opencode.write(cli.folder / "elsewhere", [Script("ses_1", "Title")])
+
+    (listed,) = cli.json("--db", store, "list")
+
+    assert listed.keys() >= {"id", "source", "kind", "title", "parent", "directory", "started"}
+    assert listed.items() <= cli.build(store).entry("ses_1").items()
+    assert cli.json("list", "--from", store) == [listed]
+
+
+def test_a_secret_that_only_the_messages_reveal_is_masked_in_a_listed_title(cli):
+    secret = "tq7" + "wzk4" + "hv9xm2"
+    opencode.write(cli.home, [Script("ses_1", f"Try {secret}", [Turn(f"DB_PASSWORD={secret}")])])
+
+    assert secret not in cli("list").stdout
+    assert secret in cli("list", "--redact", "none").stdout
+
+
+def test_a_title_cannot_drive_the_terminal(cli):
+    claude_code.write(cli.home, [Script("one", "a\x1b]0;pwned\x07\x9b2J\u202e\ud83d b")])
+
+    assert "a\\x1b]0;pwned\\x07\\x9b2J\\u202e\\ud83d b" in cli("list").stdout
+    assert cli("list", "--json").stdout.rstrip().isprintable()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk"])
+def test_a_console_that_cannot_show_a_title_still_gets_it(cli, encoding):
+    opencode.write(cli.home, [Script("ses_1", "告警 😀")])
+    options = {"env": {"PYTHONIOENCODING": encoding}, "encoding": encoding}
+
+    assert "\\U0001f600" in cli("list", **options).stdout
+    assert json.loads(cli("list", "--json", **options).stdout)["title"] == "告警 😀"
+
+
+@pytest.mark.parametrize("sessions", [1, 400])
+def test_a_closed_pipe_ends_the_command_quietly(cli, sessions):
+    opencode.write(cli.home, [Script(f"ses_{n}") for n in range(sessions)])
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    done = cli("list", "--limit", "0", capture_output=False, stdout=writing, stderr=subprocess.PIPE)
+
+    os.close(writing)
+    assert done.stderr == ""
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
+def test_a_full_disk_under_standard_output_gets_one_line(cli):
+    opencode.write(cli.home, [Script("ses_1")])
+
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = cli("list", status=1, capture_output=False, stdout=full, stderr=subprocess.PIPE)
+
+    assert done.stderr == "Error: No space left on device\n"
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--since", "soon"], ["--source", "nobody"], ["--limit", "-1"], ["--redact", "x"]]
+)
+def test_wrong_usage_exits_with_two(cli, arguments):
+    assert arguments[0] in cli("list", *arguments, status=2).stderr
