@@ -80,7 +80,7 @@ def say_masked(masked: Mapping[str, int], uninspected: int) -> None:
     if masked:
         say("Masked: " + ", ".join(f"{count} {kind}" for kind, count in sorted(masked.items())) + ".")
     if uninspected:
-        say(f"Not inspected: {plural(uninspected, 'image')} or other attachment. Look before you share.")
+        say(f"Images and documents that could not be inspected: {uninspected:,}. Look before you share.")
 
 
 def without_home(text: str) -> str:

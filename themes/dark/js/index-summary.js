@@ -6,7 +6,8 @@ const wholeNumber = new Intl.NumberFormat("en");
 
 const counted = (label, n) => label.replace("{n}", wholeNumber.format(n));
 const sum = (items, key) => items.reduce((total, item) => total + (item[key] || 0), 0);
-const dollars = (amount) => `$${amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+const currency = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const dollars = (amount) => (amount > 0 && amount < 0.005 ? "<$0.01" : currency.format(amount));
 
 function showTotals(sessions) {
   const cell = (name) => document.querySelector(`[data-total="${name}"]`);
