@@ -17,7 +17,14 @@ from tracefolio.redact import Redaction, Redactor
 
 SUFFIXES = {".py", ".js", ".ts", ".md", ".yml", ".yaml", ".json"}
 NEAR_MISSES = ["password=", "password: a.b(", "token ", "sk-", "eyJa.", "a@b.", "://a:", "mysql ", "\\\\n", "%25", "1"]
-NEAR_MISSES += ["-----BEGIN PRIVATE " + "KEY-----", "-----END PRIVATE " + "KEY", "/home/", "密码", 'secret="', "a,token\n"]
+NEAR_MISSES += [
+    "-----BEGIN PRIVATE " + "KEY-----",
+    "-----END PRIVATE " + "KEY",
+    "/home/",
+    "密码",
+    'secret="',
+    "a,token\n",
+]
 
 
 def seconds_to_redact(session, level="all"):

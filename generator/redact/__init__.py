@@ -1,6 +1,6 @@
 """Masking secrets and personal data. The engine is imported on first use, so settings alone cost nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,11 @@ class Redactor:
             from .sessions import redact_sessions
 
             redact_sessions(sessions, self._masker, self.redaction.keeps_attached_documents)
+
+    def learn(self, values: Iterable[str]) -> None:
+        """Takes these as secrets that were found earlier, so later calls mask them unless they are ordinary words."""
+        if self.redaction.scans:
+            self._masker.learn(values)
 
     def text(self, text: str) -> str:
         return self._masker.text(text) if self.redaction.scans else text

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .headers import authorization, cookies
 from .literals import Value, value_at, whole_end
 from .matching import Find, Near, Rule
-from .names import SECRET_WORD, Name, secret_name
+from .names import LONG_WORD, SHORT_WORD, Name, secret_name
 from .values import (
     CODE_NAME,
     is_secret,
@@ -22,13 +22,14 @@ _TYPE = r"(?:&(?:'static )?)?(?:[A-Za-z][\w.]*|\[u8(?:; \d+)?\]|\[\]byte)(?:\[[\
 _BREAK = r"\r?\n(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
 # What joins a name to its value. The name of the group that matched is the notation.
 _JOINT = Near(
-    r"""(?P<pair>(?:" \{(?:\s*+(?:type|description|sensitive) [^\n]*+){0,3}|["']?[ \t]*+,?)"""
+    r"""(?P<pair>(?:(?:" \{|:(?=\r?\n))(?:\s*+(?i:type|description|sensitive|required|NoEcho)[ :][^\n]*+){0,4}|"""
+    r"""["']?[ \t]*+,?)"""
     r"""\s{0,60}+(?:\d+(?:\t|→)|[-+](?!-))?[ \t]*+(?:type=["']\w+["'] +)?"""
-    r"""(?:--|Parameter)?["']?(?:\w+:)?(?:[Vv]alue|content|default)["']?[ \t]*[:= ][ \t]*)"""
+    r"""(?:--|Parameter)?["']?(?:\w+:)?(?:[Vv]alue|content|[Dd]efault)["']?[ \t]*[:= ][ \t]*)"""
     r"""|(?P<element></(?:key|name|param-name)>\s{0,60}<(?:string|value|param-value)>"""
     r"""|["']?(?: [\w:]+="[^"\n]{0,60}"){0,3}>(?:\s{0,60}<value>)?\s{0,60}(?:<!\[CDATA\[)?)"""
     r"""|(?P<quoted>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["']))"""
-    rf"""|(?P<typed>(?:: ?| ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`]))"""
+    rf"""|(?P<typed>(?:: ?| As | ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`]))"""
     r"""|(?P<assigned>(?:["'`]|\*\*| \d)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
     r"""|(?P<argument>["'`][ \t]*,\s{0,60}(?:default=)?(?=[bu@]?["'`]))"""
     r"""|(?P<called>\((?=["']))"""
@@ -36,7 +37,7 @@ _JOINT = Near(
     r"""|(?P<spaced>["']?[ \t]+)"""
 )
 _WRAPPER = Near(
-    r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str|Field\(default=)\(?(?=[\"'b])"
+    r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=[\"'b])"
     rf"|!!?(?:str|binary) +|&\w+ +|[(\\][ \t]*{_BREAK}(?=[\"'])|{_BREAK}(?=[\"'][^\n\"']+[\"'][;,]?\r?(?:\n|\Z))"
 )
 _BLOCK = Near(rf"[|>][-+]?[ \t]*{_BREAK}")
@@ -55,6 +56,7 @@ _IDENTIFIER = Near(r"[A-Za-z_]\w*[?!]?\Z")
 _WORD_BEFORE = Near(r"[A-Za-z]+ \Z")
 _FIRST_OF_TWO = Near(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
 _RESOURCE = Near(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|v\d)\Z")
+_TYPE_NAME = Near(r"(?:[A-Z][a-z]+)+V\d\Z|(?:[UuIi]|[Uu]?[Ii]nt|[Bb]ytes|[Ff]loat)(?:8|16|32|64|128|256)\w*\Z")
 _SETTER = Near(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|define|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = Near(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
@@ -154,7 +156,9 @@ def _is_given(name: Name, data: bytes, start: int, written: bytes, notation: str
             or (plain_word and value.start - start < len(written) + 5 and data[value.start - 2 : value.start] != b"  ")
         )
     if notation == "spaced":
-        if _DECLARES.before(data, start) or written in (b"requirepass", b"masterauth"):
+        if name.kind == "authorization":
+            return value.quoted
+        if _DECLARES.before(data, start) or written in (b"requirepass", b"masterauth", b"auth_pass"):
             return value.quoted or not is_sentence(b"x " + text)
         stands_alone = value.quoted or _LINE_END.regex.match(data, value.after)
         return looks_random(text) or (name.trust == "any" and bool(stands_alone) and looks_like_data(text))
@@ -188,6 +192,8 @@ def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_ar
     if starts_line and name.kind in ("password", "secret") and (phrase := _PHRASE.regex.match(data, value.start)):
         if not is_sentence(phrase[0]) and not looks_like_data(text) and (name.shouted or len(phrase[0].split()) > 3):
             return finds_in_literal(name, data, *phrase.span())
+    if _TYPE_NAME.regex.match(text) and not is_setting:
+        return []
     if text.isdigit():
         return _taken(name, data, value) if len(text) >= 4 else []
     if _IDENTIFIER.regex.match(text) and not is_setting and not looks_like_data(text):
@@ -210,13 +216,16 @@ def _in_ini(data: bytes, start: int) -> bool:
 
 
 # Most mentions of a token or key are followed by none of this, and cost nothing.
-_VALUE_MAY_FOLLOW = (
-    r"""["'`*]*[\])]?(?:\[[0-9]*\])?[ \t]*(?:[:=>|]|：|│|[!?][=?:]|<[-/]|or ["']|\{|--value|\r?$)"""
-    r"""|["'`],|\(["']|,Param|["'] \w+=|["']?[ \t]+(?:["'`]|\S*[0-9!@#]|\S+ =|\S+\r?$)"""
-)
+_JOINT_FOLLOWS = r"""["'`*]*[\])]?(?:\[[0-9]*\])?[ \t]*(?:[:=>|]|：|│|[!?][=?:]|<[-/]|or ["'])|["'`],|\(["']"""
+_VALUE_FOLLOWS = r"""["']?[ \t]+(?:["'`]|[^\s0-9]*[0-9]|--value)"""
+_MORE_FOLLOWS = r"""["']?\r?$|" \{|,Param|["'] [\w:]+=| \S+ (?:\w+ )?= ["']|[ \t]+\S+\r?$"""
 RULES = [
     Rule(
-        rf"{SECRET_WORD}\b", _read, rf"{SECRET_WORD}(?:{_VALUE_MAY_FOLLOW})|-(?:password|secret|passphrase|storepass) "
+        rf"(?:{LONG_WORD})\b",
+        _read,
+        f"(?:{LONG_WORD})(?:{_JOINT_FOLLOWS}|{_VALUE_FOLLOWS}|{_MORE_FOLLOWS})|-(?:password|secret|passphrase) ",
     ),
+    Rule(f"({SHORT_WORD})(?:{_JOINT_FOLLOWS}|{_VALUE_FOLLOWS})", _read),
+    Rule(r"(?:require|store|key|-|auth_)(pass) \S", _read),
     Rule(r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read, r"""key["']? *[:=] *["']?[A-Za-z+/-]*[0-9]"""),
 ]

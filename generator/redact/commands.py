@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .literals import value_at
 from .matching import Find, Near, Rule
-from .values import is_placeholder, is_sentence, looks_like_data, looks_like_password
+from .values import is_placeholder, is_sentence, looks_like_data, looks_like_lone_password, looks_like_password
 
 # Arguments are parted by spaces, a continued line, or the punctuation of a list of strings.
 _GAP = r"""(?:["'], ?(?=["'])|(?:[ \t]|\\\r?\n)++)"""
@@ -44,6 +44,10 @@ _PLACES = [
     ("(?:enable|privilege \\d+) (?:secret|password)", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
     ("NEO4J_AUTH", r"""["']?[:=] ?["']?neo4j/"""),
     ("btoa|b64encode|Buffer\\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
+    ("lftp", _flag("-u") + r"""["']?[\w.@-]+,"""),
+    ("w?x?freerdp3?", _attached("/p:")),
+    ("nuget push", _flag("-k")),
+    ("CURLOPT_USERPWD", r"""(?:,| =>) ?["'][\w.@-]+:"""),
     ("openssl", _flag("-k")),
     ("ssh-keygen", _flag("-N|-P")),
     ("gh secret set", _flag("-b|--body")),
@@ -63,7 +67,7 @@ _PLACES = [
         r"(?i: +for \S+ *=)? +(?=N?')",
     ),
     (
-        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth|SetBasicAuth|NetworkCredential|PasswordAuthentication",
+        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth(?:entication)?|SetBasicAuth|NetworkCredential|PasswordAuthentication",
         _call_argument(1),
     ),
     (
@@ -106,9 +110,16 @@ def _unusual(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "password")
 
 
+def _lone(data: bytes, start: int, end: int) -> Iterator[Find]:
+    if looks_like_lone_password(data[start:end]):
+        yield Find(start, end, "password")
+
+
 _WORD = r"""[^\s"'`\\]"""
 _READS_PASSWORD = r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
 RULES = [
+    # Whatever the program, a "-p" that follows a user's name is seldom anything else.
+    Rule(r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", _lone, r" -[pP] "),
     # The argument after a well-known account's name.
     Rule(
         r"""[(,] ?["'](?:root|admin|sa|postgres|administrator)["'], ?["']([^\s"']+)["']""",

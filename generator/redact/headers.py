@@ -80,15 +80,20 @@ def _cookie_flag(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 RULES = [
     Rule(
+        r"/(?:[a-z]+-password|password[-_/]reset|reset|verify|invite|magic-link|activate)/([\w-]{20,})",
+        _url_token,
+        "(?:password|reset|verify|invite|link|activate)/",
+    ),
+    Rule(
         r""""name": ?"[\w.-]*(?i:sess|sid)[\w.-]*", ?"value": ?"([^"]+)\x22""",
         _cookie_jar,
         r'(?i:session|sid)", ?"value',
     ),
     Rule(r"""\s(?:-b|--cookie) ["']?([\w.-]+=)""", _cookie_flag, "-b |--cookie "),
     Rule(
-        r"[?&#](?:code|ticket|session|session_?id|auth_?code)=([\w.~%/+-]{20,})",
+        r"[?&#](?:code|ticket|session|session_?id|auth_?code|appid)=([\w.~%/+-]{20,})",
         _url_token,
-        "[?&#](?:code|ticket|sess|auth)",
+        "[?&#](?:code|ticket|sess|auth|appid)",
     ),
     # A password often holds "@" or "/" that nobody encoded, so it runs to the last "@" before the host.
     Rule(

@@ -1,5 +1,6 @@
 """From finds to labels: numbering, spreading learnt values, and rewriting texts."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -48,6 +49,15 @@ class Masker:
             if self._numbers[kind] < int(number) < _HIGHEST_NUMBER:
                 self._numbers[kind] = int(number)
 
+    def give_up(self, labels: set[tuple[str, str]]) -> None:
+        """Text that was redacted elsewhere may use these labels for other values, so they are not put in again."""
+        taken = {f"[masked-{kind}-{number}]".encode() for kind, number in labels}
+        self._labels = {value: label for value, label in self._labels.items() if label not in taken}
+
+    def learn(self, secrets: Iterable[str]) -> None:
+        for secret in map(encode, secrets):
+            self._learnt.learn(secret, "secret", plain(secret))
+
     def label(self, kind: str, value: bytes) -> bytes:
         if value not in self._labels:
             self._numbers[kind] += 1
@@ -60,7 +70,7 @@ class Masker:
         return decode(texts[0]) if self.mask(texts, {}, int) else text
 
     def scan(self, batch: Batch) -> Finds:
-        finds: Finds = self._scanner.scan(batch) if self._scanner else defaultdict(list)
+        finds: Finds = self._scanner.scan(_with_mute_labels(batch)) if self._scanner else defaultdict(list)
         for index, find in self._user.scan(batch) if self._user else ():
             finds[index].append(find)
         return finds
@@ -101,6 +111,17 @@ class Masker:
         if b"[masked-" in data:
             finds = list(_outside_labels(data, finds))
         return [f if f.value else Find(f.start, f.end, f.kind, plain(data[f.start : f.end])) for f in finds]
+
+
+def _with_mute_labels(batch: Batch) -> Batch:
+    """The kind in a label, such as "password", must not make what follows it look secret."""
+    if b"[masked-" not in batch.joined:
+        return batch
+
+    def mute(label: re.Match[bytes]) -> bytes:
+        return b"[masked-%b-%b]" % (b"x" * len(label[1]), label[2])
+
+    return Batch([_LABEL.regex.sub(mute, text) if b"[masked-" in text else text for text in batch.texts])
 
 
 def _outside_labels(data: bytes, finds: list[Find]) -> Iterator[Find]:

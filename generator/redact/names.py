@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple
 from .matching import Near, word_set
 
 # Every secret name holds one of these. A lone "key" is too common in code to be one of them.
-_ANYWHERE = (
+LONG_WORD = (
     r"(?i:(?:passw(?:or)?d|pass[_ ]?phrase|passcode|secret|token|credential|_pass|_pwd|seed[_ ]?phrase)s?)"
     r"(?:[A-Z0-9_.-][\w.-]*)?"
-    r"|(?:(?:[_.-]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key)[sS]?"
-    r"(?:[0-9_-][\w.-]*|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
+    r"|keyMaterial|(?:(?:[_.-]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key)[sS]?"
+    r"(?:[0-9_-][\w.-]*| Content|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
 )
-_AT_THE_END = (
-    r"(?i:(?:pass|pwd?|psw|auth|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp|signature"
+SHORT_WORD = (
+    r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp|signature"
     r"|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)|[a-z]Pin"
 )
-SECRET_WORD = f"(?:{_ANYWHERE}|{_AT_THE_END})"
+SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
 
 
 class Name(NamedTuple):
@@ -37,7 +37,7 @@ _BY_ENDING = [
     (b"secret", Name("secret", "any")),
     (b"apikey accesskey secretkey privatekey privkey authkey appkey masterkey licensekey", Name("api-key", "likely")),
     (b"token", Name("token", "likely")),
-    (b"storepass keypass dbpass requirepass sshpass rootpw bindpw masterauth dbpwd userpwd", _PASSWORD),
+    (b"storepass keypass dbpass requirepass sshpass rootpw bindpw authtok masterauth dbpwd userpwd", _PASSWORD),
     (b"sessid jsessionid", Name("cookie", "likely")),
 ]
 _BY_WORD = {
@@ -54,6 +54,8 @@ _BY_WORD = {
 _BY_PAIR = {
     (b"seed", b"phrase"): Name("secret", "any"),
     (b"pass", b"phrase"): _PASSWORD,
+    (b"basic", b"auth"): Name("password", "likely"),
+    (b"auth", b"pass"): _PASSWORD,
     (b"connect", b"sid"): Name("cookie", "likely"),
     **{(word, b"code"): Name("secret", "likely") for word in word_set("recovery backup auth access")},
 }
@@ -68,13 +70,16 @@ _SECRET_KEYS = word_set(
 )
 # Keys and tokens that unlock nothing.
 _HARMLESS = word_set(
-    "public pub publishable cache primary foreign sort partition row range hash idempotency object s file lookup index "
+    "public pub publishable cache foreign sort partition row range hash idempotency object s file lookup index "
     "group map dict unique dedupe dedup translation i message label redis query state config meta host site gpg "
     "page next continuation pagination cursor sync cancel cancellation resume eos bos pad unk sep cls mask start end stop "
     "max min num input output total prompt completion cached reasoning first last prev previous current design lock "
     "ask render compiler multi websocket socket second single by"
 )
-_NEUTRAL_ENDINGS = word_set("value val str string b base hex plain plaintext raw text data bytes literal confirmation")
+_NEUTRAL_ENDINGS = word_set(
+    "value val str string b base hex plain plaintext raw text data bytes literal confirmation "
+    "prod production dev test staging local live replica readonly ro rw old new admin"
+)
 # After the secret word, these say that the value only describes the secret.
 _DESCRIBING = word_set(
     "id ids name names file files filename path dir url uri endpoint type types kind length len size count limit min max "
@@ -91,6 +96,8 @@ def secret_name(name: bytes) -> Name | None:
         return None
     if not name.isascii():
         return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)
+    if name in (b"keyMaterial", b"Key Content"):  # a Wi-Fi password on Windows
+        return _PASSWORD
     words = [word.lower() for word in _WORDS.regex.findall(name)]
     while len(words) > 1 and words[-1] in _NEUTRAL_ENDINGS:
         words.pop()
@@ -100,7 +107,7 @@ def secret_name(name: bytes) -> Name | None:
             if count == len(words):
                 return found
             if found.trust in ("any", "likely") and _DESCRIBING.isdisjoint(words[count:]):
-                return found._replace(trust="likely" if found.shouted else "doubtful")
+                return found._replace(trust="doubtful")
             return None
     return None
 
@@ -109,14 +116,18 @@ def _by_last_word(words: list[bytes], name: bytes) -> Name | None:
     last = words[-1]
     before = words[-2] if len(words) > 1 else b""
     singular = last if last.endswith(b"ss") else last.removesuffix(b"s")
-    found = _BY_PAIR.get((before, singular)) or _BY_WORD.get(singular)
+    if found := _BY_PAIR.get((before, singular)):
+        return found
+    found = _BY_WORD.get(singular)
     found = found or next((meaning for ends, meaning in _BY_ENDING if singular.endswith(tuple(ends.split()))), None)
     if found is None:
         return None
     if singular == b"key" and before in _SECRET_KEYS and (name.isupper() or before not in (b"storage", b"session")):
         return found._replace(trust="likely")
-    if before in (b"no", b"has", b"is", b"use", b"show", b"hide", b"require", b"allow", b"enable"):
+    if before in (b"no", b"existing", b"has", b"is", b"use", b"show", b"hide", b"require", b"allow", b"enable"):
         return None
+    if singular == b"key" and before in (b"primary", b"secondary"):  # a column, or a cloud service's pair of keys
+        return Name("api-key", "in-url")
     if before in _HARMLESS and singular in (b"key", b"token", b"pass", b"pin"):
         return None
     if singular == b"key" and not before and not name.isupper():

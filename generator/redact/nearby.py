@@ -15,6 +15,7 @@ _UNNAMED = Near(
     r"""|(?:[(,] *b?["']| -[a-z] | / |[ \t]{2})(?P<argument>[\w+/=-]{20,4000}+)(?![.\w])"""
 )
 _NOT_A_SECRET = Near(r"(?i)sha-?\d|md5|hash|digest|checksum|fingerprint|commit|public|\.pub|certificate|git |example")
+_SENTENCE = Near(r"[a-z ]{3,200}\n")
 _DIGEST = Near(r"[0-9a-fA-F]+\Z")
 
 
@@ -26,7 +27,8 @@ def _reader(kind: str, pattern: str) -> Rule:
             return
         value = found[place]
         if looks_generated(value):
-            secret = place != "argument" or not _DIGEST.regex.match(value)
+            announced = place != "alone" or len(value) == 32 or not _SENTENCE.regex.match(data, end)
+            secret = (place != "argument" and announced) or len(value) == 32 or not _DIGEST.regex.match(value)
         else:
             secret = kind == "password" and place != "argument" and looks_like_lone_password(value)
             secret = secret and not (
@@ -38,11 +40,55 @@ def _reader(kind: str, pattern: str) -> Rule:
     return Rule(pattern, read)
 
 
+_MENTION = Near(
+    r"(?i:passw|pwd|secret|credential|hmac|(?<![a-z])(?:api)?(?:key|token|auth)(?![a-z]))[^\n]*\Z"
+    r"|(?:Key|Token|Auth(?!or)|密钥|秘钥|令牌|密码)[^\n]*\Z"
+)
+_HAS_OWN_NAME = Near(
+    r"""(?:\w["']?\]? ?[:=] ?|(?i:id|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|编号)\W{1,4})["']?\Z"""
+)
+_LOGIN = Near(r"(?i:passw|pwd|auth(?!or)|log[ _]?in|superuser|create_?user|credential|密码|账号)[^\n]*\Z")
+
+
+def _generated_after_mention(data: bytes, start: int, end: int) -> Iterator[Find]:
+    value = data[start : min(end, start + 300)]
+    if data[end : end + 1] in (b".", b"(", b":", b"@") and data[end + 1 : end + 2].isalnum():
+        return
+    if (mention := _MENTION.before(data, start, 70)) and looks_generated(value):
+        is_digest = _DIGEST.regex.match(value) and len(value) != 32
+        doubted = _HAS_OWN_NAME.before(data, start, 16) or _NOT_A_SECRET.before(data, start, len(mention[0]) + 12)
+        if not is_digest and not doubted:
+            yield Find(start, end, "secret")
+
+
+def _chosen_after_mention(data: bytes, start: int, end: int) -> Iterator[Find]:
+    value = data[start:end]
+    marked = data[start - 1 : start] in (b'"', b"'") or not value.replace(b"_", b"").isalnum()
+    ends = not data[end : end + 2].lstrip(b".-_/@")[:1].isalnum()
+    if marked and ends and _LOGIN.before(data, start, 70) and not _HAS_OWN_NAME.before(data, start, 16):
+        if looks_like_lone_password(value) and not _REFERENCE.regex.match(value):
+            yield Find(start, end, "password")
+
+
+_REFERENCE = Near(
+    r"(?i:issue|bug|pr|gh|bpo|ticket|case)#|[a-z-]+[@#]\d\d?\Z|(?i:base|sha|argon|windows|user|test)\d+\Z"
+)
+_MENTIONS = r"(?i:passw|pwd|secret|credential|hmac|api.?key)|\b(?i:key|token|auth)\b|密钥|秘钥|令牌|密码"
+_LOGINS = r"(?i:passw|pwd|log[ _]?in|superuser|create_?user|credential)|[Aa]uth(?:[^o]|oriz)|密码|账号"
 RULES = [
+    Rule(
+        rf"""(?:{_MENTIONS}).*?[\s"'`(,\x80-\xff]([A-Za-z0-9][\w+/-]{{19,}}=*)""", _generated_after_mention, _MENTIONS
+    ),
+    # As people choose them: a word, perhaps a sign, and a number.
+    Rule(
+        rf"""(?:{_LOGINS}).*?[\s"'`\x80-\xff]((?:[A-Za-z]{{3,}}[!@#$%&*]|[A-Z][a-z]{{3,}}_?)[0-9]{{2,}}[!@#$%&*]?)""",
+        _chosen_after_mention,
+        _LOGINS,
+    ),
     _reader("password", "[Pp]ass(?:word|wd|phrase)|PASSWORD|密码"),
     _reader(
         "secret",
         r"[Ss]ecret|SECRET|[Cc]redential|(?i:api[ _-]?key|access[ _-]?(?:key|token)|(?:auth|api)[ _-]token)|_KEY|_TOKEN"
-        r"|Auth\(|Fernet\(|AES\.new\(|SecureString|keyName|A[KS]IA[A-Z0-9]|LTAI|AKID|(?i:ak/sk)|密钥|令牌",
+        r"|Auth\(|Fernet\(|AES\.new\(|SecureString|keyName|A[KS]IA[A-Z0-9]|LTAI|AKID|\(.AC[0-9a-f]|(?i:ak/sk)|密钥|令牌",
     ),
 ]

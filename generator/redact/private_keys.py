@@ -27,7 +27,13 @@ def _is_key_line(data: bytes, start: int, end: int) -> bool:
 
 def _is_last_line(data: bytes, start: int, end: int) -> bool:
     is_line_number = end - start < 7 and data[start:end].lstrip(b"+").isdigit()
-    return end - start > 1 and not is_line_number and bool(_BEFORE_END.regex.match(data, end, end + _LONGEST_GAP))
+    ends_line = data[end : end + 1] in b"\r\n\\\"' \x1b%&<" or data[end : end + 5] == b"-----"
+    return (
+        end - start > 1
+        and ends_line
+        and not is_line_number
+        and bool(_BEFORE_END.regex.match(data, end, end + _LONGEST_GAP))
+    )
 
 
 def _lines_from(data: bytes, position: int) -> Iterator[_Span]:

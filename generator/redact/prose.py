@@ -50,7 +50,7 @@ def _english(kind: str) -> Rule:
         if lead := _ENGLISH.regex.match(data, end, end + 300):
             yield from _given(data, lead.end(), kind, certain=lead[0].rstrip().endswith(b" is"))
 
-    return Rule(rf"(?i)\b(?:{_ENGLISH_WORDS[kind]})\b", read, rf"(?i)\b(?:{_ENGLISH_WORDS[kind]})[ *]")
+    return Rule(rf"(?i)\b(?:{_ENGLISH_WORDS[kind]})\b", read, rf"(?i)\b(?:{_ENGLISH_WORDS[kind]})[ *']")
 
 
 def _chinese(kind: str) -> Rule:
@@ -71,11 +71,11 @@ def _named_afterwards(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 _ENGLISH_WORDS = {
-    "password": "password|passphrase|passcode|pwd|pw|pin",
+    "password": "password|passphrase|passcode|pwd|pw|pin|(?:verification|security|one-time|2fa) code",
     "token": "token|secret|(?:api|access|secret|license|private|the|this|my|new|your|our) key",
 }
 _CHINESE_WORDS = {
-    "password": "密码|密碼|口令|授权码|提取码|パスワード",
+    "password": "密码|密碼|口令|授权码|提取码|验证码|パスワード",
     "token": "密钥|秘钥|密鑰|金鑰|令牌|凭证|凭据|私钥|(?i:token|key|secret|sk) ?(?:是|为|：)",
 }
 RULES = [

@@ -31,7 +31,9 @@ def redact_sessions(sessions: Sequence[Session], masker: Masker, keep_documents:
     contents = [_contents(session, masker, keep_documents) for session in sessions]
     texts = list(dict.fromkeys(chain.from_iterable(each.inventory.texts for each in contents)))
     labelled = {text for text in texts if "[masked-" in text}
-    masker.reserve(_labels_in(labelled))
+    if labels := _labels_in(labelled):
+        masker.reserve(labels)
+        masker.give_up(labels)
     masked = _masked(texts, [slot for each in contents for slot in each.slots], masker)
     unseen = ("image", "document") if keep_documents else ("image",)
     for session, each in zip(sessions, contents, strict=True):

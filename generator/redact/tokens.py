@@ -46,6 +46,9 @@ _LIKELY = [
     r"1//0|EAA[A-Za-z]|fm2_|napi_|phx_|bkua_|CCIPAT_|wandb_v1_|sl\.[uAB]|AQ\.Ab|sk\.eyJ",
 ]
 _FILLER = Near(r"(?i)[x_.-]{12}\Z")
+_IN_DECODED = Near(
+    r"""PRIVATE KEY|"auths"|(?i:password|secret|api_?key|access_?token|refresh_?token)\w{0,20}"? ?[:=] ?["']?\w"""
+)
 _CHUNK = Near(r"[A-Za-z0-9]{12,}")
 
 
@@ -70,8 +73,15 @@ def _likely(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "api-key")
 
 
-def _encoded_key(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if b"PRIVATE KEY" in binascii.a2b_base64(data[start : start + 64]):
+def _encoded(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """Base64 whose text is a key or names a credential."""
+    head = data[start : min(end, start + 4000)].partition(b"=")[0]
+    if found := _IN_DECODED.regex.search(binascii.a2b_base64(head[: len(head) // 4 * 4])):
+        yield Find(start, end, "private-key" if b"PRIVATE" in found[0] else "secret")
+
+
+def _web_key(data: bytes, start: int, end: int) -> Iterator[Find]:
+    if data.find(b'"kty"', max(0, start - 4000), end + 4000) >= 0:
         yield Find(start, end, "private-key")
 
 
@@ -97,5 +107,7 @@ RULES = [
     _shaped("api-key", rf"\b({_HEX}{{32}}-us[0-9]{{1,2}})\b", "-us[0-9]"),
     _shaped("token", r"\b(00D\w{12,15}![\w.]{40,})", "!A"),
     _shaped("password-hash", r"\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d))\$[\w./=,$+]{24,}", r"\$\w+\$"),
-    Rule(f"LS0tLS1CRUdJTi{_BASE64}{{60,}}", _encoded_key, "LS0tLS1CRUdJTi"),
+    Rule(rf'''"(?:d|p|q|dp|dq|qi|k)": ?"({_URL}{{43,}})"''', _web_key, rf'''"(?:d|dp|k)": ?"'''),
+    Rule(f"(?:LS0tLS1CRUdJTi|\\beyJ|\\bewog){_BASE64}{{24,}}", _encoded, "LS0tLS1CRUdJTi|eyJ|ewog"),
+    Rule(f"(?:text/[a-z]+|/json)[a-z0-9;=-]*;base64,({_BASE64}+)", _encoded, ";base64,"),
 ]

@@ -46,8 +46,12 @@ _HEX = Near(r"(?:0x)?[0-9a-fA-F-]{16,}\Z")
 _UUID = Near(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
 _ID = Near(r"[a-z]{2,10}[_-][A-Za-z0-9]+\Z|[a-z0-9]+(?:-[a-z0-9]+){2,}\Z|[0-9A-Z]{26}\Z")
 _GENERATED = Near(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*\Z")
-CODE_NAME = Near(r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z|_*[a-z]+\d{0,3}(?:[A-Z][a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_")
+CODE_NAME = Near(
+    r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_"
+)
 _HAS_STRUCTURE = Near(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|\D*\Z")
+_C_NAME = Near(r"_?[A-Z][A-Z0-9]{0,10}(?:_(?:[A-Z0-9]{1,11}|[a-z]{1,11}))+\Z")
+_JUMBLED = Near(r"[a-z][A-Z0-9]+[a-z]{1,2}[A-Z0-9]|[A-Z][a-z][A-Z]{2}")
 _TURNS = Near(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])")
 _DIGIT = Near(r"[0-9]")
 _PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
@@ -56,9 +60,11 @@ _PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!
 def looks_random(value: bytes) -> bool:
     """Whether this reads like generated characters rather than like words."""
     value = value[:_JUDGED]
-    if len(value) < 12 or b" " in value:
+    if len(value) < 8 or b" " in value:
         return False
-    if _CONSTANT.regex.match(value) and max(map(len, value.split(b"_"))) < 12:
+    if len(value) < 12 and not (value.isalnum() and _JUMBLED.regex.search(value)):
+        return False
+    if _C_NAME.regex.match(value):
         return False
     if _HEX.regex.match(value):
         return not value.replace(b"-", b"").isdigit()
@@ -100,7 +106,7 @@ def looks_like_data(value: bytes) -> bool:
 
 def looks_like_lone_password(value: bytes) -> bool:
     """For a word with nothing around it, which might as well be a setting, a call or a file."""
-    return looks_like_data(value) and not _HAS_STRUCTURE.regex.match(value[:_JUDGED])
+    return looks_like_data(value) and not _HEX.regex.match(value) and not _HAS_STRUCTURE.regex.match(value[:_JUDGED])
 
 
 def is_sentence(value: bytes) -> bool:
@@ -121,6 +127,8 @@ def is_secret(name: Name, written: bytes) -> bool:
         return False
     if name.trust == "in-url":
         return name.kind == "api-key" and len(value) >= 24 and _is_generated_key(value)
+    if name.trust == "doubtful" and name.kind == "password" and name.shouted:
+        return looks_like_lone_password(value) and (not value.islower() or looks_random(value))
     if name.trust == "doubtful":
         return len(value) >= 16 and looks_random(value) and (name.shouted or not is_uuid(value))
     if looks_random(value):
