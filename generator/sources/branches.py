@@ -1,9 +1,53 @@
 """Laying a conversation that forked out as one list."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..model import Message
+from ..model import Injection, Message, Session
+from .transcript import Transcript
+
+
+class TreeTranscript(Transcript):
+    """Each message follows the one at `tip`. A reader goes back in the conversation by moving that."""
+
+    def __init__(self, head: Session) -> None:
+        super().__init__(head)
+        self.tip: int | None = None  # a position in the order of adding
+        self.inherited = False  # whether what is added now came from the parent session
+        self._parents: list[int | None] = []
+        self._ids: set[str] = set()
+        self._compactions: dict[int | None, Callable[[int], bool]] = {}
+
+    def add(self, message: Message) -> Message:
+        super().add(message)
+        while message.id in self._ids:
+            message.id += f"~{len(self._parents) + 1}"
+        self._ids.add(message.id)
+        message.inherited = self.inherited
+        self._parents.append(self.tip)
+        self.tip = len(self._parents) - 1
+        return message
+
+    def compact(self, keeps: Callable[[int], bool]) -> None:
+        """The message at the tip takes the place of those before it, except at the positions that it `keeps`."""
+        self._compactions[self.tip] = keeps
+
+    def finish(self) -> Session:
+        """The session, which ended at the tip."""
+        added = self.session.messages
+        self.session.messages = lay_out(added, self._parents, self.tip)
+        in_context: list[int] = []
+        for position, message in enumerate(added if self._compactions else ()):
+            if message.branch:
+                continue
+            if keeps := self._compactions.get(position):
+                for earlier in in_context:
+                    if not keeps(earlier):
+                        added[earlier].shadowed_by = added[earlier].shadowed_by or message.id
+                in_context = list(filter(keeps, in_context))
+            if not message.unseen and not any(isinstance(part, Injection) and part.system for part in message.parts):
+                in_context.append(position)
+        return self.session
 
 
 def lay_out(messages: Sequence[Message], parents: Sequence[int | None], leaf: int | None) -> list[Message]:
@@ -43,7 +87,10 @@ def lay_out(messages: Sequence[Message], parents: Sequence[int | None], leaf: in
 
 
 def abandon(messages: list[Message], start: int) -> None:
-    """Mark what is still live from position `start` on as one more abandoned branch: a rewind of a straight log."""
+    """Mark what is still live from position `start` on as one more abandoned branch: a rewind of a straight log.
+
+    Each call passes over all the messages. A log that may hold many rewinds needs a `TreeTranscript`.
+    """
     undone = [message for message in messages[start:] if not message.branch]
     if not undone:
         return

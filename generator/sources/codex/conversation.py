@@ -1,0 +1,266 @@
+"""What each type of record adds to the conversation."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from ...model import Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
+from ..blocks import content_parts, text_of
+from ..branches import TreeTranscript
+from ..repeats import Repeats
+from ..values import Damage, as_count, as_display, as_list, as_record, as_text, as_time
+from . import calls
+from .inputs import annotations
+from .rollouts import header_of
+from .speech import Inputs, Replies
+from .tools import item_call, user_command
+from .usage import Meter
+
+_ENVELOPES = ("response_item", "event_msg")
+_BOOKKEEPING = {
+    *("world_state", "inter_agent_communication_metadata", "state"),
+    *("response_item/additional_tools", "response_item/ghost_snapshot"),
+    *(f"event_msg/{name}" for name in ("thread_settings_applied", "thread_name_updated", "context_compacted")),
+    *(f"event_msg/{name}" for name in ("item_started", "turn_diff", "plan_update", "view_image_tool_call")),
+    *(f"event_msg/{name}_begin" for name in ("exec_command", "patch_apply", "mcp_tool_call", "web_search")),
+    "item/ContextCompaction",
+}
+_RUN_ITEMS = ("CommandExecution", "FileChange", "ImageView", "McpToolCall", "DynamicToolCall", "WebSearch")
+_END_EVENTS = ("exec_command", "patch_apply", "mcp_tool_call", "web_search", "image_generation", "collab_agent_spawn")
+_REMARKS: dict[str, NoticeKind] = {
+    "error": "error",
+    "stream_error": "retry",
+    "warning": "info",
+    "entered_review_mode": "setting",
+    "exited_review_mode": "setting",
+    "undo_completed": "info",
+}
+
+
+class Conversation:
+    def __init__(self, head: Session) -> None:
+        self.tree = TreeTranscript(head)
+        self.messages = self.tree.session.messages
+        self.inputs, self.replies = Inputs(self.tree), Replies(self.tree)
+        self.calls, self.meter, self.repeats = calls.Calls(), Meter(), Repeats()
+        self.record: Record = {}
+        self.time = 0
+        self.turn = ""
+        self.turn_failed = False
+
+    def read(self, record: Record) -> None:
+        self.record, self.time = record, as_time(record.get("timestamp"))
+        name, payload = _unwrapped(record)
+        self.tree.count(name)
+        if payload is None:
+            self.tree.damaged(Damage(f"a {name} record has no payload"), record)
+        elif name in self._HANDLERS or name in _BOOKKEEPING:
+            if name in self._HANDLERS:
+                self._HANDLERS[name](self, payload)
+            self.tree.keep(record)
+            if name not in ("event_msg/token_count", "token_usage_record"):
+                self.repeats.watch(record, self.messages[-1].id if self.messages else "")
+        else:
+            self.tree.unknown(name, record, self.time)
+
+    def resume_at(self, tip: int | None) -> None:
+        self.tree.tip, self.inputs.last = tip, None
+        self.inputs.rounds.clear()
+        if tip is None:
+            self.inputs.system_prompt = ""
+
+    def end_file(self) -> None:
+        """The second form of the last thing said may be about to be written."""
+        if (last := self.inputs.last) and not last.message.entry and _unwrapped(self.record)[0].endswith("/message"):
+            last.message.running = True
+        if reply := self.replies.end_turn(self.time):
+            reply.running = True
+
+    def finish(self) -> Session:
+        self.repeats.drop(self.messages)
+        return self.tree.finish()
+
+    def _header(self, header: Record) -> None:
+        instructions = header.get("base_instructions")
+        self.inputs.instruct(as_text(instructions) or as_text(as_record(instructions).get("text")), self.time)
+        self.replies.provider = as_text(header.get("model_provider"))
+        if header.get("id") == self.tree.session.id:
+            git = as_record(header.get("git"))
+            facts = {
+                "version": header.get("cli_version"),
+                "client": header.get("originator"),
+                "git branch": git.get("branch"),
+                "git commit": git.get("commit_hash"),
+                "agent": header.get("agent_nickname") or as_record(header.get("source")).get("subagent"),
+            }
+            self.tree.session.details |= {name: as_text(value) for name, value in facts.items() if as_text(value)}
+
+    def _context(self, context: Record) -> None:
+        model = as_text(context.get("model")) or self.replies.model
+        if self.replies.model not in ("", model):
+            self.tree.notice("model", model, time=self.time)
+        self.replies.model = model
+
+    def _turn_started(self, event: Record) -> None:
+        self.replies.end_turn(self.time)
+        self.turn, self.turn_failed, self.inputs.last = as_text(event.get("turn_id")), False, None
+        self.inputs.turn_start = [self.tree.tip]
+
+    def _turn_ended(self, event: Record) -> None:
+        self.replies.end_turn(self.time)
+        self.inputs.turn_start = []
+        if error := event.get("error"):
+            self._remark({"type": "error", "message": as_record(error).get("message") or error})
+        if event["type"] == "turn_aborted":
+            self.tree.notice("abort", as_text(event.get("reason")), time=self.time)
+
+    def _remark(self, event: Record) -> None:
+        kind = _REMARKS[event["type"]]
+        if kind != "error" or not self.turn_failed:
+            label = "" if "message" in event else event["type"].replace("_", " ")
+            self.tree.notice(kind, label, as_display(event.get("message")), time=self.time)
+        self.turn_failed |= kind == "error"
+
+    def _rolled_back(self, event: Record) -> None:
+        self.replies.end_turn(self.time)
+        self.inputs.undo(as_count(event.get("num_turns")))
+
+    def _message(self, item: Record) -> None:
+        if item.get("role") == "assistant":
+            is_summary = as_record(self.record.get("metadata")).get("compaction_output") is True
+            self.replies.is_open &= not is_summary
+            self._say(content_parts(item.get("content"))).running = is_summary
+        else:
+            self.inputs.hear(item, self.time, has_events="payload" in self.record)
+
+    def _prompt(self, event: Record) -> None:
+        self.replies.end_turn(self.time)
+        self.turn_failed = False
+        self.inputs.announce(event, self.time)
+
+    def _mail(self, item: Record) -> None:
+        self.inputs.mail(item, self.time)
+
+    def _say(self, parts: list[Part]) -> Message:
+        self.inputs.last = None
+        return self.replies.say(parts, self.time)
+
+    def _reasoning(self, item: Record) -> None:
+        parts = content_parts(item.get("summary")) + content_parts(item.get("content"))
+        self._say([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
+
+    def _reply_shown(self, event: Record) -> None:
+        self.replies.echo(Text, [text_of(content_parts(event.get("message", event.get("content"))))])
+
+    def _reasoning_shown(self, event: Record) -> None:
+        texts = [event.get("text"), *as_list(event.get("summary_text")), *as_list(event.get("raw_content"))]
+        self.replies.echo(Reasoning, list(map(as_text, texts)))
+
+    def _call(self, item: Record) -> None:
+        self._say([self.calls.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
+
+    def _output(self, item: Record) -> None:
+        self.replies.is_open = False
+        if not self.calls.answer(item, self.time):
+            output = item.get("output")
+            text = text_of(content_parts(output)) if isinstance(output, list) else as_display(output)
+            self.tree.damaged(Damage("a tool's output has no call", text))
+
+    def _ran(self, item: Record) -> None:
+        if self.calls.confirm(as_text(item.get("id")), item):
+            return
+        event, step = self.record["payload"], item_call(item["type"], item)
+        step.started, step.ended = as_time(event.get("started_at_ms")), as_time(event.get("completed_at_ms"))
+        if item.get("source") == "user_shell":
+            self.inputs.command(user_command(step.subject, step.output, step.exit_code), self.time)
+            return
+        adopted = self.calls.adopt(step, as_text(event.get("turn_id")) or self.turn)
+        if not adopted and item["type"] != "WebSearch":  # a search has a response item of its own
+            changes = {change.path: change.patch or change.new or change.old for change in step.changes}
+            facts = {"input": step.input or changes, "outcome": step.outcome}
+            self.tree.notice("info", f"{step.name} ran outside any logged call", step.output, facts, self.time)
+
+    def _call_ended(self, event: Record) -> None:
+        self.calls.confirm(as_text(event.get("call_id")) or as_text(event.get("id")), event)
+
+    def _usage(self, record: Record) -> None:
+        self.replies.spend(self.meter.from_record(record), self.time, exact=True)
+
+    def _token_count(self, event: Record) -> None:
+        self.replies.spend(self.meter.from_count(event), self.time, exact=False)
+
+    def _compacted(self, record: Record) -> None:
+        summary, reply = as_display(record.get("message")), self.replies.latest
+        notice = Notice("compaction", "" if summary else "the summary is not readable", summary)
+        # The response that wrote the summary is logged just before, with its usage.
+        if reply and self.replies.is_open and reply is self.messages[-1] and _wrote(reply, summary):
+            reply.role, reply.running = "system", False
+            reply.parts = [*(part for part in reply.parts if not isinstance(part, Text)), notice]
+        else:
+            self.tree.add(Message("", "system", self.time, [notice]))
+        self.replies.end_turn(self.time)
+        if isinstance(history := record.get("replacement_history"), list):
+            inputs = (item for item in map(as_record, history) if item.get("role") in ("user", "developer"))
+            kept = {as_text(as_record(block).get("text")) for item in inputs for block in as_list(item.get("content"))}
+            self.tree.compact(lambda position: _is_among(self.messages[position], kept))
+
+    _HANDLERS: ClassVar[dict[str, Callable[["Conversation", Record], None]]] = {
+        "session_meta": _header,
+        "turn_context": _context,
+        "token_usage_record": _usage,
+        "compacted": _compacted,
+        "response_item/message": _message,
+        "response_item/reasoning": _reasoning,
+        "response_item/agent_message": _mail,
+        "response_item/compaction": _compacted,
+        "response_item/compaction_summary": _compacted,
+        "response_item/context_compaction": _compacted,
+        **dict.fromkeys([f"response_item/{name}" for name in calls.CALLS + calls.SERVER_CALLS], _call),
+        **dict.fromkeys([f"response_item/{name}" for name in calls.OUTPUTS], _output),
+        "event_msg/task_started": _turn_started,
+        "event_msg/turn_started": _turn_started,
+        "event_msg/task_complete": _turn_ended,
+        "event_msg/turn_complete": _turn_ended,
+        "event_msg/turn_aborted": _turn_ended,
+        "event_msg/thread_rolled_back": _rolled_back,
+        "event_msg/token_count": _token_count,
+        "event_msg/user_message": _prompt,
+        "event_msg/agent_message": _reply_shown,
+        "event_msg/agent_reasoning": _reasoning_shown,
+        "event_msg/agent_reasoning_raw_content": _reasoning_shown,
+        **dict.fromkeys([f"event_msg/{name}_end" for name in _END_EVENTS], _call_ended),
+        **dict.fromkeys([f"event_msg/{name}" for name in _REMARKS], _remark),
+        "item/UserMessage": _prompt,
+        "item/AgentMessage": _reply_shown,
+        "item/Reasoning": _reasoning_shown,
+        "item/SubAgentActivity": _call_ended,
+        "item/CollabAgentToolCall": _call_ended,
+        **dict.fromkeys([f"item/{name}" for name in _RUN_ITEMS], _ran),
+    }
+
+
+def _unwrapped(record: Record) -> tuple[str, Record | None]:
+    """A record's type and its content. The oldest logs have no envelope."""
+    kind, payload = as_text(record.get("type")), record.get("payload")
+    if "payload" not in record and kind not in _ENVELOPES:
+        if header_of(record) is record:
+            return "session_meta", record
+        if "timestamp" in record:
+            return kind or "(no type)", None if kind in Conversation._HANDLERS else record
+        return f"response_item/{kind}" if kind else as_text(record.get("record_type")) or "(no type)", record
+    if not isinstance(payload, dict):
+        return kind, None
+    if kind == "event_msg" and payload.get("type") == "item_completed":
+        item = as_record(payload.get("item"))
+        return f"item/{as_text(item.get('type'))}", item
+    return f"{kind}/{as_text(payload.get('type'))}" if kind in _ENVELOPES else kind or "(no type)", payload
+
+
+def _wrote(reply: Message, summary: str) -> bool:
+    if not all(isinstance(part, Text | Reasoning) for part in reply.parts):
+        return False
+    text = text_of(reply.parts)
+    return not reply.parts or (bool(text) and f"\n{summary}".endswith(f"\n{text}"))
+
+
+def _is_among(message: Message, texts: set[str]) -> bool:
+    return message.role != "assistant" and any(getattr(part, "text", None) in texts for part in message.parts)

@@ -1,0 +1,136 @@
+"""Reading a thread's files in order: where each one joins on, and which records are the parent's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import Record, Session
+from .. import jsonl, limits
+from ..store import file_stamp
+from ..values import Damage, as_display, as_int, as_record, as_text, as_time
+from .conversation import Conversation
+from .rollouts import Rollout, header_of
+
+_UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+_COPYING_MS = 1000
+
+
+@dataclass(slots=True)
+class Thread:
+    rollouts: list[Rollout]  # the thread's own, and those of its ancestors that it points at
+    parent_logs: list[Path]  # they tell where a copy of the parent ends
+    name_stamp: str
+
+
+def renamed_to(event: Record, head: Session) -> str | None:
+    is_own = event.get("type") == "thread_name_updated" and event.get("thread_id", head.id) == head.id
+    return as_text(event.get("thread_name")) if is_own else None
+
+
+def read_thread(head: Session, thread: Thread) -> Session:
+    limits.check_session(file_stamp(rollout.path for rollout in thread.rollouts)[1])
+    history = _History(head, thread)
+    for rollout in thread.rollouts:
+        history.read(rollout)
+    return history.conversation.finish()
+
+
+class _History:
+    def __init__(self, head: Session, thread: Thread) -> None:
+        self.head, self.thread = head, thread
+        self.conversation = Conversation(head)
+        self.tree = self.conversation.tree
+        self.cuts: dict[str, set[int]] = defaultdict(set)  # by rollout, the ordinals at which others join on
+        for rollout in thread.rollouts:
+            self.cuts[rollout.base].add(rollout.base_end)
+        self.joints: dict[tuple[str, int], int | None] = {}  # the last message before each of those
+
+    def read(self, rollout: Rollout) -> None:
+        joint = rollout.base, rollout.base_end
+        self.conversation.resume_at(self.joints.get(joint))
+        self.tree.inherited = rollout.head.id != self.head.id
+        if rollout.base and joint not in self.joints:
+            self.tree.damaged(Damage(f"the history before this point is in rollout {rollout.base}, which is missing"))
+        self.tree.feed(self._records(rollout), self.conversation.read)
+        self.conversation.end_file()
+        for cut in self.cuts[rollout.id]:
+            self.joints.setdefault((rollout.id, cut), self.tree.tip)
+
+    def _records(self, rollout: Rollout) -> Iterator[Record | Damage]:
+        borrowed, cuts = rollout.head.id != self.head.id, sorted(self.cuts[rollout.id], reverse=True)
+        copy = _Copy(rollout, self.thread.parent_logs)
+        for record in jsonl.read_records(rollout.path):
+            if isinstance(record, dict):
+                while cuts and (as_int(record.get("ordinal")) or 0) >= cuts[-1]:
+                    self.joints[rollout.id, cuts.pop()] = self.tree.tip
+                if borrowed and not cuts:
+                    return
+                self.tree.inherited = borrowed or copy.holds(record)
+                if not self.head.title and (name := renamed_to(_payload(record), self.head)) is not None:
+                    self.tree.session.title = name
+            yield record
+
+
+class _Copy:
+    """Follows a file through the copy of its parent's history, if it starts with one."""
+
+    def __init__(self, rollout: Rollout, parent_logs: list[Path]) -> None:
+        self.head, self.parent_logs = rollout.head, parent_logs
+        self.over = bool(rollout.base) or rollout.id != rollout.head.id
+        self.begun = self.has_turns = False
+        self.own_ordinal: int | None = None
+
+    def holds(self, record: Record) -> bool:
+        if self.over:
+            return False
+        header, payload = header_of(record), _payload(record)
+        if header is not None and not self.begun:
+            self.own_ordinal = as_int(header.get("subagent_history_start_ordinal"))
+            is_foreign = header.get("id", self.head.id) != self.head.id
+            self.begun = is_foreign or bool(self.own_ordinal or header.get("forked_from_id"))
+        elif not self.begun:
+            self.over = True
+        elif self.own_ordinal and (ordinal := as_int(record.get("ordinal"))) is not None:
+            self.over = ordinal >= self.own_ordinal
+        elif payload.get("type") == "task_started" and as_text(payload.get("turn_id")):
+            self.has_turns, self.over = True, not self._is_parents_turn(record)
+        elif not self.has_turns and payload.get("role") == "user":
+            known = self._parents_inputs
+            self.over = not (as_display(payload.get("content")) in known if known else self._in_first_burst(record))
+        return self.begun and not self.over
+
+    def _is_parents_turn(self, record: Record) -> bool:
+        turn = record["payload"]["turn_id"]
+        if self._parents_turns:
+            return turn in self._parents_turns
+        # A copy's records are stamped anew, but these ids hold the time at which they were made.
+        made, forked = _UUID_7.fullmatch(turn), _UUID_7.fullmatch(self.head.id)
+        if made and forked:
+            return made.groups() < forked.groups()
+        started = as_time(record["payload"].get("started_at"), 1000)
+        return started < self.head.started // 1000 * 1000 if started else self._in_first_burst(record)
+
+    def _in_first_burst(self, record: Record) -> bool:
+        return as_time(record.get("timestamp")) < self.head.started + _COPYING_MS
+
+    @cached_property
+    def _parents_turns(self) -> set[str]:
+        return {as_text(payload.get("turn_id")) for payload in self._from_parent(b'"task_started"')}
+
+    @cached_property
+    def _parents_inputs(self) -> set[str]:
+        return {as_display(payload.get("content")) for payload in self._from_parent(b'"user"')}
+
+    def _from_parent(self, marker: bytes) -> Iterator[Record]:
+        for log in self.parent_logs:
+            with suppress(OSError, StoreError):
+                yield from map(_payload, jsonl.peek_records(log, marker))
+
+
+def _payload(record: Record) -> Record:
+    return as_record(record.get("payload"))

@@ -1,0 +1,158 @@
+"""One tool call: what kind it is, and how it went. Codex has no flag for failure."""
+
+import re
+import shlex
+from typing import Literal
+
+from ...model import Change, File, Json, Outcome, Record, Text, Todo, ToolCall, ToolShape
+from ..blocks import content_parts
+from ..values import Damage, as_display, as_int, as_list, as_record, as_text, parse_json
+
+_SHELL = ToolShape("shell", "command")
+_SHAPES = {
+    "shell": _SHELL,
+    "shell_command": _SHELL,
+    "local_shell": _SHELL,
+    "container.exec": _SHELL,
+    "exec_command": ToolShape("shell", "cmd"),
+    "write_stdin": ToolShape("shell", "chars"),
+    "apply_patch": ToolShape("edit", body="input"),
+    "view_image": ToolShape("read", "path"),
+    "read_file": ToolShape("read", "file_path"),
+    "list_dir": ToolShape("search", "dir_path"),
+    "grep_files": ToolShape("search", "pattern"),
+    "web_search": ToolShape("search", "query"),
+    "tool_search": ToolShape("search", "query"),
+    "update_plan": ToolShape("todo"),
+    "spawn_agent": ToolShape("subagent", "task_name", body="message"),
+}
+_STEP_STATES: dict[str, Literal["in_progress", "completed"]] = {"in_progress": "in_progress", "completed": "completed"}
+_ITEM_OUTCOMES: dict[str, Outcome] = {"failed": "failed", "declined": "refused"}
+# Matched against the lines above "Output:", so that nothing which a command printed can pass for a verdict.
+_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})\r?$", re.MULTILINE)
+_HEADER_LINE = r"(?:(?:Chunk ID|Wall time|Exit code|Process|Script|Original token count|Total output lines)\b.*\n)"
+_HEADER = re.compile(_HEADER_LINE + "{0,8}")
+_VERDICTS: dict[Outcome, re.Pattern[str]] = {
+    "interrupted": re.compile(r"(?:Wall time.*\n)?aborted(?: by user|$)|Script terminated"),
+    "refused": re.compile(r"(?:(?:exec command|patch|user) rejected|rejected by user|user cancelled MCP)"),
+    "failed": re.compile(
+        r"Script (?:failed|error)|(?:apply_patch verification|exec_command|write_stdin|collab \w+) failed"
+        r"|failed to parse function arguments|failed in sandbox|unsupported (?:custom tool )?call|execution error"
+        r"|tool call error|unable to locate image|command timed out"
+    ),
+}
+_TRUNCATED = re.compile(r"(?:tokens|chars) truncated…")
+_PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*?)\r?$|^\*\*\* End Patch", re.MULTILINE)
+_SCRIPT_TOOL = re.compile(r"""\btools\.(\w+)\((?:\s*\{\s*"?cmd"?\s*:\s*("(?:[^"\\\n]|\\.)*+"))?""")
+
+
+def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
+    call = ToolCall(name, call_id, arguments, shape=_SHAPES.get(name, ToolShape()))
+    named = as_record(arguments)
+    words = list(map(as_display, as_list(named.get("command"))))
+    if words[:1] == ["apply_patch"]:
+        call.shape, call.changes = ToolShape("edit"), patch_changes(words[-1])
+    elif name == "apply_patch":
+        call.changes = patch_changes(as_text(arguments) or call.argument("input"))
+    elif name == "update_plan":
+        steps = map(as_record, as_list(named.get("plan")))
+        call.todos = [
+            Todo(as_text(s.get("step")), _STEP_STATES.get(as_text(s.get("status")), "pending")) for s in steps
+        ]
+    elif is_script(call):
+        used = _SCRIPT_TOOL.findall(arguments)
+        call.title = " · ".join(as_text(parse_json(command)) if command else tool for tool, command in used)
+        call.shape = ToolShape("shell" if any(tool == "exec_command" for tool, _ in used) else "other")
+    elif words:
+        call.title = command_line(words)
+    return call
+
+
+def is_script(call: ToolCall) -> bool:
+    return call.name == "exec" and isinstance(call.input, str)
+
+
+def decoded(arguments: Json) -> Json:
+    """A function's arguments are JSON inside a string, which a model does not always get right."""
+    value = parse_json(arguments) if isinstance(arguments, str) else arguments
+    return arguments if isinstance(value, Damage) else value
+
+
+def command_line(command: Json) -> str:
+    if not isinstance(command, list):
+        return as_display(command)
+    words = list(map(as_display, command))
+    return words[-1] if len(words) > 2 and words[-2].lower() in ("-lc", "-c", "-command", "/c") else shlex.join(words)
+
+
+def patch_changes(patch: str) -> list[Change]:
+    marks = list(_PATCH_FILE.finditer(patch))
+    ends = [*(mark.start() for mark in marks[1:]), len(patch)]
+    return [Change(mark[1], patch[mark.start() : end]) for mark, end in zip(marks, ends, strict=False) if mark[1]]
+
+
+def user_command(command: str, output: str, exit_code: int | None) -> ToolCall:
+    outcome: Outcome = "failed" if exit_code else "ok"
+    return ToolCall("shell", "", {"command": command}, output, outcome, _SHELL, exit_code=exit_code, by_user=True)
+
+
+def take_output(call: ToolCall, output: Json) -> None:
+    wrapper = as_record(decoded(output) if as_text(output).startswith('{"output"') else output)
+    code = as_int(as_record(wrapper.get("metadata")).get("exit_code"))
+    if code is not None or "content" in wrapper:
+        output = wrapper.get("output", wrapper.get("content"))
+    parts = content_parts(as_display(output) if isinstance(output, dict) else output)
+    texts = [part.text for part in parts if isinstance(part, Text)]
+    call.files += [part for part in parts if isinstance(part, File)]
+    call.steps += [part for part in parts if not isinstance(part, Text | File)]
+    start = next(iter(texts), "")
+    if start.startswith("Script completed\n") and start.endswith("Output:\n") and len(parts) > 1:
+        del texts[0]  # says nothing, and misleads where a command failed
+    call.output = "\n".join(texts)
+    call.truncated = bool(_TRUNCATED.search(call.output))
+    if code is None and call.shape.kind in ("shell", "edit"):
+        header = _HEADER.match(start)
+        code = int(exited[1]) if header and (exited := _EXIT.search(header[0])) else None
+    call.exit_code = call.exit_code if code is None else code
+    verdict = next((outcome for outcome, pattern in _VERDICTS.items() if pattern.match(start)), None)
+    call.outcome = verdict or ("failed" if call.exit_code or wrapper.get("success") is False else "ok")
+    if call.name == "spawn_agent":
+        call.child = call.child or as_text(as_record(decoded(start)).get("agent_id"))
+
+
+def item_outcome(item: Record) -> Outcome:
+    result = as_record(item.get("result"))
+    errors = item.get("error"), result.get("Err"), result.get("isError"), as_record(result.get("Ok")).get("isError")
+    failed = as_int(item.get("exit_code")) or item.get("success") is False or any(errors)
+    return _ITEM_OUTCOMES.get(as_text(item.get("status")), "failed" if failed else "ok")
+
+
+def item_call(kind: str, item: Record) -> ToolCall:
+    """What an item of the interface says was run."""
+    if kind == "CommandExecution":
+        call = new_call("exec_command", "", {"cmd": command_line(item.get("command"))})
+        call.output = as_display(item.get("aggregated_output"))
+    elif kind == "FileChange":
+        call = new_call("apply_patch", "", None)
+        call.changes = [_change(path, as_record(change)) for path, change in as_record(item.get("changes")).items()]
+        call.output = as_text(item.get("stdout")) + as_text(item.get("stderr"))
+    elif kind == "ImageView":
+        call = new_call("view_image", "", {"path": as_text(item.get("path"))})
+    elif kind == "WebSearch":
+        call = new_call("web_search", "", {"query": as_text(item.get("query"))})
+    else:
+        name = ".".join(filter(None, (as_text(item.get(key)) for key in ("server", "tool"))))
+        call = ToolCall(name or kind, "", item.pop("arguments", None))
+        call.output = as_display(item.get("error") or item.get("result"))
+    call.call_id, call.exit_code, call.outcome = (
+        as_text(item.get("id")),
+        as_int(item.get("exit_code")),
+        item_outcome(item),
+    )
+    return call
+
+
+def _change(path: str, change: Record) -> Change:
+    content = as_text(change.get("content"))
+    old, new = (content, "") if change.get("type") == "delete" else ("", content)
+    return Change(path, as_text(change.get("unified_diff")), old, new)

@@ -1,0 +1,62 @@
+"""Where pi keeps its sessions, and which files and folders are its own."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ...errors import StoreError
+from ..probe import Probe
+from ..store import Place, Store, home_folder
+from ..values import as_record, as_text, parse_json
+from .headers import header_in
+from .logs import PiStore, is_project_folder, logs_under
+
+_LOGS_TRIED = 5
+
+
+def _agent_folder() -> Path:
+    return home_folder("PI_CODING_AGENT_DIR", ".pi", "agent")
+
+
+def places() -> Iterator[Place]:
+    """Sessions stay where they were written, so an override adds a place rather than replacing one."""
+    yield Place("pi", _agent_folder())
+    if (override := home_folder("PI_CODING_AGENT_SESSION_DIR")) != Path.home():
+        yield Place("pi", override)
+    with suppress(OSError, RuntimeError, ValueError, StoreError):
+        settings = as_record(parse_json((_agent_folder() / "settings.json").read_bytes()))
+        # A relative one lies in each project's own folder.
+        if (configured := Path(as_text(settings.get("sessionDir"))).expanduser()).is_absolute():
+            yield Place("pi", configured)
+
+
+def recognise(probe: Probe) -> list[Store] | None:
+    path = probe.path
+    if not probe.is_folder:
+        return [PiStore("pi", path)] if header_in(probe.records, path) is not None else None
+    for agent in (path, path / "agent") if path.name == ".pi" else (path,):
+        if _is_agent_folder(agent):
+            return [PiStore("pi", agent / "sessions")]
+    return [PiStore("pi", path)] if _is_sessions_folder(path) else None
+
+
+def _is_agent_folder(path: Path) -> bool:
+    if path.parts[-2:] == (".pi", "agent") or path == _agent_folder():
+        return path.is_dir()
+    has_settings = any((path / name).is_file() for name in ("auth.json", "settings.json", "models.json"))
+    return has_settings and _is_sessions_folder(path / "sessions")
+
+
+def _is_sessions_folder(path: Path) -> bool:
+    """Other agents name their project folders alike, so a log has to confirm it."""
+    if not path.is_dir():
+        return False
+    visible = (entry for entry in path.iterdir() if not entry.name.startswith("."))
+    if not is_project_folder(path) and not all(map(is_project_folder, visible)):
+        return False
+    for log in islice(logs_under(path), _LOGS_TRIED):
+        with suppress(OSError, StoreError):
+            if header_in(Probe(log).records, log) is not None:
+                return True
+    return False

@@ -1,0 +1,37 @@
+"""The line that names a session."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import Record
+from .. import jsonl
+from ..values import as_text
+
+_FILE_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z_(.+)\.jsonl")
+
+
+def header_in(records: Iterable[Record], path: Path) -> Record | None:
+    """None if the log is not pi's. A derivative puts a title first; for a lost header the file's name stands in."""
+    for record in islice(records, 2):
+        if record.get("type") == "session" and "timestamp" in record and "createdAt" not in record:
+            return header_from_name(path.name) | {key: value for key, value in record.items() if as_text(value)}
+        if "parentId" in record and "type" in record:
+            return header_from_name(path.name) or None
+    return None
+
+
+def header_from_name(name: str) -> Record:
+    match = _FILE_NAME.fullmatch(name)
+    return {"id": match[5], "timestamp": match.expand(r"\1:\2:\3.\4Z")} if match else {}
+
+
+def session_id(name: str, path: Path | None) -> str:
+    """Of another log, which may be gone. Its header is right where its name says otherwise."""
+    header = None
+    with suppress(OSError, StoreError):
+        header = path and header_in(jsonl.peek_records(path), path)
+    return as_text((header or header_from_name(name)).get("id")) or name.removesuffix(".jsonl")

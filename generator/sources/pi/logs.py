@@ -1,0 +1,100 @@
+"""Listing and loading pi's logs."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from ...errors import StoreError
+from ...model import Record, Session
+from .. import jsonl
+from ..logs import LogStore
+from ..store import Listing, file_inside, files_under
+from ..values import as_text, as_time
+from .entries import Entries, title_after
+from .headers import header_from_name, header_in, session_id
+
+_RUN_FOLDER = re.compile(r"run-\d+")
+
+
+@dataclass(slots=True)
+class Locator:
+    path: Path
+    copied_from: Path | None = None
+
+
+def is_project_folder(path: Path) -> bool:
+    return path.name.startswith("--") and path.name.endswith("--")
+
+
+def logs_under(folder: Path) -> Iterator[Path]:
+    return files_under(folder, lambda name: name.endswith(".jsonl"))
+
+
+class PiStore(LogStore):
+    def logs(self) -> Iterable[Path]:
+        return [self.path] if self.path.is_file() else logs_under(self.path)
+
+    def describe(self, log: Path) -> Listing | None:
+        header = header_in(jsonl.peek_records(log), log)
+        if header is None:
+            if header_from_name(log.name) and log.stat().st_size:
+                raise StoreError("the log has no readable header or entry")
+            return None
+        head = Session(header.get("id", log.stem), self.source, as_time(header.get("timestamp")))
+        head.directory = header.get("cwd", "")
+        locator = Locator(log)
+        # The path is from the writer's machine, which may have had either kind of separator.
+        if name := PureWindowsPath(header.get("parentSession") or header.get("branchedFrom", "")).name:
+            locator.copied_from = _find(name, log.absolute())
+            head.kind, head.parent = "fork", session_id(name, locator.copied_from)
+        folders = log.absolute().parents
+        if len(folders) > 3 and log.name == "session.jsonl" and _RUN_FOLDER.fullmatch(folders[0].name):
+            name = f"{folders[2].name}.jsonl"  # the layout of the pi-subagents extension
+            head.kind, head.parent = "subagent", session_id(name, _find(name, folders[2]))
+        return Listing(self, head, locator)
+
+    def files_of(self, listing: Listing) -> Iterable[Path]:
+        return [listing.locator.path]
+
+    def prepare(self, listings: list[Listing]) -> None:
+        super().prepare(listings)
+        for listing in listings:
+            listing.fingerprint += "+parent" if listing.locator.copied_from else ""
+
+    def title(self, listing: Listing) -> str:
+        title = title_after("", next(jsonl.peek_records(listing.locator.path), {}))
+        for entry in jsonl.peek_records(listing.locator.path, b"session_info"):
+            title = title_after(title, entry)
+        return title
+
+    def load(self, listing: Listing) -> Session:
+        return Entries(listing.head, _copy_test(listing)).read(jsonl.read_records(listing.locator.path))
+
+
+def _find(name: str, beside: Path) -> Path | None:
+    """A log in the same folder, or else in that of another project."""
+    folder = beside.parent
+    if file_inside(folder, folder / name):
+        return folder / name
+    projects = sorted(filter(is_project_folder, folder.parent.iterdir())) if is_project_folder(folder) else []
+    return next((project / name for project in projects if file_inside(folder.parent, project / name)), None)
+
+
+def _copy_test(listing: Listing) -> Callable[[Record], bool]:
+    """A fork keeps the ids and times of what it copies. So where the parent cannot tell, the times do."""
+    head, at = listing.head, listing.locator
+    if head.parent is None:
+        return lambda entry: False
+    marks = set()
+    with suppress(OSError, StoreError):
+        marks = set(map(_mark, jsonl.peek_records(at.copied_from))) if at.copied_from else set()
+    first = next((entry for entry in jsonl.peek_records(at.path) if "parentId" in entry), None)
+    if first and _mark(first) in marks:
+        return lambda entry: _mark(entry) in marks
+    return lambda entry: 0 < as_time(entry.get("timestamp")) < head.started
+
+
+def _mark(entry: Record) -> tuple[str, str]:
+    return as_text(entry.get("id")), as_text(entry.get("timestamp"))

@@ -1,0 +1,160 @@
+"""What pi's messages hold: prompts, replies, and calls with their results."""
+
+import re
+
+from ...model import (
+    Change,
+    File,
+    Injection,
+    Json,
+    Notice,
+    NoticeKind,
+    Outcome,
+    Part,
+    Record,
+    Text,
+    ToolCall,
+    ToolShape,
+)
+from ..blocks import content_parts, text_of
+from ..values import as_count, as_display, as_int, as_list, as_record, as_text, as_time
+
+_SHAPES = {
+    "bash": ToolShape("shell", "command"),
+    "powershell": ToolShape("shell", "command"),
+    "read": ToolShape("read", "path"),
+    "write": ToolShape("write", "path", body="content"),
+    "edit": ToolShape("edit", "path", old="oldText", new="newText"),
+    "grep": ToolShape("search", "pattern"),
+    "find": ToolShape("search", "pattern"),
+    "ls": ToolShape("search", "path"),
+    "subagent": ToolShape("subagent", "agent", body="task"),
+}
+_ENDINGS: dict[str, NoticeKind] = {"error": "error", "aborted": "abort", "length": "cutoff"}
+_EXIT = re.compile(r"Command exited with code (-?\d{1,10})")
+_ABORTED = ("Command aborted", "Operation aborted")
+_EXPANSION = re.compile(r'<(skill|file) name="([^"\n]*)"[^>\n]*>')
+
+
+def prompt_parts(content: Json) -> list[Part]:
+    return [
+        piece
+        for part in content_parts(content)
+        for piece in (_expanded(part.text) if isinstance(part, Text) else [part])
+    ]
+
+
+def _expanded(text: str) -> list[Part]:
+    """pi puts a skill's body and attached files in front of what was typed."""
+    parts: list[Part] = []
+    start, command = 0, ""
+    while (opening := _EXPANSION.match(text, start)) and (end := text.find(f"</{opening[1]}>", start)) > 0:
+        end += len(opening[1]) + 3
+        parts.append(Injection(text[start:end], opening[1], opening[2]))
+        command = f"/skill:{opening[2]}" if opening[1] == "skill" else command
+        start = end
+        while text.startswith("\n", start):
+            start += 1
+    typed = text[start:] or command
+    return [*parts, Text(typed)] if typed else parts
+
+
+def injected(content: Json, origin: str, label: str = "", system: bool = False) -> list[Part]:
+    parts = content_parts(content)
+    return [Injection(part.text, origin, label, system) if isinstance(part, Text) else part for part in parts]
+
+
+def shell_command(message: Record) -> ToolCall:
+    code = as_int(message.get("exitCode"))
+    outcome: Outcome = "interrupted" if message.get("cancelled") is True else "failed" if code else "ok"
+    command, output = {"command": as_display(message.get("command"))}, as_display(message.get("output"))
+    call = ToolCall("bash", "", command, output, outcome, _SHAPES["bash"], exit_code=code, by_user=True)
+    call.truncated = message.get("truncated") is True
+    return call
+
+
+class Calls:
+    """The calls of one conversation that still wait for a result."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, ToolCall] = {}
+
+    def reply_parts(self, message: Record, time: int) -> list[Part]:
+        content = message.get("content")
+        parts = [] if isinstance(content, list) else content_parts(content)
+        for block in as_list(content):
+            if as_record(block).get("type") == "toolCall":
+                call = _call(block, time)
+                self._waiting[call.call_id] = call
+                parts.append(call)
+            else:
+                parts += content_parts([block])
+        if ending := _ENDINGS.get(as_text(message.get("stopReason"))):
+            parts.append(Notice(ending, text=as_display(message.get("errorMessage"))))
+        return parts
+
+    def answer(self, result: Record, time: int) -> tuple[ToolCall | None, list[Part]]:
+        """The call that a result completes, or else what to show in its place."""
+        parts = content_parts(result.get("content"))
+        call = self._waiting.pop(as_text(result.get("toolCallId")), None)
+        others: list[Part] = [part for part in parts if not isinstance(part, Text)]
+        if call is None:
+            name = as_text(result.get("toolName")) or "a tool"
+            return None, [Notice("damaged", f"a result of {name} has no call", text_of(parts)), *others]
+        call.output, call.ended = text_of(parts), time
+        if duration := as_count(result.get("durationMs")):
+            call.started = as_time(time - duration) or call.started
+        call.files = [part for part in others if isinstance(part, File)]
+        call.steps = [part for part in others if not isinstance(part, File)]
+        _judge(call, result.get("isError") is True)
+        _add_details(call, result)
+        return call, []
+
+
+def _call(block: Record, time: int) -> ToolCall:
+    name, arguments = as_text(block.get("name")), block.pop("arguments", None)
+    call = ToolCall(name, as_text(block.get("id")), arguments, shape=_SHAPES.get(name, ToolShape()), started=time)
+    if name == "edit":
+        edits = map(as_record, as_list(as_record(arguments).get("edits")))
+        call.changes = [Change(call.subject, "", as_text(e.get("oldText")), as_text(e.get("newText"))) for e in edits]
+    return call
+
+
+def _judge(call: ToolCall, failed: bool) -> None:
+    last_line = call.output.rstrip().rpartition("\n")[2]
+    call.outcome = "ok" if not failed else "interrupted" if last_line in _ABORTED else "failed"
+    if failed and (code := _EXIT.fullmatch(last_line)):
+        call.exit_code = int(code[1])
+    if call.name == "read" and not failed and not call.files:
+        call.first_line = as_count(as_record(call.input).get("offset")) or 1
+
+
+def _add_details(call: ToolCall, result: Record) -> None:
+    details = as_record(result.get("details"))
+    call.truncated = as_record(details.get("truncation")).get("truncated") is True
+    runs = [run for run in map(as_record, as_list(details.get("results"))) if isinstance(run.get("messages"), list)]
+    if call.name == "edit" and (patch := as_text(details.get("patch"))):
+        call.changes = [Change(call.subject, patch)]
+    elif runs:
+        call.steps += [part for run in runs for part in _run_parts(run)]
+        call.meta = [{key: run.pop(key) for key in list(run) if key not in ("messages", "task")} for run in runs]
+    elif call.name not in _SHAPES:
+        call.meta = result.pop("details", None)
+    if nested := result.pop("nestedCalls", None):
+        call.meta = {"details": call.meta, "nestedCalls": nested} if call.meta else {"nestedCalls": nested}
+
+
+def _run_parts(run: Record) -> list[Part]:
+    """A subagent's whole conversation, which its result carries."""
+    calls, agent = Calls(), as_text(run.get("agent"))
+    parts: list[Part] = []
+    for message in map(as_record, run["messages"]):
+        role, time = as_text(message.get("role")), as_time(message.get("timestamp"))
+        if role == "assistant":
+            parts += calls.reply_parts(message, time)
+        elif role == "toolResult":
+            parts += calls.answer(message, time)[1]
+        else:
+            shown = content_parts(message.get("content"))
+            parts += [Notice("info", f"{role} → {agent}", p.text) if isinstance(p, Text) else p for p in shown]
+    return parts
