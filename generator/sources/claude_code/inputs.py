@@ -1,8 +1,8 @@
 """Telling what a person typed from everything else that is logged in the user's name."""
 
 from ...model import Injection, Json, Notice, Part, Record, Text, ToolCall
+from ..blocks import plain_part
 from ..values import as_record, as_text
-from .blocks import plain_part
 from .markup import command_line, injection, split_injected, tagged
 from .replies import read_result
 from .thread import Thread

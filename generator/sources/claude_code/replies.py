@@ -1,8 +1,8 @@
 """`assistant` records, of which one reply has one for each block, and the results of its calls."""
 
 from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Text, Usage
+from ..blocks import plain_part
 from ..values import as_count, as_record, as_text
-from .blocks import plain_part
 from .heads import SYNTHETIC
 from .markup import trailing_reminder
 from .thread import Thread

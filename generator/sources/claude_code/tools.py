@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from ...model import Approval, Change, Outcome, Record, Todo, ToolCall, ToolShape
+from ..blocks import attachment
 from ..values import as_display, as_list, as_record, as_text, take_text
-from .blocks import attachment
 from .layout import saved_output
 from .markup import tagged
 
