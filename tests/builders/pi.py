@@ -44,7 +44,7 @@ class Log:
         name = re.sub(r"[^\w-]", "-", f"{iso(started)}_{session_id}")[:150]
         self.name = f"{folder}/{name}.jsonl"
 
-    def add(self, kind, **fields):
+    def add(self, kind, /, **fields):
         self.now += 1000
         entry_id = f"{self.now // 1000 % (1 << 32):08x}"
         self.entries.append({"type": kind, "id": entry_id, "parentId": self.leaf, "timestamp": iso(self.now), **fields})

@@ -1,0 +1,36 @@
+"""Reading a store in this process, for tests of the many small cases of a format."""
+
+from tracefolio.library.discovery import discover
+from tracefolio.model import Text, nested_parts
+
+
+def load_all(path):
+    """By id. A listing must agree with the session that it stands for."""
+    sessions = {}
+    for store in discover([path])[0].stores:
+        listings = list(store.listings())
+        store.prepare(listings)
+        for listing in listings:
+            session = sessions[listing.head.id] = store.load(listing)
+            assert store.title(listing) == session.title
+            assert len({message.id for message in session.messages}) == len(session.messages)
+    return sessions
+
+
+def load(path):
+    (session,) = load_all(path).values()
+    return session
+
+
+def parts(session, kind):
+    return [part for message in session.messages for part in nested_parts(message.parts) if isinstance(part, kind)]
+
+
+def said(session, *facts):
+    """Each prompt and reply, with the named facts of its message."""
+    return [
+        (part.text, *(getattr(message, fact) for fact in facts)) if facts else part.text
+        for message in session.messages
+        for part in message.parts
+        if isinstance(part, Text)
+    ]
