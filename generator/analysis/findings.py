@@ -15,12 +15,15 @@ _FAILURES = ("failed", "refused", "interrupted", "denied", *FAILING_NOTICES)
 _NOTED = (*FAILING_NOTICES, "retry", "compaction", "damaged", "unknown")
 _SHORTEST_REPEAT = 3
 _SEARCHED = 2000  # characters at each end of an output
-_COMPLAINT = re.compile(r"error|fail|fatal|denied|not found|no such|cannot|exception|错误|失败", re.IGNORECASE)
+_COMPLAINTS = (  # the most telling first
+    re.compile(r"(?:error|exception|fatal|错误)[:：]", re.IGNORECASE),
+    re.compile(r"error|fail|fatal|denied|not found|no such|cannot|exception|错误|失败", re.IGNORECASE),
+)
 
 
 @dataclass(slots=True)
 class Finding:
-    kind: str  # a call's outcome, a notice's kind, or denied, repeat, injection or model
+    kind: str  # a call's outcome, a notice's kind, or denied, repeat, injection, model or write
     place: Place
     name: str = ""  # of the tool, or the injection's origin
     subject: str = ""
@@ -43,15 +46,15 @@ def findings(rounds: Sequence[Round]) -> list[Finding]:
     return sorted(found, key=lambda finding: finding.place)
 
 
-def changed_files(rounds: Sequence[Round]) -> dict[str, list[Place]]:
+def changed_files(rounds: Sequence[Round]) -> dict[str, list[Finding]]:
     """The calls that wrote to each file."""
-    changed: dict[str, list[Place]] = {}
-    for place, _, part in _parts([round_ for round_ in rounds if round_.number]):
+    changed: dict[str, list[Finding]] = {}
+    for place, message, part in _parts([round_ for round_ in rounds if round_.number]):
         for inner, call in _calls(place, part):
             if call.outcome in ("ok", "unrecorded"):
                 named = [call.subject] if call.shape.kind in ("write", "edit") else []
                 for path in dict.fromkeys([change.path for change in call.changes if change.path] or named):
-                    changed.setdefault(path, []).append(inner)
+                    changed.setdefault(path, []).append(Finding("write", inner, abandoned=bool(message.branch)))
     changed.pop("", None)
     return changed
 
@@ -93,7 +96,8 @@ def _complaint(call: ToolCall) -> str:
     shell = call.shape.kind == "shell"
     lines = call.output[-_SEARCHED:].splitlines()[::-1] if shell else call.output[:_SEARCHED].splitlines()
     worded = [line for line in lines if any(map(str.isalnum, line))]
-    return next(filter(_COMPLAINT.search, worded), worded[0] if worded else "").strip()
+    telling = (line for complaint in _COMPLAINTS for line in worded if complaint.search(line))
+    return next(telling, worded[0] if worded else "").strip()
 
 
 def _repeats(parts: Sequence[tuple[Place, Message, Part]]) -> Iterator[Finding]:
@@ -110,12 +114,12 @@ def _repeats(parts: Sequence[tuple[Place, Message, Part]]) -> Iterator[Finding]:
 
 
 def _injection_changes(parts: Sequence[tuple[Place, Message, Part]]) -> Iterator[Finding]:
-    """After the first reply, each injection that was not there the last time its origin and label were used."""
-    texts: dict[tuple[str, str], dict[int, set[str]]] = {}
+    """After the first reply, each injection that differs from the last of its kind. System prompts are one kind."""
+    texts: dict[tuple[str, str] | None, dict[int, set[str]]] = {}
     replied = False
     for place, message, part in parts:
         if isinstance(part, Injection):
-            by_round = texts.setdefault((part.origin, part.label), {})
+            by_round = texts.setdefault(None if part.system else (part.origin, part.label), {})
             current = by_round.setdefault(place[0], set())
             earlier = next((by_round[number] for number in reversed(by_round) if number != place[0]), set())
             if replied and part.text not in earlier and part.text not in current:

@@ -9,10 +9,9 @@ from . import figures
 from .attachments import attachment
 from .line_diff import diff_runs, patch_runs
 from .outline import structured
-from .rows import Block, Note, Page, Row
+from .rows import Block, Note, Page, Row, fits_on_a_row
 from .spans import Run
 
-_LONGEST_SUBJECT = 200
 _MOST_NUMBERED = 50_000
 _AGENT_NUMBERED = re.compile(r"^ *\d+(?::|→|\t|\|)", re.MULTILINE)
 
@@ -23,8 +22,10 @@ def call_row(call: ToolCall, anchor: str, page: Page) -> Row:
     # Each view takes the arguments that it shows out of here. Whatever is left is listed.
     arguments = dict(call.input) if isinstance(call.input, dict) else {}
     body = call.input if isinstance(call.input, str) else _take(arguments, shape.body)
-    subject = _take(arguments, shape.subject) or call.title
-    if len(subject) <= _LONGEST_SUBJECT and subject.isprintable() and "  " not in subject:
+    subject = call.subject if shape.kind == "other" else _take(arguments, shape.subject) or call.title
+    if subject and arguments.get(shape.subject) == subject:  # of an unknown tool, the argument's name matters too
+        row.hint = figures.preview(subject)
+    elif fits_on_a_row(subject):
         row.subject = subject
     else:
         row.hint = figures.preview(subject)
@@ -84,7 +85,7 @@ def _written(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[st
 def _edited(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
     old, new = _take(arguments, call.shape.old), _take(arguments, call.shape.new)
     diffs = ([("", diff_runs(old, new))] if old or new else []) + ([("", patch_runs(body))] if body else [])
-    _add_diffs(row, page, diffs)
+    _add_diffs(row, page, diffs, call.failed)
 
 
 def _brief(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
@@ -105,7 +106,7 @@ def _restated(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[s
         (change.path, patch_runs(change.patch) if change.patch else diff_runs(change.old, change.new))
         for change in call.changes
     ]
-    _add_diffs(row, page, diffs)
+    _add_diffs(row, page, diffs, call.failed)
     if call.todos:
         row.todos = [(todo.status, page.labels["todo"][todo.status], todo.text) for todo in call.todos]
         row.facts = f"{sum(todo.status == 'completed' for todo in call.todos)}/{len(call.todos)}"
@@ -120,7 +121,7 @@ def _restated(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[s
         row.blocks[-1].folded = True
 
 
-def _add_diffs(row: Row, page: Page, diffs: list[tuple[str, list[Run]]]) -> None:
+def _add_diffs(row: Row, page: Page, diffs: list[tuple[str, list[Run]]], failed: bool) -> None:
     lines = {"added": 0, "removed": 0}
     for path, runs in diffs:
         heading = [("path", f"{path}\n")] if path and path != row.subject else []
@@ -128,7 +129,7 @@ def _add_diffs(row: Row, page: Page, diffs: list[tuple[str, list[Run]]]) -> None
         for style, text in runs:
             if style in lines:
                 lines[style] += text.count("\n")
-    if any(lines.values()):
+    if any(lines.values()) and not failed:
         row.facts = f"+{lines['added']} −{lines['removed']}"
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..analysis.findings import Place
 from ..analysis.rounds import Round, message_text
-from ..analysis.totals import add_up
+from ..analysis.totals import add_up, model_calls
 from ..model import Injection, Message
 from . import figures
 from .outline import outline_runs
@@ -56,11 +56,20 @@ class RoundView:
     abandoned: bool
     forks: bool  # a branch leaves the conversation here
     injected: bool
+    shadowed: Note | None
     failures: int = 0
 
 
 def anchor_of(prefix: str, place: Place) -> str:
     return f"{prefix}r{'-'.join(map(str, place))}"
+
+
+def _mark_answers(cards: list[Card]) -> None:
+    """The last thing that the model said, and any earlier reply after which it stopped."""
+    said = [n for n, card in enumerate(cards) if card.style.startswith("assistant says")]
+    for n in said:
+        if n == said[-1] or not (cards[n + 1].message.role == "assistant" or any(model_calls(cards[n].message))):
+            cards[n].style += " final"
 
 
 class Conversation:
@@ -87,6 +96,8 @@ class Conversation:
         totals = add_up(messages)
         start = (round_.opener or messages[0]).time
         calls = labels["calls"].format(n=totals.tool_calls) if totals.tool_calls > 1 else ""
+        replacers = [message.shadowed_by for message in messages if message.shadowed_by]
+        extent = "shadowed" if all(message.shadowed_by or message.unseen for message in messages) else "partly_shadowed"
         return RoundView(
             number=round_.number,
             anchor=f"{self._prefix}round-{round_.number}",
@@ -99,6 +110,7 @@ class Conversation:
             abandoned=bool(round_.branch),
             forks=any(message.id in self._fork_points for message in messages),
             injected=any(isinstance(part, Injection) for message in messages for part in message.parts),
+            shadowed=Note(labels[extent], self._anchors.get(replacers[0], "")) if replacers else None,
         )
 
     def _stretch(self, number: int, branch: int, messages: list[tuple[int, Message]]) -> Stretch:
@@ -108,8 +120,7 @@ class Conversation:
             anchor = f"{self._prefix}r{number}-{position}"
             if card := self._card(message, anchor, cards[-1].message if cards else None):
                 cards.append(card)
-        if answers := [card for card in cards if card.style.startswith("assistant says")]:
-            answers[-1].style += " final"
+        _mark_answers(cards)
         stretch = Stretch(cards, branch)
         if branch or not number:
             name = labels["branch"].format(n=branch) if branch else labels["inherited_from"]
@@ -139,10 +150,10 @@ class Conversation:
         if message.call:
             card.replay = replay_data(message, message.call.streams, anchor)
             card.context_known = message.call.context_known
-        self._mark_context(card, previous)
+        self._mark_context(card)
         return card
 
-    def _mark_context(self, card: Card, previous: Message | None) -> None:
+    def _mark_context(self, card: Card) -> None:
         """Says how the message stands to what the model was sent."""
         labels, message = self._page.labels, card.message
         if message.undelivered:
@@ -154,8 +165,6 @@ class Conversation:
         if message.shadowed_by:
             card.style += " shadowed"
             card.until = self._anchors.get(message.shadowed_by, "")
-            if not previous or previous.shadowed_by != message.shadowed_by:
-                card.notes.append(Note(labels["shadowed"], card.until))
         if replaced := self._replaced.get(message.id):
             card.notes.append(Note(labels["replaces"].format(n=len(replaced)), replaced[0]))
 

@@ -12,14 +12,15 @@ if TYPE_CHECKING:
 
 _LARGEST_BLOCK = 16_000
 _LONGEST_LINE = 400
-# Each lexer, then the other fence names and file endings that mean it. A store cannot pick any other lexer.
+# Each lexer, then the other fence names and file endings that mean it. A store cannot pick another:
+# some, such as Terraform's, can be made to run for minutes.
 _LANGUAGES = """
     python py pyi python3, javascript js mjs cjs jsx node, typescript ts mts tsx, json jsonl jsonc json5,
     bash sh shell zsh, console shell-session, powershell ps1 pwsh, batch bat cmd, html htm vue svelte, xml svg xsd,
     css, scss, yaml yml, toml, ini cfg conf, properties, sql mysql postgresql sqlite, c h, cpp cc cxx hpp c++,
     csharp cs c#, java, kotlin kt kts, scala, groovy gradle, go golang, rust rs, swift, objective-c objc, dart,
     ruby rb, php, perl pl, lua, r, julia jl, haskell hs, elixir ex exs, erlang erl, clojure clj, zig, nix, matlab,
-    docker dockerfile, make makefile mk, cmake, terraform tf hcl, nginx, protobuf proto, graphql, http, tex latex
+    docker dockerfile, make makefile mk, cmake, nginx, protobuf proto, graphql, http, tex latex
 """
 _LEXER_NAMES = {name: names.split()[0] for names in _LANGUAGES.split(",") for name in names.split()}
 _STYLES = {

@@ -8,11 +8,10 @@ from . import figures
 from .attachments import attachment
 from .call_view import approval_text, call_row
 from .prose import prose
-from .rows import Note, Page, Row, View, Words
+from .rows import Note, Page, Row, View, Words, fits_on_a_row
 
 _PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes only where it hides as much again
 _LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
-_LONGEST_LABEL = 300
 
 
 @dataclass(slots=True)
@@ -90,15 +89,15 @@ class PartViews:
     def _notice(self, part: Notice, anchor: str) -> Row:
         page, failed = self.page, part.kind in FAILING_NOTICES
         row = Row(anchor, f"notice {part.kind}{' failed' * failed}", page.labels["notice"][part.kind], open=failed)
-        if len(part.label) <= _LONGEST_LABEL:
-            row.subject = part.label
+        label = part.label or part.text
+        if fits_on_a_row(label):
+            row.subject = label
         else:
-            row.blocks.append(page.block("text", part.label))
-        if part.text and part.text != part.label:
+            row.hint = figures.preview(label)
+            row.blocks += [page.block("text", part.label)] if part.label else []
+        if part.text and part.text not in (part.label, row.subject):
             summary = part.kind in ("compaction", "branch-summary", "memory")
             row.blocks.append(page.block("text" if summary else "output", part.text))
-        if not row.subject:
-            row.hint = figures.preview(part.label or part.text)
         if part.data not in (None, {}, [], ""):
             row.blocks.append(page.fields(part.data, page.labels["details"] if failed else ""))
             row.blocks[-1].folded = failed

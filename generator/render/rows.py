@@ -14,6 +14,7 @@ Labels = Mapping[str, Any]
 
 _LARGEST_BLOCK = 3_000_000  # characters
 _KEPT_AT_EACH_END = 500_000
+_LONGEST_ON_A_ROW = 200
 
 
 class Note(NamedTuple):
@@ -114,6 +115,11 @@ class Page:
     def session_link(self, text: str, session_id: str) -> Note:
         anchor = self.subagents.get(session_id, "")
         return Note(text, anchor, "" if anchor else f"session:{session_id}")
+
+
+def fits_on_a_row(text: str) -> bool:
+    """Whether a row's line can hold the text exactly. A browser collapses white space there."""
+    return len(text) <= _LONGEST_ON_A_ROW and text.isprintable() and "  " not in text
 
 
 def is_safe_link(url: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
 
-from ..analysis.findings import Finding, Place, changed_files, findings
+from ..analysis.findings import Finding, changed_files, findings
 from ..analysis.rounds import split_rounds
 from ..analysis.totals import Totals, session_totals
 from ..model import Message, Session, Text, ToolCall
@@ -34,7 +34,7 @@ class Transcript:
     rounds: list[RoundView]
     failures: list[Finding]
     remarks: list[list[Finding]]  # the other findings, alike ones together
-    changed: dict[str, list[Place]]
+    changed: dict[str, list[Finding]]
     timeline: Timeline | None
     files: list[Attachment]
 
@@ -77,10 +77,10 @@ def _transcript(session: Session, anchor: str, page: Page) -> Transcript:
     by_round = Counter(finding.place[0] for finding in failures)
     for view in views:
         view.failures = by_round[view.number]
-    remarks: dict[tuple[str, str, str, int], list[Finding]] = {}
+    remarks: dict[tuple[str, str, int], list[Finding]] = {}
     for finding in found:
         if not finding.is_failure:
-            remarks.setdefault((finding.kind, finding.name, finding.subject, finding.count), []).append(finding)
+            remarks.setdefault((finding.kind, finding.subject, finding.count), []).append(finding)
     asked = figures.preview(next((round_.prompt for round_ in rounds if round_.number), ""), 240)
     return Transcript(
         session=session,

@@ -44,7 +44,7 @@ def test_a_failure_inside_a_call_is_found_once_whether_or_not_the_call_failed_wi
 
 
 def test_a_failed_command_is_described_by_its_last_complaint():
-    output = "collecting\nTypeError: not a number\n-----\n1 test in 0.1 s\n"
+    output = "collecting\nTypeError: not a number\n-----\nFAILED (failures=1)\n"
 
     (finding,) = findings(rounds(reply(call("shell", "pytest", output, "failed"))))
 
@@ -70,6 +70,16 @@ def test_an_injection_is_a_finding_when_it_changes_by_even_a_space():
     assert found(*messages) == [("injection", (3, 2, 1)), ("injection", (4, 2, 1))]
 
 
+def test_a_system_prompt_that_loses_an_addition_has_changed():
+    plain, extended = (
+        Injection("Be brief", "system", system=True),
+        Injection("Be brief. Use X", "knowledge", system=True),
+    )
+    messages = [m for each in (plain, extended, plain) for m in (prompt("Go"), context(each), reply("Done"))]
+
+    assert found(*messages) == [("injection", (2, 2, 1)), ("injection", (3, 2, 1))]
+
+
 def test_a_model_tried_on_an_abandoned_branch_is_no_change_on_the_main_path():
     messages = reply("1", model="a"), reply("2", model="b", branch=1), reply("3", model="a"), reply("4", model="c")
 
@@ -86,4 +96,9 @@ def test_changed_files_are_those_that_a_call_did_change():
     patch = call("edit", "", changes=[Change("a.py"), Change("b.py")])
     calls = call("write", "a.py"), call("edit", "c.py", outcome="failed"), call("read", "d.py"), patch
 
-    assert changed_files(rounds(reply(*calls))) == {"a.py": [(1, 1, 1), (1, 1, 4)], "b.py": [(1, 1, 4)]}
+    changed = changed_files(rounds(reply(*calls), reply(call("write", "b.py"), branch=1)))
+
+    assert {path: [(each.place, each.abandoned) for each in writes] for path, writes in changed.items()} == {
+        "a.py": [((1, 1, 1), False), ((1, 1, 4), False)],
+        "b.py": [((1, 1, 4), False), ((1, 2, 1), True)],
+    }

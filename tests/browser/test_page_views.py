@@ -38,9 +38,9 @@ def test_a_clean_session_has_a_short_overview(visit, showcase):
 def test_a_closed_call_is_one_line(show):
     page = show()
 
-    heights = page.locator("#r1-2 > .call").evaluate_all("rows => rows.map(row => row.offsetHeight)")
+    boxes = page.locator(".call").evaluate_all("rows => rows.map(row => [row.offsetHeight, row.firstChild.offsetLeft])")
 
-    assert heights == [24] * 8
+    assert {tuple(box) for box in boxes} == {(24, 10)}
 
 
 def test_a_shell_call_shows_its_exit_code_and_colours(show):

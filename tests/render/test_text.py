@@ -44,7 +44,11 @@ def test_markdown_keeps_a_programmer_s_text(text, expected):
     assert expected in html(text)
 
 
-@pytest.mark.parametrize("text", [">" * 40 + " deep", "[" * 10_000, "*a " * 200_000])
+@pytest.mark.parametrize(
+    "text",
+    [">" * 40 + " deep", "[" * 10_000, "*a " * 200_000, "|a" * 99 + "\n" + "|-" * 99 + "\nx" * 99],
+    ids=["deep", "brackets", "long", "cells"],
+)
 def test_text_that_the_parser_would_drop_or_labour_over_is_left_verbatim(text):
     assert prose(text, Highlighter(0)) is None
 
