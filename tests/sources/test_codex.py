@@ -9,7 +9,8 @@ from tests.builders.pi import iso, save_lines
 from tests.builders.script import START
 from tests.sources.loaded import load, parts, said
 from tracefolio.analysis.history import losses, pieces
-from tracefolio.analysis.totals import session_totals
+from tracefolio.analysis.rounds import split_rounds
+from tracefolio.analysis.totals import add_up, session_totals
 from tracefolio.model import File, Injection, Notice, Reasoning, ToolCall, Usage
 
 IMAGE = {"type": "input_image", "image_url": "data:image/png;base64," + "QUJD" * 100}
@@ -186,6 +187,25 @@ def test_a_failure_gives_one_notice_and_what_is_unknown_stays_in_place(log, tmp_
     assert notices == [("error", "Overloaded"), ("abort", ""), ("unknown", ""), ("damaged", ""), ("damaged", "stray")]
 
 
+def test_an_interruption_stays_in_the_round_that_it_stopped(log, tmp_path):
+    log.output(log.call("exec", script_for("sleep 9")), "aborted by user after 1.5s")
+    log.inject("<turn_aborted>On purpose</turn_aborted>", "developer")
+    log.event("turn_aborted", reason="interrupted")
+    log.ran("sleep 9", code=-1)
+
+    session = load(log.exchange("next").save(tmp_path))
+
+    assert [add_up(each.messages).run_errors for each in split_rounds(session)] == [1, 0]
+    assert [call.outcome for call in parts(session, ToolCall)] == ["interrupted", "interrupted"]
+
+
+def test_a_script_that_patches_is_titled_with_the_file(log, tmp_path):
+    patch = json.dumps("*** Begin Patch\n*** Add File: src/a b.py\n+new\n*** End Patch")
+    log.call("exec", f"await tools.apply_patch({patch})")
+
+    assert parts(load(log.save(tmp_path)), ToolCall)[0].subject == "apply_patch · src/a b.py"
+
+
 def test_usage_survives_a_total_that_restarts_and_ignores_size_estimates(tmp_path):
     log = Rollout(legacy=True).exchange("one").exchange("two")
     info = log.records[-2]["payload"]["info"]
@@ -199,7 +219,7 @@ def test_usage_survives_a_total_that_restarts_and_ignores_size_estimates(tmp_pat
 def test_compactions_show_their_summary_once_and_do_not_multiply_an_image(cli):
     log = Rollout()
     log.begin()
-    log.prompt("look", IMAGE)
+    log.prompt("Open: a.py\n## My request for Codex:\nlook", IMAGE)
     kept = log.records[-2]["payload"]
     log.reply("Red.")
     log.end()

@@ -83,6 +83,8 @@ class Calls:
 
     def _add_step(self, script: ToolCall, step: ToolCall) -> None:
         script.steps.append(step)
+        if step.failed and script.outcome == "interrupted" and step.exit_code == -1:
+            step.outcome = "interrupted"  # killed with its script
         if step.failed and not script.failed:
             script.exit_code = script.exit_code or step.exit_code
             self._fail(script, step.outcome)

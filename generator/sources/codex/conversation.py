@@ -9,7 +9,7 @@ from ..branches import TreeTranscript
 from ..repeats import Repeats
 from ..values import Damage, as_count, as_display, as_list, as_record, as_text, as_time
 from . import calls
-from .inputs import annotations
+from .inputs import annotations, as_prompt
 from .rollouts import header_of
 from .speech import Inputs, Replies
 from .tools import item_call, user_command
@@ -106,12 +106,15 @@ class Conversation:
         self.inputs.turn_start = [self.tree.tip]
 
     def _turn_ended(self, event: Record) -> None:
+        reply = self.replies.latest
         self.replies.end_turn(self.time)
         self.inputs.turn_start = []
         if error := event.get("error"):
             self._remark({"type": "error", "message": as_record(error).get("message") or error})
         if event["type"] == "turn_aborted":
-            self.tree.notice("abort", as_text(event.get("reason")), time=self.time)
+            # On the reply that it stopped: the note to the model, which is logged first, goes with the next prompt.
+            stopped = reply or self.tree.add(Message("", "system", self.time, unseen=True))
+            stopped.parts.append(Notice("abort", as_text(event.get("reason"))))
 
     def _remark(self, event: Record) -> None:
         kind = _REMARKS[event["type"]]
@@ -200,7 +203,8 @@ class Conversation:
         self.replies.end_turn(self.time)
         if isinstance(history := record.get("replacement_history"), list):
             inputs = (item for item in map(as_record, history) if item.get("role") in ("user", "developer"))
-            kept = {as_text(as_record(block).get("text")) for item in inputs for block in as_list(item.get("content"))}
+            parts = [part for item in inputs for part in content_parts(item.get("content"))]
+            kept = {part.text for part in parts + as_prompt(parts, []) if isinstance(part, Text)}
             self.tree.compact(lambda position: _is_among(self.messages[position], kept))
 
     _HANDLERS: ClassVar[dict[str, Callable[["Conversation", Record], None]]] = {

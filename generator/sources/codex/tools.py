@@ -43,6 +43,7 @@ _VERDICTS: dict[Outcome, re.Pattern[str]] = {
 }
 _TRUNCATED = re.compile(r"(?:tokens|chars) truncated…")
 _PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*?)\r?$|^\*\*\* End Patch", re.MULTILINE)
+_SCRIPT_PATCH_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ((?:[^\\\n]|\\\\)++)")
 _SCRIPT_TOOL = re.compile(r"""\btools\.(\w+)\((?:\s*\{\s*"?cmd"?\s*:\s*("(?:[^"\\\n]|\\.)*+"))?""")
 
 
@@ -61,7 +62,8 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
         ]
     elif is_script(call):
         used = _SCRIPT_TOOL.findall(arguments)
-        call.title = " · ".join(as_text(parse_json(command)) if command else tool for tool, command in used)
+        actions = [as_text(parse_json(command)) if command else tool for tool, command in used]
+        call.title = " · ".join(actions + _SCRIPT_PATCH_FILE.findall(arguments))
         call.shape = ToolShape("shell" if any(tool == "exec_command" for tool, _ in used) else "other")
     elif words:
         call.title = command_line(words)
