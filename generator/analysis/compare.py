@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..model import MASK_LABEL, File, Reasoning, Session, ToolCall
+from ..model import File, Message, Reasoning, Session, Text, ToolCall
 from .alignment import Traits, align
 from .final_path import Turn, final_path, used
-from .history import _MASK, _alike
+from .history import losses, pieces
 from .word_diff import unnumbered
 
 # Wording is no aspect: a model never words a reply, or its reasoning, the same way twice.
@@ -26,7 +26,9 @@ class Masking:
         if a == b or not self.earlier:
             return a == b
         if self.uneven:
-            return _alike(MASK_LABEL.sub(_MASK, a), MASK_LABEL.sub(_MASK, b)) or unnumbered(a) == unnumbered(b)
+            # The archive's own test, to which a difference in masking is no loss.
+            one, other = (pieces(Session("", "", messages=[Message("", "user", 0, [Text(text)])])) for text in (a, b))
+            return bool(a and b) and not losses(one, other)
         return unnumbered(a) == unnumbered(b)
 
     def all_same(self, a: Sequence[str], b: Sequence[str]) -> bool:

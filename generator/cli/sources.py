@@ -32,7 +32,14 @@ def sources(run: Run, schema: bool, as_json: bool) -> None:
         _print_records(list(_schemas(run, shelf)), as_json, ("source", "store", "name", "keys"), ("name", "keys"))
     else:
         places = sorted(_places(run, shelf), key=lambda place: place["sessions"] is None)
-        _print_records(places, as_json, ("source", "store", "state", "sessions", "path"), ("path",))
+        # On a terminal these long paths go below the table, which would break them up.
+        tried = [place for place in places if place["state"] == "not found" and sys.stdout.isatty() and not as_json]
+        listed = [place for place in places if place not in tried]
+        _print_records(listed, as_json, ("source", "store", "state", "sessions", "path"), ("path",))
+        for position, place in enumerate(tried):
+            if not position:
+                click.echo("\nNothing found in:" if listed else "Nothing found in:")
+            click.echo(console.one_line(f"  {place['source'] + ' ' + place['store']:<15} {place['path']}"))
         _explain_absences(shelf)
         _point_out_strays(run, shelf, lambda text: click.echo(console.one_line(text), err=as_json))
     run.report(shelf)
@@ -77,7 +84,9 @@ def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
 def _explain_absences(shelf: "Shelf") -> None:
     from ..sources.registry import SOURCES
 
-    expected = [search.place.source for search in shelf.searches] + [store.source for store in shelf.stores]
+    # A source with environments needs no hint: `_point_out_strays` looks into all of them.
+    expected = [search.place.source for search in shelf.searches if not search.place.env]
+    expected += [store.source for search in shelf.searches if search.named for store in search.stores]
     present = {item.head.source for item in shelf.items}
     for source in SOURCES.values():
         if source.when_missing and source.name in expected and source.name not in present:

@@ -7,7 +7,6 @@ from ..analysis.final_path import used
 from ..analysis.totals import add_up
 from .compare_rows import SIDES, rows_of
 from .compare_verdict import round_label, verdict
-from .part_text import shortened
 from .theme import Theme
 
 PAGE_MARK = "tracefolio-comparison"
@@ -37,10 +36,9 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
         parting=parting,
         target=target,
         stretches=[(differs, list(pairs)) for differs, pairs in groupby(comparison.pairs, _stands_out)],
-        rows_of=lambda pair: rows_of(comparison, pair),
+        rows_of=lambda pair: rows_of(comparison, pair, labels["section"]),
         anchor=lambda pair: f"round-{positions[id(pair)]}",
         round_label=lambda pair: round_label(pair, labels),
-        shortened=shortened,
     )
 
 

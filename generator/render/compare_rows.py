@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -14,17 +14,18 @@ from ..analysis.hits import place_of
 from ..analysis.subsequence import stretches
 from ..analysis.word_diff import Segment, word_diff
 from ..model import File, Injection, Part, ToolCall, nested_parts
-from .part_text import is_shown, part_text, shortened
+from .ansi import without_escapes
+from .figures import preview
+from .part_text import is_shown, part_text
 from .terminal import is_failure
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, Side] = ("a", "b")
 
-_SIGNS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "␍"}
+_SIGNS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "<CR>"}
 # Outer spaces, runs of them, and whatever else is neither plain ASCII nor a letter.
 _DOUBTFUL = re.compile(r"\A | \Z|(?<= ) | (?=[ \n])|[^ -~\w]|[\u115f\u1160\u3164]")
 _UNSEEN = {"Cc", "Cf", "Zs", "Zl", "Zp", "Mn", "Cs", "Lo"}
-_SUBJECT_CHARACTERS = 120
 
 
 @dataclass(slots=True)
@@ -41,7 +42,7 @@ class Cell:
 
     @property
     def subject(self) -> str:
-        return shortened(self.call.subject, _SUBJECT_CHARACTERS) if self.call else ""
+        return preview(self.call.subject) if self.call else ""
 
     @property
     def failed(self) -> bool:
@@ -98,7 +99,7 @@ def revealed(text: str) -> str:
     return _DOUBTFUL.sub(sign, text)
 
 
-def rows_of(comparison: Comparison, pair: Pair) -> list[Row]:
+def rows_of(comparison: Comparison, pair: Pair, sections: Mapping[str, str]) -> list[Row]:
     """The inputs first, since agents log them in different orders, and then what happened."""
     masking = comparison.masking
 
@@ -111,7 +112,7 @@ def rows_of(comparison: Comparison, pair: Pair) -> list[Row]:
         same = bool(a and b and masking.same(_content(a), _content(b)))
         return Row(a, b, next(cell.place for cell in (a, b) if cell), same, masking.earlier)
 
-    sides = zip(_cells(pair.a, pair.shared_calls), _cells(pair.b, pair.shared_calls), strict=True)
+    sides = zip(_cells(pair.a, pair.shared_calls, sections), _cells(pair.b, pair.shared_calls, sections), strict=True)
     return [row(*cells) for a, b in sides for cells in _opposite(a, b, [identity, lambda cell: cell.place])]
 
 
@@ -121,7 +122,7 @@ def _content(cell: Cell) -> str:
     return cell.body if isinstance(cell.part, Injection | ToolCall) else cell.detail + cell.body
 
 
-def _cells(turn: Turn, shared_calls: int) -> tuple[list[Cell], list[Cell]]:
+def _cells(turn: Turn, shared_calls: int, sections: Mapping[str, str]) -> tuple[list[Cell], list[Cell]]:
     inputs = [Cell("prompt", turn.opener.parts[0], "", turn.prompt)] if turn.opener and turn.prompt else []
     inputs += [Cell("attachment", file, *part_text(file)) for file in turn.attachments]
     inputs += [Cell("injection", part, *part_text(part)) for part in turn.injections]
@@ -131,10 +132,10 @@ def _cells(turn: Turn, shared_calls: int) -> tuple[list[Cell], list[Cell]]:
         for part in filter(is_shown, message.parts):
             place = "command" if isinstance(part, ToolCall) and part.by_user else place_of(message, part)
             if place not in ("prompt", "injection") and not (message is turn.opener and place == "file"):
-                detail, body = part_text(part)
-                inner = (part_text(each) for each in list(nested_parts([part]))[1:] if not isinstance(each, Injection))
+                detail, body = part_text(part, sections)
+                inner = (part_text(p, sections) for p in list(nested_parts([part]))[1:] if not isinstance(p, Injection))
                 body += "".join(f"\n--- {each.detail}\n{each.body}" for each in inner)
-                events.append(Cell(place, part, detail, body, part is parting))
+                events.append(Cell(place, part, detail, without_escapes(body), part is parting))
     return inputs, events
 
 

@@ -8,7 +8,8 @@ from ..analysis.compare import INPUTS, Comparison, Pair
 from ..analysis.final_path import Turn
 from .compare_rows import SIDES, Row, revealed, rows_of
 from .compare_verdict import Labels, round_label, verdict
-from .part_text import joined, shortened
+from .figures import preview
+from .part_text import joined
 from .terminal import Span, line, local_time, paragraph
 
 # The page has everything; a terminal gets what fits on a screen or two.
@@ -28,7 +29,7 @@ def comparison_text(comparison: Comparison, labels: Labels) -> Iterator[Span]:
     firsts = (comparison.first(aspect) for aspect in INPUTS)
     for pair in {id(pair): pair for pair in firsts if pair}.values():
         yield from _heading(labels["input_heading"], pair, labels)
-        rows = [row for row in rows_of(comparison, pair) if row.is_input and not row.same]
+        rows = [row for row in rows_of(comparison, pair, labels["section"]) if row.is_input and not row.same]
         for row in rows[:_ROWS]:
             yield from _input_row(row, labels)
         if len(rows) > _ROWS:
@@ -90,19 +91,19 @@ def _at_parting(pair: Pair, turn: Turn, labels: Labels) -> Iterator[Span]:
     places, shared = labels["place"], pair.shared_calls
     if turn.prompt:
         yield Span(f"[{places['prompt']}] ", "user")
-        yield from line(shortened(turn.prompt, _CHANGE))
+        yield from line(preview(turn.prompt, _CHANGE))
     for text in pair.reasoning(turn)[-_THOUGHTS:] or [f"({labels['unrecorded']})"]:
         yield Span(f"[{places['reasoning']}] ", "reasoning")
         yield from paragraph(_cut(text, _PROSE))
     start, end = max(0, shared - _CALLS_AROUND), shared + _CALLS_AROUND
     for number, call in enumerate(turn.calls[start:end], start + 1):
         yield Span(f"[{places['tool']} {number}/{len(turn.calls)}] ", "failure" if call.failed else "tool")
-        yield from line(joined(call.name, shortened(call.subject, 120), labels["outcome"][call.outcome]))
+        yield from line(joined(call.name, preview(call.subject, 120), labels["outcome"][call.outcome]))
         if call.failed and number == shared + 1:
             yield from paragraph(_cut(call.output, _CHANGE))
     for notice in turn.errors[:_THOUGHTS]:
         yield Span(f"[{places['notice']}] ", "failure")
-        yield from line(joined(notice.kind, notice.label, shortened(notice.text, _CHANGE)))
+        yield from line(joined(notice.kind, notice.label, preview(notice.text, _CHANGE)))
     if turn.reply:
         yield Span(f"[{places['reply']}] ", "assistant")
         yield from paragraph(_cut(turn.reply, _CHANGE * 2))

@@ -8,7 +8,7 @@ from ..analysis.final_path import Turn, used
 from ..model import Record, Session, ToolCall
 from ..sidecar import iso_time
 from .compare_rows import SIDES
-from .part_text import shortened
+from .figures import preview
 
 Labels = Mapping[str, Any]
 _LESSER: tuple[Aspect, ...] = ("errors", "commands", "arguments", "results")
@@ -80,7 +80,7 @@ def _next_step(turn: Turn, shared: int, labels: Labels) -> str:
 
 
 def _errors_label(turn: Turn, labels: Labels) -> str:
-    told = (shortened(notice.label or notice.text, 80) or notice.kind for notice in turn.errors[:3])
+    told = (preview(notice.label or notice.text, 80) or notice.kind for notice in turn.errors[:3])
     return ", ".join(told) or labels["none"]
 
 

@@ -1,11 +1,19 @@
 """A part of a message as plain text, for the terminal and for comparing."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..model import Approval, Bookkeeping, File, Injection, Json, Notice, Part, Reasoning, Text, ToolCall
+from .figures import preview
 
+_SECTIONS = {
+    "result": "result",
+    "cut_result": "result, as cut by the agent",
+    "change": "change to",
+    "details": "details",
+    "subagent": "subagent",
+}
 _TICKS = {"completed": "x", "in_progress": ">", "cancelled": "-"}
 
 
@@ -18,7 +26,7 @@ def is_shown(part: Part) -> bool:
     return bool(part.text) if isinstance(part, Text | Reasoning) else not isinstance(part, Bookkeeping)
 
 
-def part_text(part: Part) -> PartText:
+def part_text(part: Part, sections: Mapping[str, str] = _SECTIONS) -> PartText:
     """Of a call: without the approvals, files and steps that it holds."""
     match part:
         case Text() | Reasoning():
@@ -26,7 +34,8 @@ def part_text(part: Part) -> PartText:
         case Injection():
             return PartText(joined(part.origin, part.label), part.text)
         case ToolCall():
-            return PartText(joined(part.name, outcome_text(part)), _lines(*_call_sections(part)))
+            title = "" if part.argument(part.shape.subject) else preview(part.title)
+            return PartText(joined(part.name, title, _outcome_text(part)), _lines(*_call_sections(part, sections)))
         case Notice():
             return PartText(joined(part.kind, part.label), _lines(part.text, fields_text(part.data)))
         case Approval():
@@ -38,18 +47,12 @@ def part_text(part: Part) -> PartText:
     return PartText("", "")
 
 
-def outcome_text(call: ToolCall) -> str:
+def _outcome_text(call: ToolCall) -> str:
     return f"{call.outcome} (exit {call.exit_code})" if call.exit_code else call.outcome
 
 
 def joined(*facts: object) -> str:
     return " | ".join(str(fact) for fact in facts if fact)
-
-
-def shortened(text: str, length: int) -> str:
-    """On one line."""
-    line = " ".join(text[:length].split())
-    return line + "…" if len(text) > length else line
 
 
 def fields_text(value: Json) -> str:
@@ -64,19 +67,19 @@ def _value_text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _call_sections(call: ToolCall) -> Iterator[str]:
+def _call_sections(call: ToolCall, names: Mapping[str, str]) -> Iterator[str]:
     yield fields_text(call.input) or call.title
     if call.output:
-        yield f"--- result{', as cut by the agent' if call.truncated else ''}\n{call.output}"
+        yield f"--- {names['cut_result' if call.truncated else 'result']}\n{call.output}"
     for change in call.changes:
-        yield f"--- change to {change.path}"
+        yield f"--- {names['change']} {change.path}"
         yield change.patch or fields_text({"before": change.old, "after": change.new})
     for todo in call.todos:
         yield f"[{_TICKS.get(todo.status, ' ')}] {todo.text}"
     if call.meta:
-        yield f"--- details\n{fields_text(call.meta)}"
+        yield f"--- {names['details']}\n{fields_text(call.meta)}"
     if call.child:
-        yield f"--- subagent {call.child}"
+        yield f"--- {names['subagent']} {call.child}"
 
 
 def _lines(*texts: str) -> str:

@@ -8,7 +8,8 @@ from ..analysis.injections import Injected
 from ..analysis.rounds import split_rounds
 from ..model import Message, Notice, Part, Session, ToolCall
 from ..sidecar import iso_time
-from .part_text import is_shown, joined, part_text, shortened
+from .figures import preview
+from .part_text import is_shown, joined, part_text
 
 Style = Literal[
     "", "heading", "quiet", "user", "assistant", "injection", "reasoning", "tool", "failure", "hit", "a", "b"
@@ -70,7 +71,7 @@ def injection_text(found: Injected, wanted: str) -> Iterator[Span]:
         paths = "".join(f", workspacePath: {path}" for path in part.selected)
         yield from line(f"Knowledge selection{paths}", "heading")
     if first and len(part.text) > _REPEAT_CHARACTERS:
-        yield from paragraph(shortened(part.text, _REPEAT_CHARACTERS // 2), wanted)
+        yield from paragraph(preview(part.text, _REPEAT_CHARACTERS // 2), wanted)
     else:
         yield from paragraph(part.text, wanted)
     yield from line()

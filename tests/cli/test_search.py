@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from tests.builders import pair
+from tests.builders.everyone import BUILDERS
+from tests.builders.script import START, Script, Turn
+from tests.builders.sidecar import prompt, reply, save
+
+
+def found(cli, *arguments):
+    return [(hit["id"], hit["round"], hit["place"]) for hit in cli.json("search", *arguments)]
+
+
+@pytest.mark.parametrize("source", BUILDERS)
+def test_search_names_the_session_and_round_of_plain_characters(cli, source):
+    BUILDERS[source].write(cli.home, pair.scripts())
+
+    assert found(cli, "知识") == [("bad", 2, "reasoning"), ("good", 2, "reasoning")]
+    assert found(cli, "100% POWER_level") == [("good", 2, "tool")]
+    assert found(cli, "al_rm%") == []
+
+
+def test_all_stores_are_searched_newest_first_and_the_limit_counts_sessions_that_match(cli):
+    for minute, (source, builder) in enumerate(BUILDERS.items()):
+        started = START + minute * 60_000
+        holding = Script(f"in-{source}", turns=[Turn("a needle"), Turn("the needle again")], started=started)
+        builder.write(cli.home, [holding, Script(f"not-{source}", started=started + 1000)])
+
+    assert [hit["source"] for hit in cli.json("search", "needle") if hit["round"] == 1] == list(BUILDERS)[::-1]
+    assert [hit[0] for hit in found(cli, "needle", "--limit", "2")] == ["in-pi", "in-pi", "in-codex", "in-codex"]
+    assert {hit[0] for hit in found(cli, "needle", "--source", "dsh")} == {"in-dsh"}
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+def test_chinese_is_found_whether_or_not_the_store_escaped_it(cli, escaped):
+    (log,) = BUILDERS["claude-code"].write(cli.home, [Script("s", turns=[Turn("查看告警")])]).rglob("*.jsonl")
+    lines = (json.dumps(json.loads(line), ensure_ascii=escaped) + "\n" for line in log.read_bytes().splitlines())
+    log.write_text("".join(lines), encoding="utf-8")
+
+    assert found(cli, "告警") == [("s", 1, "prompt")]
+
+
+def test_a_session_that_cannot_match_is_not_loaded(cli):
+    BUILDERS["pi"].write(cli.home, pair.scripts())
+    site = cli.build()
+    with site.sidecar_path("bad").open("ab") as sidecar:
+        sidecar.write(b"\n")  # now loading it fails, since it is not as the site wrote it
+
+    assert found(cli, "清洁滤芯", "--db", site.path) == [("good", 2, "tool")]
+    done = cli("search", "Thanks", "--db", site.path, status=1)
+    assert "not as its site wrote it" in done.stderr and done.stdout.startswith("good\t3\t")
+
+
+def test_a_pipe_gets_one_line_for_each_round_with_a_snippet(cli):
+    path = save(cli.folder, "s", prompt("go"), reply("x" * 100 + "\tdie Straße\nist " + "y" * 100, "strasse"))
+
+    (line,) = cli("search", "STRASSE", "--db", path).stdout.splitlines()
+
+    assert line.split("\t") == ["s", "1", "reply", f"…{'x' * 19} die Straße ist {'y' * 43}…", "s"]
+    assert cli.json("search", "STRASSE", "--db", path)[0]["count"] == 2
+
+
+def test_a_title_is_found_outside_any_round(cli):
+    path = save(cli.folder, "s", prompt("go"), title="Quarterly audit")
+
+    assert found(cli, "audit", "--db", path) == [("s", None, "title")]
+
+
+def test_a_masked_value_cannot_be_searched_for_unless_redaction_is_off(cli):
+    BUILDERS["pi"].write(cli.home, [Script("s", turns=[Turn("Write to lin@corp-mail.cn")])])
+
+    assert found(cli, "lin@corp") == []
+    assert found(cli, "lin@corp", "--redact", "none") == found(cli, "masked-email") == [("s", 1, "prompt")]
+
+
+def test_blank_text_is_wrong_usage(cli):
+    assert "give some text" in cli("search", " ", status=2).stderr
