@@ -159,6 +159,23 @@ def test_a_damaged_header_is_made_up_for_by_the_files_name(tmp_path):
     assert (session.id, said(session), parts(session, Notice)[0].kind) == (log.id, ["one", "Done."], "damaged")
 
 
+def test_a_line_of_junk_before_the_header_costs_nothing_else(tmp_path):
+    log = Rollout().exchange("one")
+
+    session = load(save_lines(tmp_path / "pasted.jsonl", ["# from the build server", *log.records]))
+
+    assert (session.id, session.started, said(session)) == (log.id, START, ["one", "Done."])
+
+
+def test_a_fork_with_a_damaged_header_is_not_taken_for_its_parent(tmp_path):
+    fork = Rollout(legacy=True).exchange("one").fork().exchange("mine")
+    fork.records[0] = '{"timestamp":'
+
+    session = load(fork.save(tmp_path))
+
+    assert (session.id, prompts(session, "inherited")) == (fork.id, [("one", True), ("mine", False)])
+
+
 def test_codex_home_is_honoured_and_its_title_is_searched(cli):
     log = Rollout().exchange("one")
     log.save(cli.folder)

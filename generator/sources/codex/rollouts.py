@@ -9,7 +9,7 @@ from ...errors import StoreError
 from ...model import Record, Session
 from .. import jsonl
 from ..store import files_under
-from ..values import as_int, as_record, as_text, as_time
+from ..values import Damage, as_int, as_record, as_text, as_time
 
 SESSION_FOLDERS = ("sessions", "archived_sessions")
 _SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -45,18 +45,24 @@ def header_of(record: Record) -> Record | None:
     return record if is_bare else None
 
 
+def _starts_damaged(path: Path) -> bool:
+    with path.open("rb") as file:
+        return isinstance(next(jsonl.parsed(jsonl.lines(file)), None), Damage)
+
+
 def read_rollout(path: Path) -> Rollout | None:
     """None if the file is empty or is some other log."""
-    with path.open("rb") as file:
-        first = next(jsonl.parsed(jsonl.lines(file)), None)
-    header, named = header_of(first) if isinstance(first, dict) else None, ids_in_name(path)
-    if first is None or (header is None and not is_rollout_name(path.name)):
+    first, named = next(jsonl.peek_records(path), {}), ids_in_name(path)
+    header = header_of(first)
+    if header and named and header.get("id") != named[0] and _starts_damaged(path):
+        header = None  # a fork's own is lost, and this is the copy of its parent's
+    if header is None and not (is_rollout_name(path.name) and path.stat().st_size):
         return None
     header = header or {}
     thread = as_text(header.get("id")) or next(iter(named), "")
     if not thread:
         raise StoreError("neither the log's first line nor its name says which thread it holds")
-    started = as_time(header.get("timestamp")) or as_time(next(jsonl.peek_records(path), {}).get("timestamp"))
+    started = as_time(header.get("timestamp")) or as_time(first.get("timestamp"))
     head = Session(thread, "codex", started, directory=as_text(header.get("cwd")))
     source, forked_from = as_record(header.get("source")), as_text(header.get("forked_from_id"))
     if "subagent" in source:
