@@ -1,8 +1,10 @@
 """Zstandard logs, which hold many frames and may end in the middle of one."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import IO
 
+from ..errors import LimitError
+from . import limits
 from .values import Damage
 
 MAGIC = b"\x28\xb5\x2f\xfd"
@@ -11,18 +13,55 @@ _READ_BYTES = 2048
 
 
 def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
+    """A corrupt frame costs only itself: reading goes on at the next one."""
+    reported = None
+    for _ in range(limits.DAMAGED_RECORDS):
+        first = file.tell()
+        if not (failure := (yield from _sound_frames(file))):
+            return
+        start, error = failure
+        more = _seek_frame(file, start + 1)
+        if first != reported or start != first:  # a false start belongs to the damage before it
+            torn = not (error or more)
+            yield Damage(
+                "the log ends in the middle of a compressed frame"
+                if torn
+                else f"a compressed frame is corrupt ({error or 'it has no end'})"
+            )
+        if not more:
+            return
+        reported = file.tell()
+        yield b"\n"  # ends whatever line the damage cut
+    raise LimitError(f"the log has more than the limit of {limits.DAMAGED_RECORDS:,} corrupt frames")
+
+
+def _sound_frames(file: IO[bytes]) -> Generator[bytes, None, tuple[int, str] | None]:
+    """Returns where the first bad frame starts and what is wrong with it; no words if it merely does not end."""
     import zstandard
 
     decompressor = zstandard.ZstdDecompressor()
     frame = None
+    start = position = file.tell()
     while data := file.read(_READ_BYTES):
+        position += len(data)
         while data:
-            frame = frame or decompressor.decompressobj()
+            if frame is None:
+                frame, start = decompressor.decompressobj(), position - len(data)
             try:
                 yield frame.decompress(data)
             except zstandard.ZstdError as error:
-                yield Damage(f"a compressed frame is corrupt ({error})")
-                return
+                return start, str(error)
             data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-    if frame:
-        yield Damage("the log ends in the middle of a compressed frame")
+    return (start, "") if frame else None
+
+
+def _seek_frame(file: IO[bytes], position: int) -> bool:
+    """Only after damage, when block sizes cannot be trusted. The magic number may also occur inside a frame."""
+    file.seek(position)
+    window = b""
+    while data := file.read(_READ_BYTES):
+        window = window[1 - len(MAGIC) :] + data
+        if (found := window.find(MAGIC)) >= 0:
+            file.seek(file.tell() - len(window) + found)
+            return True
+    return False

@@ -1,0 +1,91 @@
+"""Images and uploads, which a log names by their SHA-256."""
+
+import base64
+import hashlib
+import mimetypes
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import File, Record
+from .. import limits
+from ..store import file_inside, files_under
+from ..values import as_int, as_text
+from .layout import Log, open_zip
+
+_DIGEST = re.compile("[0-9a-f]{64}")
+_known_types = cache(mimetypes.MimeTypes)  # Python's own table, the same on every machine
+
+
+def folder_of(log: Log) -> Path | None:
+    """The home's attachments, or the top of an unpacked export."""
+    if log.member:
+        return None
+    folder = log.path.parent
+    if log.filed:
+        shared = folder.parents[1].parent / "attachments"
+        return shared if shared.is_dir() and not shared.is_symlink() else None
+    top = folder.parents[1] if folder.parent.name == "subagents" else folder
+    return top if (top / "media").is_dir() or (top / "files").is_dir() else None
+
+
+class Attachments:
+    def __init__(self, log: Log, warn: Callable[[str], None]) -> None:
+        self._log, self._warn = log, warn
+        self._encoded: dict[str, str] = {}
+
+    def file(self, attachment: Record) -> File:
+        name, digest = as_text(attachment.get("name")), as_text(attachment.get("attachmentId")).removeprefix("sha256:")
+        mime = as_text(attachment.get("mediaType")) or _known_types().guess_type(name)[0] or ""
+        file = File(mime, name, size=as_int(attachment.get("bytes")))
+        if _DIGEST.fullmatch(digest):
+            if digest not in self._encoded:
+                self._encoded[digest] = self._checked(digest)
+            file.sha256, file.data = digest, self._encoded[digest]
+        return file
+
+    def _checked(self, digest: str) -> str:
+        try:
+            content = self._from_zip(digest) if self._log.member else self._from_disk(digest)
+        except (OSError, StoreError):
+            self._warn(f"the attachment {digest[:12]} cannot be read")
+            return ""
+        if len(content) > limits.ATTACHMENT_BYTES:
+            return ""
+        if content and hashlib.sha256(content).hexdigest() != digest:
+            self._warn(f"the attachment {digest[:12]} does not have the SHA-256 that names it")
+        return base64.b64encode(content).decode()
+
+    def _from_zip(self, digest: str) -> bytes:
+        if digest not in self._exported:
+            return b""
+        with Log(self._log.path, self._exported[digest]).open() as file:
+            return file.read(limits.ATTACHMENT_BYTES + 1)
+
+    def _from_disk(self, digest: str) -> bytes:
+        if not (folder := folder_of(self._log)):
+            return b""
+        if self._log.filed:
+            uploads = files_under(folder / "v1/files" / digest[:2] / digest, bool)
+            paths = [folder / "v1/objects" / digest[:2] / digest, *uploads]
+        else:
+            paths = [folder / self._exported[digest]] if digest in self._exported else []
+        for path in paths:
+            if file_inside(folder, path):
+                with path.open("rb") as file:
+                    return file.read(limits.ATTACHMENT_BYTES + 1)
+        return b""
+
+    @cached_property
+    def _exported(self) -> dict[str, str]:
+        """The names of an export's files, by the digest in them."""
+        names = []
+        if self._log.member:
+            with open_zip(self._log.path) as archive:
+                names = [name for name in archive.namelist() if not name.endswith("/")]
+        elif top := folder_of(self._log):
+            paths = (path for part in ("media", "files") for path in files_under(top / part, bool))
+            names = [path.relative_to(top).as_posix() for path in paths]
+        return {found[0]: name for name in names if (found := _DIGEST.search(name))}

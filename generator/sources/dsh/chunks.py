@@ -1,0 +1,135 @@
+"""The chunks in which a reply arrived. Their text goes to streams alone, which are redacted whole."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Literal
+
+from ...model import Json, Record, Stream
+from ..values import Damage, as_display, as_int, as_list, as_record, as_text, as_time, parse_json
+
+_PIECES = ("text", "argumentsDelta", "texts", "args")
+_POSITION = ("seq", "time", "seq0", "time0")
+_SHAPES_COMPARED = 4
+
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_WRITTEN_PIECES = re.compile(
+    rf'"index": ?(?P<index>[0-9]+)|(?P<delta>-delta")|[{{}}]|"(?P<key>texts?|args|argumentsDelta)": ?\[?'
+    rf"(?P<pieces>{_STRING}(?:, ?{_STRING}(?!:))*+)"
+)
+
+
+@dataclass(slots=True)
+class Block:
+    stream: Stream
+    name: str = ""  # of the tool, where the block is a call
+    shapes: list[Record] = field(default_factory=list)
+
+
+class Chunks:
+    """Of the rows that carry text, `kept` has one of each shape, less its text and time. It has all other rows."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.blocks: dict[int | None, Block] = {}
+        self.opened: set[int | None] = set()
+        self.ended: list[Record] = []  # the whole blocks, which the provider sends once more
+        self.kept: list[Json] = []
+        self.unknown: list[Record] = []
+        self.usage: Json = None
+        self.finish: Record | None = None
+        self.last_time = 0
+
+    @property
+    def streams(self) -> list[Stream]:
+        return [block.stream for block in self.blocks.values()]
+
+    def add(self, row: Json, body: Record) -> int:
+        """Takes an event and its data, or an entry of a `stream` twice. Returns how many chunks that was."""
+        chunk = body["chunk"] if isinstance(body.get("chunk"), dict) else body
+        time = as_time(row.get("time") or row.get("time0")) if isinstance(row, dict) else 0
+        self.start = self.start or time
+        kind = as_text(chunk.get("type") or as_record(row).get("type"))
+        for key in _PIECES:
+            if key in chunk:
+                return self._add_pieces(row, chunk, key, kind, time)
+        self.kept.append(row)
+        self.last_time = time
+        if kind == "block-start":
+            self.opened.add(as_int(chunk.get("index")))
+        elif kind == "block-end":
+            self.ended.append(as_record(chunk.get("block")))
+        elif kind == "usage":
+            self.usage = chunk.get("usage")
+        elif kind == "finish":
+            self.finish = as_record(chunk.get("reason"))
+        else:
+            self.unknown.append(chunk)
+        return 1
+
+    def _add_pieces(self, row: Record, chunk: Record, key: str, kind: str, time: int) -> int:
+        index = as_int(chunk.get("index"))
+        block = self.blocks.get(index) or self.blocks.setdefault(index, Block(Stream(_stream_kind(key, kind))))
+        stream, pieces = block.stream, chunk.pop(key)
+        offset = time - self.start if time else 0
+        if isinstance(pieces, list):
+            gaps = [as_int(gap) or 0 for gap in as_list(chunk.pop("dt", None))] + [0] * len(pieces)
+            stream.pieces += map(as_display, pieces)
+            stream.offsets += list(accumulate(gaps, initial=offset))[: len(pieces)]
+        else:
+            stream.pieces.append(as_display(pieces))
+            stream.offsets.append(offset)
+        self.last_time = time
+        block.name = block.name or as_text(chunk.get("name"))
+        for name in _POSITION:
+            if type(row.get(name)) is int:
+                del row[name]
+        if row not in block.shapes:
+            block.shapes = [row, *block.shapes[: _SHAPES_COMPARED - 1]]
+            self.kept.append(row)
+        return len(pieces) if isinstance(pieces, list) else 1
+
+    def starts_anew(self, body: Record) -> bool:
+        """Whether this chunk cannot belong to the same attempt."""
+        chunk = as_record(body.get("chunk"))
+        if self.finish is not None:
+            return chunk.get("type") != "usage" or self.usage is not None
+        return chunk.get("type") == "block-start" and as_int(chunk.get("index")) in self.opened
+
+
+def _stream_kind(key: str, kind: str) -> Literal["text", "reasoning", "arguments"]:
+    return "arguments" if key.startswith("arg") else "reasoning" if kind.startswith("reasoning") else "text"
+
+
+def take_stream(data: Record, start: int) -> Chunks:
+    """From format 2 on, an event holds its chunks."""
+    chunks = Chunks(start)
+    if isinstance(data.get("stream"), list):
+        for entry in data["stream"]:
+            chunks.add(entry, as_record(entry))
+        data["stream"] = chunks.kept
+    return chunks
+
+
+def rejoined(line: str) -> str:
+    """A line that is not valid JSON, with the pieces of each block moved to its end as one text."""
+    blocks: dict[str, list[str]] = {}
+    index, in_delta = "", False
+
+    def take(found: re.Match[str]) -> str:
+        nonlocal index, in_delta
+        index = found["index"] or index
+        if found["key"] and (found["key"] != "text" or in_delta):
+            blocks.setdefault(index, []).extend(map(_piece, re.findall(_STRING, found["pieces"])))
+            return found[0].removesuffix(found["pieces"]) + "…"
+        in_delta = bool(found["delta"] or (in_delta and found["index"]))
+        return found[0]
+
+    if not re.search(r'-chunks"|-delta"|"texts"', line):
+        return line
+    return "\n".join([_WRITTEN_PIECES.sub(take, line), *map("".join, blocks.values())])
+
+
+def _piece(written: str) -> str:
+    value = parse_json(written)
+    return written[1:] if isinstance(value, Damage) else as_text(value)

@@ -1,0 +1,144 @@
+"""What the model is given, and what is taken away again: messages, the system prompt, tools and compactions."""
+
+import json
+
+from ...model import Injection, Json, Message, Notice, Part, Record
+from ..values import as_count, as_display, as_record, as_text
+from .checks import surface_faults
+from .chunks import Chunks
+from .draft import Draft, split_text
+from .event import Event
+from .inputs import Inbox, input_message, origin_of
+from .replies import Replies, usage_of
+from .surface import Entry, Surface
+from .tools import Calls, call_id_of, result_of
+
+
+class Context:
+    def __init__(self, draft: Draft, calls: Calls, replies: Replies, inbox: Inbox) -> None:
+        self._draft, self._calls, self._replies, self._inbox = draft, calls, replies, inbox
+        self.version = 0
+        self._surface = Surface()
+        self._standing: dict[str, tuple[Json, Message]] = {}  # what request headers carry, by origin
+        self._summary: Message | None = None  # until the message that hands it to the model
+
+    def add(self, event: Event, chunks: Chunks) -> list[int]:
+        """Takes a message event. Returns the seqs that it shadows."""
+        head = self._surface.first
+        entry, shadowed = self._surface.apply(event)
+        for fault in surface_faults(event, shadowed, head, self.version):
+            self._draft.warn(f"event {event.seq} {fault}")
+        match event.type:
+            case "assistant/message":
+                entry.message = self._replies.reply(event, chunks)
+            case "user/message":
+                entry.message = self._input(event)
+            case "tool/result":
+                self._result(entry, shadowed)
+            case _:
+                entry.message = self._instruction(event, shadowed)
+        if entry.message and shadowed:
+            _shadow(shadowed, entry.message)
+        return [old.event.seq for old in shadowed]
+
+    def _input(self, event: Event) -> Message:
+        self._inbox.deliver(event.message)
+        message = input_message(self._draft, event.message, event.time)
+        if event.replaces:
+            if message.entry:  # a rewritten prompt is not one more prompt
+                text, rest = split_text(message.parts)
+                message.entry, message.parts = "", [Injection(text, "replacement"), *rest]
+            if (summary := self._summary) and origin_of(event.source) == "compact-checkpoint":
+                self._summary, summary.unseen = None, False
+                summary.parts += message.parts
+                return summary
+        return self._draft.add(message)
+
+    def _result(self, entry: Entry, shadowed: list[Entry]) -> None:
+        event = entry.event
+        if not event.replaces and (call := self._calls.answer(event)):
+            entry.call = call
+            return
+        text, rest = split_text(self._draft.parts(result_of(event).get("content")))
+        if event.replaces:
+            call = self._calls.latest.get(call_id_of(event)) if not shadowed else shadowed[0].call
+            notice = Notice("info", f"The result of {call.name if call else 'a call'} was shortened to", text)
+        else:
+            notice = Notice("damaged", f"no call was waiting for this result of {call_id_of(event)}", text)
+        entry.message = self._add(event, [notice, *rest])
+
+    def _instruction(self, event: Event, shadowed: list[Entry]) -> Message | None:
+        text, parts = split_text(self._draft.parts(event.message.get("content")))
+        if text:
+            system = event.type == "system/message"
+            parts.insert(0, Injection(text, "system-prompt" if system else origin_of(event.source), system=system))
+        replaced = [old.message for old in shadowed if old.message]
+        if len(replaced) == len(shadowed) == 1 and replaced[0].parts == parts:
+            return replaced[0]
+        return self._add(event, parts) if parts or any(old.message or old.call for old in shadowed) else None
+
+    def _add(self, event: Event, parts: list[Part]) -> Message:
+        return self._draft.add(Message(as_text(event.message.get("id")), "system", event.time, parts))
+
+    def request_header(self, event: Event) -> None:
+        """Each is a full snapshot, of which only the changes are shown."""
+        header = as_record(event.data.get("header"))
+        before, config = self._replies.config, as_record(header.get("config"))
+        self._replies.config = config
+        if before and _route(before) != _route(config):
+            self._draft.tell(event, "model", f"{_route(before)} → {_route(config)}")
+        self._draft.places.append((header, "system"))
+        system, tools = header.get("system"), header.get("tools")
+        self._stand(event, system, Injection(as_display(system), "system-prompt", system=True))
+        known = self._standing.get("tool-catalogue")
+        if tools and known and known[0] == tools:
+            header["tools"] = {"same_as": known[1].id}
+        else:
+            self._stand(event, tools, _catalogue(tools))
+
+    def _stand(self, event: Event, value: Json, part: Injection) -> None:
+        known, previous = self._standing.get(part.origin, (None, None))
+        if (known or None) == (value or None):
+            return
+        shown: Part = part if value else Notice("setting", f"No {part.origin.replace('-', ' ')} from here on")
+        message = self._draft.add(Message("", "system", event.time, [shown], unseen=not value))
+        self._standing[part.origin] = value, message
+        if previous and not previous.unseen:
+            previous.shadowed_by = message.id
+
+    def summarise(self, event: Event) -> None:
+        text, rest = split_text(self._draft.parts(event.data.get("summary")))
+        self._draft.watch(event.data.get("rawOutput"))
+        label = f"{as_count(event.data.get('shadowedTokenCount')):,} tokens replaced by a summary"
+        message = self._summary = self._draft.tell(event, "compaction", label, text)
+        message.parts += rest
+        message.provider, message.model = event.text("provider"), event.text("model")
+        message.usage = usage_of(event.data.get("usage"))
+
+
+def _shadow(shadowed: list[Entry], by: Message) -> None:
+    """A result is marked on its own only where the reply that holds its call stays in view."""
+    hidden = set()
+    for old in shadowed:
+        if old.message and old.message is not by:
+            old.message.shadowed_by = by.id
+            hidden.update(map(id, old.message.parts))
+        if old.call and id(old.call) not in hidden:
+            old.call.shadowed_by = by.id
+
+
+def _route(config: Record) -> str:
+    return "/".join(filter(None, (as_text(config.get("provider")), as_text(config.get("model")))))
+
+
+def _catalogue(tools: Json) -> Injection:
+    if not isinstance(tools, list):
+        return Injection(as_display(tools), "tool-catalogue")
+    entries = []
+    for tool in tools:
+        fields = dict(as_record(tool)) or {"tool": tool}
+        name, description = as_display(fields.pop("name", "")), as_display(fields.pop("description", ""))
+        rest = (f"{key}: {json.dumps(fields[key], ensure_ascii=False)}" for key in sorted(fields))
+        entries.append("\n".join([f"## {name}", description, *rest]))
+    names = ", ".join(as_text(as_record(tool).get("name")) for tool in tools)
+    return Injection("\n\n".join(entries), "tool-catalogue", f"{len(tools)}: {names}")

@@ -1,0 +1,197 @@
+"""Reading one log from top to bottom."""
+
+from collections.abc import Callable, Iterable, Iterator
+from heapq import merge
+
+from ...model import Message, ModelCall, Record, Session
+from .. import jsonl
+from ..values import Damage, as_count, as_int, as_text
+from .checks import Order
+from .chunks import rejoined, take_stream
+from .context import Context
+from .draft import Draft
+from .event import ROLES, Event, event_of
+from .header import details, header_faults
+from .inputs import Inbox
+from .layout import Log
+from .notices import Notices
+from .references import refer
+from .relatives import Children, first_difference, link_by_brief
+from .replies import Replies
+from .tools import Calls
+
+
+def read_session(head: Session, log: Log, parent: Log | None, children: list[tuple[Log, Session]]) -> Session:
+    conversation = _Conversation(head, log)
+    with log.open() as file:
+        conversation.draft.feed(conversation.mended(jsonl.records_in(file)), conversation.take)
+    session = conversation.finish(parent)
+    link_by_brief(session, children)
+    return session
+
+
+class _Conversation:
+    def __init__(self, head: Session, log: Log) -> None:
+        self._log = log
+        draft = self.draft = Draft(head, log)
+        calls = self._calls = Calls(draft)
+        replies = self._replies = Replies(draft, calls)
+        self._inbox = Inbox(draft)
+        self._context = Context(draft, calls, replies, self._inbox)
+        self._order = Order(draft.warn)
+        notices = self._notices = Notices(draft)
+        children = Children(draft, calls)
+        self._header: Record | None = None
+        self._label = ""
+        self._seed_length: int | None = None  # up to format 1, until it has been reached
+        self._seed: tuple[int, int] | None = None  # how many events and messages were inherited
+        self._handlers: dict[str, Callable[[Event], object]] = {
+            "step/start": self._start_call,
+            "llm/retry-started": self._start_call,
+            "step/end": self._end_step,
+            "turn/end": self._end_turn,
+            "llm/retry": replies.retry,
+            "request/header": self._context.request_header,
+            "compaction/summary": self._context.summarise,
+            "compaction/end": self._end_compaction,
+            "tool/call": calls.start,
+            "tool/ptc-dispatch-start": calls.dispatch,
+            "tool/ptc-dispatch": calls.dispatch,
+            "approval/asked": calls.ask,
+            "approval/decided": calls.decide,
+            "job/settled": calls.settle_job,
+            "todo/write": calls.write_todos,
+            "agent/inbox/spliced": lambda event: self._inbox.splice(event, self._order.in_turn),
+            "session/title": self._retitle,
+            "session/end-seed": self._end_seed,
+            "subagent/descriptor": self._describe,
+            "subagent/catalog": children.catalogue,
+            "tool-workflow/agent-start": children.start_agent,
+            "tool-workflow/agent-end": children.end_agent,
+            "command/run": notices.run_command,
+            "command/done": notices.end_command,
+        }
+
+    def mended(self, records: Iterable[Record | Damage]) -> Iterator[Record | Damage]:
+        """A broken frame and the line that it cut are one fault, and such a line may hold a text in pieces."""
+        frame: Damage | None = None
+        for record in records:
+            if isinstance(record, Damage):
+                self._order.after_damage = True
+                if not record.text and not frame:
+                    frame = record
+                    continue
+                record, frame = Damage((frame or record).reason, rejoined(record.text)), None
+            elif frame:
+                yield frame
+                frame = None
+            yield record
+        if frame:
+            yield frame
+
+    def take(self, record: Record) -> None:
+        name, draft = as_text(record.get("type")), self.draft
+        if self._header is None and self._take_header(record):
+            return
+        event = event_of(record, self._order.seq(record))
+        if self._seed_length is not None and event.seq >= self._seed_length:
+            self._inherit(self._seed_length)
+        if name == "assistant/chunk" or name.endswith("-chunks") or "seq0" in record or "chunk" in event.data:
+            chunks = self._replies.chunk(event)
+            self._order.next_seq = event.seq + chunks
+            draft.session.events["assistant/chunk"] = draft.session.events.get("assistant/chunk", 0) + chunks
+        else:
+            draft.count(name or "record")
+            self._take_event(event)
+        if draft.warnings:
+            draft.show_warnings()
+
+    def _take_header(self, record: Record) -> bool:
+        found = record.get("type") == "session"
+        self._header = record if found else {}
+        if found:
+            self.draft.keep(record)
+            self.draft.session.details |= details(record)
+            self.draft.warnings += header_faults(record, self._log)
+            self._context.version = as_count(record.get("version"))
+            self._seed_length = as_int(record.get("seedLength"))
+        elif not self._order.after_damage:
+            self.draft.warn("the log has no header")
+        self.draft.show_warnings()
+        return found
+
+    def _take_event(self, event: Event) -> None:
+        chunks = take_stream(event.data, self._replies.start)
+        self._order.follow(event)
+        shadowed: list[int] = []
+        if event.type in ROLES:
+            if event.record.setdefault("seq", event.seq) != event.seq:  # requests are rebuilt by it
+                event.record |= {"seq": event.seq, "seqAsWritten": event.record["seq"]}
+            shadowed = self._context.add(event, chunks)
+        elif event.type == "assistant/attempt":
+            self._replies.attempt(event, chunks)
+        else:
+            self._handlers.get(event.type, self._notices.other)(event)
+        self._order.shadows(event, shadowed)
+        self.draft.keep(event.record)
+        if chunks.blocks and event.type not in ("assistant/message", "assistant/attempt"):
+            self.draft.add(Message("", "system", event.time, call=ModelCall(streams=chunks.streams), unseen=True))
+
+    def _start_call(self, event: Event) -> None:
+        self._replies.close()
+        self._replies.start = event.time
+
+    def _end_compaction(self, event: Event) -> None:
+        self._start_call(event)
+        self._notices.end_compaction(event)
+
+    def _end_step(self, _: Event) -> None:
+        self._replies.close()
+        self._calls.end_step()
+
+    def _end_turn(self, event: Event) -> None:
+        self._replies.end_turn(event)
+        self._inbox.place()
+
+    def _retitle(self, event: Event) -> None:
+        self.draft.session.title = event.text("title") or self.draft.session.title
+
+    def _describe(self, event: Event) -> None:
+        if self.draft.session.kind == "subagent":
+            self._label = event.text("label") or self._label
+            facts = {"subagent mode": event.text("mode"), "subagent provider": event.text("provider")}
+            self.draft.session.details |= {name: value for name, value in facts.items() if value}
+
+    def _end_seed(self, event: Event) -> None:
+        """Of the markers that say `inherited`, all but the last were themselves copied."""
+        self._replies.close()
+        if event.data.get("inherited") is True and (self._header or {}).get("isSeeded"):
+            self._inherit(event.seq)
+        elif not event.data.get("inherited") and (not self._seed or self._seed[0] != event.seq):
+            self.draft.tell(event, "info", "Session resumed")
+
+    def _inherit(self, length: int) -> None:
+        self._seed, self._seed_length = (length, len(self.draft.session.messages)), None
+        self._inbox.place()
+
+    def finish(self, parent: Log | None) -> Session:
+        draft, session = self.draft, self.draft.session
+        self._replies.close(at_end=True)
+        if self._seed_length is not None:
+            self._inherit(self._seed_length)
+        events, inherited = self._seed or (0, 0)
+        if (self._header or {}).get("isSeeded") and not self._seed:
+            draft.warn("the header says that the session is seeded, but the inherited prefix has no end")
+        if events and parent and (seq := first_difference(self._log, parent, events)) is not None:
+            draft.warn(f"the inherited prefix differs from the parent's log at event {seq}")
+        undelivered = sorted(self._inbox.undelivered(events), key=lambda pair: pair[0])
+        draft.show_warnings()
+        for message in session.messages[:inherited]:
+            message.inherited = True
+            if message.entry == "brief" and as_count((self._header or {}).get("delegationDepth")) <= 1:
+                message.entry = "typed"  # by a person, in the parent
+        placed = merge(undelivered, enumerate(session.messages), key=lambda pair: pair[0])
+        session.messages = [message for _, message in placed]
+        session.title = self._label or session.title
+        refer(draft.places, session.messages)
+        return session

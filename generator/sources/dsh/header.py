@@ -1,0 +1,71 @@
+"""A log's first line, and the few facts that a listing needs from further on."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from ...errors import StoreError
+from ...model import Json, Record, Session, SessionKind
+from ..values import as_int, as_number, as_record, as_text, as_time
+from .layout import Log, escaped, project_key, unescaped
+
+SOURCE = "dsh"
+_NEWEST_VERSION = 4
+
+
+def is_header(record: Record) -> bool:
+    """pi's logs also begin with a record of this type, but date it otherwise."""
+    return record.get("type") == "session" and as_number(record.get("createdAt")) is not None
+
+
+def read_head(log: Log) -> Session | None:
+    """None for a log that is still empty."""
+    first = next(log.peek(), None)
+    if first is None:
+        if log.member or log.path.stat().st_size:
+            raise StoreError("the log holds no readable record")
+        return None
+    header = first if first.get("type") == "session" else {"createdAt": first.get("time")}
+    parent = as_text(header.get("parentSession")) or None
+    kind: SessionKind = "subagent" if header.get("origin") == "subagent" else "fork" if parent else "main"
+    return Session(
+        as_text(header.get("id")) or unescaped(log.place.parent.name) or log.path.stem,
+        SOURCE,
+        as_time(header.get("createdAt")),
+        kind=kind,
+        parent=parent,
+        directory=as_text(header.get("cwd")),
+    )
+
+
+def read_title(log: Log, head: Session) -> str:
+    """A subagent's title may be its parent's, so it goes by its label."""
+    label = _last_text(log, "subagent/descriptor", "label") if head.kind == "subagent" else ""
+    return label or _last_text(log, "session/title", "title")
+
+
+def _last_text(log: Log, event_type: str, key: str) -> str:
+    events = (record for record in log.peek(event_type.rpartition("/")[2].encode()) if record.get("type") == event_type)
+    texts = (as_text(as_record(event.get("data")).get(key)) for event in events)
+    return "".join(deque(filter(None, texts), maxlen=1))
+
+
+def details(header: Record) -> dict[str, str]:
+    facts: dict[str, Json] = {
+        "log format": header.get("version"),
+        "delegation depth": header.get("delegationDepth"),
+        "agent preset": header.get("agentPreset"),
+        "origin": header.get("origin") if header.get("origin") != "subagent" else None,
+    }
+    return {name: str(value) for name, value in facts.items() if isinstance(value, int | str)}
+
+
+def header_faults(header: Record, log: Log) -> Iterator[str]:
+    version = as_int(header.get("version"))
+    if version is None or not 0 <= version <= _NEWEST_VERSION:
+        yield f"the log has format {version}, and only 0 to {_NEWEST_VERSION} are known; it was read as far as it fits"
+    elif log.generation not in (None, version):
+        yield f"the file's name says format {log.generation}, but its header says {version}"
+    if log.filed and log.place.parent.name != escaped(as_text(header.get("id"))):
+        yield "the session's folder does not match the id in its header"
+    if log.filed and log.place.parent.parent.name != project_key(as_text(header.get("cwd"))):
+        yield "the project folder does not match the working directory in the header"

@@ -1,0 +1,90 @@
+"""Events that need no more than a line."""
+
+from ...model import Message, NoticeKind, Text
+from ..values import as_display
+from .draft import Draft
+from .event import Event
+from .replies import failure_notice
+
+_BOOKKEEPING = frozenset(
+    {
+        "turn/start",
+        "session/title-llm-request",
+        "web/deepseek-search-llm-request",
+        "compaction/start",
+        "compaction/prune",
+        "job/registered",
+        "hook/invoked",
+        "workspace/changes",
+        "subagent/model-selection-policy",
+        "session-log-deepseek/delivery-accepted",
+    }
+)
+# The first value goes to the session's details, and each change gets a notice.
+_SETTINGS = {
+    "approval/policy": ("approval policy", "policy"),
+    "sandbox/mode": ("sandbox", "mode"),
+    "permission/preset": ("permissions", "preset"),
+    "request/context": ("context window", "contextWindow"),
+}
+# The kind, the label, and the fields that complete it. All other fields are listed below.
+_ROWS: dict[str, tuple[NoticeKind, str, tuple[str, ...]]] = {
+    "hook/result": ("hook", "", ("point", "decision")),
+    "plan/mode": ("setting", "Plan mode", ("active",)),
+    "goal/change": ("info", "Goal", ("operation",)),
+    "model/selection": ("setting", "Model selected", ("provider", "model")),
+    "agent-preset/selected": ("setting", "Agent preset", ("agentPreset",)),
+    "working-directory/change": ("setting", "Working directory", ("cwd",)),
+    "image/offload": ("info", "Images no longer sent to the model", ()),
+    "tool-workflow/run-start": ("info", "Workflow started", ("name",)),
+    "tool-workflow/run-end": ("info", "Workflow ended", ("stopReason",)),
+    "feedback/record": ("info", "Feedback", ()),
+    "feedback/message-put": ("info", "Reply rated", ()),
+    "feedback/message-delete": ("info", "Rating withdrawn", ()),
+    "deliverables/presented": ("info", "Files presented", ()),
+    "schedule/change": ("info", "Schedule", ("operation",)),
+    "team/member": ("info", "Team member", ()),
+    "team/task": ("info", "Team task", ()),
+    "team/message/queued": ("info", "Team message queued", ()),
+    "team/message/delivered": ("info", "Team message delivered", ()),
+}
+
+
+class Notices:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._settings: dict[str, str] = {}
+
+    def other(self, event: Event) -> None:
+        """Any event that has no handler of its own."""
+        if event.type in _SETTINGS:
+            self._setting(event, *_SETTINGS[event.type])
+        elif event.type in _ROWS:
+            kind, label, keys = _ROWS[event.type]
+            named = " ".join(as_display(event.data[key]) for key in keys if key in event.data)
+            rest = {key: value for key, value in event.data.items() if key not in keys}
+            self._draft.tell(event, kind, ": ".join(filter(None, (label, named))), data=rest or None)
+        elif event.type not in _BOOKKEEPING:
+            self._draft.tell(
+                event, "unknown", event.type or "record", data=event.record.pop("data", event.record.copy())
+            )
+
+    def _setting(self, event: Event, name: str, key: str) -> None:
+        if value := as_display(event.data.get(key)):
+            before, self._settings[name] = self._settings.get(name, value), value
+            self._draft.session.details.setdefault(name, value)
+            if before != value:
+                self._draft.tell(event, "setting", f"{name.capitalize()}: {before} → {value}")
+
+    def run_command(self, event: Event) -> None:
+        line = f"/{event.text('name')} {as_display(event.data.get('args')).strip()}".rstrip()
+        self._draft.add(Message("", "user", event.time, [Text(line)], entry="command", unseen=True))
+
+    def end_command(self, event: Event) -> None:
+        failed = event.text("kind") == "error"
+        if failed or event.data.get("text"):
+            self._draft.tell(event, "command", "Failed" if failed else "", as_display(event.data.get("text")))
+
+    def end_compaction(self, event: Event) -> None:
+        if event.data.get("error"):
+            self._draft.tell(event, "error", "Compaction failed", failure_notice(event.data["error"]).text)

@@ -1,0 +1,181 @@
+"""Model calls: those that gave a reply, and attempts that failed."""
+
+from dataclasses import dataclass
+
+from ...model import Json, Message, ModelCall, Notice, NoticeKind, Reasoning, Record, Text, Usage
+from ..values import as_count, as_display, as_record, as_text
+from .chunks import Block, Chunks
+from .draft import Draft
+from .event import Event, Seqs
+from .tools import Calls
+
+_TURN_ENDS: dict[str, tuple[NoticeKind, str]] = {
+    "aborted": ("abort", "Stopped"),
+    "error": ("error", "The turn failed"),
+    "max-tokens": ("cutoff", "The reply hit the token limit"),
+    "interrupted": ("cutoff", "The process ended during the turn"),
+    "blocked": ("abort", "The turn was blocked"),
+    "forked": ("info", "The session was forked during this turn"),
+}
+_NO_REPLY = "The attempt ended without a reply"
+
+
+@dataclass(slots=True)
+class _Attempt:
+    message: Message
+    chunks: Chunks
+    first_seq: int
+    step: Json = None
+
+
+def usage_of(value: Json) -> Usage | None:
+    names = ("inputTokens", "outputTokens", "reasoningTokens", "cacheReadTokens", "cacheWriteTokens")
+    return Usage(*(as_count(value.get(name)) for name in names)) if isinstance(value, dict) else None
+
+
+def failure_notice(failure: Json) -> Notice:
+    fields = as_record(failure)
+    label = " ".join(as_display(fields[key]) for key in ("code", "status") if fields.get(key))
+    return Notice("error", label, as_text(fields.get("message")) or as_display(failure))
+
+
+class Replies:
+    def __init__(self, draft: Draft, calls: Calls) -> None:
+        self._draft, self._calls = draft, calls
+        self.config: Record = {}
+        self.start = 0  # of the next model call
+        self._open: _Attempt | None = None  # up to format 1, chunks are events that come before their message
+        self._ending: Notice | None = None  # how the latest attempt failed, which later events tell again
+
+    def _begin(self, event: Event, chunks: Chunks) -> _Attempt:
+        self.close()
+        self._ending = None
+        parameters = {name: value for name, value in self.config.items() if name not in ("provider", "model")}
+        message = Message("", "assistant", event.time, call=ModelCall(parameters, context_known=True))
+        message.provider, message.model = as_text(self.config.get("provider")), as_text(self.config.get("model"))
+        return _Attempt(self._draft.add(message), chunks, event.seq)
+
+    def chunk(self, event: Event) -> int:
+        """Returns how many chunks the row stands for."""
+        attempt, step = self._open, (event.data.get("turn"), event.data.get("step"))
+        if attempt is None or attempt.step != step or attempt.chunks.starts_anew(event.data):
+            self.close()
+            attempt = self._open = self._begin(event, Chunks(self.start))
+            attempt.step, attempt.chunks.kept = step, attempt.message.raw
+        return attempt.chunks.add(event.record, event.data)
+
+    def reply(self, event: Event, chunks: Chunks) -> Message:
+        attempt, cited = self._open, event.record.get("sourceEventSeqs")
+        if attempt and (cited is None or attempt.first_seq in Seqs(cited)):
+            self._open = None
+        else:
+            attempt = self._begin(event, chunks)
+        message = attempt.message
+        self._draft.name(message, as_text(event.message.get("id")))
+        message.provider = as_text(event.source.get("provider")) or message.provider
+        message.model = as_text(event.source.get("model")) or message.model
+        blocks = self._draft.blocks(event.message.get("content"))
+        for block in blocks:
+            is_call = as_record(block).get("type") == "tool-call"
+            if part := self._calls.announce(block, message) if is_call else self._draft.part(block):
+                message.parts.append(part)
+        self._compare(attempt, list(map(as_record, blocks)))
+        self._measure(attempt, event.time)
+        message.usage = usage_of(event.data.get("usage")) or message.usage
+        if event.data.get("interrupted") is True:
+            self._ending = Notice(*_TURN_ENDS["aborted"])
+            message.parts.append(self._ending)
+        return message
+
+    def _compare(self, attempt: _Attempt, blocks: list[Record]) -> None:
+        """Shows what was streamed but is not in the message, such as a call that the token limit cut."""
+        whole = {as_text(block.get("text", block.get("arguments"))) for block in blocks}
+        for block in attempt.chunks.blocks.values():
+            text = "".join(block.stream.pieces)
+            if text in whole or not text.strip():
+                continue
+            if block.stream.kind == "arguments":
+                attempt.message.parts.append(_partial(block))
+            else:
+                fault = f"the {block.stream.kind} of a reply differs from its chunks, which say"
+                attempt.message.parts.append(Notice("damaged", fault, text))
+        for ended in attempt.chunks.ended:
+            if as_text(ended.get("arguments")) in whole and ended.get("arguments"):
+                ended["arguments"] = {"same_as": attempt.message.id}
+
+    def _measure(self, attempt: _Attempt, ended: int) -> None:
+        message, chunks = attempt.message, attempt.chunks
+        message.time, message.ended = chunks.start or message.time, ended
+        message.usage = usage_of(chunks.usage)
+        message.parts += [Notice("unknown", as_text(odd.get("type")) or "chunk", data=odd) for odd in chunks.unknown]
+        self._draft.watch(chunks.ended)
+        if call := message.call:
+            call.streams = chunks.streams
+            if chunks.start and ended:
+                call.latency_ms = max(ended - chunks.start, 0)
+                firsts = [stream.offsets[0] for stream in call.streams if stream.offsets]
+                call.first_token_ms = max(min(firsts), 0) if firsts else None
+        self.start = ended
+
+    def attempt(self, event: Event, chunks: Chunks) -> None:
+        self._open = self._begin(event, chunks)
+        self.close()
+
+    def close(self, at_end: bool = False) -> None:
+        """Chunks that no message took up were a failed attempt, or at the log's end may still be coming."""
+        attempt, self._open = self._open, None
+        if attempt is None:
+            return
+        message, chunks = attempt.message, attempt.chunks
+        message.unseen = True
+        message.parts += [_partial(block) for block in chunks.blocks.values() if any(block.stream.pieces)]
+        self._measure(attempt, chunks.last_time)
+        finish = chunks.finish or {}
+        if finish.get("kind") == "error":
+            self._ending = failure_notice(finish.get("failure"))
+        elif finish.get("kind") == "aborted":
+            self._ending = Notice(*_TURN_ENDS["aborted"])
+        elif at_end:
+            message.running = True
+            return
+        else:
+            self._ending = Notice("cutoff", _NO_REPLY)
+        message.parts.append(self._ending)
+
+    def retry(self, event: Event) -> None:
+        self.close()
+        if event.data.get("failure"):
+            self._report(event, failure_notice(event.data["failure"]))
+        most = f" of {event.data['maxRetries']}" if event.data.get("maxRetries") else ""
+        delay = as_count(event.data.get("delayMs"))
+        self._draft.tell(event, "retry", f"Retry {as_count(event.data.get('retry'))}{most} after {delay:,} ms")
+
+    def end_turn(self, event: Event) -> None:
+        self.close()
+        reason = as_record(event.data.get("reason"))
+        kind = as_text(reason.get("kind"))
+        if kind == "error":
+            self._report(event, failure_notice(reason.get("error") or reason.get("failure") or reason.get("message")))
+        elif kind in _TURN_ENDS:
+            notice = Notice(*_TURN_ENDS[kind])
+            if cause := as_text(as_record(reason.get("reason")).get("kind") or reason.get("reason")):
+                notice.label += f" ({cause})"
+            self._report(event, notice)
+        elif kind != "completed":
+            self._draft.tell(event, "unknown", f"turn/end: {kind}", data=event.data.get("reason"))
+        self._ending = None
+
+    def _report(self, event: Event, notice: Notice) -> None:
+        """A failure that the attempt already shows is not shown again."""
+        known, self._ending = self._ending, None
+        if known and (known.label == _NO_REPLY or (known.kind, known.text) == (notice.kind, notice.text)):
+            known.kind, known.label, known.text = notice.kind, notice.label or known.label, notice.text
+        else:
+            self._draft.tell(event, notice.kind, notice.label, notice.text)
+
+
+def _partial(block: Block) -> Text | Reasoning | Notice:
+    text = "".join(block.stream.pieces)
+    if block.stream.kind == "arguments":
+        return Notice("info", f"A call of {block.name or 'a tool'} was streamed but not made", text)
+    return Text(text) if block.stream.kind == "text" else Reasoning(text)

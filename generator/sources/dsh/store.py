@@ -1,0 +1,132 @@
+"""Listing and loading the sessions in a folder, a ZIP or a single log."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ...errors import StoreError, describe
+from ...model import Session
+from .. import jsonl
+from ..needle import Needle
+from ..store import Listing, Store, file_stamp
+from ..values import as_record, as_text
+from .header import read_head, read_title
+from .layout import PROJECT_NAME, Log, logs_in_zip, logs_under
+
+_SEARCH_LINES = 500
+# Where one of these occurs, a reply may exist only as chunks, in which no search of the bytes finds a word.
+_BROKEN_OFF = (b"assistant/attempt", b"llm/retry", b'"max-tokens"', b'"interrupted"', b'"aborted"', b'"failure"')
+
+
+@dataclass(slots=True)
+class Locator:
+    log: Log
+    parent: Log | None = None  # to check an inherited prefix against
+    children: list[tuple[Log, Session]] = field(default_factory=list)
+
+    @property
+    def relatives(self) -> list[Log]:
+        return [log for log in (self.parent, *(child for child, _ in self.children)) if log]
+
+
+@dataclass
+class SessionStore(Store):
+    zipped: bool = False
+
+    def _logs(self) -> list[Log]:
+        if self.zipped:
+            return logs_in_zip(self.path)
+        return [Log(self.path.resolve())] if self.path.is_file() else logs_under(self.path.resolve())
+
+    def _neighbours(self, logs: list[Log]) -> list[Log]:
+        """When one session was named, the others of its store, among which are its relatives."""
+        path = self.path.resolve()
+        folder = path if path.is_dir() else path.parent
+        if self.zipped or not PROJECT_NAME.fullmatch(folder.parent.name):
+            return []
+        projects = (path for path in folder.parents[1].iterdir() if PROJECT_NAME.fullmatch(path.name))
+        found = (log for project in projects if not project.is_symlink() for log in logs_under(project))
+        return [log for log in found if log not in logs]
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        logs = self._logs()
+        heads: dict[Log, Session] = {}
+        for position, log in enumerate([*logs, *self._neighbours(logs)]):
+            try:
+                if head := read_head(log):
+                    heads[log] = head
+            except (OSError, StoreError) as error:
+                if position < len(logs):
+                    yield StoreError(f"{log.path / log.member}: {describe(error)}")
+        by_id = {head.id: log for log, head in heads.items()}
+        children = defaultdict(list)
+        for log, head in heads.items():
+            if head.kind == "subagent":
+                children[head.parent].append((log, head))
+        for log in logs:
+            if head := heads.get(log):
+                yield Listing(self, head, Locator(log, by_id.get(head.parent or ""), children.get(head.id, [])))
+
+    def prepare(self, listings: list[Listing]) -> None:
+        from .attachments import folder_of
+
+        for listing in listings:
+            at: Locator = listing.locator
+            own, listing.size = file_stamp([at.log.path])
+            others, _ = file_stamp(log.path for log in at.relatives)
+            listing.fingerprint = f"{own}-{others}-{folder_of(at.log) is not None:d}"
+
+    def title(self, listing: Listing) -> str:
+        try:
+            return read_title(listing.locator.log, listing.head)
+        except (OSError, StoreError):
+            return ""  # loading it will say what is wrong
+
+    def load(self, listing: Listing) -> Session:
+        from .conversation import read_session
+
+        at: Locator = listing.locator
+        return read_session(listing.head, at.log, at.parent, at.children)
+
+    def files(self) -> Iterable[Path]:
+        return [self.path] if self.zipped else [log.path for log in self._logs()]
+
+    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+        return [listing for listing in listings if _may_hold(listing.locator.log, needle)]
+
+    def schema(self) -> Mapping[str, Iterable[str]]:
+        keys: dict[str, set[str]] = defaultdict(set)
+        for log in self._logs():
+            for record in log.peek():
+                inner = (f"data.{key}" for key in as_record(record.get("data")))
+                keys[as_text(record.get("type")) or "record"].update(record, inner)
+        return keys
+
+
+def _may_hold(log: Log, needle: Needle) -> bool:
+    streaming = False
+    try:
+        with log.open() as file:
+            lines = jsonl.lines(file)
+            while batch := list(islice(lines, _SEARCH_LINES)):
+                sound = [line for line in batch if isinstance(line, bytes)]
+                data = b"\n".join(sound)
+                if len(sound) < len(batch) or needle.found_in(data) or any(mark in data for mark in _BROKEN_OFF):
+                    return True
+                chunk, end = data.rfind(b'chunk"'), data.rfind(b'"turn/end"')
+                streaming = streaming if chunk == end else chunk > end
+    except (OSError, StoreError):
+        return True  # loading it will say what is wrong
+    return streaming
+
+
+class SqliteStore(SessionStore):
+    def _logs(self) -> list[Log]:
+        return []
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        yield StoreError(
+            f"{self.path}: DeepSeek Harness's SQLite back end is not supported; export a ZIP from the app instead"
+        )

@@ -1,0 +1,67 @@
+"""The surface: the list of messages that the model sees, which events append to and replace stretches of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...model import Message, ToolCall
+from ..values import as_int, as_record
+from .event import Event
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    event: Event
+    rank: int  # rises along the list, where seqs need not
+    message: Message | None = None  # what shows it
+    call: ToolCall | None = None  # for a result
+    before: Entry | None = None
+    after: Entry | None = None
+
+
+class Surface:
+    """A linked list, so that a replacement costs only what it removes."""
+
+    def __init__(self) -> None:
+        self.first: Entry | None = None
+        self._last: Entry | None = None
+        self._by_seq: dict[int, Entry] = {}  # of a seq that was written twice, the later
+
+    def __iter__(self) -> Iterator[Entry]:
+        entry = self.first
+        while entry:
+            yield entry
+            entry = entry.after
+
+    def apply(self, event: Event) -> tuple[Entry, list[Entry]]:
+        """The new entry and those that it shadows. A replacement whose ends are not there is appended."""
+        shadowed = self._span(event)
+        if shadowed:
+            entry = Entry(event, shadowed[0].rank, before=shadowed[0].before, after=shadowed[-1].after)
+        else:
+            entry = Entry(event, self._last.rank + 1 if self._last else 0, before=self._last)
+        for old in shadowed:
+            old.before = old.after = None
+            if self._by_seq.get(old.event.seq) is old:
+                del self._by_seq[old.event.seq]
+        if entry.before:
+            entry.before.after = entry
+        else:
+            self.first = entry
+        if entry.after:
+            entry.after.before = entry
+        else:
+            self._last = entry
+        self._by_seq[event.seq] = entry
+        return entry, shadowed
+
+    def _span(self, event: Event) -> list[Entry]:
+        operation = as_record(event.record.get("surfaceOp"))
+        seqs = (as_int(operation.get(f"{end}Seq", operation.get(end))) for end in ("start", "end"))
+        entry, last = (None if seq is None else self._by_seq.get(seq) for seq in seqs)
+        span = []
+        while entry and last and entry.rank <= last.rank:
+            span.append(entry)
+            entry = entry.after
+        return span

@@ -1,0 +1,207 @@
+"""Tool calls, with their results, approvals and inner calls."""
+
+import re
+from collections import defaultdict, deque
+from dataclasses import dataclass
+
+from ...model import Approval, Change, Json, Message, Notice, Record, Todo, ToolCall, ToolShape
+from ..values import Damage, as_display, as_list, as_record, as_text, parse_json
+from .draft import Draft, split_files, split_text
+from .event import Event, Seqs
+
+_SHELL = ToolShape("shell", "command")
+_READ = ToolShape("read", "file_path")
+_SEARCH = ToolShape("search", "pattern")
+_SUBAGENT = ToolShape("subagent", "description", "prompt")
+_SHAPES = {
+    "bash": _SHELL,
+    "pwsh": _SHELL,
+    "read": _READ,
+    "read_image": _READ,
+    "write": ToolShape("write", "file_path", "content"),
+    "edit": ToolShape("edit", "file_path", old="old_string", new="new_string"),
+    "grep": _SEARCH,
+    "glob": _SEARCH,
+    "web_search": ToolShape("search", "query"),
+    "todo_write": ToolShape("todo"),
+    "subagent": _SUBAGENT,
+    "subagent_fork": _SUBAGENT,
+    "run_code": ToolShape("other", "description", "code"),
+}
+# DSH makes these results up for calls that a cancel or a crash cut short.
+_CUT_SHORT = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_EXIT_CODE = re.compile(r"\[exit code: (-?[0-9]{1,10})\]\s*\Z")
+_SPILLED = re.compile(r"dsh-(?:spill|subprocess)-")
+_STARTED_CHILD = re.compile(r"started subagent (\S+)")
+_DEEPEST_STEP = 8
+
+
+@dataclass(slots=True)
+class _Announced:
+    call: ToolCall
+    arguments: Json
+    message: Message
+
+
+def _new_call(name: Json, call_id: str, arguments: Json) -> ToolCall:
+    parsed = parse_json(arguments) if isinstance(arguments, str) else arguments
+    call = ToolCall(as_display(name) or "?", call_id, arguments if isinstance(parsed, Damage) else parsed)
+    call.shape = _SHAPES.get(call.name, call.shape)
+    if call.shape.kind == "todo":
+        call.todos = [_todo(as_record(item)) for item in as_list(as_record(call.input).get("todos"))]
+    return call
+
+
+def _todo(item: Record) -> Todo:
+    status = item.get("status", "")
+    return Todo(as_text(item.get("content")), status if status in ("in_progress", "completed") else "pending")
+
+
+def result_of(event: Event) -> Record:
+    """What holds `content` and `isError`: up to format 3 a block of the message, then the message itself."""
+    blocks = map(as_record, as_list(event.message.get("content")))
+    return next((block for block in blocks if block.get("type") == "tool-result"), event.message)
+
+
+def call_id_of(event: Event) -> str:
+    return as_text(event.source.get("callId") or result_of(event).get("toolCallId") or event.data.get("callId"))
+
+
+class Calls:
+    """Ids can be empty or repeat, so calls of one id queue up within their step."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self.latest: dict[str, ToolCall] = {}
+        self._unstarted: dict[str, deque[_Announced]] = defaultdict(deque)
+        self._unanswered: dict[str, deque[ToolCall]] = defaultdict(deque)
+        self._started: dict[int, ToolCall] = {}
+        self._depths: dict[str, int] = {}
+        self._approvals: dict[str, Approval] = {}
+
+    def running(self) -> list[ToolCall]:
+        return [call for call in self._started.values() if call.outcome == "unfinished"]
+
+    def announce(self, block: Record, message: Message) -> ToolCall:
+        call = _new_call(block.get("name"), as_text(block.get("id")), block.get("arguments"))
+        self._unstarted[call.call_id].append(_Announced(call, block.get("arguments"), message))
+        self._unanswered[call.call_id].append(call)
+        self.latest[call.call_id] = call
+        return call
+
+    def start(self, event: Event) -> None:
+        data, call_id = event.data, event.text("callId")
+        if not self._unstarted[call_id]:
+            self._draft.warn(f"the call {call_id} is in no reply")
+            message = self._draft.add(Message("", "assistant", event.time, unseen=True))
+            message.parts.append(self.announce(data | {"id": call_id}, message))
+        announced = self._unstarted[call_id].popleft()
+        call = self.latest[call_id] = self._started[event.seq] = announced.call
+        call.started = event.time
+        if (as_display(data.get("name")) or "?", data.get("arguments")) != (call.name, announced.arguments):
+            fault = f"the call {call_id} ran with another name or other arguments than the model gave"
+            call.steps.append(Notice("damaged", fault, data={key: data.get(key) for key in ("name", "arguments")}))
+        elif not announced.message.unseen:
+            data["arguments"] = {"same_as": announced.message.id}
+
+    def answer(self, event: Event) -> ToolCall | None:
+        """None if no call is waiting for this result."""
+        call_id = call_id_of(event)
+        queue = self._unanswered[call_id]
+        while queue and queue[0].outcome != "unfinished":
+            queue.popleft()
+        cited = [self._started.get(first) for first, _ in Seqs(event.record.get("sourceEventSeqs")).spans]
+        for call in (*cited, queue[0] if queue else self.latest.get(call_id)):
+            if call and call.outcome == "unfinished" and call_id in (call.call_id, ""):
+                self._finish(call, event, result_of(event))
+                return call
+        return None
+
+    def _finish(self, call: ToolCall, event: Event, result: Record) -> None:
+        call.output, rest = split_text(self._draft.parts(result.get("content")))
+        call.files, rest = split_files(rest)
+        call.steps += rest
+        call.ended, call.outcome = event.time, "ok"
+        call.truncated = bool(_SPILLED.search(call.output))
+        if call.shape.kind == "shell" and (code := _EXIT_CODE.search(call.output[-200:])):
+            call.exit_code = int(code[1])
+        if as_record(event.data.get("error")).get("code") in _CUT_SHORT:
+            call.outcome = "interrupted"
+        elif result.get("isError"):
+            call.outcome = "refused" if call.approvals and call.approvals[-1].decision == "refused" else "failed"
+        elif call.exit_code:
+            call.outcome = "failed"
+        if call.name.startswith("subagent") and (child := _STARTED_CHILD.match(call.output)):
+            call.child = child[1]
+        _take_meta(call, event.data)
+
+    def end_step(self) -> None:
+        for call_id, queue in self._unanswered.items():
+            if any(call.outcome == "unfinished" for call in queue):
+                self._draft.warn(f"the call {call_id} had no result when its step ended")
+        for pending in (self._unstarted, self._unanswered, self._started):
+            pending.clear()
+
+    def dispatch(self, event: Event) -> None:
+        """A call that a `run_code` program made."""
+        call_id, parent_id = event.text("subCallId"), event.text("parentCallId")
+        call = self.latest.get(call_id)
+        if call is None or call.outcome != "unfinished" or event.type.endswith("start"):
+            call = _new_call(event.data.get("name"), call_id, event.data.get("arguments"))
+            call.started = event.time
+            if parent_id not in self.latest or self._depths.get(parent_id, 0) >= _DEEPEST_STEP:
+                parent_id = event.text("rootCallId")
+            depth = self._depths.get(parent_id, 0) + 1
+            if depth <= _DEEPEST_STEP and (parent := self.latest.get(parent_id)):
+                parent.steps.append(call)
+            else:
+                self._draft.warn(f"the call {call_id} was made by a program that is not in the log")
+                self._draft.add(Message("", "assistant", event.time, [call], unseen=True))
+            self.latest[call_id], self._depths[call_id] = call, depth
+        if isinstance(call.input, dict) and event.data.get("arguments") == call.input:
+            del event.data["arguments"]
+        if not event.type.endswith("start"):
+            self._finish(call, event, event.data)
+
+    def ask(self, event: Event) -> None:
+        approval = self._approvals[event.text("id")] = Approval("pending", reason=event.text("reason"), time=event.time)
+        if call := self.latest.get(event.text("callId")) if "callId" in event.data else None:
+            call.approvals.append(approval)
+        else:
+            approval.scope = event.text("toolName")
+            self._draft.add(Message("", "system", event.time, [approval], unseen=True))
+
+    def decide(self, event: Event) -> None:
+        if event.text("id") not in self._approvals:
+            self.ask(event)
+        approval, outcome = self._approvals.pop(event.text("id")), event.text("outcome")
+        approval.decision, approval.time = "allowed" if outcome.startswith("allowed") else "refused", event.time
+        manner = "" if outcome == "rejected" else outcome.removeprefix("allowed").lstrip("-")
+        approval.scope = ", ".join(filter(None, (approval.scope, manner)))
+
+    def settle_job(self, event: Event) -> None:
+        """Every shell call is a job. Only one that outlived its call has anything to add."""
+        call = self.latest.get(as_text(as_record(event.data.get("toolCall")).get("callId")))
+        label, detail = f"Job {event.text('status')}: {event.text('label')}", as_display(event.data.get("detail"))
+        if call is None:
+            self._draft.tell(event, "info", label, detail)
+        elif call.outcome != "unfinished":
+            call.steps.append(Notice("info", label, detail))
+
+    def write_todos(self, event: Event) -> None:
+        if not any(call.shape.kind == "todo" for call in self.running()):
+            self._draft.tell(event, "info", "Todo list", data=event.data.pop("todos", None))
+
+
+def _take_meta(call: ToolCall, data: Record) -> None:
+    call.meta = data.pop("meta", None)
+    meta = as_record(call.meta)
+    if call.shape.kind == "read" and "lines" in meta:
+        data["meta"] = {"lines": meta.pop("lines")}  # the output has them
+    if call.shape.kind != "edit":
+        call.changes = [
+            Change(as_text(diff.get("path")), old=as_text(diff.get("oldText")), new=as_text(diff.get("newText")))
+            for diff in map(as_record, as_list(meta.get("diffs")))
+        ]
+    if error := data.pop("error", None):
+        call.meta = {"error": error} if call.meta is None else {"error": error, "meta": call.meta}
