@@ -158,6 +158,8 @@ class Conversation:
         labels, message = self._page.labels, card.message
         if message.undelivered:
             card.notes.append(Note(labels["undelivered"]))
+        elif message.unseen and message.role == "assistant":
+            card.notes.append(Note(labels["unseen"]))
         if message.unseen or message.undelivered:
             card.style += " unseen"
         if message.running:

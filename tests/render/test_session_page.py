@@ -3,12 +3,15 @@
 import html
 import re
 import tomllib
+from datetime import UTC
 
 import pytest
 
 from tests.browser.showcase import call, encoded
 from tests.builders.sidecar import prompt, reply, save
-from tracefolio.model import File, ToolCall, ToolShape
+from tracefolio.model import File, Loss, Revision, Session, ToolCall, ToolShape
+from tracefolio.render.session_page import render_session
+from tracefolio.render.theme import Theme
 from tracefolio.render.theme_files import theme_files
 
 TYPED = "  keep <b>*this*</b> __as__ C:\\typed\\.x\n\n\tand  this"
@@ -75,6 +78,20 @@ def test_only_a_block_of_several_megabytes_is_shortened_and_it_says_so(site):
 
 def test_a_long_page_is_little_larger_than_its_text(site):
     assert site.page_path("long").stat().st_size < 1.5 * site.long_text
+
+
+@pytest.mark.parametrize(
+    ("fields", "banner"),
+    [
+        ({"gone": True}, "no longer in its store"),
+        ({"revision": 2}, "This is revision 2"),
+        ({"revisions": [Revision(1, [Loss(3, "reply", "changed")])]}, "revision 1 · round 3: reply changed"),
+    ],
+)
+def test_a_banner_says_how_the_page_stands_to_its_store(fields, banner):
+    page = render_session(Theme("en", UTC), Session("id", "pi", **fields))
+
+    assert banner in text(page.decode())
 
 
 def test_chinese_has_every_label_with_the_same_blanks():
