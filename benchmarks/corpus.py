@@ -5,7 +5,7 @@ import shutil
 import sys
 import uuid
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -91,6 +91,7 @@ class Corpus:
     sessions: int
     rounds: int
     seed: int = 0
+    options: dict = field(default_factory=dict)  # for the builder
 
     def scripts(self):
         for number in range(self.sessions):
@@ -100,7 +101,8 @@ class Corpus:
 
     @property
     def home(self):
-        folder = self.work / "corpus" / f"{self.source}-{self.sessions}x{self.rounds}-{self.seed}"
+        recipe = (self.source, f"{self.sessions}x{self.rounds}", self.seed, *self.options.values())
+        folder = self.work / "corpus" / "-".join(map(str, recipe))
         code = b"".join(
             Path(module.__file__).read_bytes() for module in (builder(self.source), texts, sys.modules[__name__])
         )
@@ -111,7 +113,7 @@ class Corpus:
             (folder / "home").mkdir(parents=True)
             scripts = self.scripts()
             while batch := list(islice(scripts, _BATCH)):
-                builder(self.source).write(folder / "home", batch)
+                builder(self.source).write(folder / "home", batch, **self.options)
             done.touch()
         return folder / "home"
 

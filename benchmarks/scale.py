@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import zstandard
 
@@ -58,8 +59,10 @@ def _events(corpus):
 
 
 def dsh_600k(settings, folder):
-    events_a_round = _events(settings.corpus("dsh", 1, 10 * _SAMPLE_ROUNDS)) / (10 * _SAMPLE_ROUNDS)
-    corpus = settings.corpus("dsh", 1, math.ceil(settings.scaled(600_000) / events_a_round))
+    """Real logs of this length are in format 0, which has an event for each streamed chunk."""
+    log_of = partial(settings.corpus, "dsh", 1, version=0, packed=False)
+    events_a_round = _events(log_of(10 * _SAMPLE_ROUNDS)) / (10 * _SAMPLE_ROUNDS)
+    corpus = log_of(math.ceil(settings.scaled(600_000) / events_a_round))
     yield from _command_rows(("list", "export"), corpus, settings, folder, f", {_events(corpus):,} events")
 
 

@@ -22,8 +22,8 @@ class Settings:
     def scaled(self, count):
         return max(2, round(count * self.size))
 
-    def corpus(self, source, sessions, rounds):
-        return Corpus(self.work, source, sessions, rounds, self.seed)
+    def corpus(self, source, sessions, rounds, **options):
+        return Corpus(self.work, source, sessions, rounds, self.seed, options)
 
 
 @dataclass(frozen=True)
