@@ -30,6 +30,13 @@ def test_a_store_is_found_by_itself_and_counted(cli, source):
     assert (entry["prompts"], entry["tool_calls"], entry["tool_errors"]) == (2, 3, 1)
 
 
+def test_a_named_home_folder_gives_every_agents_sessions(cli):
+    for builder in BUILDERS.values():
+        builder.write(cli.home, [Script(SESSION, "Title", turns())])
+
+    assert {entry["source"] for entry in cli.json("list", "--db", cli.home)} == set(BUILDERS)
+
+
 @every_source
 def test_building_from_the_sidecar_gives_the_same_page_and_sidecar(cli, source):
     odd = "\ud83d \x00 \u2028 ops" + "@" + "corp.example"

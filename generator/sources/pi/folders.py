@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from ...errors import StoreError
@@ -52,10 +52,10 @@ def _is_sessions_folder(path: Path) -> bool:
     """Other agents name their project folders alike, so a log has to confirm it."""
     if not path.is_dir():
         return False
-    visible = (entry for entry in path.iterdir() if not entry.name.startswith("."))
-    if not is_project_folder(path) and not all(map(is_project_folder, visible)):
+    projects = [path] if is_project_folder(path) else [e for e in path.iterdir() if not e.name.startswith(".")]
+    if not all(map(is_project_folder, projects)):
         return False
-    for log in islice(logs_under(path), _LOGS_TRIED):
+    for log in islice(chain.from_iterable(map(logs_under, projects)), _LOGS_TRIED):
         with suppress(OSError, StoreError):
             if header_in(Probe(log).records, log) is not None:
                 return True
