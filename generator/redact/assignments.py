@@ -18,6 +18,7 @@ from .values import (
 
 _REACH = 4000
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_RESOURCE_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789-./"  # as in: secret "db-v2" not found
 _TYPE = r"(?:&(?:'static )?)?(?:[A-Za-z][\w.]*|\[u8(?:; \d+)?\]|\[\]byte)(?:\[[\w| ]*\]|<\w+>|\?|\(\d+\))?(?: \| \w+)?"
 _BREAK = r"\r?\n(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
 # What joins a name to its value. The name of the group that matched is the notation.
@@ -30,14 +31,16 @@ _JOINT = Near(
     r"""|["']?(?: [\w:]+="[^"\n]{0,60}"){0,3}>(?:\s{0,60}<value>)?\s{0,60}(?:<!\[CDATA\[)?)"""
     r"""|(?P<quoted>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["']))"""
     rf"""|(?P<typed>(?:: ?| As | ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`]))"""
-    r"""|(?P<assigned>(?:["'`]|\*\*| \d)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
+    r"""|(?P<assigned>(?:["'`]|\*\*| \d)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-"""
+    r"""|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
     r"""|(?P<argument>["'`][ \t]*,\s{0,60}(?:default=)?(?=[bu@]?["'`]))"""
     r"""|(?P<called>\((?=["']))"""
     r"""|(?P<cell>(?:`|\*\*)?[ \t]*(?:\||│)[ \t]*)"""
     r"""|(?P<spaced>["']?[ \t]+)"""
 )
 _WRAPPER = Near(
-    r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=[\"'b])"
+    r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str"
+    r"|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=[\"'b])"
     rf"|!!?(?:str|binary) +|&\w+ +|[(\\][ \t]*{_BREAK}(?=[\"'])|{_BREAK}(?=[\"'][^\n\"']+[\"'][;,]?\r?(?:\n|\Z))"
 )
 _BLOCK = Near(rf"[|>][-+]?[ \t]*{_BREAK}")
@@ -51,14 +54,22 @@ _CODE = Near(
     r"|[*&!]+[A-Za-z_.]+\Z"
 )
 _GRAMMAR = Near(r"\d?\*[(<a-z]|/\^|/.*/[gimsu]*\Z")  # of an RFC, or a regular expression
+_MINIFIED = Near(r"(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*[,;)}|]|[a-z]+,[a-z]+:")
+_DECLARED = Near(r"\b(?:const|let|var|val|auto) \Z")
+_C_SYNTAX = Near(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+")
 _MEMBER = Near(r"[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_#]\w*)+!?\Z")
 _IDENTIFIER = Near(r"[A-Za-z_]\w*[?!]?\Z")
 _WORD_BEFORE = Near(r"[A-Za-z]+ \Z")
 _FIRST_OF_TWO = Near(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
 _RESOURCE = Near(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|v\d)\Z")
-_TYPE_NAME = Near(r"(?:[A-Z][a-z]+)+V\d\Z|(?:[UuIi]|[Uu]?[Ii]nt|[Bb]ytes|[Ff]loat)(?:8|16|32|64|128|256)\w*\Z")
+_TYPE_NAME = Near(
+    r"(?:[A-Z][a-z]+)+V\d\Z"
+    r"|(?:[UuIi]|[Uu]?[Ii]nt|[Bb]ytes|[Ff]loat)(?:8|16|32|64|128|256)\w*\Z|[A-Z]+-(?:\d\d?|[A-Z]+)\Z"
+)
+_NAME_AFTER = Near(r'''"(?:key|name)": ?"([^"]{1,80})"''')
+_CLOSED_STRING = Near(r"[ ,);]|\+[\w.() ]+\+? ?\Z|\.\$")
 _SETTER = Near(r"(?i)(?:\A|\.)(?:set|with)")
-_DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|define|SET)|login \S+|config(?:ure)? set) +\Z")
+_DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = Near(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
 
 
@@ -101,6 +112,8 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if not (value := value_at(data, position, in_url=in_url)):
         return []
     text = data[value.start : value.end]
+    if len(text) > 6 and written.lower().replace(b"_", b"").endswith(text.lower().translate(None, b"_-. ")):
+        return []  # a constant that spells out its own name
     if in_url and name.trust in ("in-url", "doubtful"):
         name = name._replace(trust="doubtful", shouted=True)
     if name.kind in ("authorization", "cookie") and not value.quoted and notation in ("assigned", "pair"):
@@ -114,7 +127,7 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
             return _bare(name, data, start, joint[0], value, in_url or flag)
     elif not _is_given(name, data, start, written, notation, value):
         return []
-    if value.quoted and (text[:1] in b" ,)+;" or data[value.after : value.after + 1].isalnum()):
+    if value.quoted and (_CLOSED_STRING.regex.match(text) or data[value.after : value.after + 1].isalnum()):
         return []  # the quote closed a string, as in "Password: " + name + "!"
     return _taken(name, data, value)
 
@@ -126,6 +139,12 @@ def _place_in_tuple(data: bytes, start: int, position: int) -> int | None:
     """Where the second value is in `user, password = "a", "b"`."""
     first = _FIRST_OF_TWO.regex.match(data, position) if data[start - 2 : start] == b", " else None
     return first.end() if first else None
+
+
+def _value_before_name(data: bytes, start: int, end: int) -> list[Find]:
+    written = _NAME_AFTER.regex.search(data, end, end + 300)
+    name = written and secret_name(written[1])
+    return finds_in_literal(name, data, start, end) if name else []
 
 
 def _taken(name: Name, data: bytes, value: Value) -> list[Find]:
@@ -156,10 +175,16 @@ def _is_given(name: Name, data: bytes, start: int, written: bytes, notation: str
             or (plain_word and value.start - start < len(written) + 5 and data[value.start - 2 : value.start] != b"  ")
         )
     if notation == "spaced":
+        if written == b"secret" and not looks_random(text) and not text.strip(_RESOURCE_CHARACTERS):
+            return False
         if name.kind == "authorization":
             return value.quoted
         if _DECLARES.before(data, start) or written in (b"requirepass", b"masterauth", b"auth_pass"):
             return value.quoted or not is_sentence(b"x " + text)
+        if data[start - 7 : start] == b"define ":
+            return value.quoted
+        if not value.quoted and _C_SYNTAX.regex.search(text):
+            return False
         stands_alone = value.quoted or _LINE_END.regex.match(data, value.after)
         return looks_random(text) or (name.trust == "any" and bool(stands_alone) and looks_like_data(text))
     if notation == "argument" and _OPENS_CALL.before(data, start):
@@ -174,6 +199,8 @@ def _is_given(name: Name, data: bytes, start: int, written: bytes, notation: str
 def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_argument: bool) -> list[Find]:
     """Without quotes, the value may be code: a variable, a call or a type."""
     text = data[value.start : value.end]
+    if _MINIFIED.regex.match(text) or (joint == b" = " and _DECLARED.before(data, start, 8)):
+        return []
     in_path = joint == b":" and data[start - 1 : start] in (b":", b"/") and not looks_generated(text)
     if in_path or _GRAMMAR.regex.match(text) or (not name.shouted and _RESOURCE.regex.match(text)):
         return []
@@ -189,9 +216,10 @@ def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_ar
     if looks_random(text) and not CODE_NAME.regex.match(text):
         return _taken(name, data, value)
     starts_line = _STARTS_LINE.before(data, start, 60)
-    if starts_line and name.kind in ("password", "secret") and (phrase := _PHRASE.regex.match(data, value.start)):
-        if not is_sentence(phrase[0]) and not looks_like_data(text) and (name.shouted or len(phrase[0].split()) > 3):
-            return finds_in_literal(name, data, *phrase.span())
+    phrase = starts_line and name.kind in ("password", "secret") and _PHRASE.regex.match(data, value.start)
+    is_phrase = phrase and (name.shouted or tight or len(phrase[0].split()) > 3) and not is_sentence(phrase[0])
+    if phrase and is_phrase and not looks_like_data(text):
+        return finds_in_literal(name, data, *phrase.span())
     if _TYPE_NAME.regex.match(text) and not is_setting:
         return []
     if text.isdigit():
@@ -220,6 +248,11 @@ _JOINT_FOLLOWS = r"""["'`*]*[\])]?(?:\[[0-9]*\])?[ \t]*(?:[:=>|]|：|│|[!?][=?
 _VALUE_FOLLOWS = r"""["']?[ \t]+(?:["'`]|[^\s0-9]*[0-9]|--value)"""
 _MORE_FOLLOWS = r"""["']?\r?$|" \{|,Param|["'] [\w:]+=| \S+ (?:\w+ )?= ["']|[ \t]+\S+\r?$"""
 RULES = [
+    Rule(
+        r'''"value": ?"([^"]+)",(?: ?"\w+": ?[\w"]+,)* ?"(?:key|name)": ?"[^"]+"''',
+        _value_before_name,
+        '''"value": ?"''',
+    ),
     Rule(
         rf"(?:{LONG_WORD})\b",
         _read,

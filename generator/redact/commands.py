@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .literals import value_at
+from .literals import value_at, whole_end
 from .matching import Find, Near, Rule
 from .values import is_placeholder, is_sentence, looks_like_data, looks_like_lone_password, looks_like_password
 
@@ -33,7 +33,8 @@ _PLACES = [
     (r"mysql(?:dump|admin|import|sh|check|binlog)?|mariadb(?:-dump)?|7za?|unrar|rar", _attached("-p")),
     ("sshpass", rf"""{_GAP}["']?-p{_GAP}?"""),
     (
-        r"(?:docker|podman|az|oc|cf|registry|nerdctl|skopeo|buildah)\W{1,4}login|mongo(?:sh|dump|restore|export|import)?|cqlsh",
+        r"(?:docker|podman|az|oc|cf|registry|nerdctl|skopeo|buildah)\W{1,4}login"
+        r"|mongo(?:sh|dump|restore|export|import)?|cqlsh",
         _flag("-p"),
     ),
     ("redis-cli|valkey-cli", _flag("-a")),
@@ -44,10 +45,13 @@ _PLACES = [
     ("(?:enable|privilege \\d+) (?:secret|password)", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
     ("NEO4J_AUTH", r"""["']?[:=] ?["']?neo4j/"""),
     ("btoa|b64encode|Buffer\\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
+    ("cmdkey", _attached("/pass:")),
+    ("(?:cx_O|o)racle(?:db)?\\.connect", r"""\(["']\w+/"""),
     ("lftp", _flag("-u") + r"""["']?[\w.@-]+,"""),
     ("w?x?freerdp3?", _attached("/p:")),
     ("nuget push", _flag("-k")),
     ("CURLOPT_USERPWD", r"""(?:,| =>) ?["'][\w.@-]+:"""),
+    ("(?i:setuser|user) \\w+ on", " >"),
     ("openssl", _flag("-k")),
     ("ssh-keygen", _flag("-N|-P")),
     ("gh secret set", _flag("-b|--body")),
@@ -61,23 +65,26 @@ _PLACES = [
     ("mc alias set", _position(3)),
     ("vault (?:login|operator unseal)", r" +(?=\S{16})"),
     ("ConvertTo-SecureString", r" +(?:-(?:String|AsPlainText|Force) +)*(?=[\"'])"),
-    ("(?i:identified (?:with \\w+ )?by)", r"(?i: +password)? +(?=[\"']|\w*\d)"),
+    ("(?i:identified (?:with \\w+ )?by)", r"(?i: +password)? +(?='|\"?[^\s\"]*\d)"),
     (
         "(?i:(?:with|encrypted|login|superuser|createdb|set|user \\w+|role \\w+) password)",
         r"(?i: +for \S+ *=)? +(?=N?')",
     ),
     (
-        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth(?:entication)?|SetBasicAuth|NetworkCredential|PasswordAuthentication",
+        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth(?:entication)?|SetBasicAuth"
+        "|NetworkCredential|PasswordAuthentication",
         _call_argument(1),
     ),
     (
-        "UsernamePasswordCredentials|PlainCredentials|login|authenticate|basic|createHmac|jwt\\.(?:sign|verify|encode|decode)",
+        "UsernamePasswordCredentials|PlainCredentials|login|auth|authenticate|basic"
+        "|createHmac|jwt\\.(?:sign|verify|encode|decode)",
         _call_argument(1),
     ),
-    ("auth", r" ?= ?" + _call_argument(1)),
+    ("(?:basic_|http_)?auth", r" ?= ?" + _call_argument(1)),
     ("getConnection|mysqli(?:_connect)?|PDO|Sequelize|ClientSecretCredential", _call_argument(2)),
 ]
-_CHUNK_END = Near(r"@[\w/.:-]+\Z")
+_FLAG = Near(r"-(?:-|[A-Za-z-]+\Z)|\$\(")
+_ADDRESS = Near(r"@[\w/.:-]+\Z")
 
 
 def _rule(command: str, between: str) -> Rule:
@@ -85,15 +92,15 @@ def _rule(command: str, between: str) -> Rule:
 
     def read(data: bytes, start: int, end: int) -> Iterator[Find]:
         if (found := lead.regex.match(data, end, end + 600)) and (value := value_at(data, found.end())):
-            address = _CHUNK_END.regex.search(data, value.start, value.end) if found[0].endswith(b"/") else None
-            yield from _password(data, value.start, address.start() if address else value.end)
+            address = _ADDRESS.regex.search(data, value.start, value.end) if found[0].endswith(b"/") else None
+            yield from _password(data, value.start, address.start() if address else whole_end(data, value))
 
     return Rule(rf"(?:\b|\\n)(?:{command})\b", read, rf"(?:{command})\b")
 
 
 def _password(data: bytes, start: int, end: int) -> Iterator[Find]:
     value = data[start:end]
-    if len(value) >= 3 and not value.startswith((b"-", b"$(")) and not is_placeholder(value) and not is_sentence(value):
+    if len(value) >= 3 and not _FLAG.regex.match(value) and not is_placeholder(value) and not is_sentence(value):
         yield Find(start, end, "password")
 
 
@@ -116,7 +123,10 @@ def _lone(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 _WORD = r"""[^\s"'`\\]"""
-_READS_PASSWORD = r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
+_READS_PASSWORD = (
+    r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^"
+    r"|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
+)
 RULES = [
     # Whatever the program, a "-p" that follows a user's name is seldom anything else.
     Rule(r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", _lone, r" -[pP] "),
@@ -128,9 +138,10 @@ RULES = [
     ),
     *(_rule(command, between) for command, between in _PLACES),
     Rule(
-        rf"""[\s"'](?:-[uUa]|--user|--proxy-user|--auth)(?:["'], ?| +|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",
+        r"""[\s"'](?:-[uUa]|-[sSkLfiv]+u|--user|--proxy-user|--auth)(?:["'], ?| +"""
+        rf"""|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",
         _user_and_password,
-        r"""-(?:[uUa]|user|auth)[ "'=]""",
+        r"""-(?:[uUa]|[sSkLfiv]+u|user|auth)[ "'=]""",
     ),
     Rule(rf"""-pass(?:in|out|word)? ["']?pass:({_WORD}+)""", _password, "pass:"),
     Rule(

@@ -27,9 +27,10 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Find]:
         value = found[0]
         basic = scheme and _ENCODED.regex.match(value) and not value[1:].islower() and not value.isupper()
         followed = data[found.end() : found.end() + 3]
-        if (looks_like_password(value) if scheme else looks_random(value)) or (basic and len(value) % 4 == 0):
-            if not followed.startswith((b"(", b"...", b"*", "…".encode())):
-                yield Find(*found.span(), "token")
+        credible = looks_like_password(value) if scheme else looks_random(value)
+        cut_short = followed.startswith((b"(", b"...", b"*", "…".encode()))
+        if (credible or (basic and len(value) % 4 == 0)) and not cut_short:
+            yield Find(*found.span(), "token")
 
 
 def cookies(data: bytes, start: int, end: int) -> Iterator[Find]:

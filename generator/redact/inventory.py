@@ -109,7 +109,7 @@ def take_inventory(session: Session) -> Inventory:
                 value = ["".join(value.pieces)]
             else:
                 found.objects.append(value)
-                value = _text_fields(kind)[1](value)
+                value = _text_fields(value.__class__)[1](value)
             stack.append(current)
             current = iter(value)
             break

@@ -53,7 +53,8 @@ class Learnt:
                 self._add(spelling, _Spelling(kind, value))
 
     def _learn_user(self, name: bytes) -> None:
-        for before, after in _USER_PLACES:
+        # "dev@" is as likely the end of a package's name.
+        for before, after in (place for place in _USER_PLACES if place[0] or len(name) > 3):
             self._add(before + name + after, _Spelling("user", name, len(before), len(after)))
         self._add(name + b" " + name, _Spelling("user", name))  # owner and group in a file listing
         for before in (b"-home-", b"-Users-"):

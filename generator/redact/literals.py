@@ -10,7 +10,9 @@ _QUOTED = Near(
     r"""|(?:“|‘|「)([^\n]{1,200}?)(?:”|’|」))"""
 )
 # Runs to a space, a quote, an escaped line break or Chinese text.
-_BARE_CHARACTER = r"""(?:[^\x00-\x20"'`\\\x7f-\xff<&]|\\(?![nrt"'\\u\s])|&(?!quot;|amp;|lt;|gt;|&)|<(?!/|br))"""
+_BARE_CHARACTER = (
+    r"""(?:[^\x00-\x20"'`\\\x7f-\xff<&]|\\(?![nrt"'\\u\s])|&(?![a-z]{2,5};|\#\w{2,5};|&)|<(?!/|br|span|code))"""
+)
 _BARE = Near(rf"{_BARE_CHARACTER}{{1,300}}+")
 _BARE_REST = Near(r"[\w+/=.%~-]*+")
 _NEXT_FIELD = Near(r"[;&,|][A-Za-z_][\w .-]{0,30}=|;\Z")

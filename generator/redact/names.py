@@ -13,7 +13,8 @@ LONG_WORD = (
     r"(?:[0-9_-][\w.-]*| Content|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
 )
 SHORT_WORD = (
-    r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp|signature"
+    r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk"
+    r"|jwt|bearer|mnemonic|sessid|otp|signature"
     r"|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)|[a-z]Pin"
 )
 SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
@@ -31,6 +32,7 @@ class Name(NamedTuple):
 
 
 _WORDS = Near(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_VERSIONED = Near(r"[-.]\d+[-.]\d|\.so\b")  # a package or library
 _PASSWORD = Name("password", "any")
 _BY_ENDING = [
     (b"password passwd passphrase passcode", _PASSWORD),
@@ -64,7 +66,8 @@ _CHINESE = [
     (word_set("密钥 秘钥 私钥 令牌"), Name("api-key", "likely")),
 ]
 _SECRET_KEYS = word_set(
-    "api access secret private priv auth app application master license licence encryption encrypt enc signing sign aes "
+    "api access secret private priv auth app application master license licence "
+    "encryption encrypt enc signing sign aes "
     "hmac jwt account shared client service admin subscription session consumer crypto cipher deploy webhook write "
     "functions storage role ssh unseal server preshared fernet activation product integration routing"
 )
@@ -72,9 +75,10 @@ _SECRET_KEYS = word_set(
 _HARMLESS = word_set(
     "public pub publishable cache foreign sort partition row range hash idempotency object s file lookup index "
     "group map dict unique dedupe dedup translation i message label redis query state config meta host site gpg "
-    "page next continuation pagination cursor sync cancel cancellation resume eos bos pad unk sep cls mask start end stop "
+    "page next continuation pagination cursor sync cancel cancellation resume eos "
+    "bos pad unk sep cls mask start end stop "
     "max min num input output total prompt completion cached reasoning first last prev previous current design lock "
-    "ask render compiler multi websocket socket second single by"
+    "ask render compiler multi recv websocket socket second single by"
 )
 _NEUTRAL_ENDINGS = word_set(
     "value val str string b base hex plain plaintext raw text data bytes literal confirmation "
@@ -82,11 +86,14 @@ _NEUTRAL_ENDINGS = word_set(
 )
 # After the secret word, these say that the value only describes the secret.
 _DESCRIBING = word_set(
-    "id ids name names file files filename path dir url uri endpoint type types kind length len size count limit min max "
-    "ttl expiry expires expiration expire lifetime timeout age at time date field fields label prompt hint policy pattern "
+    "id ids name names file files filename path dir url uri endpoint type types "
+    "kind length len size count limit min max "
+    "ttl expiry expires expiration expire lifetime timeout age at time date field "
+    "fields label prompt hint policy pattern "
     "regex re header param prefix suffix env var ref arn format version usage budget required enabled mode method "
     "algorithm alg error message msg placeholder input class provider manager store source helper command cmd stdin "
-    "fingerprint digest sha checksum index description title rule rules strength scope scopes location details ms reset"
+    "tar zip gz yaml yml json txt fingerprint digest sha checksum index description title rule "
+    "rules strength scope scopes location details ms reset"
 )
 
 
@@ -98,6 +105,10 @@ def secret_name(name: bytes) -> Name | None:
         return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)
     if name in (b"keyMaterial", b"Key Content"):  # a Wi-Fi password on Windows
         return _PASSWORD
+    if name == b"secret_id":  # Vault's is a credential in the form of a UUID
+        return Name("secret", "doubtful", shouted=True)
+    if _VERSIONED.regex.search(name):
+        return None
     words = [word.lower() for word in _WORDS.regex.findall(name)]
     while len(words) > 1 and words[-1] in _NEUTRAL_ENDINGS:
         words.pop()

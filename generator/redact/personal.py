@@ -34,12 +34,14 @@ def _email(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 def _salesforce(data: bytes, start: int, end: int) -> Iterator[Find]:
     value = data[start:end]
+    if _HEX.regex.match(value):
+        return
     if len(value) == 18:
         groups = (value[at : at + 5] for at in (0, 5, 10))
         capitals = (sum(group[bit : bit + 1].isupper() << bit for bit in range(5)) for group in groups)
         genuine = value[15:].decode() == "".join((ascii_uppercase + "012345")[number] for number in capitals)
     else:
-        genuine = b"000" in value[4:11] and not _HEX.regex.match(value)
+        genuine = b"000" in value[4:11]
     if genuine:
         yield Find(start, end, "salesforce-id", value[:15])
 
@@ -75,8 +77,8 @@ def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _phone(data, start, end)
 
 
-_HEX = Near(r"[0-9a-f]+\Z|[0-9A-F]+\Z")
-_JOINED_BEFORE = Near(r"\w[-.]\Z")
+_HEX = Near(r"0[xXbo][0-9A-Fa-f]+[UL]*\Z|[0-9a-f]+\Z|[0-9A-F]+\Z")
+_JOINED_BEFORE = Near(r"(?:\w[-.]|\W-)\Z")
 _JOINED_AFTER = Near(r"[-.]\d")
 _DATE = Near(r"\+(?:19|20)\d\d-\d\d-")
 _COMMON_COUNTRY = Near(r"\+(?:86[ -]?1\d\d|1[ -]\(?\d{3}|44 \d)")
@@ -86,15 +88,18 @@ _CALLED_PHONE = Near(r"(?i)(?:phone|mobile|tel|cell|call|contact|手机|电话)[
 
 # Accounts that belong to nobody, and the words that documentation puts in a name's place.
 _NOT_PEOPLE = word_set(
-    "user users username user_name user-name name you yourname your_name your-name your_username your-username youruser "
-    "me myuser example foo xxx shared public default all guest runner runneradmin ubuntu ec2-user node app appuser vscode "
+    "user users username user_name user-name name you yourname your_name "
+    "your-name your_username your-username youruser "
+    "me myuser example foo xxx shared public default all guest runner runneradmin "
+    "ubuntu ec2-user node app appuser vscode "
     "linuxbrew jenkins git www www-data docker circleci travis vagrant jovyan nonroot postgres"
 )
 _NAME_CHARACTER = r"(?:[\w-]|[\xc3-\xc9][\x80-\xbf])"
 _NAME = rf"\w(?:\.?{_NAME_CHARACTER}){{0,40}}"
 # A name with spaces or in Chinese is known to have ended only by the next separator.
 _USER = Near(
-    rf"(?:{_NAME}(?: [A-Z]{_NAME_CHARACTER}{{1,20}}){{1,2}}|(?:[\w.]|[\xc3-\xed][\x80-\xbf]+){{1,12}})(?=[\\/])|{_NAME}(?:~\d)?"
+    rf"(?:{_NAME}(?: [A-Z]{_NAME_CHARACTER}{{1,20}}){{1,2}}"
+    rf"|(?:[\w.]|[\xc3-\xed][\x80-\xbf]+){{1,12}})(?=[\\/])|{_NAME}(?:~\d)?"
 )
 _ROOTED = Near(
     r"""(?:(?<![\w.~)\]}*>/-])|\\[nrt]|\[[0-9;]*m|file:/*|(?<![\w/])-[A-Za-z]|//|(?<!\w)[ab]"""
@@ -154,7 +159,8 @@ RULES = [
         r"\b1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}\b",
     ),
     Rule(
-        r"""(?:(?i:phone|mobile|\btel|\bfax)(?:[_ ]?[Nn]umber)?|电话|手机号?)["']?(?:：|[:= ])+["']?(\(?[0-9]{2,4}\)?[ .-]?[0-9]{3,4}[ .-]?[0-9]{3,4})\b""",
+        r"""(?:(?i:phone|mobile|\btel|\bfax)(?:[_ ]?[Nn]umber)?|电话|手机号?)["']?(?:："""
+        r"""|[:= ])+["']?(\(?[0-9]{2,4}\)?[ .-]?[0-9]{3,4}[ .-]?[0-9]{3,4})\b""",
         _phone,
         "(?i:phone|mobile|tel:|fax)|电话|手机",
     ),

@@ -86,12 +86,15 @@ def _before_footer(data: bytes, start: int, end: int) -> list[Find]:
 
 
 # How the common encodings of a private key begin: PKCS#1, PKCS#8, OpenSSH, elliptic curves.
-_FIRST_LINES = "MII[A-Za-z0-9+/]{3}IBA(?:AK|AJ|DANBgkq)|b3BlbnNzaC1rZXktdj|MHcCAQEE|MHQCAQEE|MIGkAgEBBD|MIGHAgEAMBMG|MC4CAQAwBQYDK2V"
+_FIRST_LINES = (
+    "MII[A-Za-z0-9+/]{3}IBA(?:AK|AJ|DANBgkq)|b3BlbnNzaC1rZXktdj|MHcCAQEE|MHQCAQEE"
+    "|MIGkAgEBBD|MIGHAgEAMBMG|MC4CAQAwBQYDK2V"
+)
 RULES = [
     Rule(
         r"BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)? ?-{4,5}|BEGIN OpenVPN Static key V1-----", _after_header, "BEGIN "
     ),
     Rule(r"-----END[ A-Z0-9]{0,30} PRIVATE KEY", _before_footer, "-END "),
     Rule(r"Private-Lines: [0-9]+", _after_header),
-    Rule(_FIRST_LINES, _from_first_line),
+    Rule(f"(?:{_FIRST_LINES})[A-Za-z0-9+/]*", _from_first_line, _FIRST_LINES),
 ]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from .literals import value_at
+from .literals import value_at, whole_end
 from .matching import Find, Near, Rule
 from .values import is_placeholder, is_sentence, looks_like_password, looks_random
 
 _MARKUP = r"(?:\*\*)?"
 _ENGLISH = Near(
-    rf"{_MARKUP}(?: \([^()\n]{{1,40}}\))?(?:(?: (?:(?:is|was) [a-z]+ed )?(?:for|of|to|on|in|I|we|you|that|from)(?: [^\s:]{{1,60}}){{1,6}}?)?"
+    rf"{_MARKUP}(?: \([^()\n]{{1,40}}\))?(?:(?: (?:(?:is|was) [a-z]+ed )?(?:for|of|to|on|in|I"
+    rf"|we|you|that|from)(?: [^\s:]{{1,60}}){{1,6}}?)?"
     r"(?: (?:is|was|are|should be|will be|has been|been|remains)(?: (?:now|still|just|set to|reset to|changed to))?:?"
     r"| (?:set |reset |changed |updated |rotated )?(?:to|as):?|'s| ?:| =| -| —| ->| →)"
     rf"|(?P<directly>)){_MARKUP}\s{{1,4}}{_MARKUP}"
@@ -16,18 +17,20 @@ _ENGLISH = Near(
 _ANY_CHINESE = r"(?:[\xe4-\xe9][\x80-\xbf]{2})"
 _CHINESE = Near(
     rf"""(?:\*\*|["'](?=:))?(?:（[^\n]{{1,40}}?）|\([^\n()]{{1,40}}\))?{_ANY_CHINESE}{{0,6}}?"""
-    rf"(?P<says>(?:是|为|為|成|用|叫|は|：|:|=|＝)+)?{_MARKUP}(?:\s|　){{0,4}}{_MARKUP}(?=[!-~]|“|‘|「)"
+    rf" ?(?P<says>(?:是|为|為|成|用|叫|は|：|:|=|＝)+)?{_MARKUP}(?:\s|　){{0,4}}{_MARKUP}(?=[!-~]|“|‘|「)"
 )
 _ACCOUNT = Near(r"[A-Za-z][\w.@-]{1,40} ?/ ?")
 _NOT_DATA = Near(
-    r"(?i)\w+(?:\.\w+)*[(\[]|\d+[-a-z]{1,10}\Z|(?:sha|aes|rsa|md|argon|pbkdf|utf|base|ed|[a-z]+-)-?\d[\w-]{0,8}\Z"
+    r"(?i)\[|[\w.]+@[a-z-]+\.[a-z]"
+    r"|\w+(?:\.\w+)*[(\[]|\d+[-a-z]{1,10}\Z"
+    r"|(?:sha|aes|rsa|md|argon|pbkdf|utf|base|ed|sm|bcrypt|[a-z]+-(?=[\d-]+\Z))-?\d[\w-]{0,8}\Z"
 )
 
 
 def _given(data: bytes, position: int, kind: str, *, certain: bool) -> Iterator[Find]:
     if not (value := value_at(data, position)):
         return
-    end = value.end
+    end = whole_end(data, value)
     if not value.quoted:
         end -= 2 * (data[position - 2 : position] == b"**" and data[end - 2 : end] == b"**")
         end -= data[end - 1 : end] == b"?"
@@ -38,9 +41,10 @@ def _given(data: bytes, position: int, kind: str, *, certain: bool) -> Iterator[
         return
     if kind == "password":
         quoted_word = certain and value.quoted and text.isalpha() and text.islower() and len(text) > 5
-        secret = looks_like_password(text) or (quoted_word and not is_placeholder(text))
+        is_pin = certain and text.isdigit() and len(text) >= 4 and b"PIN" in data[max(0, position - 12) : position]
+        secret = looks_like_password(text) or is_pin or (quoted_word and not is_placeholder(text))
     else:
-        secret = looks_like_password(text) and looks_random(text) and len(text) >= 16
+        secret = looks_like_password(text) and looks_random(text) and len(text) >= 16 and b"," not in text
     if secret:
         yield Find(value.start, end, kind)
 
@@ -87,7 +91,8 @@ RULES = [
     *map(_english, _ENGLISH_WORDS),
     *map(_chinese, _CHINESE_WORDS),
     Rule(
-        r"(?:(?i:credentials|creds|log ?in|sign in)(?: (?:are|is|with|as))?:? |(?:账号|帐号|账户|用户名)/?密码(?:是|为|：|:| )*)",
+        r"(?:(?i:credentials|creds|log ?in|sign in)(?: (?:are|is|with|as))?:? "
+        r"|(?:账号|帐号|账户|用户名)/?密码(?:是|为|：|:| )*)",
         _after_account,
     ),
 ]

@@ -27,11 +27,12 @@ def _whole_line(data: bytes, start: int, end: int) -> list[Find]:
 
 # Text that is worth a second look without its escapes. A string that merely ends in "\n" is not.
 _WRAPPINGS = [
-    Rule(r"\x1b\[", _whole_text),
+    Rule(r"\x1b\[.*", _whole_text, r"\x1b\["),
     Rule(
         rf"""(?:{SECRET_WORD}(?:\\+[t"'/]|[ :=]+\\+["']|%[0-9A-Fa-f]|&[a-z#]+[0-9]*;|\\u00|[ :=]+(?:&quot|&\#|%2))"""
         r"|:\\/|%3[aAdD]|%2[fF]|%40|%5[cC]|Bearer%20|\\u00(?:2[27]|3[dD]|40)|\\(?:u001[bB]|x1[bB]|033|e)\["
-        r"|(?i:\\u(?:5bc6|53e3|4ee4|79d8|51ed|624b|7535)|[%x]e5.?[%x]af)|\\/(?:home|Users)|(?:-[a-zA-Z]|BY|by) ?\\[\"']).*",
+        r"|(?i:\\u(?:5bc6|53e3|4ee4|79d8|51ed|624b|7535)|[%x]e5.?[%x]af)"
+        r"|\\/(?:home|Users)|(?:-[a-zA-Z]|BY|by) ?\\[\"']).*",
         _whole_line,
     ),
     Rule(r"(?i:passw|secret|token|_key|pwd|:5432:|PRIVATE KEY).*(?:\\n|\\\").*", _whole_line, r'\\n[^"\x27\\]|\\",'),

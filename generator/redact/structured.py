@@ -15,6 +15,7 @@ _NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "heade
 _VALUE_KEYS = ("value", "Value", "ParameterValue")
 _LONGEST_NAME = 80
 _BROWSER_TARGETS = ("selector", "element")
+_FIRST_ARGUMENT = Near(r"-{0,2}[\w./]\S*\Z|[A-Za-z]:")
 _PASSWORD_BOX = Near(r"(?i)passw|密码")
 _ASKS_FOR_SECRET = Near(r"(?i)passw|secret|token|credential|api.?key|[_.]key\b|rand -(?:hex|base64)")
 _PRINTS_DIGEST = Near(r"\b(?:git|docker|sha\d+sum|shasum|md5\w*|ls|find|basename)\b")
@@ -102,11 +103,7 @@ def _printed(inventory: Inventory) -> Iterator[Slot]:
 
 def _in_commands(inventory: Inventory, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
     """An argument list is scanned as the command line that it stands for."""
-    commands = [
-        items
-        for items in inventory.lists
-        if type(items[0]) is str and len(items) > 1 and all(type(item) is str for item in items)
-    ]
+    commands = [items for items in inventory.lists if type(items[0]) is str and _reads_as_one_text(items)]
     lines = [[_as_argument(item) for item in items] for items in commands]
     for number, finds in scan(Batch([b" ".join(line) for line in lines])).items():
         finds.sort(reverse=True)
@@ -122,6 +119,13 @@ def _in_commands(inventory: Inventory, scan: Callable[[Batch], Finds]) -> Iterat
                     inside.append(find._replace(start=find.start - first, end=min(find.end, last) - first))
             if inside:
                 yield Slot(commands[number], index, item, inside)
+
+
+def _reads_as_one_text(items: list[Json]) -> bool:
+    """The arguments of a command, or the lines of a private key."""
+    if len(items) < 2 or set(map(type, items)) != {str}:
+        return False
+    return bool(_FIRST_ARGUMENT.regex.match(encode(items[0]))) or "PRIVATE KEY" in "".join(items)
 
 
 def _as_argument(item: str) -> bytes:

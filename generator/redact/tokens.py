@@ -41,7 +41,8 @@ _SHAPED = [
 # And these must also go on at random, since names in code start the same way.
 _LIKELY = [
     "sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-|bce-v3/ALTAK-",
-    r"hv[sbr]\.|dp\.(?:st|pt|sa|ct)\.|sbp_|sb_secret_|glc_|ntn_|secret_|re_|figd_|rnd_|nfp_|pul-|rubygems_|tskey-|ops_eyJ",
+    r"hv[sbr]\.|dp\.(?:st|pt|sa|ct)\.|sbp_|sb_secret_|glc_|ntn_|secret_|re_|figd_"
+    r"|rnd_|nfp_|pul-|rubygems_|tskey-|ops_eyJ",
     r"PMAK-|NRAK-|sq0(?:atp|csp)-|xkeysib-|pscale_(?:tkn|pw|oauth)_|sq[apu]_|pat-(?:na|eu)1-|HRKU-|AKCp|cmVmdGtu|ABSK",
     r"1//0|EAA[A-Za-z]|fm2_|napi_|phx_|bkua_|CCIPAT_|wandb_v1_|sl\.[uAB]|AQ\.Ab|sk\.eyJ",
 ]
@@ -107,7 +108,7 @@ RULES = [
     _shaped("api-key", rf"\b({_HEX}{{32}}-us[0-9]{{1,2}})\b", "-us[0-9]"),
     _shaped("token", r"\b(00D\w{12,15}![\w.]{40,})", "!A"),
     _shaped("password-hash", r"\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d))\$[\w./=,$+]{24,}", r"\$\w+\$"),
-    Rule(rf'''"(?:d|p|q|dp|dq|qi|k)": ?"({_URL}{{43,}})"''', _web_key, rf'''"(?:d|dp|k)": ?"'''),
+    Rule(rf'''"(?:d|p|q|dp|dq|qi|k)": ?"({_URL}{{43,}})"''', _web_key, r'''"(?:d|dp|k)": ?"'''),
     Rule(f"(?:LS0tLS1CRUdJTi|\\beyJ|\\bewog){_BASE64}{{24,}}", _encoded, "LS0tLS1CRUdJTi|eyJ|ewog"),
     Rule(f"(?:text/[a-z]+|/json)[a-z0-9;=-]*;base64,({_BASE64}+)", _encoded, ";base64,"),
 ]

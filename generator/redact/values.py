@@ -15,28 +15,38 @@ _PLACEHOLDER = Near(
 )
 _REFERENCE = Near(
     r"(?:~|\.{1,2})?/[a-z._][\w.@-]*(?:/[\w.@-]*)+\Z|\.{1,2}/|~/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*://|arn:|projects/"
-    r"|(?:env|file|vault|ssm|secretref|classpath):|[\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html)\Z"
-    r"|[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)?\Z|\d{4}-\d\d-\d\d|sha\d+[:-]|ssh-(?:rsa|ed25519)|-----|\^|\(\?"
-    r"|[a-z][a-z0-9.-]*:\d{2,5}\Z|[\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)\Z"
+    r"|(?:env|file|vault|ssm|secretref|classpath):"
+    r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html)\Z"
+    r"|[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)?\Z|\d{4}-\d\d-\d\d|sha\d+[:-]"
+    r"|ssh-(?:rsa|ed25519)|-----|\^.*[\[\\(.$]|\(\?"
+    r"|[a-z][a-z0-9.-]*:\d{2,5}\Z|0x[0-9a-fA-F]{1,8}[uUlL]*\Z|-\d+\Z|\d<<|qr/"
+    r"|\#[0-9a-fA-F]{6}\Z|\[.{1,40}\]\S*[*+]|.*\\[wds][*+]|(?:string|boolean|number)\?\Z"
+    r"|[\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)\Z"
 )
 _NOT_VALUES = word_set(
     "true false null none nil undefined yes no on off nan empty unset default required optional string str int bool "
-    "boolean number integer any object bytes text varchar char password passwd pass pwd token key value test foo bar baz "
-    "fake hidden masked missing invalid incorrect wrong expired unknown enabled disabled include omit use-credentials same-origin "
+    "boolean number integer any object bytes text varchar char password passwd "
+    "pass pwd token key value test foo bar baz "
+    "fake hidden masked missing invalid incorrect wrong expired unknown enabled "
+    "disabled include omit use-credentials same-origin "
     "await new self this lambda function async typeof not void unsigned const var let return if else set ok error "
     "failed n/a tbd bearer basic digest inherit read write never always auto secretstr env prompt changed removed "
     "denied example unchanged encrypted plain plaintext md5 scram-sha-256 sha256 base64 utf-8 utf8 oauth2 hs256 rs256"
 )
 _SENTENCE_WORDS = word_set(
-    "the a an is are was be to of for in on or and not no must should can cannot will with from your this that it if "
+    "the a an options option flag argument is are was be to of for in on or and not no must "
+    "should can cannot will with from your this that it if "
     "when by as at please enter invalid incorrect required wrong new confirm forgot reset use used optional too"
 )
 _ABOUT_SECRETS = Near(r"(?i)passw|passphrase|secret|token|credential|key|pwd|auth|(?<![a-z])pass(?![a-z])")
 _FIELD = Near(
-    r"(?i)(?:(?:x|api|access|refresh|auth|id|client|user|db|new|old|current|confirm|csrf|xsrf|session|private|secret|app"
-    r"|bearer|reset|forgot|change|hashed|amz|security|github|aws|get|set|proxy|oauth|public|plain|raw|jwt|the|stored|invalid|expired|missing|bad|wrong|no|update|use|fetch|save|clear)[-_]?)*"
+    r"(?i)(?:(?:x|api|access|refresh|auth|id|client|user|db|new|old|current"
+    r"|confirm|csrf|xsrf|session|private|secret|app"
+    r"|bearer|reset|forgot|change|hashed|amz|security|github|aws|get|set|proxy|oauth|public|plain|raw|jwt"
+    r"|the|stored|invalid|expired|missing|bad|wrong|no|update|use|fetch|save|clear)[-_]?)*"
     r"(?:passw(?:or)?d|passphrase|secret|token|credential|key|pwd|pass|auth(?:orization)?)s?"
-    r"(?:[-_]?(?:hash|field|input|id|name|confirm(?:ation)?|reset|value|expired|invalid|missing|required|error|changed|[0-9]))?\Z"
+    r"(?:[-_]?(?:hash|field|input|id|name|confirm(?:ation)?|reset|value|expired|invalid"
+    r"|missing|required|error|changed|[0-9]))?\Z"
 )
 _WORDS_ONLY = Near(r"[A-Za-z_$][A-Za-z_$.:/-]*\d?\Z")
 _CONSTANT = Near(r"_?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\Z")
@@ -47,11 +57,17 @@ _UUID = Near(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
 _ID = Near(r"[a-z]{2,10}[_-][A-Za-z0-9]+\Z|[a-z0-9]+(?:-[a-z0-9]+){2,}\Z|[0-9A-Z]{26}\Z")
 _GENERATED = Near(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*\Z")
 CODE_NAME = Near(
-    r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_"
+    r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z"
+    r"|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_+[a-z]+\Z"
 )
 _HAS_STRUCTURE = Near(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|\D*\Z")
 _C_NAME = Near(r"_?[A-Z][A-Z0-9]{0,10}(?:_(?:[A-Z0-9]{1,11}|[a-z]{1,11}))+\Z")
 _JUMBLED = Near(r"[a-z][A-Z0-9]+[a-z]{1,2}[A-Z0-9]|[A-Z][a-z][A-Z]{2}")
+_CAMEL_WORDS = Near(
+    r"(?!.*[b-df-hj-np-tv-xz]{4})[A-Za-z][a-z]+(?:[A-Z]{1,4}[a-z]{2,}(?:128|160|256|512"
+    r"|32|64)?|Of|To|In|By|Is|On|Id){2,}[A-Z]{0,4}\Z"
+)
+_SCATTERED = Near(r"\d\D+\d+\D|(?i:[b-df-hj-np-tv-xz]{6})")
 _TURNS = Near(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])")
 _DIGIT = Near(r"[0-9]")
 _PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
@@ -64,10 +80,12 @@ def looks_random(value: bytes) -> bool:
         return False
     if len(value) < 12 and not (value.isalnum() and _JUMBLED.regex.search(value)):
         return False
-    if _C_NAME.regex.match(value):
+    if _C_NAME.regex.match(value) or _CAMEL_WORDS.regex.match(value):
         return False
     if _HEX.regex.match(value):
         return not value.replace(b"-", b"").isdigit()
+    if len(value) >= 16 and value.isalnum() and (value.islower() or value.isupper()) and _SCATTERED.regex.search(value):
+        return True
     in_words = sum(len(word) for word in _PIECES.regex.findall(value) if not _CONSONANTS.regex.search(word))
     turns = len(_TURNS.regex.findall(value))
     if _DIGIT.regex.search(value):
@@ -162,4 +180,6 @@ def _words_are_secret(name: Name, value: bytes) -> bool:
         return not names_a_field or (name.shouted and name.trust == "any" and value == b"secret")
     if name.trust == "any":
         return True
-    return len(value) >= (8 if name.shouted else 20) and b"." not in value and b"_" not in value
+    return (
+        len(value) >= (8 if name.shouted or name.kind == "password" else 20) and b"." not in value and b"_" not in value
+    )

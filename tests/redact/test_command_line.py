@@ -113,7 +113,10 @@ def test_list_masks_a_title_that_repeats_a_secret_from_the_conversation(cli):
 
 @pytest.mark.parametrize("level", ["all", "none"])
 def test_user_rules_add_words_and_patterns_and_allow_false_hits(cli, level):
-    text = "BLUE heron, blue_heron, Li, List, 海棠集团, \\u6d77\\u68e0, T-4821, door 77, help@x.example, masked [masked-email-1]"
+    text = (
+        "BLUE heron, blue_heron, Li, List, 海棠集团, \\u6d77\\u68e0, T-4821, door 77, "
+        "help@x.example, masked [masked-email-1]"
+    )
     path = save(cli.folder / "store", "s1", prompt(text))
     rules = cli.folder / "rules.toml"
     lines = [

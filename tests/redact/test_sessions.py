@@ -3,6 +3,7 @@
 import base64
 import copy
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -98,7 +99,7 @@ def test_a_label_that_a_later_session_already_uses_is_not_given_a_second_meaning
 def test_a_stream_is_redacted_as_one_text_and_keeps_its_pieces(cuts):
     text = f"好 API_TOKEN={SECRET} 和 a@x.example, {SECRET}"
     edges = [0, *sorted(cuts), len(text)]
-    stream = Stream("text", [text[start:end] for start, end in zip(edges, edges[1:], strict=False)])
+    stream = Stream("text", [text[start:end] for start, end in pairwise(edges)])
 
     message = redact(reply(text, call=ModelCall(streams=[stream]))).messages[0]
 
