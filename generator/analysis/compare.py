@@ -37,6 +37,11 @@ class Masking:
     def key(self, text: str) -> str:
         return unnumbered(text) if self.earlier else text
 
+    def attachment(self, file: File) -> str:
+        """Its content, but for a document that earlier masking may have left out of one run."""
+        by_name = self.earlier and not file.mime.startswith(("image/", "text/"))
+        return file.name if by_name else file.base64 or file.sha256 or file.url or file.name
+
 
 @dataclass(slots=True)
 class Pair:
@@ -105,10 +110,6 @@ def same_success(a: ToolCall, b: ToolCall) -> bool:
     return a.outcome == b.outcome or (a.failed and b.failed) or "unrecorded" in (a.outcome, b.outcome)
 
 
-def attachment_key(file: File) -> str:
-    return file.base64 or file.sha256 or file.url or file.name
-
-
 def _traits(comparison: Comparison, turn: Turn) -> Traits:
     key = comparison.masking.key
     tools = tuple((comparison.tool(call), call.failed) for call in turn.calls)
@@ -118,7 +119,7 @@ def _traits(comparison: Comparison, turn: Turn) -> Traits:
 
 def _differences(pair: Pair, masking: Masking) -> Iterator[Aspect]:
     a, b = pair.a, pair.b
-    if not masking.all_same(*([turn.prompt, *map(attachment_key, turn.attachments)] for turn in (a, b))):
+    if not masking.all_same(*([turn.prompt, *map(masking.attachment, turn.attachments)] for turn in (a, b))):
         yield "prompt"
     if not masking.all_same(*([part.text for part in turn.injections] for turn in (a, b))):
         yield "injections"

@@ -1,5 +1,6 @@
 """`compare`: where two runs part."""
 
+from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
 
@@ -52,7 +53,8 @@ def compare(
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
     items = run.find(a, b)
-    one, other = Door(run.redaction).read_items(items)
+    # Documents are read so that two of one name can be told apart. No output holds their bytes.
+    one, other = Door(replace(run.redaction, documents=True)).read_items(items)
     for warning in filter(None, map(oddities, (one, other))):
         run.warn(warning)
     premasked = any(isinstance(copy.store, SidecarStore) for item in items for copy in item.copies)

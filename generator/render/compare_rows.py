@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from ..analysis.compare import Comparison, Pair, attachment_key
+from ..analysis.compare import Comparison, Masking, Pair
 from ..analysis.final_path import Turn
 from ..analysis.hits import place_of
 from ..analysis.subsequence import stretches
@@ -106,19 +106,20 @@ def rows_of(comparison: Comparison, pair: Pair, sections: Mapping[str, str]) -> 
     def identity(cell: Cell) -> Hashable:
         if cell.call:
             return cell.place, comparison.tool(cell.call)
-        return (cell.place, masking.key(_content(cell))) if cell.place in ("injection", "attachment") else id(cell)
+        by_content = cell.place in ("injection", "attachment")
+        return (cell.place, masking.key(_content(cell, masking))) if by_content else id(cell)
 
     def row(a: Cell | None, b: Cell | None) -> Row:
-        same = bool(a and b and masking.same(_content(a), _content(b)))
+        same = bool(a and b and masking.same(_content(a, masking), _content(b, masking)))
         return Row(a, b, next(cell.place for cell in (a, b) if cell), same, masking.earlier)
 
     sides = zip(_cells(pair.a, pair.shared_calls, sections), _cells(pair.b, pair.shared_calls, sections), strict=True)
     return [row(*cells) for a, b in sides for cells in _opposite(a, b, [identity, lambda cell: cell.place])]
 
 
-def _content(cell: Cell) -> str:
+def _content(cell: Cell, masking: Masking) -> str:
     if isinstance(cell.part, File):
-        return attachment_key(cell.part)
+        return masking.attachment(cell.part)
     return cell.body if isinstance(cell.part, Injection | ToolCall) else cell.detail + cell.body
 
 

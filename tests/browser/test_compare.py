@@ -88,6 +88,8 @@ def test_on_a_phone_the_runs_are_stacked_and_named(visit, pages, language):
 
     upper, lower = page.locator("#round-33 .reasoning .tag").all()
     expect(lower).to_be_visible()
+    bar = page.locator("nav").bounding_box()
+    assert bar["height"] < 56, "it would cover the round that a link leads to"
     assert upper.bounding_box()["x"] == lower.bounding_box()["x"]
     assert page.evaluate("[...document.querySelectorAll('html, .round')].every(e => e.scrollWidth <= 390)")
 

@@ -1,3 +1,6 @@
+import base64
+import json
+
 import pytest
 
 from tests.builders import pair
@@ -95,6 +98,21 @@ def test_with_a_sidecar_the_verdict_claims_no_more_than_can_be_known(cli, level)
     for runs in ([site.sidecar_path("a"), site.sidecar_path("b")], ["a", site.sidecar_path("b")]):
         text = cli("compare", *runs, "--redact", level).stdout
         assert "identical apart from masked values" in text and "byte-identical" not in text
+
+
+def test_two_documents_of_one_name_differ_and_neither_reaches_the_page(cli):
+    contents = [base64.b64encode(b"%PDF-1.7\n\xff\0" + draft * 20).decode() for draft in (b"first", b"final")]
+    root = BUILDERS["claude-code"].write(cli.home, [Script("a"), Script("b")])
+    for log, data in zip(sorted(root.rglob("*.jsonl")), contents, strict=True):
+        records = [json.loads(line) for line in log.read_bytes().splitlines()]
+        message = next(record["message"] for record in records if record["type"] == "user")
+        source = {"type": "base64", "media_type": "application/pdf", "data": data}
+        message["content"] = [{"type": "text", "text": "Hello"}, {"type": "document", "source": source}]
+        log.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+    assert firsts(cli, "a", "b", "--out", "c.html") == (1, None)
+    assert not [data for data in contents if data in (cli.folder / "c.html").read_text(encoding="utf-8")]
+    assert firsts(cli, "a", cli.build().sidecar_path("a")) == (None, None)
 
 
 def test_a_provider_error_is_told_although_no_tool_differs(cli):
