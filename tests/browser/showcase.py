@@ -51,7 +51,9 @@ def _busy_round():
             call("edit", "tax.py", changes=[patch], body="the patch as given"),
             call("write", "notes.txt", body="one\ntwo\n"),
             call("todo", "", todos=todos),
-            call("other", "", '{"rows": [{"note": "first\\nsecond"}]}', arguments={"query": "SELECT 1\nFROM dual"}),
+            call(
+                "other", "report", '{"rows": [{"note": "first\\nsecond"}]}', arguments={"query": "SELECT 1\nFROM dual"}
+            ),
             call("read", "logo.png", files=[File("image/png", "logo.png", data=PIXEL)]),
             call("subagent", "Count the callers", "Two callers.", body="Look everywhere.", child="helper"),
         ),

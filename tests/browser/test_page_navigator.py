@@ -154,6 +154,14 @@ def test_a_session_in_which_nobody_typed_navigates(cli, visit):
     expect(page.locator("#r1-1-2[open]")).to_be_in_viewport()
 
 
+def test_following_a_link_by_keyboard_takes_the_focus_along(show):
+    page = show()
+
+    page.locator(".failure a").first.press("Enter")
+
+    expect(page.locator("#r4-2-1 > summary")).to_be_focused()
+
+
 def test_keys_step_through_rounds(show):
     page = show()
 

@@ -38,7 +38,9 @@ def test_a_clean_session_has_a_short_overview(visit, showcase):
 def test_a_closed_call_is_one_line(show):
     page = show()
 
-    boxes = page.locator(".call").evaluate_all("rows => rows.map(row => [row.offsetHeight, row.firstChild.offsetLeft])")
+    boxes = page.locator("main .call").evaluate_all(
+        "rows => rows.map(row => [row.offsetHeight, row.firstChild.offsetLeft])"
+    )
 
     assert {tuple(box) for box in boxes} == {(24, 10)}
 
@@ -78,7 +80,10 @@ def test_todos_are_a_checklist(show):
 def test_other_tools_show_strings_as_lines(show):
     blocks = show().locator("#r1-2-7 pre").all_text_contents()
 
-    assert blocks == ["query:\n  SELECT 1\n  FROM dual\n", "rows:\n  - note:\n      first\n      second\n"]
+    assert blocks == [
+        "subject: report\nquery:\n  SELECT 1\n  FROM dual\n",
+        "rows:\n  - note:\n      first\n      second\n",
+    ]
 
 
 def test_an_image_is_shown_inline(show):

@@ -81,6 +81,11 @@ function followLink(event, link) {
   const hit = tree.contains(link) && target.matches("article, .row") && found.matches.find(({ item }) => item.entry?.target === target);
   if (hit) showHit(hit.first);
   else goTo(target);
+  if (!event.detail) {
+    // By keyboard: Tab goes on from where the link led.
+    const stop = target.querySelector("a[href], summary");
+    (stop?.offsetParent ? stop : link).focus({ preventScroll: true });
+  }
 }
 
 function followHash() {
