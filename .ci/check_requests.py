@@ -133,7 +133,10 @@ def recorded(home):
 def tracefolio(home, *arguments):
     command = [sys.executable, "-m", "tracefolio", *map(str, arguments), "--redact", "none"]
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "USERPROFILE": str(home), "PYTHONUTF8": "1"}
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    done = subprocess.run(command, env=environment, capture_output=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    return done.stdout.splitlines()
 
 
 def has_image(request):
@@ -143,7 +146,8 @@ def has_image(request):
 
 def ends_in_open_step(sidecar):
     """From format 2 on, a reply leaves no trace if the process is stopped during it."""
-    events = [event.get("type") for line in sidecar for event in json.loads(line).get("raw", ())]
+    lines = list(map(json.loads, sidecar))
+    events = [event.get("type") for holder in (lines[0]["session"], *lines) for event in holder.get("raw", ())]
     marks = [kind for kind in events if kind in ("step/start", "assistant/message", "assistant/attempt")]
     return marks[-1:] == ["step/start"]
 

@@ -165,7 +165,7 @@ class Log:
         return stream
 
     def _deltas(self, index: int, block: Record) -> list[Record]:
-        kind, words = block["type"], block.get("text", block.get("arguments"))
+        kind, words = block["type"], block["text" if "text" in block else "arguments"]
         pieces = [words[at : at + self.piece_length] for at in range(0, len(words), self.piece_length)]
         gaps = [18 + number * 7 % 31 for number in range(len(pieces))]
         named = {"index": index} | {key: block[key] for key in ("id", "name") if key in block}

@@ -34,7 +34,7 @@ class Context:
             case "user/message":
                 entry.message = self._input(event)
             case "tool/result":
-                self._result(entry, shadowed)
+                self._result(entry)
             case _:
                 entry.message = self._instruction(event, shadowed)
         if entry.message and shadowed:
@@ -54,14 +54,14 @@ class Context:
                 return summary
         return self._draft.add(message)
 
-    def _result(self, entry: Entry, shadowed: list[Entry]) -> None:
+    def _result(self, entry: Entry) -> None:
         event = entry.event
         if not event.replaces and (call := self._calls.answer(event)):
             entry.call = call
             return
         text, rest = split_text(self._draft.parts(result_of(event).get("content")))
         if event.replaces:
-            call = self._calls.latest.get(call_id_of(event)) if not shadowed else shadowed[0].call
+            call = self._calls.latest.get(call_id_of(event))
             notice = Notice("info", f"The result of {call.name if call else 'a call'} was shortened to", text)
         else:
             notice = Notice("damaged", f"no call was waiting for this result of {call_id_of(event)}", text)
@@ -118,7 +118,7 @@ class Context:
 
 def _shadow(shadowed: list[Entry], by: Message) -> None:
     """A result is marked on its own only where the reply that holds its call stays in view."""
-    hidden = set()
+    hidden: set[int] = set()
     for old in shadowed:
         if old.message and old.message is not by:
             old.message.shadowed_by = by.id

@@ -78,7 +78,8 @@ def link_by_brief(session: Session, children: list[tuple[Log, Session]]) -> None
 
 
 def _brief_of(log: Log) -> tuple[str, set[str]]:
-    label, prompts = "", set()
+    label = ""
+    prompts: set[str] = set()
     for record in log.peek(b"subagent/descriptor"):
         if record.get("type") == "subagent/descriptor":
             label = as_text(as_record(record.get("data")).get("label"))
