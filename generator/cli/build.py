@@ -9,6 +9,7 @@ import click
 
 from ..errors import TracefolioError, describe
 from . import console
+from .completion import session_argument
 from .context import Run, pass_run
 from .options import PATH, documents_option, example, filter_options, open_option, page_options, store_options
 
@@ -45,9 +46,10 @@ def build(
     zone: str | None,
     theme: Path | None,
 ) -> None:
-    """Build or update a site: a page and a sidecar for each session, and an index.
+    """Build or update a site.
 
-    Each PATH is a store, as with --db. Sessions that are in the site already stay there.
+    Writes a page and a sidecar for each session, and an index. Each PATH is a store, as with --db. Sessions that are in
+    the site already stay there.
     """
     from ..library.discovery import discover
     from ..library.selection import Filters
@@ -124,7 +126,7 @@ def _round_range(_context: click.Context, _parameter: click.Parameter, value: st
 
 
 @click.command(epilog=example("export latest --open", "export ses_4f2a --rounds 3-5 --out ticket"))
-@click.argument("session")
+@session_argument()
 @click.option("--out", type=PATH, default="tmp", metavar="DIR", help="Where to write. Default: tmp.")
 @click.option("--rounds", metavar="3-5", callback=_round_range, help="Only these rounds, marked as an excerpt.")
 @open_option
@@ -143,9 +145,10 @@ def export(
     zone: str | None,
     theme: Path | None,
 ) -> None:
-    """Write one session, with its subagents inside, as a page to attach and a sidecar.
+    """Write one session as a page to attach.
 
-    SESSION is an id, a unique prefix of one, "latest", or the path of a log.
+    The page has the subagents inside, and a sidecar beside it. SESSION is an id, a unique prefix of one, "latest", or
+    the path of a log.
     """
     from ..analysis.oddities import oddities
     from ..site.export import export_session

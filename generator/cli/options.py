@@ -31,7 +31,7 @@ def _stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
     """Store options may stand before or after the command, so they gather on the run."""
     run = context.ensure_object(Run)
-    if not value or context.resilient_parsing:
+    if not value or (context.resilient_parsing and parameter.name == "rules" and not value.is_file()):
         return
     if parameter.name == "paths":
         run.paths += value
