@@ -150,7 +150,7 @@ def test_a_failed_attempt_keeps_its_text_and_each_failure_is_told_once(site, ver
 
     assert (attempt["role"], attempt["unseen"]) == ("assistant", True)
     assert [notice["text"] for notice in notices(site, f"e{version}", "error")] == ["Service is busy"] * 2
-    assert [notice["label"] for notice in notices(site, f"e{version}", "retry")] == ["Retry 1 of 5 after 612 ms"]
+    assert [notice["label"] for notice in notices(site, f"e{version}", "retry")] == ["1 of 5, after 612 ms"]
 
 
 @every_version
@@ -217,6 +217,19 @@ def test_a_programs_calls_are_nested_and_not_counted(site):
 def test_an_unknown_event_is_shown_and_counted(site):
     assert "overcast" in site.page("program")
     assert site.sidecar("program")[0]["session"]["events"]["weather/report"] == 1
+
+
+def test_a_prompt_edited_in_the_queue_counts_once_and_an_untitled_session_is_listed_by_its_first(cli):
+    log = begun()
+    queued = log.queue("First draft")
+    edited = queued | {"content": [text("Second draft")]}
+    log.event("agent/inbox/spliced", {"target": "next-turn", "start": 0, "removedCount": 1, "inserted": [edited]})
+    log.save(cli.home)
+
+    site = cli.build()
+
+    assert (site.entry("s")["prompts"], holding(site, "s", "Second draft")["undelivered"]) == (2, True)
+    assert cli.json("list")[0]["title"] == site.entry("s")["title"] == "First question"
 
 
 def test_upgrading_the_format_is_no_rewrite(cli):

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from ...errors import StoreError
 from ...model import Json, Record, Session, SessionKind
-from ..values import as_int, as_number, as_record, as_text, as_time
+from ..values import as_int, as_list, as_number, as_record, as_text, as_time
 from .layout import Log, escaped, project_key, unescaped
 
 SOURCE = "dsh"
 _NEWEST_VERSION = 4
+_OPENING_ROWS = 50
 
 
 def is_header(record: Record) -> bool:
@@ -40,7 +42,19 @@ def read_head(log: Log) -> Session | None:
 def read_title(log: Log, head: Session) -> str:
     """A subagent's title may be its parent's, so it goes by its label."""
     label = _last_text(log, "subagent/descriptor", "label") if head.kind == "subagent" else ""
-    return label or _last_text(log, "session/title", "title")
+    return label or _last_text(log, "session/title", "title") or ("" if head.parent else _first_prompt(log))
+
+
+def _first_prompt(log: Log) -> str:
+    """Empty unless the first thing queued was also the first prompt delivered."""
+    queued = None
+    for record in islice(log.peek(), _OPENING_ROWS):
+        data = as_record(record.get("data"))
+        queued = queued or next(iter(as_list(data.get("inserted"))), None)
+        if record.get("type") == "user/message" and as_record(data.get("source")).get("kind") == "user":
+            blocks = map(as_record, as_list(data.get("content")) if queued in (None, data) else ())
+            return "\n\n".join(filter(None, (as_text(b.get("text")) for b in blocks if b.get("type") == "text")))
+    return ""
 
 
 def _last_text(log: Log, event_type: str, key: str) -> str:

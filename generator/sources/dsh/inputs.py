@@ -66,6 +66,7 @@ class Inbox:
             if (identity := _identity(written)) not in self._queued:
                 self._queued[identity] = _Queued(written, event.seq, event.time)
                 self._unplaced.append(self._queued[identity])
+            self._queued[identity].written = written
         if not in_turn:
             self.place()
 
@@ -100,6 +101,6 @@ def _unsent(part: Part) -> Part:
 
 def _identity(written: Record) -> tuple[str, str]:
     """A queued prompt can be edited under its id. Context is made anew, under another, when it is delivered."""
-    typed = as_record(written.get("source")).get("kind") == "user"
-    texts = (as_display(as_record(block).get("text")) for block in as_list(written.get("content")))
-    return as_text(written.get("id")) if typed else "", "".join(texts)
+    if as_record(written.get("source")).get("kind") == "user" and as_text(written.get("id")):
+        return written["id"], ""
+    return "", "".join(as_display(as_record(block).get("text")) for block in as_list(written.get("content")))

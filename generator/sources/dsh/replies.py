@@ -148,7 +148,7 @@ class Replies:
             self._report(event, failure_notice(event.data["failure"]))
         most = f" of {event.data['maxRetries']}" if event.data.get("maxRetries") else ""
         delay = as_count(event.data.get("delayMs"))
-        self._draft.tell(event, "retry", f"Retry {as_count(event.data.get('retry'))}{most} after {delay:,} ms")
+        self._draft.tell(event, "retry", f"{as_count(event.data.get('retry'))}{most}, after {delay:,} ms")
 
     def end_turn(self, event: Event) -> None:
         self.close()
