@@ -99,7 +99,7 @@ _DESCRIBING = word_set(
 
 @lru_cache(maxsize=16384)
 def secret_name(name: bytes) -> Name | None:
-    if b"masked-" in name or name in (b"PWD", b"OLDPWD", b"PASS"):
+    if b"masked-" in name or name in (b"PWD", b"OLDPWD", b"PASS", b"PublicKeyToken", b"publicKeyToken"):
         return None
     if not name.isascii():
         return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)

@@ -40,7 +40,7 @@ _SHAPED = [
 ]
 # And these must also go on at random, since names in code start the same way.
 _LIKELY = [
-    "sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-|bce-v3/ALTAK-",
+    "sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-[0-9a-f]{5}|bce-v3/ALTAK-",
     r"hv[sbr]\.|dp\.(?:st|pt|sa|ct)\.|sbp_|sb_secret_|glc_|ntn_|secret_|re_|figd_"
     r"|rnd_|nfp_|pul-|rubygems_|tskey-|ops_eyJ",
     r"PMAK-|NRAK-|sq0(?:atp|csp)-|xkeysib-|pscale_(?:tkn|pw|oauth)_|sq[apu]_|pat-(?:na|eu)1-|HRKU-|AKCp|cmVmdGtu|ABSK",

@@ -141,7 +141,7 @@ def is_sentence(value: bytes) -> bool:
 def is_secret(name: Name, written: bytes) -> bool:
     """For a value that is known to be a literal."""
     value = plain(written[:_JUDGED]).strip()
-    if len(value) < 3 or is_placeholder(value) or _REFERENCE.regex.match(value):
+    if len(value) < 3 or is_placeholder(value) or is_placeholder(written) or _REFERENCE.regex.match(value):
         return False
     if name.trust == "in-url":
         return name.kind == "api-key" and len(value) >= 24 and _is_generated_key(value)

@@ -28,7 +28,7 @@ def test_labelled_secrets_are_masked_and_look_alikes_stay(path, seed):
     touched = [case.text for case in failed if not case.secrets]
 
     assert len(missed) <= 0.05 * sum(bool(case.secrets) for case in cases(path)), missed
-    assert len(touched) <= 1, touched
+    assert not touched
 
 
 @pytest.mark.parametrize(
