@@ -1,22 +1,24 @@
 """A tool call as a row, with a view for each kind of tool."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+
+from markupsafe import Markup
 
 from ..model import Approval, Json, ToolCall
 from . import figures
 from .attachments import attachment
 from .line_diff import diff_runs, patch_runs
 from .outline import structured
-from .rows import Block, Note, Page, Row, fits_on_a_row
+from .rows import LARGEST_BLOCK, Block, Note, Page, Row, View, fits_on_a_row
 from .spans import Run
 
 _MOST_NUMBERED = 50_000
 _AGENT_NUMBERED = re.compile(r"^ *\d+(?::|→|\t|\|)", re.MULTILINE)
 
 
-def call_row(call: ToolCall, anchor: str, page: Page) -> Row:
+def call_row(call: ToolCall, anchor: str, page: Page, steps: Sequence[View]) -> Row:
     labels, shape = page.labels, call.shape
     row = Row(anchor, f"call {shape.kind} failed" if call.failed else f"call {shape.kind}", call.name, named=True)
     # Each view takes the arguments that it shows out of here. Whatever is left is listed.
@@ -40,6 +42,8 @@ def call_row(call: ToolCall, anchor: str, page: Page) -> Row:
         _INPUT_VIEWS.get(shape.kind, _plain_input)(call, row, page, body, arguments)
         if arguments or (call.input is not None and not isinstance(call.input, dict | str)):
             row.blocks.append(page.fields(arguments or call.input))
+    if steps:
+        row.blocks.append(Block("steps", Markup(), steps=steps))
     _add_result(call, row, page)
 
     if call.exit_code and call.outcome in ("ok", "failed"):
@@ -59,7 +63,7 @@ def call_row(call: ToolCall, anchor: str, page: Page) -> Row:
 
 
 def approval_text(approval: Approval, page: Page) -> str:
-    labels, clock = page.labels, page.clock(approval.time, "%H:%M:%S")
+    labels, clock = page.labels, page.time_of_day(approval.time)
     by = approval.by and labels["by"].format(who=approval.by)
     return figures.joined(labels["decision"][approval.decision], approval.scope, by, clock, approval.reason)
 
@@ -135,22 +139,24 @@ def _add_diffs(row: Row, page: Page, diffs: list[tuple[str, list[Run]]], failed:
 
 def _add_result(call: ToolCall, row: Row, page: Page) -> None:
     labels, kind, output = page.labels, call.shape.kind, call.output
-    caption = labels["result"] if row.blocks or call.steps else ""
+    caption = labels["result"] if row.blocks else ""
     if kind == "shell" and call.exit_code is not None:
         caption = figures.joined(labels["output"], labels["exit"].format(n=call.exit_code))
     if not output:
         if not call.files and call.outcome in ("ok", "failed"):
-            row.results.append(Block("empty", "", figures.joined(labels["no_output"], caption.partition(" · ")[2])))
+            row.blocks.append(
+                Block("empty", Markup(), figures.joined(labels["no_output"], caption.partition(" · ")[2]))
+            )
     elif kind == "read" and not call.failed and (call.first_line or _AGENT_NUMBERED.search(output, 0, 600)):
-        row.results.append(_file_body(output, call.subject, call.first_line, page))
-        row.results[-1].style += " result"
+        row.blocks.append(_file_body(output, call.subject, call.first_line, page))
+        row.blocks[-1].style += " result"
     elif kind not in ("shell", "read") and (value := structured(output)):
-        row.results.append(page.fields(value, caption, "fields result"))
+        row.blocks.append(page.fields(value, caption, "fields result"))
     else:
-        row.results.append(page.block("text result" if kind == "subagent" else "output result", output, caption))
+        row.blocks.append(page.block("text result" if kind == "subagent" else "output result", output, caption))
     if call.meta not in (None, {}, [], ""):
-        row.results.append(page.fields(call.meta, labels["meta"], "fields result"))
-        row.results[-1].folded = bool(output)
+        row.blocks.append(page.fields(call.meta, labels["meta"], "fields result"))
+        row.blocks[-1].folded = bool(output)
     if call.truncated:
         row.notes.append(Note(labels["truncated"]))
     if call.files:
@@ -164,9 +170,9 @@ def _file_body(text: str, path: str, first_line: int, page: Page) -> Block:
     if page.file_bodies.budget:
         block = page.coloured("source", page.file_bodies.runs(text, re.split(r"[./\\]", path)[-1]))
     else:
-        block = Block("source", page.shortened(text))
+        block = page.block("source", text)
     lines = text.count("\n") + (not text.endswith("\n"))
-    if first_line and lines <= _MOST_NUMBERED and len(block.html) >= len(text):
+    if first_line and lines <= _MOST_NUMBERED and len(text) <= LARGEST_BLOCK:
         block.gutter = _line_numbers(first_line, lines)
     return block
 

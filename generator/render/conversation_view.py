@@ -12,9 +12,10 @@ from . import figures
 from .outline import outline_runs
 from .part_view import PartViews
 from .replay import replay_data
-from .rows import Note, Page, Row, View, Words
+from .rows import Labels, Note, Page, Row, View, Words
 
 _LONGEST_PARAMETERS = 240
+_SHORTEST_FOLDED_RUN = 4  # injections
 
 
 @dataclass(slots=True)
@@ -30,6 +31,8 @@ class Card:
     until: str = ""  # anchor of the message that replaced this one in the model's context
     replay: str = ""
     context_known: bool = False
+    opens_run: tuple[str, str] | None = None  # the label and hint of a fold that starts with this card
+    closes_run: bool = False
 
 
 @dataclass(slots=True)
@@ -70,6 +73,24 @@ def _mark_answers(cards: list[Card]) -> None:
     for n in said:
         if n == said[-1] or not (cards[n + 1].message.role == "assistant" or any(model_calls(cards[n].message))):
             cards[n].style += " final"
+
+
+def _fold_injections(cards: list[Card], labels: Labels) -> None:
+    """Some agents send ten pieces of context before the first reply. A long run of them becomes one line."""
+    for injected, group in groupby(cards, _only_injects):
+        run = list(group)
+        origins = (
+            [part.origin for card in run for part in card.message.parts if isinstance(part, Injection)]
+            if injected
+            else []
+        )
+        if len(origins) >= _SHORTEST_FOLDED_RUN:
+            hint = figures.preview(", ".join(filter(None, dict.fromkeys(origins))), 200)
+            run[0].opens_run, run[-1].closes_run = (labels["injections"].format(n=len(origins)), hint), True
+
+
+def _only_injects(card: Card) -> bool:
+    return card.style.startswith("context") and all(isinstance(part, Injection) for part in card.message.parts)
 
 
 class Conversation:
@@ -121,6 +142,7 @@ class Conversation:
             if card := self._card(message, anchor, cards[-1].message if cards else None):
                 cards.append(card)
         _mark_answers(cards)
+        _fold_injections(cards, labels)
         stretch = Stretch(cards, branch)
         if branch or not number:
             name = labels["branch"].format(n=branch) if branch else labels["inherited_from"]
@@ -139,7 +161,7 @@ class Conversation:
         # Many stores give injected context the user's role, though no person wrote it.
         personal = message.entry or (message.role == "user" and not all(isinstance(part, Row) for part in parts))
         role = "assistant" if replying else "user" if personal else "context"
-        clock = self._page.clock(message.time, "%H:%M:%S")
+        clock = self._page.time_of_day(message.time)
         card = Card(message, anchor, f"{role} says" if says else role, parts, clock)
         if role == "user":
             card.speaker = figures.joined(labels["speaker"][message.entry or "typed"], message.agent)

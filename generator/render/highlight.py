@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from markupsafe import escape
+
 from .line_diff import patch_runs
-from .spans import Run
+from .spans import Run, spans
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -57,6 +59,11 @@ class Highlighter:
         runs = [(_style(token), text) for _, token, text in _lexer(name).get_tokens_unprocessed(code)]
         # Some lexers drop or reorder what they do not understand.
         return runs if "".join([text for _, text in runs]) == code else [("", code)]
+
+
+def code_block(code: str, language: str, highlighter: Highlighter) -> str:
+    html = spans(highlighter.runs(code, language))
+    return f'<pre tabindex="0" data-language="{escape(language)}"><code>{html}</code></pre>'
 
 
 @cache

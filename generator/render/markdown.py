@@ -10,9 +10,8 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
-from .highlight import Highlighter
+from .highlight import Highlighter, code_block
 from .rows import is_safe_link
-from .spans import spans
 
 _DEEPEST = 20  # the parser drops what is nested deeper
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]")
@@ -57,9 +56,7 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
     token = tokens[index]
-    language = "".join(token.info.split()[:1])
-    code = spans(env["highlighter"].runs(token.content, language))
-    return f'<pre tabindex="0" data-language="{escape(language)}"><code>{code}</code></pre>'
+    return code_block(token.content, "".join(token.info.split()[:1]), env["highlighter"])
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:

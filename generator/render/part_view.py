@@ -50,11 +50,9 @@ class PartViews:
         return None
 
     def _call(self, call: ToolCall, anchor: str) -> Row:
-        row = call_row(call, anchor, self.page)
-        if call.steps:
-            row.steps = self.of(call.steps, anchor, markdown=True)
-            if failed := sum(isinstance(step, ToolCall) and step.failed for step in call.steps):
-                row.facts = figures.joined(self.page.labels["failed_steps"].format(n=failed), row.facts)
+        row = call_row(call, anchor, self.page, self.of(call.steps, anchor, markdown=True) if call.steps else ())
+        if call.steps and (failed := sum(isinstance(step, ToolCall) and step.failed for step in call.steps)):
+            row.facts = figures.joined(self.page.labels["failed_steps"].format(n=failed), row.facts)
         if call.shadowed_by:
             row.until = self.anchors.get(call.shadowed_by, "")
             row.notes.append(Note(self.page.labels["pruned"], row.until))

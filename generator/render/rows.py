@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from ..model import Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
 from .outline import outline_runs
-from .spans import Run, spans
+from .spans import Run, escaped, spans
 
 Labels = Mapping[str, Any]
 
-_LARGEST_BLOCK = 3_000_000  # characters
+LARGEST_BLOCK = 3_000_000  # characters
 _KEPT_AT_EACH_END = 500_000
 _LONGEST_ON_A_ROW = 200
 
@@ -29,10 +31,11 @@ class Note(NamedTuple):
 @dataclass(slots=True)
 class Block:
     style: str
-    html: str  # Markup, or else text that the template escapes
+    html: Markup
     caption: str = ""
     gutter: str = ""  # line numbers
     folded: bool = False
+    steps: Sequence["View"] = ()  # in place of text: what ran inside a call
 
 
 @dataclass(slots=True)
@@ -74,8 +77,6 @@ class Row:
     notes: list[Note] = field(default_factory=list)
     todos: Sequence[tuple[str, str, str]] = ()  # status, its label, text
     blocks: list[Block] = field(default_factory=list)
-    steps: Sequence["View"] = ()
-    results: list[Block] = field(default_factory=list)
     files: Sequence[Attachment] = ()
     link: Note | None = None  # stays in sight below the closed row
     view = "row"
@@ -90,22 +91,23 @@ class Page:
 
     labels: Labels
     clock: Callable[[int, str], str]
+    time_of_day: Callable[[int], str]
     fences: Highlighter
     file_bodies: Highlighter
     subagents: dict[str, str]  # by session id, the anchor of a transcript on this page
 
     def shortened(self, text: str) -> str:
-        if len(text) <= _LARGEST_BLOCK:
+        if len(text) <= LARGEST_BLOCK:
             return text
         notice = self.labels["shortened"].format(n=f"{len(text) - 2 * _KEPT_AT_EACH_END:,}")
         return f"{text[:_KEPT_AT_EACH_END]}\n\n[… {notice} …]\n\n{text[-_KEPT_AT_EACH_END:]}"
 
     def block(self, style: str, text: str, caption: str = "") -> Block:
         text = self.shortened(text)
-        return Block(style, spans(ansi_runs(text)) if "\x1b" in text else text, caption)
+        return Block(style, spans(ansi_runs(text)) if "\x1b" in text else Markup(escaped(text)), caption)
 
     def coloured(self, style: str, runs: list[Run], caption: str = "") -> Block:
-        if sum([len(text) for _, text in runs]) > _LARGEST_BLOCK:
+        if sum([len(text) for _, text in runs]) > LARGEST_BLOCK:
             return self.block(style, "".join([text for _, text in runs]), caption)
         return Block(style, spans(runs), caption)
 

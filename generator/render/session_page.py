@@ -41,7 +41,7 @@ class Transcript:
 
 def warm_up(theme: Theme) -> None:
     """Compiles and imports what most pages need, so that forked workers need not."""
-    reply = Message("1", "assistant", parts=[Text("```python\npass\n```"), ToolCall("tool")])
+    reply = Message("1", "assistant", parts=[Text("*Code*\n```python\npass\n```"), ToolCall("tool")])
     render_session(theme, Session("", "", messages=[reply]))
 
 
@@ -50,11 +50,13 @@ def render_session(theme: Theme, session: Session, subagents: Sequence[Session] 
     anchors = [_TOP, *(f"s{number}" for number in range(1, len(sessions)))]
     labels = theme.labels["session"]
     on_page = {each.id: anchor for each, anchor in zip(sessions, anchors, strict=True)}
-    page = Page(labels, theme.clock, Highlighter(_FENCE_BUDGET), Highlighter(_file_budget(sessions)), on_page)
-    transcripts = [_transcript(each, anchor, page) for each, anchor in zip(sessions, anchors, strict=True)]
-    return theme.render(
-        "session.html", session=session, transcripts=transcripts, L=SimpleNamespace(**labels), figures=figures
+    page = Page(
+        labels, theme.clock, theme.time_of_day, Highlighter(_FENCE_BUDGET), Highlighter(_file_budget(sessions)), on_page
     )
+    transcripts = [_transcript(each, anchor, page) for each, anchor in zip(sessions, anchors, strict=True)]
+    shared = {"L": SimpleNamespace(**labels), "figures": figures}
+    conversations = [theme.fragment("rounds.html", transcript=each, **shared) for each in transcripts]
+    return theme.render("session.html", slots=conversations, session=session, transcripts=transcripts, **shared)
 
 
 def _file_budget(sessions: Sequence[Session]) -> int:

@@ -3,70 +3,107 @@
 import base64
 import hashlib
 import re
-import tomllib
+import traceback
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, tzinfo
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import minify_html
 from markupsafe import Markup
 
-from .theme_files import theme_files
+from .. import __version__
+from .labels import load_labels
+from .theme_files import ThemeError, read_theme_file, theme_files
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SLOT = "<slot></slot>"
 
 
 class Theme:
     def __init__(self, language: str, zone: tzinfo, override: Path | None = None) -> None:
         self.language, self.zone = language, zone
-        self._files = theme_files(override)
+        self.labels = load_labels(language, override)
+        self._files, self._override = theme_files(override), override
+        self._minute = lru_cache(maxsize=64)(lambda minute: self.clock(minute * 60_000 + 1, "%H:%M"))
         self._jinja = jinja2.Environment(
-            loader=jinja2.FunctionLoader(lambda name: self._read(f"templates/{name}")),
+            loader=jinja2.FunctionLoader(self._template),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            bytecode_cache=None if override else _compiled_templates(),
         )
         self._jinja.globals.update(t=self.labels, lang=language, bundle=cache(self._bundle), csp=_policy)
+        self._jinja.globals.update(slot=Markup(_SLOT))
         self._jinja.filters.update(clock=self.clock)
-
-    @cached_property
-    def labels(self) -> dict[str, dict[str, Any]]:
-        """Labels by file and key, as in `t.session.round`. English fills the gaps of another language."""
-        labels: dict[str, dict[str, Any]] = {}
-        for language in ("en", self.language):
-            for name in self._files:
-                if name.startswith(f"strings/{language}/"):
-                    labels.setdefault(Path(name).stem, {}).update(tomllib.loads(self._read(name) or ""))
-        return labels
 
     def clock(self, millis: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
 
-    def render(self, template: str, **context: object) -> bytes:
-        html = self._jinja.get_template(template).render(context)
+    def time_of_day(self, millis: int) -> str:
+        return f"{self._minute(millis // 60_000)}:{millis // 1000 % 60:02}" if millis else ""
+
+    def render(self, template: str, *, slots: Iterable[bytes] = (), **context: object) -> bytes:
+        """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, which come from `fragment`."""
+        # The minifier unescapes "<" in titles and attributes, so a slot goes through it as NUL, which no fragment holds.
+        html = self.fragment(template, **context).decode().replace(_SLOT, "\0")
+        page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
+        first, *rest = page.split(b"\0")
+        return b"".join([first, *(piece for pair in zip(slots, rest, strict=False) for piece in pair)])
+
+    def fragment(self, template: str, **context: object) -> bytes:
+        """Not minified: for bulk that is nearly all preformatted text, which the minifier would only copy, slowly."""
+        try:
+            html = self._jinja.get_template(template).render(context)
+        except ThemeError:
+            raise
+        except Exception as error:
+            if self._override is None or isinstance(error, MemoryError):
+                raise
+            cause = str(error).partition("\n")[0]
+            raise ThemeError(f"{self._blamed(error)}: {cause}") from error
         html = html.replace("\0", "␀").replace("\x1b", "␛")  # a browser would drop or hide them
         try:
-            return _minified(html)
-        except UnicodeEncodeError:  # rare, and a search for lone surrogates takes as long as minifying
-            return _minified(_SURROGATE.sub("\ufffd", html))
+            return html.encode()
+        except UnicodeEncodeError:  # rare, and too slow to search for beforehand
+            return _SURROGATE.sub("\ufffd", html).encode()
 
-    def _read(self, name: str) -> str | None:
-        return self._files[name].read_text(encoding="utf-8-sig") if name in self._files else None
+    def _blamed(self, error: Exception) -> str:
+        """The innermost template line, which Jinja puts into the traceback."""
+        paths = set(map(str, self._files.values()))
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
+        return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else str(self._override)
+
+    def _template(self, name: str) -> tuple[str, str, None] | None:
+        path = self._files.get(f"templates/{name}")
+        return (read_theme_file(path), str(path), None) if path else None
 
     def _bundle(self, *names: str) -> Markup:
         """Style sheets or scripts, joined and minified. Scripts share one scope of their own."""
-        text = "\n".join(self._read(name) or "" for name in names)
+        if missing := [name for name in names if name not in self._files]:
+            raise ThemeError(f"{self._override}: the theme has no file {missing[0]}")
+        text = "\n".join(read_theme_file(self._files[name]) for name in names)
         tag, text = ("style", text) if names[0].endswith(".css") else ("script", f"(()=>{{'use strict';\n{text}\n}})()")
         small = minify_html.minify(f"<{tag}>{text}</{tag}>", minify_css=True, minify_js=True)
         return Markup(small.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip())
 
 
-def _minified(html: str) -> bytes:
-    return minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):  # a full disk: compile again next time
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Jinja's private folder under the temporary one. It holds compiled templates, and nothing from a session."""
+    try:
+        return _CompiledTemplates(pattern=f"tracefolio-{__version__}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:

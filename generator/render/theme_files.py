@@ -4,8 +4,21 @@ import hashlib
 from importlib import import_module
 from pathlib import Path
 
+from ..errors import TracefolioError
+
 LANGUAGES = ("en", "zh-CN")
 _FOLDERS = ("templates", "css", "js", "strings")
+
+
+class ThemeError(TracefolioError):
+    """A file of the user's theme cannot be used, so no page can be made."""
+
+
+def read_theme_file(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ThemeError(f"{path}: not UTF-8 text") from error
 
 
 def theme_files(override: Path | None) -> dict[str, Path]:

@@ -48,6 +48,8 @@ def site(module_cli):
     save(store, "heir", prompt("From the parent", inherited=True), prompt("Its own"), kind="fork", parent="forked")
     rules = Injection("rule " * 2000, "instructions")
     save(store, "repeated", prompt("One"), context(rules), reply("1"), prompt("Two"), context(rules), reply("2"))
+    pieces = [context(Injection(f"text {name}", name)) for name in ("date", "skills", "tools", "folder")]
+    save(store, "crowded", prompt("Go"), *pieces, reply("Done"))
     save(store, "deep", *(reply("step") if number % 50 else prompt("on") for number in range(DEPTH)))
     return module_cli.build(store)
 
@@ -130,6 +132,20 @@ def test_a_long_injection_is_printed_once_and_linked_to_after_that(site, visit):
 
     expect(page.locator(".injection pre")).to_have_count(1)
     expect(page.locator(".injection pre")).to_be_visible()
+
+
+def test_a_run_of_injections_is_one_line_until_it_is_searched(site, visit):
+    page = visit(site.page_path("crowded"))
+    expect(page.locator("article:visible")).to_have_count(2)
+    expect(page.locator(".node li")).to_have_text(
+        ["UserGo", "⚡4 injectionsdate, skills, tools, folder", "AssistantDone"]
+    )
+
+    page.get_by_role("searchbox").fill("text tools")
+    page.keyboard.press("Enter")
+
+    expect(page.locator(".node li")).to_have_text(["⚡tools"])
+    expect(page.locator("mark")).to_be_in_viewport()
 
 
 def test_a_very_deep_chain_works(site, visit):

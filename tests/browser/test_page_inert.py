@@ -130,6 +130,16 @@ def test_the_policy_stops_a_script_that_is_not_the_page_s_own(page_path, visit, 
     assert page.evaluate("window.ran") is None
 
 
+def test_a_title_cannot_pose_as_the_conversation_s_place(cli, visit):
+    title = "<slot></slot>\0"
+    save(cli.folder / "store", "posing", prompt("Hello"), title=title)
+
+    page = visit(cli.build("store").page_path("posing"))
+
+    expect(page.locator("main article")).to_contain_text("Hello")
+    assert page.title().startswith("<slot></slot>")
+
+
 def test_a_hostile_hash_is_only_a_search(page_path, visit):
     page = visit(page_path, "#q=%3Cplanted%3E(%5B%25&filter=constructor&hit=-9&at=%22%5D")
 

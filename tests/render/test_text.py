@@ -14,7 +14,20 @@ from tracefolio.render.outline import outline_runs, structured
 from tracefolio.render.prose import prose
 
 lines = st.lists(st.sampled_from(["a", "b", "c", "+d", "-e", " "]), max_size=12)
-WORDS = [*"ab1 \n\n*`_#-+=>.)[](<&;:@!~|\\\t\r，中", "**", "word", " ", "\n- "]
+WORDS = [
+    *"ab1 \n\n*`_#-+=>.)[](<&;:@!~|\\\t\r，中",
+    "**",
+    "word",
+    " ",
+    "\n- ",
+    "\n\n- ",
+    "## ",
+    "\n\n```py\n",
+    "\n```",
+    "`a`",
+    "**a**",
+    "a",
+]
 
 
 def html(text):
@@ -54,12 +67,14 @@ def test_text_that_the_parser_would_drop_or_labour_over_is_left_verbatim(text):
 
 
 @settings(max_examples=2000)
-@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=10).map("".join).filter(str.strip))
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=12).map("".join).filter(str.strip))
 def test_the_fast_path_agrees_with_the_parser(text):
     def normal(markup):
-        return re.sub(r"\s*(</?(?:p|br|ul|li)>)\s*", r"\1", str(markup).replace("&gt;", ">")).replace("<p></p>", "")
+        return re.sub(r"\s*(</?(?:p|br|ul|li|h\d|pre[^>]*)>)\s*", r"\1", str(markup).replace("&gt;", ">")).replace(
+            "<p></p>", ""
+        )
 
-    assert normal(html(text)) == normal(markdown(text, Highlighter(0)))
+    assert normal(html(text)) == normal(markdown(text, Highlighter(10_000)))
 
 
 def test_highlighting_stops_at_its_budget_and_keeps_the_code():

@@ -24,12 +24,13 @@ function roundOf(inner) {
 function entriesOf(round) {
   if (round.entries) return round.entries;
   round.entries = [];
+  let branch;
   for (const article of round.section.querySelectorAll("article")) {
     const role = article.classList[0];
-    const abandoned = article.parentNode.hasAttribute("data-branch");
-    const own = { target: article, role, abandoned, parts: [], badges: [] };
-    const isFork = abandoned && article.previousElementSibling.tagName !== "ARTICLE";
-    if (isFork) round.entries.push({ target: article.parentNode, parts: [], badges: ["branch"] });
+    const abandoned = article.closest("[data-branch]");
+    const own = { target: article, role, abandoned, run: article.closest(".run"), parts: [], badges: [] };
+    if (abandoned && abandoned !== branch) round.entries.push({ target: abandoned, parts: [], badges: ["branch"] });
+    branch = abandoned;
     for (let part = article.firstElementChild; part; part = part.nextElementSibling) {
       const [kind, variety] = part.className.split(" ");
       const failed = kind === "row" && part.classList.contains("failed");
@@ -50,7 +51,7 @@ function entryItem(entry) {
   const words = parts.find((part) => part.matches(".words"));
   const shown = words || parts[0] || target;
   const line = shown.matches(".row, .branch") ? shown.firstElementChild : null;
-  const name = line && !shown.matches(".reasoning, .injection") ? line.querySelector("b").textContent.split(" · ")[0] : "";
+  const name = line && !shown.matches(".reasoning, .injection:not(.run)") ? line.querySelector("b").textContent.split(" · ")[0] : "";
   const sources = words ? [...words.children].slice(0, 3) : [line ? line.querySelector("span, i") : shown.querySelector(".x")];
   const text = sources.map((source) => source?.textContent.slice(0, 120)).join(" ");
   const badges = entry.badges.map((kind) => element("i", { className: `badge ${kind}`, role: "img", title: labels[kind] }, BADGES[kind]));
@@ -64,7 +65,12 @@ function listEntries(round) {
   comingIntoView.unobserve(round.node);
   round.node.querySelector("ol")?.remove();
   const list = element("ol", {});
-  for (const entry of entriesOf(round)) if (!wanted || wanted(entry)) list.append(entryItem(entry));
+  const entries = entriesOf(round);
+  entries.forEach((entry, position) => {
+    const { run } = entry;
+    if (wanted ? wanted(entry) : !run) list.append(entryItem(entry));
+    else if (!wanted && run !== entries[position - 1]?.run) list.append(entryItem({ ...entry, target: run, parts: [run] }));
+  });
   round.node.append(list);
   return list.childElementCount;
 }

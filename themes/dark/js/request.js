@@ -23,7 +23,7 @@ function showRequest(button) {
 }
 
 function branchOf(article) {
-  return article.parentNode.dataset.branch;
+  return article.closest("[data-branch]")?.dataset.branch;
 }
 
 // For each branch on the way to a reply, the position of the last message on that way.
