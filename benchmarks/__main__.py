@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks import peers, scale, wide
+from benchmarks import pages, peers, scale, wide
 from benchmarks.measure import Failure
 from benchmarks.suite import Settings, hardware, table_row
 
-SUITES = {"peers": peers.SUITE, "wide": wide.SUITE, "scale": scale.SUITE}
+SUITES = {"peers": peers.SUITE, "wide": wide.SUITE, "scale": scale.SUITE, "pages": pages.SUITE}
 _WORK = Path(__file__).parent.parent / "tmp" / "benchmarks"
 
 
@@ -17,7 +17,7 @@ _WORK = Path(__file__).parent.parent / "tmp" / "benchmarks"
 @click.argument("name", type=click.Choice(list(SUITES)), default="peers")
 @click.argument("patterns", metavar="[CASE]...", nargs=-1)
 @click.option("--work", type=click.Path(file_okay=False, path_type=Path), default=_WORK, help="Keeps peers and stores.")
-@click.option("--runs", type=click.IntRange(1), help="Timed runs of each job. Default: 5, 3 and 1 by suite.")
+@click.option("--runs", type=click.IntRange(1), help="Timed runs of each job. The default is by suite.")
 @click.option("--size", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales every input, as in 0.1.")
 @click.option("--seed", default=0, help="Another corpus of the same mix.")
 @click.option("--list", "only_list", is_flag=True, help="Name the cases and stop.")
@@ -25,7 +25,7 @@ def main(name, patterns, work, runs, size, seed, only_list):
     """Time a suite and print a Markdown table. A CASE is a name or a pattern, such as 'export:*' or '*:dsh'.
 
     peers: side by side with other exporters, which it installs. wide: every command on every source, at two sizes.
-    scale: very large stores, which take about 10 GB of disk.
+    scale: very large stores, which take about 10 GB of disk. pages: a long page and a large index in Chromium.
     """
     suite = SUITES[name]
     for pattern in patterns:

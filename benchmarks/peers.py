@@ -4,12 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import closing
 from functools import partial
 
 from benchmarks.corpus import mix
-from benchmarks.measure import TRACEFOLIO, Failure, Job, Timing, measure
+from benchmarks.measure import TRACEFOLIO, Job, Timing, measure
+from benchmarks.pages import opened
 from benchmarks.suite import Suite, verdict
 
 TRANSCRIPTS, LOG, TRAJECTORY = "claude-code-transcripts", "claude-code-log", "claude-code-log-trajectory"
@@ -21,7 +20,6 @@ _BUILD_ARGUMENTS = {
     TRAJECTORY: ("--provider", "opencode", "-f", "html", "-o", "out"),
 }
 _OUR_BUILD = (*TRACEFOLIO, "build", "--all", "--out", "out")
-_AFTER_A_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def installed(work, peer):
@@ -111,32 +109,15 @@ def export(settings, folder):
 
 
 def page_load(settings, folder):
-    from playwright.sync_api import sync_playwright
-
     corpus, jobs = _exports(settings, folder)
     for job in jobs:
         job.run()
     timings = [Timing([]) for _ in jobs]
-    with sync_playwright() as playwright:
-        for _ in range(settings.runs):
-            for job, timing in zip(jobs, timings, strict=True):
-                timing.runs.append(_load_seconds(playwright, job.pages()[0]))
+    for _ in range(settings.runs):
+        for job, timing in zip(jobs, timings, strict=True):
+            with opened(job.pages()[0]) as (_, seconds):
+                timing.runs.append(seconds)
     yield _row("Loading that page in Chromium", corpus, LOG, timings, 6)
-
-
-def _load_seconds(playwright, path):
-    """In a new, offline browser: from the navigation to the first frame after the load event."""
-    from tests.browser.chromium import launch
-
-    browser = launch(playwright)
-    if browser is None:
-        raise Failure("no Chromium found; `python -m tests.browser.chromium` fetches one")
-    with closing(browser):
-        page = browser.new_context(offline=True, viewport={"width": 1440, "height": 900}).new_page()
-        start = time.perf_counter()
-        page.goto(path.as_uri(), wait_until="load", timeout=0)
-        page.evaluate(_AFTER_A_FRAME)
-        return time.perf_counter() - start
 
 
 SUITE = Suite(

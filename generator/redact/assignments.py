@@ -68,6 +68,8 @@ _TYPE_NAME = Near(
 )
 _NAME_AFTER = Near(r'''"(?:key|name)": ?"([^"]{1,80})"''')
 _CLOSED_STRING = Near(r"[ ,);]|\+[\w.() ]+\+? ?\Z|\.\$")
+_NEXT_ATTRIBUTE = Near(r'''" +:[a-z][a-z.-]{0,60}="''')  # as in Vue's v-model="form.password" :type="text"
+_IN_TEMPLATE = Near(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the edge of a table's cell
 _SETTER = Near(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = Near(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
@@ -96,6 +98,8 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if not name or not (joint := _JOINT.regex.match(data, end, end + 400)):
         return []
     notation, position = joint.lastgroup, joint.end()
+    if _NEXT_ATTRIBUTE.regex.match(data, end) or (notation == "cell" and _IN_TEMPLATE.before(data, start, 120)):
+        return []
     if notation == "assigned" and (in_tuple := _place_in_tuple(data, start, position)) is not None:
         position = in_tuple
     flag = written.startswith(b"-")

@@ -1,7 +1,9 @@
-"""Running the built-in rules. One RE2 set reads everything once, and tells which rules to try on which lines."""
+"""Running the built-in rules. RE2 sets read everything, and tell which rules to try on which lines."""
 
 from collections import defaultdict
 from functools import cache
+from itertools import accumulate
+from typing import Any
 
 import re2
 
@@ -37,28 +39,34 @@ _WRAPPINGS = [
     ),
     Rule(r"(?i:passw|secret|token|_key|pwd|:5432:|PRIVATE KEY).*(?:\\n|\\\").*", _whole_line, r'\\n[^"\x27\\]|\\",'),
 ]
-_SECRETS = [
-    rule
-    for kind in (private_keys, tokens, headers, assignments, commands, prose, tables, nearby)
-    for rule in kind.RULES
-]
+_BY_FORM = [rule for kind in (private_keys, tokens, headers, assignments, commands) for rule in kind.RULES]
+_BY_CONTEXT = [rule for kind in (prose, tables, nearby) for rule in kind.RULES]
+
+
+def _clue_set(rules: list[Rule]) -> Any:
+    clues = re2.Set.SearchSet(re2_options(by_line=True))
+    for rule in rules:
+        clues.Add(f"(?m){rule.clue or rule.pattern}".encode())
+    clues.Compile()
+    return clues
 
 
 class Scanner:
-    def __init__(self, rules: list[Rule]) -> None:
-        self._rules = rules
-        self._set = re2.Set.SearchSet(re2_options(by_line=True))
-        for rule in rules:
-            self._set.Add(f"(?m){rule.clue or rule.pattern}".encode())
-        self._set.Compile()
+    def __init__(self, *groups: list[Rule]) -> None:
+        """RE2 builds a set's automaton as it reads, and one for all the rules costs more than a second pass."""
+        self._rules = [rule for group in groups for rule in group]
+        self._sets = list(zip(map(_clue_set, groups), accumulate(map(len, groups), initial=0), strict=False))
+
+    def _selected(self, block: bytes) -> list[int]:
+        return sorted([first + number for clues, first in self._sets for number in clues.Match(block) or ()])
 
     def scan(self, batch: Batch, layer: int = 0) -> Finds:
         finds: Finds = defaultdict(list)
         wrapped: list[tuple[int, Find]] = []
         read_up_to = [0] * len(self._rules)
-        joined, select = batch.joined, self._set.Match
+        joined = batch.joined
         for block_start, block_end in batch.blocks(_BLOCK):
-            for number in sorted(select(joined[block_start:block_end]) or ()):
+            for number in self._selected(joined[block_start:block_end]):
                 if read_up_to[number] >= block_end:
                     continue
                 rule = self._rules[number]
@@ -91,4 +99,4 @@ class Scanner:
 
 @cache
 def scanner_for(level: str) -> Scanner:
-    return Scanner([*_SECRETS, *(personal.RULES if level == "all" else ()), *_WRAPPINGS])
+    return Scanner(_BY_FORM, [*_BY_CONTEXT, *(personal.RULES if level == "all" else ()), *_WRAPPINGS])

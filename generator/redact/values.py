@@ -178,7 +178,7 @@ def _words_are_secret(name: Name, value: bytes) -> bool:
     if _ABOUT_SECRETS.regex.search(value):
         names_a_field = _FIELD.regex.match(value) or b"." in value or b":" in value or b"/" in value
         return not names_a_field or (name.shouted and name.trust == "any" and value == b"secret")
-    if name.trust == "any":
+    if name.trust == "any" or (name.shouted and value.islower() and len(value) >= 20 and b"." not in value):
         return True
     return (
         len(value) >= (8 if name.shouted or name.kind == "password" else 20) and b"." not in value and b"_" not in value
