@@ -72,7 +72,8 @@ class PartViews:
     def _injection(self, part: Injection, anchor: str) -> Row:
         labels = self.page.labels
         row = Row(anchor, "injection", labels["system_prompt" if part.system else "injection"])
-        row.subject = figures.joined(part.origin, part.label, *(name for name in part.selected if name != part.label))
+        origin = "" if part.system and part.origin in ("system", "system-prompt") else part.origin  # says no more
+        row.subject = figures.joined(origin, part.label, *(name for name in part.selected if name != part.label))
         row.hint = "" if part.label or part.selected else figures.preview(part.text)
         row.facts = labels["characters"].format(n=figures.count(len(part.text)))
         first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))

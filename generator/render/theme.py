@@ -48,8 +48,8 @@ class Theme:
         return f"{self._minute(millis // 60_000)}:{millis // 1000 % 60:02}" if millis else ""
 
     def render(self, template: str, *, slots: Iterable[bytes] = (), **context: object) -> bytes:
-        """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, which come from `fragment`."""
-        # The minifier unescapes "<" in titles and attributes, so a slot goes through it as NUL, which no fragment holds.
+        """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, made by `fragment`."""
+        # The minifier unescapes "<" in titles and attributes, so a slot passes it as NUL, which no fragment holds.
         html = self.fragment(template, **context).decode().replace(_SLOT, "\0")
         page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
         first, *rest = page.split(b"\0")
