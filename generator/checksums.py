@@ -11,6 +11,14 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def read_file(root: Path, name: str) -> bytes:
+    """A site's file that is missing reads as empty, which then fails its check."""
+    try:
+        return (root / name).read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
 def file_digest(path: Path) -> str | None:
     try:
         with path.open("rb") as file:

@@ -24,3 +24,9 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     return str(error) if isinstance(error, TracefolioError) else f"unexpected {type(error).__name__}: {error}"
+
+
+def explain(error: Exception) -> str:
+    """The cause, after the file that it concerns if the error names one."""
+    name = getattr(error, "filename", None)
+    return f"{name}: {describe(error)}" if name else describe(error)

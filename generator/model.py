@@ -18,6 +18,7 @@ Role = Literal["user", "assistant", "system"]
 # typed: a person's prompt. brief: a subagent's task or a scheduled run's objective. Both open a round.
 # command: a built-in slash command or a "!" shell command, which is shown but opens nothing.
 Entry = Literal["", "typed", "brief", "command"]
+Content = Literal["prompt", "reply", "reasoning", "injection", "call", "attachment"]
 ToolKind = Literal["shell", "read", "write", "edit", "search", "todo", "subagent", "other"]
 # unfinished: no result yet. unrecorded: the store keeps no results.
 Outcome = Literal["ok", "failed", "refused", "interrupted", "unfinished", "unrecorded"]
@@ -256,7 +257,7 @@ class Loss:
     """Finished content of a revision that the current session no longer has."""
 
     round: int
-    what: Literal["prompt", "reply", "reasoning", "injection", "call"]
+    what: Content
     fate: Literal["changed", "gone"]
 
 

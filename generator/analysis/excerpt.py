@@ -14,7 +14,8 @@ def excerpt(session: Session, subagents: Sequence[Session], first: int, last: in
     chosen = [round_ for round_ in rounds if first <= round_.number <= last]
     total = session.excerpt.total if session.excerpt else len(rounds)
     if not chosen:
-        raise TracefolioError(f"session {session.id} has no round {first}; it has {total}")
+        held = f"rounds {rounds[0].number} to {rounds[-1].number}" if rounds else "none"
+        raise TracefolioError(f"session {session.id} has no round {first}; it has {held}")
     cut = _reduced(session, [message for round_ in chosen for message in round_.messages])
     cut.excerpt = Excerpt(chosen[0].number, chosen[-1].number, total)
     if chosen[0] is not rounds[0] and (session.full_title or session.title).split() == rounds[0].prompt.split():

@@ -2,36 +2,54 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ..model import MASK_LABEL, Injection, Loss, Message, Notice, Reasoning, Session, Text, ToolCall
+from ..model import (
+    MASK_LABEL,
+    Content,
+    File,
+    Injection,
+    Loss,
+    Message,
+    Notice,
+    Reasoning,
+    Session,
+    Text,
+    ToolCall,
+    nested_parts,
+)
 from .content import scalars
 from .rounds import split_rounds
 
-What = Literal["prompt", "reply", "reasoning", "injection", "call"]
 _MASK = "\0masked\0"
+_KINDS_WITH_SPACES = {"password", "secret", "custom", "phone", "user", "private-key", "cookie"}
 
 
 class Piece(NamedTuple):
     """A piece of content, in terms that survive an app's format upgrade: no ids, times or positions."""
 
-    what: What
+    what: Content
     text: str
     round: int
     finished: bool
+    settled: bool  # its place in the conversation will not change as that grows
+    wide_masks: bool  # a mask in it may stand for several words
 
 
 def pieces(session: Session) -> list[Piece]:
-    return [
-        Piece(what, MASK_LABEL.sub(_MASK, text), round_.number, not message.running)
-        for round_ in split_rounds(session)
-        for message in round_.messages
-        for what, text in _contents(message)
-        if text
-    ]
+    found = []
+    for round_ in split_rounds(session):
+        for message in round_.messages:
+            settled = not (message.branch or message.undelivered)
+            for what, text in _contents(message):
+                wide = any(kind in _KINDS_WITH_SPACES for kind, _ in MASK_LABEL.findall(text))
+                found.append(
+                    Piece(what, MASK_LABEL.sub(_MASK, text), round_.number, not message.running, settled, wide)
+                )
+    return [piece for piece in found if piece.text]
 
 
-def _contents(message: Message) -> Iterator[tuple[What, str]]:
+def _contents(message: Message) -> Iterator[tuple[Content, str]]:
     for part in message.parts:
         match part:
             case Text():
@@ -41,9 +59,16 @@ def _contents(message: Message) -> Iterator[tuple[What, str]]:
             case Injection():
                 yield "injection", part.text
             case Notice(kind="error"):
-                yield "reply", "error"
+                yield "reply", "\0error"
             case ToolCall() if part.outcome != "unfinished":
                 yield "call", "\n".join([part.name, *scalars(part.input), part.output])
+                if part.failed:  # apart, since a background command can be found to have failed later
+                    yield "call", f"\0failed {part.name}"
+    for part in nested_parts(message.parts):
+        if isinstance(part, File) and (part.base64 or part.withheld):
+            yield "attachment", f"\0file {part.name}"
+    if message.cost is not None:  # until it is priced, a reply may name only a tier
+        yield "reply", f"\0model {message.model}"
 
 
 def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
@@ -54,13 +79,13 @@ def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
     for piece in lost:
         replaced[piece.round, piece.what] -= 1
         found.append(Loss(piece.round, piece.what, "changed" if replaced[piece.round, piece.what] >= 0 else "gone"))
-    return found
+    return found or [Loss(piece.round, piece.what, "changed") for piece in _reordered(earlier, later)]
 
 
 def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[str]:
     """The values that `later` shows where `earlier` has a mask."""
     _, _, twins = _differences(earlier, later)
-    return [value for old, new in twins for value in _fillings(old.text, new.text) or () if _MASK not in value]
+    return [value for old, new in twins for value in _fillings(old, new.text) or () if value != _MASK]
 
 
 def _differences(
@@ -89,32 +114,67 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     return left
 
 
+def _reordered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
+    """Prompts and replies that have changed places. One that occurs twice has no place to tell by."""
+
+    def said_once(content: Sequence[Piece]) -> dict[str, Piece]:
+        counts = Counter(piece.text for piece in content)
+        words = (piece for piece in content if piece.what in ("prompt", "reply") and "\0" not in piece.text)
+        return {piece.text: piece for piece in words if piece.settled and piece.finished and counts[piece.text] == 1}
+
+    before, after = said_once(earlier), said_once(later)
+    orders = zip(filter(after.__contains__, before), filter(before.__contains__, after), strict=True)
+    return [before[old] for old, new in orders if old != new]
+
+
 def _alike(one: Piece, other: Piece) -> bool:
-    return one.what == other.what and bool(_fillings(one.text, other.text) or _fillings(other.text, one.text))
+    return one.what == other.what and bool(_fillings(one, other.text) or _fillings(other, one.text))
 
 
-def _fillings(masked: str, text: str) -> list[str] | None:
-    """What stands in place of each mask, if that is all that tells `text` from `masked`."""
-    if _MASK not in masked:
+def _fillings(masked: Piece, text: str) -> list[str] | None:
+    """The value in place of each mask, if that is all that tells `text` from the masked piece."""
+    if _MASK not in masked.text:
         return None
-    first, *middle, last = masked.split(_MASK)
+    first, *middle, last = masked.text.split(_MASK)
     if not text.startswith(first):
         return None
     position, fillings = len(first), []
     for literal in middle:
-        if (found := text.find(literal, position)) < 0:
+        if (found := text.find(literal, position + 1)) < 0:
             return None
         fillings.append(text[position:found])
         position = found + len(literal)
-    return [*fillings, text[position : len(text) - len(last)]] if text.endswith(last, position) else None
+    fillings.append(text[position : len(text) - len(last)])
+    fits = text.endswith(last, position) and all(_is_one_value(value, masked.wide_masks) for value in fillings)
+    return fillings if fits else None
 
 
-def fullest(copies: Sequence[Session]) -> Session:
-    """The first copy, unless another continues it."""
+def _is_one_value(text: str, may_have_spaces: bool) -> bool:
+    return text == _MASK or (_MASK not in text and (len(text.split()) == 1 or (may_have_spaces and bool(text))))
+
+
+def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Session:
+    """The copy that continues the others; of two that have diverged, the one that was active last.
+
+    Between equals, one that is `firsthand` from its agent's store wins over a sidecar, and else the earlier.
+    """
     best, *others = [copy for copy in copies if not copy.revision] or copies
     held = pieces(best) if others else []
+
+    def richness(copy: Session, content: list[Piece]) -> tuple[bool, int, int, bool]:
+        return not copy.excerpt, len(content), sum(copy.events.values()), any(copy is each for each in firsthand)
+
     for other in others:
         offered = pieces(other)
-        if not losses(held, offered) and (losses(offered, held) or len(offered) > len(held)):
+        lacks, adds = bool(losses(held, offered)), bool(losses(offered, held))
+        if lacks and adds:
+            wins = (not other.excerpt, _last_active(other)) > (not best.excerpt, _last_active(best))
+        else:
+            wins = adds or (not lacks and richness(other, offered) > richness(best, held))
+        if wins:
             best, held = other, offered
     return best
+
+
+def _last_active(session: Session) -> int:
+    return max((message.time for message in session.messages), default=0)

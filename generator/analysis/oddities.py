@@ -10,7 +10,10 @@ def oddities(session: Session) -> str:
     notices = [part for message in session.messages for part in nested_parts(message.parts) if isinstance(part, Notice)]
     damaged = [notice.label for notice in notices if notice.kind == "damaged"]
     unknown = Counter(notice.label for notice in notices if notice.kind == "unknown")
-    found = [f"{len(damaged)} damaged or inconsistent, the first: {damaged[0]}"] if damaged else []
+    found = [f"damaged records ({len(damaged)}), the first: {damaged[0]}"] if damaged else []
     if unknown:
-        found.append("of unknown type: " + ", ".join(f"{name} ({count})" for name, count in unknown.most_common(5)))
-    return f"session {session.id} has records that are {'; '.join(found)}" if found else ""
+        found.append(
+            "unknown records, shown in place: "
+            + ", ".join(f"{name} ({count})" for name, count in unknown.most_common(5))
+        )
+    return f"session {session.id} has {'; '.join(found)}" if found else ""

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..errors import TracefolioError, describe
+from ..errors import TracefolioError, explain
 from . import console
 from .archive import remove, verify
 from .build import build, export
@@ -41,8 +41,7 @@ class Commands(click.Group):
         except (TracefolioError, OSError, MemoryError) as error:
             _discard_output()
             if not _is_closed_pipe(error):
-                name = getattr(error, "filename", None)
-                run.error(f"{name}: {describe(error)}" if name else describe(error))
+                run.error(explain(error))
         sys.exit(int(run.failed))
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import TracefolioError, describe
+from ..errors import TracefolioError, explain
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
@@ -51,8 +51,8 @@ def build(
     Writes a page and a sidecar for each session, and an index. Each PATH is a store, as with --db. Sessions that are in
     the site already stay there.
     """
-    from ..library.discovery import discover
     from ..library.selection import Filters
+    from ..site.archive import is_site
     from ..site.build import Order
     from ..site.settings import Wishes
 
@@ -61,22 +61,38 @@ def build(
         raise click.UsageError("--out may be a share: name a store or a filter, or take every session with --all")
     wishes = Wishes(run.level, run.rules, documents, language, zone, theme)
     order = Order(out or DEFAULT_SITE, wishes, filters, force, run.demo)
-    if not watch:
+    if not is_site(order.out) and order.out.resolve() in (path.resolve() for path in run.paths):
+        raise click.UsageError("--out is one of the stores, and nothing is written into a store")
+    if watch:
+        _keep_building(run, order, open_it)
+    else:
         _build_once(run, order, open_it)
-        return
 
-    from ..site.watch import changes
+
+def _keep_building(run: Run, order: "Order", open_it: bool) -> None:
+    from ..library.discovery import discover
+    from ..site.watch import watch_stores
+
+    last_outcome = None
+
+    def attempt() -> bool:
+        nonlocal last_outcome
+        outcome = ""
+        try:
+            _build_once(run, order, open_it and last_outcome is None, watching=True)
+            order.force = False
+        except (TracefolioError, OSError) as error:
+            if last_outcome is None:
+                raise
+            # A share that is away for a while must not end the watch, nor fill the terminal.
+            if (outcome := explain(error)) != last_outcome:
+                run.error(f"{outcome}; trying again")
+        last_outcome = outcome
+        return not outcome
 
     console.say("Watching the stores. Stop with Ctrl+C.")
     try:
-        for builds, _ in enumerate(changes(lambda: discover(run.store_paths(), run.env, order.out))):
-            try:
-                _build_once(run, order, open_it and not builds, watching=True)
-            except (TracefolioError, OSError) as error:
-                if not builds:
-                    raise
-                run.error(describe(error))  # a share that is away for a while must not end the watch
-            order.force = False
+        watch_stores(lambda: discover(run.store_paths(), run.env, order.out), attempt)
     except KeyboardInterrupt:
         run.failed = False
 
@@ -95,7 +111,8 @@ def _build_once(run: Run, order: "Order", open_it: bool, watching: bool = False)
     run.report(shelf)
     if not built.head:
         return
-    counts = ", ".join(f"{len(keys):,} {change}" for change, keys in built.changes.items() if keys)
+    news = [f"{len(keys):,} {change}" for change, keys in built.changes.items() if keys]
+    counts = ", ".join(news + [f"{console.plural(built.restored, 'file')} restored"] * bool(built.restored))
     if counts or not watching:
         console.say_masked(built.masked, built.uninspected)
         console.say(f"{console.plural(built.sessions, 'session')} in the site: {counts or 'nothing changed'}.")
@@ -157,7 +174,7 @@ def export(
     settings = settle(Wishes(run.level, run.rules, documents, language, zone, theme), {})
     done = export_session(run.find(session, subagents=True), out, settings, rounds)
     sessions = [done.session, *done.subagents]
-    for warning in (*filter(None, map(oddities, sessions)), *done.errors):
+    for warning in (*filter(None, map(oddities, sessions)), *done.errors, *done.warnings):
         run.warn(warning)
     run.failed |= bool(done.errors)
     console.say_masked(

@@ -42,13 +42,13 @@ def compare(
     from ..analysis import compare as analysis
     from ..analysis.oddities import oddities
     from ..library.door import Door
+    from ..library.shelf import is_firsthand
     from ..render.compare_page import PAGE_MARK, render_comparison
     from ..render.compare_text import comparison_text
     from ..render.compare_verdict import verdict_record
     from ..render.theme import Theme
     from ..site.settings import Wishes, settle
     from ..site.single_file import write_own
-    from ..sources.sidecars import SidecarStore
 
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
@@ -57,7 +57,7 @@ def compare(
     one, other = Door(replace(run.redaction, documents=True)).read_items(items)
     for warning in filter(None, map(oddities, (one, other))):
         run.warn(warning)
-    premasked = any(isinstance(copy.store, SidecarStore) for item in items for copy in item.copies)
+    premasked = not all(is_firsthand(copy) for item in items for copy in item.copies)
     comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))
 
     if as_json:

@@ -1,6 +1,5 @@
 """Printing. Data goes to standard output and all else to standard error; nothing from a store can drive a terminal."""
 
-import io
 import json
 import os
 import re
@@ -20,9 +19,10 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 
 def prepare_streams() -> None:
     """A console in cp1252 or GBK shows what it cannot encode as escapes."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115 (a scheduler may give none)
+        setattr(sys, name, stream)
+        stream.reconfigure(errors="backslashreplace")
 
 
 def printable(text: str) -> str:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from .dsh import write as write_dsh
+from .opencode import write as write_opencode
+from .quick import write as write_quick
+
 
 def write_demo(home: Path) -> None:
-    from . import dsh, opencode, quick
-
-    for module in (opencode, dsh, quick):
-        module.write(home)
+    for write in (write_opencode, write_dsh, write_quick):
+        write(home)

@@ -22,6 +22,7 @@ class Search:
     named: bool  # by the user, so finding nothing there is an error
     stores: list[Store] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    emptiness: str = ""  # why a named place gave nothing, though it could be searched
 
 
 def usual_places(env: str | None = None) -> list[Place]:
@@ -42,7 +43,7 @@ def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = 
                 seen.add(identity)
                 search.stores.append(store)
         if search.named and not found and not search.errors and search.place.path.resolve() != skipped:
-            search.errors.append(f"{search.place.path}: {_why_nothing(search.place.path)}")
+            search.emptiness = f"{search.place.path}: {_why_nothing(search.place.path)}"
     return searches
 
 

@@ -9,7 +9,7 @@ from ..errors import StoreError, describe
 from ..model import MASK_LABEL, Session
 from ..redact import Redaction, Redactor, may_hold_learnt_secret
 from ..sources.store import Listing
-from .shelf import Item, session_key
+from .shelf import Item, is_firsthand, session_key
 
 _TITLE_CHARACTERS = 120
 
@@ -68,7 +68,8 @@ def read_head(item: Item, redaction: Redaction) -> Session:
 
 
 def _load_fullest(item: Item) -> Session:
-    return fullest([_load(copy) for copy in item.copies])
+    copies = [_load(copy) for copy in item.copies]
+    return fullest(copies, [session for session, copy in zip(copies, item.copies, strict=True) if is_firsthand(copy)])
 
 
 def _load(listing: Listing) -> Session:

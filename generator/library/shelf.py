@@ -56,9 +56,14 @@ def session_key(head: Session) -> str:
     return hashlib.sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()[:20]
 
 
+def is_firsthand(listing: Listing) -> bool:
+    """From an agent's own store, as opposed to a sidecar, which was redacted when it was written."""
+    return not listing.head.key
+
+
 def open_shelf(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> Shelf:
     shelf = Shelf(discover(paths, env, skip))
-    shelf.errors = [error for search in shelf.searches for error in search.errors]
+    shelf.errors = [error for search in shelf.searches for error in (*search.errors, search.emptiness) if error]
     items: dict[str, Item] = {}
     for store in shelf.stores:
         errors = []

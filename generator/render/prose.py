@@ -3,7 +3,6 @@
 from markupsafe import Markup
 
 from .highlight import Highlighter
-from .simple_markdown import simple_markdown
 
 _LONGEST = 300_000
 _MOST_BRACKETS = 3000  # each can cost the parser a scan of its paragraph
@@ -14,8 +13,6 @@ def prose(text: str, highlighter: Highlighter) -> Markup | None:
     """None where the text is too large or too tangled to parse, and has to be shown as it is."""
     if len(text) > _LONGEST or text.count("[") > _MOST_BRACKETS or _cells(text) > _CELLS_PER_CHARACTER * len(text):
         return None
-    if (html := simple_markdown(text, highlighter)) is not None:
-        return Markup(html)
     from .markdown import markdown
 
     return markdown(text, highlighter)

@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checksums import SUMS_FILE, digest, parse_sums
+from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
+from ..ledger import LEDGER_FILE, parse_ledger
 from ..model import Record
 from . import transaction
-from .ledger import LEDGER_FILE, parse_ledger
 from .names import file_name
 
 FORMAT = 1
@@ -78,19 +78,20 @@ class Archive:
         return json.dumps(state, default=vars, sort_keys=True, separators=(",", ":")).encode()
 
 
-def read_file(root: Path, name: str) -> bytes:
-    try:
-        return (root / name).read_bytes()
-    except FileNotFoundError:
-        return b""
-
-
 def is_site(root: Path) -> bool:
     return transaction.interrupted(root) or any((root / name).is_file() for name in (LEDGER_FILE, CATALOGUE_FILE))
 
 
+def enclosing_site(folder: Path) -> Path | None:
+    """The site that a folder is, or lies in."""
+    folders = (folder.resolve(), *folder.resolve().parents)
+    return next((each for each in folders if all((each / name).is_file() for name in (LEDGER_FILE, STATE_FILE))), None)
+
+
 def read_catalogue(root: Path) -> tuple[bytes, Record]:
     """Refuses a newer format. Whether the file is intact is for the checksums to say."""
+    if root.exists() and not root.is_dir():
+        raise SiteError(f"{root} is not a folder")
     data, catalogue = read_file(root, CATALOGUE_FILE), {}
     with suppress(ValueError, TypeError, RecursionError):
         catalogue = dict(json.loads(data))
@@ -115,8 +116,7 @@ def read_archive(root: Path) -> Archive:
             if recorded.get(name) != digest(data):
                 raise SiteError(f"{name} is not as the last build left it")
     except SiteError as error:
-        remedy = f"restore it from a backup, or carry on in a new site with `tracefolio build {root} --out NEW`"
-        raise SiteError(f"{root}: {error}; {remedy}") from error
+        raise SiteError(f"{root}: {error}; restore it from a backup") from error
     state = json.loads(state_data)
     return Archive(
         root,
@@ -149,6 +149,9 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     try:
         transaction.finish(root)
         yield
+    except OSError as error:
+        error.filename = error.filename or str(root)  # a failed write does not say where
+        raise
     finally:
         if not transaction.interrupted(root):
             transaction.finish(root)  # drops what a failed build had staged

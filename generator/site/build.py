@@ -9,7 +9,7 @@ from ..errors import SiteError, TracefolioError
 from ..library.selection import Filters, select
 from ..library.shelf import Item, Shelf, prepare
 from . import transaction
-from .archive import Archive, is_site, locked, read_archive, read_catalogue
+from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
 from .job import Result
 from .plan import Plan, plan_build
 from .settings import Settings, Wishes, settle
@@ -40,11 +40,14 @@ class Built:
     changes: dict[str, list[str]] = field(default_factory=dict)
     masked: Counter[str] = field(default_factory=Counter)
     uninspected: int = 0
+    restored: int = 0  # files that had been deleted or edited
 
 
 def build_site(order: Order, shelf: Shelf, feedback: Feedback) -> Built:
     """What could not be read is added to `shelf.errors`; all else is still written."""
     _, catalogue = read_catalogue(order.out)
+    if outer := enclosing_site(order.out.resolve().parent):
+        raise SiteError(f"{order.out} lies inside the site {outer}; choose another --out")
     remembered = {} if catalogue.get("demo") else catalogue.get("settings", {})
     chosen = prepare(shelf, select(shelf, order.filters, settle(order.wishes, remembered).redaction))
     if not chosen and order.filters != Filters():
@@ -54,6 +57,10 @@ def build_site(order: Order, shelf: Shelf, feedback: Feedback) -> Built:
 
     def survey() -> tuple[Archive, Settings, Plan]:
         archive, items = _admit(read_archive(order.out), chosen, order.demo, shelf.errors)
+        if order.filters.sessions:
+            shelf.errors += [
+                f"{i.head.id} was removed from this site for good" for i in items if i.key in archive.removed
+            ]
         settings = settle(order.wishes, archive.settings)
         return archive, settings, plan_build(archive, shelf, items, settings, order.force)
 
@@ -65,6 +72,7 @@ def build_site(order: Order, shelf: Shelf, feedback: Feedback) -> Built:
             pass
         else:
             if plan.idle:
+                shelf.errors += plan.errors
                 return Built(len(archive.entries), archive.head)
     with locked(order.out, feedback.waiting):
         return _carry_out(*survey(), order.force, shelf, feedback)
@@ -76,12 +84,8 @@ def _admit(archive: Archive, chosen: list[Item], packaged_demo: bool, errors: li
     demo = not real and (bool(chosen) or archive.demo)
     if demo and archive.ledger and not archive.demo:
         raise TracefolioError(f"{archive.root} is a real site, and the demo does not go into one; choose another --out")
-    if (
-        real
-        and len(real) < len(chosen)
-        and not errors.count(left_out := "demo sessions were left out of this real site")
-    ):
-        errors.append(left_out)
+    if real and len(real) < len(chosen):
+        errors.append("demo sessions were left out of this real site")
     if archive.demo and (real or packaged_demo):
         archive = Archive(archive.root, archive.sums)
     archive.demo = demo
@@ -94,8 +98,7 @@ def _carry_out(
     from .pool import run_jobs
     from .update import Update
 
-    for warning in plan.warnings:
-        feedback.warn(warning)
+    shelf.errors += plan.errors
     update = Update(archive, settings, repair=force)
     if not archive.ledger:  # a demo is being replaced
         for name in archive.sums:
@@ -115,7 +118,7 @@ def _carry_out(
 
     for warning in (*(result.oddities for result in results if result.oddities), *update.warnings):
         feedback.warn(warning)
-    built = Built(len(archive.entries), archive.head, update.changes)
+    built = Built(len(archive.entries), archive.head, update.changes, restored=update.transaction.restored)
     for result in results:
         built.masked.update(result.entry["masked"])
         built.uninspected += result.entry["uninspected"]

@@ -10,7 +10,7 @@ from ..library.shelf import Item
 from ..model import Session
 from ..render.session_page import render_session
 from ..sidecar import write_sidecar
-from .archive import is_site
+from .archive import enclosing_site
 from .names import folded, start_label, stems
 from .settings import Settings
 from .transaction import make_folder, write_whole
@@ -25,6 +25,7 @@ class Exported:
     page: Path
     sidecar: Path
     errors: list[str]  # of subagents that could not be read
+    warnings: list[str]
 
 
 def export_session(items: list[Item], out: Path, settings: Settings, rounds: tuple[int, int] | None) -> Exported:
@@ -42,18 +43,24 @@ def export_session(items: list[Item], out: Path, settings: Settings, rounds: tup
     sidecar_data = write_sidecar(session, settings.theme.zone, subagents)
 
     make_folder(out)
+    site = enclosing_site(out)
     present = {folded(path.name): path for path in out.iterdir()}
-    for stem in stems(
-        start_label(session.started, settings.theme.zone), session.full_title or session.title, session.id
-    ):
+    start = start_label(session.started, settings.theme.zone)
+    for stem in stems(start, session.full_title or session.title, session.id):
         page, sidecar = out / f"{stem}{ending}.html", out / f"{stem}{ending}.jsonl"
         clashes = [present[name] for name in (folded(page.name), folded(sidecar.name)) if name in present]
         # In a site's own folder, a page of this session is the archive's and not an earlier export.
-        if not clashes or (all(_is_of(path, session.key) for path in clashes) and not is_site(out.resolve().parent)):
+        if not clashes or (all(_is_of(path, session.key) for path in clashes) and not site):
             break
     write_whole(sidecar, sidecar_data)
     write_whole(page, page_data)
-    return Exported(session, subagents, page, sidecar, errors)
+    if site:
+        warnings = [f"{out} is in a site, so `verify` will name these files as added"]
+    else:
+        others = (path for path in present.values() if path.name.startswith(start) and path.suffix == ".html")
+        earlier = [p for p in others if p != page and not cut and "_round" not in p.name and _is_of(p, session.key)]
+        warnings = [f"an earlier export, which may be masked less, is still there: {path}" for path in earlier]
+    return Exported(session, subagents, page, sidecar, errors, warnings)
 
 
 def _is_of(path: Path, key: str) -> bool:

@@ -8,7 +8,9 @@ from ..analysis.oddities import oddities
 from ..checksums import digest
 from ..errors import StoreError, describe
 from ..library.door import Door
+from ..library.shelf import is_firsthand
 from ..model import Record, Session
+from ..render.theme_files import ThemeError
 from ..sidecar import write_sidecar
 from ..sources.store import Listing
 from .catalogue import full_entry
@@ -17,11 +19,15 @@ from .revisions import Copy, reconcile
 from .settings import Settings
 from .terms import search_terms
 
+LEFT_ALONE = "This session's files stay as they are, and get no tighter redaction"
+
 
 @dataclass(slots=True)
 class Job:
     key: str
     fresh: list[tuple[str, Listing]] = field(default_factory=list)  # each with the key of its store
+    troubled: set[str] = field(default_factory=set)  # keys of the stores that could not be read in full
+    missing: tuple[str, str] | None = None  # the name and digest of a lost sidecar, which the store must give again
     archived: list[Listing] = field(default_factory=list)
     origin: str = ""
     named_after: list[str] = field(default_factory=list)
@@ -53,13 +59,17 @@ class Result:
     oddities: str = ""
 
 
+def lost_sidecar(name: str) -> str:
+    return f"{name} is missing; restore it, or give it up by deleting its page and building with --force"
+
+
 def run_job(job: Job, settings: Settings, staging: Path) -> Result:
     result, door = Result(job.key), Door(settings.redaction)
     fresh = []
     # Each copy is read on its own, so that its labels are numbered as in a first build.
     for store, listing in job.fresh:
         try:
-            fresh.append(Copy(door.read([listing])[0], store))
+            fresh.append(Copy(door.read([listing])[0], store, is_firsthand(listing), store not in job.troubled))
         except StoreError as error:
             result.errors.append(str(error))
             result.failed_stores.add(store)
@@ -68,14 +78,10 @@ def run_job(job: Job, settings: Settings, staging: Path) -> Result:
         if fresh or archived:
             _make(job, fresh, archived, door, settings, staging, result)
     except StoreError as error:
-        result.errors.append(f"{error}. This session's files were left as they are")
-    except OSError:
-        raise  # the site's disk, not this session
+        result.errors.append(f"{error}. {LEFT_ALONE}")
+    except (OSError, ThemeError):
+        raise  # the site's disk or theme, not this session
     except Exception as error:
-        from jinja2 import TemplateError
-
-        if isinstance(error, TemplateError) and settings.theme_folder:
-            raise
         result.errors.append(f"session {(fresh[0].session if fresh else archived[0]).id}: {describe(error)}")
     result.errors = [door.text(error) for error in result.errors]
     return result
@@ -86,16 +92,15 @@ def _make(
 ) -> None:
     from ..render.session_page import render_session
 
+    marks = [copy.session.gone for copy in fresh if not copy.session.revision]
     current, revisions = reconcile(fresh, archived, job.origin)
     session = current.session
-    session.gone = (
-        all(copy.session.gone for copy in fresh if not copy.session.revision) if fresh else job.gone or session.gone
-    )
+    session.gone = all(marks) if marks else job.gone or session.gone
     if revisions and job.same_redaction:
         # A rewrite can drop the line that showed a value to be secret, and leave the value.
         now = pieces(session)
         door.learn(value for earlier in archived for value in uncovered(pieces(earlier), now))
-    if len(fresh) > 1 or revisions:
+    if len(fresh) > 1 or revisions or (archived and session.files):
         for each in (session, *revisions):
             door.redact([each])
     for each in (session, *revisions):
@@ -104,6 +109,8 @@ def _make(
             name = f"{job.key}.{each.revision}.{extension}"
             (staging / name).write_bytes(data)
             result.files.append(Staged(each.revision, extension, name, digest(data)))
+    if job.missing and job.missing[1] not in (file.digest for file in result.files):
+        raise StoreError(lost_sidecar(job.missing[0]))
     result.terms = " ".join(term for each in (session, *revisions) for term in search_terms(each))
     result.origin, result.title, result.mentions = current.store, session.full_title or session.title, mentions(session)
     result.named_after = [door.text(text) for text in job.named_after]

@@ -21,10 +21,11 @@ def mentions(session: Session) -> list[str]:
 def with_links(page: bytes, links: dict[str, str]) -> bytes:
     end = page.rfind(b"</body>")
     end = len(page) if end < 0 else end
-    # Text from a store cannot hold the opening tag, since it is escaped.
-    start = page.rfind(_OPENING, 0, end)
+    # A title or an attribute can hold any text, so only a block that ends the body is ours.
+    start = page.rfind(b"<", 0, end - len(_CLOSING))
+    start = start if page.startswith(_OPENING, start) and page.endswith(_CLOSING, 0, end) else end
     block = json.dumps({"index": f"../{INDEX_FILE}"} | links).replace("<", "\\u003c").encode()
-    return b"".join((page[: end if start < 0 else start], _OPENING, block, _CLOSING, page[end:]))
+    return b"".join((page[:start], _OPENING, block, _CLOSING, page[end:]))
 
 
 class Neighbours:

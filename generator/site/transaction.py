@@ -98,6 +98,10 @@ class Transaction:
         return self.staging / self._staged[name] if name in self._staged else _inside(self.root, name)
 
     @property
+    def restored(self) -> int:
+        return sum(self._before.get(name) == self.sums[name] for name in self._staged)
+
+    @property
     def pending(self) -> bool:
         return bool(self._staged) or self.sums != self._before
 

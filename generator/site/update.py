@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..checksums import SUMS_FILE, file_digest, format_sums
+from ..ledger import LEDGER_FILE, format_ledger, next_entry
 from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, Kept
 from .job import Result
-from .ledger import LEDGER_FILE, format_ledger, next_entry
 from .links import Neighbours, with_links
 from .names import file_name, folded, start_label, stems, title_label
 from .search_index import SearchIndex
@@ -78,6 +78,8 @@ class Update:
         transaction.put(CATALOGUE_FILE, archive.catalogue_bytes())
         transaction.put(STATE_FILE, archive.state_bytes())
         transaction.put(INDEX_FILE, index)
+        if transaction.sums[INDEX_FILE] != archive.sums.get(INDEX_FILE):
+            self._warn_of_edits([INDEX_FILE])
         if transaction.pending:
             sums = format_sums(transaction.sums)
             archive.ledger.append(next_entry(archive.ledger, sums, self.changes))

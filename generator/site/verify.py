@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checksums import SUMS_FILE, digest, file_digest, parse_sums
+from ..checksums import SUMS_FILE, digest, file_digest, parse_sums, read_file
 from ..errors import SiteError
+from ..ledger import LEDGER_FILE, parse_ledger
 from ..model import Record
 from . import transaction
-from .archive import LOCK_FILE, is_site, read_catalogue, read_file
-from .ledger import LEDGER_FILE, parse_ledger
+from .archive import LOCK_FILE, is_site, read_catalogue
 
 _UNLISTED = {SUMS_FILE, LEDGER_FILE, LOCK_FILE, ".gitignore"}
 _UNLISTED |= {name + ending for name in (SUMS_FILE, LEDGER_FILE) for ending in (".sig", ".minisig", ".asc")}

@@ -1,7 +1,8 @@
 """Waiting for the stores to change, by their files' sizes and times alone."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import NoReturn
 
 from ..library.discovery import Search
 from ..sources.store import file_stamp
@@ -10,16 +11,15 @@ _SHORTEST_PAUSE = 1.0
 _IDLE_SHARE = 0.02  # of one core
 
 
-def changes(search: Callable[[], list[Search]]) -> Iterator[None]:
-    """Yields at once, and again whenever a store has changed, come or gone since just before the last yield."""
-    last = None
+def watch_stores(search: Callable[[], list[Search]], build: Callable[[], bool]) -> NoReturn:
+    """Build at once, and again whenever a store changes, comes or goes. A build that returns False is tried again."""
+    built = None
     while True:
         began = time.process_time()
         state = _state(search())
         pause = max(_SHORTEST_PAUSE, (time.process_time() - began) / _IDLE_SHARE)
-        if state != last:
-            last = state
-            yield
+        if state != built and build():
+            built = state
         time.sleep(pause)
 
 

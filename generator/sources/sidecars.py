@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import sidecar
-from ..checksums import SUMS_FILE, file_digest, parse_sums
+from ..checksums import SUMS_FILE, digest, file_digest, parse_sums, read_file
 from ..errors import StoreError
+from ..ledger import LEDGER_FILE, parse_ledger
 from ..model import Json, Record, Session
 from . import jsonl
 from .logs import LogStore
@@ -44,8 +45,11 @@ class SidecarStore(LogStore):
 
     def prepare(self, listings: list[Listing]) -> None:
         super().prepare(listings)
-        if (self.path / SUMS_FILE).is_file():
-            sums = parse_sums((self.path / SUMS_FILE).read_bytes())
+        if self.path.is_dir():
+            data = read_file(self.path, SUMS_FILE)
+            if parse_ledger(read_file(self.path, LEDGER_FILE))[-1]["sums"] != digest(data):
+                raise StoreError(f"{SUMS_FILE} is not what the site's ledger recorded; see `tracefolio verify`")
+            sums = parse_sums(data)
             for listing in listings:
                 listing.locator.digest = sums.get(listing.locator.path.relative_to(self.path).as_posix(), "")
 
@@ -60,9 +64,9 @@ class SidecarStore(LogStore):
         return _session(lines[0], lines)
 
 
-def sidecar_listing(path: Path, key: str, digest: str) -> Listing:
+def sidecar_listing(path: Path, key: str, recorded: str) -> Listing:
     """For a site that reads one of its own sidecars back."""
-    return Listing(SidecarStore("sidecar", path), Session(key, "", key=key), Locator(path, None, digest))
+    return Listing(SidecarStore("sidecar", path), Session(key, "", key=key), Locator(path, None, recorded))
 
 
 def _first_line(path: Path) -> Record:
@@ -75,6 +79,8 @@ def _subagents(first: Record) -> list[list[Json]]:
 
 def _head(first: Record, whole: bool = False) -> Session:
     own = as_record(first.get("session"))
+    if not own:
+        raise StoreError("not a Tracefolio sidecar")
     if (as_int(own.get("format")) or 0) > sidecar.FORMAT:
         raise StoreError(f"the sidecar has format {own['format']}, which needs a newer Tracefolio")
     try:

@@ -75,6 +75,7 @@ def test_a_console_that_lacks_chinese_gets_escapes(cli, noisy):
         ("dump bad --ro", ["plain,--roles"]),
         ("injections g", ["plain,good"]),
         ("compare good ", ["plain,latest", "plain,bad", "plain,good"]),
+        ("--demo export ses_demo_pair_b", ["plain,ses_demo_pair_bad"]),
         ("dump logs/", ["file,logs/"]),
     ],
 )

@@ -1,33 +1,16 @@
 """Markdown, diffs, terminal colours and outlines: none may lose text."""
 
-import re
-
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tracefolio.render.ansi import ansi_runs
 from tracefolio.render.highlight import Highlighter
 from tracefolio.render.line_diff import diff_runs, patch_runs
-from tracefolio.render.markdown import markdown
 from tracefolio.render.outline import outline_runs, structured
 from tracefolio.render.prose import prose
 
 lines = st.lists(st.sampled_from(["a", "b", "c", "+d", "-e", " "]), max_size=12)
-WORDS = [
-    *"ab1 \n\n*`_#-+=>.)[](<&;:@!~|\\\t\r，中",
-    "**",
-    "word",
-    " ",
-    "\n- ",
-    "\n\n- ",
-    "## ",
-    "\n\n```py\n",
-    "\n```",
-    "`a`",
-    "**a**",
-    "a",
-]
 
 
 def html(text):
@@ -45,7 +28,7 @@ def text_of(runs):
         ("见**“告警”**一节", "见<strong>“告警”</strong>一节"),
         ("Edit __init__.py", "Edit __init__.py"),
         (r"Open \\server\share\.git", r"Open \\server\share\.git"),
-        ("A <div> stays", "A &lt;div> stays"),
+        ("A <div> stays", "A &lt;div&gt; stays"),
         ("[note]: kept", "[note]: kept"),
         ("# Title", "<h3>Title</h3>"),
         ("| a |\n|--:|\n| 1 |", '<td class="right">1</td>'),
@@ -64,17 +47,6 @@ def test_markdown_keeps_a_programmer_s_text(text, expected):
 )
 def test_text_that_the_parser_would_drop_or_labour_over_is_left_verbatim(text):
     assert prose(text, Highlighter(0)) is None
-
-
-@settings(max_examples=2000)
-@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=12).map("".join).filter(str.strip))
-def test_the_fast_path_agrees_with_the_parser(text):
-    def normal(markup):
-        return re.sub(r"\s*(</?(?:p|br|ul|li|h\d|pre[^>]*)>)\s*", r"\1", str(markup).replace("&gt;", ">")).replace(
-            "<p></p>", ""
-        )
-
-    assert normal(html(text)) == normal(markdown(text, Highlighter(10_000)))
 
 
 def test_highlighting_stops_at_its_budget_and_keeps_the_code():

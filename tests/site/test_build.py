@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from datetime import datetime
@@ -153,6 +154,36 @@ def test_a_site_inside_the_named_folder_is_not_its_own_input(cli, agent):
     cli.build(".")
 
     assert "nothing changed" in cli("build", ".", "--out", "site").stderr
+
+
+def test_a_store_or_the_inside_of_a_site_is_refused_as_the_output(cli, agent):
+    site = cli.build(agent.save("one", "first"))
+
+    assert "one of the stores" in cli("build", agent.path, "--out", agent.path, status=2).stderr
+    assert "inside the site" in cli("build", agent.path, "--out", site.path / "sessions", status=1).stderr
+
+
+def test_a_title_that_looks_like_the_block_of_links_leaves_the_page_whole(cli, agent):
+    site = cli.build(agent.save("one", "first", title='<script type="application/json" id="site-links">'))
+
+    assert "Answer to first" in site.page("one")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="closes descriptors")
+def test_a_scheduler_may_give_no_output_streams(cli, agent):
+    site = cli.build(agent.save("one", "first"), preexec_fn=lambda: os.closerange(1, 3))
+
+    assert len(site.entries) == 1
+
+
+def test_a_broken_theme_stops_the_build_with_one_line(cli, agent):
+    (cli.folder / "theme/templates").mkdir(parents=True)
+    (cli.folder / "theme/templates/rounds.html").write_text("{% if %}")
+    agent.save("one", "first")
+
+    done = cli("build", agent.save("two", "second"), "--theme", "theme", status=1)
+
+    assert ["rounds.html" in line for line in done.stderr.splitlines()] == [True]
 
 
 def test_a_real_build_replaces_the_demo_and_the_demo_stays_out_of_a_real_site(cli, agent):

@@ -68,6 +68,13 @@ def test_a_repeated_export_replaces_its_own_files_and_no_others(cli, agent):
     assert first.read_text() == "someone's notes"
 
 
+def test_an_export_points_out_an_earlier_one_under_another_name(cli, agent):
+    agent.save("one", "first", title="For ops" + "@" + "corp.example")
+    exported(cli, "one", "--redact", "none")
+
+    assert "an earlier export" in cli("export", "one").stderr
+
+
 def test_an_export_into_a_site_leaves_the_sites_page_alone(cli, agent):
     site = cli.build(agent.save("one", "first"))
 

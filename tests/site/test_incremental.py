@@ -127,17 +127,22 @@ def test_a_site_built_with_rules_refuses_a_build_without_them(cli, agent):
 def test_missing_files_are_put_back(cli, agent):
     site = cli.build(agent.save("one", "first"))
     before = site.files()
-    for path in (site.page_path("one"), site.path / "index.html", *site.path.glob("search/*")):
+    for path in (
+        site.page_path("one"),
+        site.sidecar_path("one"),
+        site.path / "index.html",
+        *site.path.glob("search/*"),
+    ):
         path.unlink()
 
-    cli.build(agent.path)
+    assert "4 files restored" in cli("build", agent.path, "--out", "site").stderr
 
     assert site.files()["SHA256SUMS"] == before["SHA256SUMS"]
     cli("verify", site.path)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-def test_watch_captures_a_session_before_it_is_wiped(cli, agent):
+def test_watch_outlasts_a_share_that_is_away_and_captures_a_session_before_it_is_wiped(cli, agent):
     agent.save("one", "first")
     site = Site(cli.folder / "site")
 
@@ -148,15 +153,21 @@ def test_watch_captures_a_session_before_it_is_wiped(cli, agent):
             time.sleep(0.1)
 
     command = cli.command("build", "--all", "--out", "site", "--watch")
-    with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stdout=subprocess.DEVNULL) as watcher:
+    with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stderr=subprocess.PIPE, text=True) as watcher:
         try:
-            wait_for(lambda entries: "one" in entries)
+            assert any("1 added" in line for line in watcher.stderr)
+            away = site.path.rename(cli.folder / "away")
+            site.path.touch()
             agent.save("two", "second", started=START + 1)
+            assert any("trying again" in line for line in watcher.stderr)
+            site.path.unlink()
+            away.rename(site.path)
             wait_for(lambda entries: "two" in entries)
             agent.log("two").unlink()
             wait_for(lambda entries: entries["two"]["gone"])
         finally:
             watcher.send_signal(signal.SIGINT)
+            watcher.communicate()
 
     assert watcher.returncode == 0
     assert "Answer to second" in site.page("two")

@@ -1,10 +1,13 @@
+import os
 import shutil
 
 import pytest
 
-from tests.builders import sidecar
-from tests.builders.script import START
+from tests.builders import opencode, sidecar
+from tests.builders.script import START, Script, Turn
+from tests.builders.sidecar import prompt, reply
 from tests.site.shards import indexed_terms
+from tracefolio.model import File, ToolCall
 
 SECRET = "tq7" + "wzk4" + "hv9xm2"
 
@@ -138,13 +141,100 @@ def test_copies_that_continue_one_another_give_one_page(cli, agent, other_agent)
 
 
 def test_a_copy_that_diverged_is_one_revision_however_it_grows(cli, agent, other_agent):
-    cli.build(agent.save("one", "first", "here"), other_agent.save("one", "first", "there"))
+    cli.build(agent.save("one", "first", "here", "b", "c"))
+    site = cli.build(other_agent.save("one", "first", "there"))
+    assert not site.entry("one")["gone"]
 
-    site = cli.build(agent.path, other_agent.save("one", "first", "there", "further"))
+    cli.build(agent.path, other_agent.save("one", "first", "there", "further"))
 
     (revision,) = revision_pages(site, "one")
     assert "Answer to here" in site.page("one")
     assert "Answer to further" in revision
+
+
+def test_a_store_that_moved_and_was_then_rewritten_is_still_the_current_one(cli, agent, other_agent):
+    cli.build(agent.save("one", "first", "undone"))
+
+    site = cli.build(other_agent.save("one", "first", "instead", "later"))
+
+    assert "Answer to later" in site.page("one")
+    assert "Answer to undone" in revision_pages(site, "one")[0]
+
+
+def test_an_excerpt_or_a_masked_copy_does_not_displace_the_archived_session(cli, agent):
+    site = cli.build(agent.save("one", f"DB_PASSWORD={SECRET}"), "--redact", "none")
+    archived = site.sidecar("one")
+    cli("export", "one", "--rounds", "1-9", "--redact", "none", "--out", "excerpt")
+
+    cli.build("excerpt")
+    cli.build(cli.build(agent.path, out="masked").path)
+
+    assert site.sidecar("one") == archived
+
+
+def test_a_revision_goes_once_the_store_has_all_of_it_again(cli, agent):
+    for prompts in (["first", "second"], ["first"], ["first", "second"]):
+        site = cli.build(agent.save("one", *prompts))
+
+    assert len(list(site.path.glob("sessions/*"))) == 2
+    cli("verify", site.path)
+
+
+def test_a_truncated_database_takes_nothing_from_the_archive(cli):
+    opencode.write(cli.home, [Script("ses_1", turns=[Turn(f"ask {n}", "long " * 2000) for n in range(20)])])
+    site = cli.build()
+    page = site.page("ses_1")
+    (database,) = cli.home.rglob("opencode.db")
+    os.truncate(database, database.stat().st_size // 2)
+
+    cli.build(status=1)
+
+    assert site.page("ses_1") == page
+
+
+def test_emptying_a_named_folder_marks_its_sessions(cli):
+    log = sidecar.save(cli.home, "one", prompt("first"))
+    site = cli.build(cli.home)
+    log.unlink()
+
+    cli.build(cli.home, status=1)
+
+    assert site.entry("one")["gone"]
+
+
+MAIL = "ops" + "@" + "corp.example"
+EDITS = {
+    "words-after-a-mask": ([prompt(f"mail {MAIL} but not yet")], [prompt(f"mail {MAIL}")]),
+    "words-for-a-mask": ([prompt(MAIL)], [prompt("drop the table")]),
+    "order": ([prompt("a"), prompt("b")], [prompt("b"), prompt("a")]),
+    "outcome": ([reply(ToolCall("sh", outcome="failed"))], [reply(ToolCall("sh", outcome="ok"))]),
+    "model": ([reply("a", model="big", cost=1.0)], [reply("a", model="small", cost=1.0)]),
+    "image": ([reply(File("image/png", "a.png", data="AAAA"))], [reply(File("image/png", "a.png"))]),
+}
+GROWTH = {
+    "running": ([reply("Let me", running=True)], [reply("Let me see.")]),
+    "result": ([reply(ToolCall("sh"))], [reply(ToolCall("sh", output="done", outcome="ok"))]),
+    "late-failure": ([reply(ToolCall("sh", outcome="ok"))], [reply(ToolCall("sh", outcome="failed"))]),
+    "price": ([reply("a", model="tier")], [reply("a", model="big", cost=1.0)]),
+}
+
+
+@pytest.mark.parametrize("change", [*EDITS, *GROWTH])
+def test_edits_to_finished_content_give_a_revision_and_a_turn_that_finishes_does_not(cli, change):
+    for messages in (EDITS | GROWTH)[change]:
+        site = cli.build(sidecar.save(cli.home, "one", *messages))
+
+    assert len(site.entry("one")["revisions"]) == (change in EDITS)
+
+
+def test_prices_and_workspace_files_outlast_their_clean_up(cli):
+    artifact = File("text/plain", "plan.txt", data="aGk=", folder="artifacts")
+    cli.build(sidecar.save(cli.home, "one", reply("a", model="big", cost=1.5), files=[artifact]))
+
+    site = cli.build(sidecar.save(cli.home, "one", reply("a", model="tier")))
+
+    assert (site.entry("one")["cost"], site.entry("one")["revisions"]) == (1.5, [])
+    assert "plan.txt" in site.page("one")
 
 
 def test_sites_merge_with_their_revisions_and_marks(cli, agent, other_agent):
@@ -179,6 +269,7 @@ def test_remove_leaves_no_trace_and_later_builds_do_not_bring_it_back(cli, agent
     cli("remove", "doomed", "--out", "site")
     cli.build(agent.save("doomed", "zebracake", "more", started=START + 1), "--force")
 
+    assert "removed" in cli("build", "--session", "doomed", "--out", "site", status=1).stderr
     assert [entry["id"] for entry in site.entries] == ["kept"]
     assert traces_of("zebra", site) == traces_of("doomed", site) == []
     assert "harmless" in indexed_terms(site)
@@ -187,7 +278,7 @@ def test_remove_leaves_no_trace_and_later_builds_do_not_bring_it_back(cli, agent
 
 def test_remove_takes_subagents_along_and_names_forks(cli):
     def save(session_id, text, **fields):
-        sidecar.save(cli.home, session_id, sidecar.prompt(text), **fields)
+        sidecar.save(cli.home, session_id, prompt(text), **fields)
 
     save("root", "the plan")
     save("child", "a brief", kind="subagent", parent="root")

@@ -67,6 +67,7 @@ def test_checksums_redone_by_hand_fail_against_the_ledger_and_stop_builds(cli, a
     )
 
     assert "SHA256SUMS" in cli("build", agent.save("two", "second"), "--out", "site", status=1).stderr
+    assert "SHA256SUMS" in cli("build", site.path, "--out", "team", status=1).stderr
     assert "changed: SHA256SUMS" in cli("verify", site.path, status=1).stdout
 
 
@@ -113,6 +114,31 @@ def test_an_edited_sidecar_is_neither_rendered_nor_merged(cli, agent, site):
     assert "Forged" not in site.page("one")
     assert "not as its site wrote it" in merged.stderr
     assert cli("verify", site.path, status=1).stdout == f"changed: {site.entry('one')['sidecar']}\n"
+
+
+@pytest.mark.parametrize("lost", ["*.rev1.jsonl", "*spaces.jsonl"])
+def test_deleting_a_sidecar_does_not_make_a_build_delete_or_replace_its_page(cli, agent, site, lost):
+    cli.build(agent.save("one", "second", title="标题 with spaces"))
+    (sidecar,) = site.path.glob(f"sessions/{lost}")
+    page = sidecar.with_suffix(".html").read_bytes()
+    sidecar.unlink()
+    agent.save("one", "third", title="标题 with spaces")
+
+    assert "is missing" in cli("build", agent.path, "--out", "site", "--force", status=1).stderr
+    assert sidecar.with_suffix(".html").read_bytes() == page
+    cli("verify", site.path, status=1)
+
+    sidecar.with_suffix(".html").unlink()
+    assert "Answer to third" in cli.build(agent.path, "--force").page("one")
+    cli("verify", site.path)
+
+
+def test_a_page_that_cannot_be_redacted_again_fails_every_build(cli, agent, site):
+    agent.log("one").unlink()
+    site.sidecar_path("one").unlink()
+
+    for _ in range(2):
+        assert "no tighter redaction" in cli("build", agent.path, "--out", "site", status=1).stderr
 
 
 def test_a_folder_that_is_no_site_does_not_verify(cli):

@@ -8,7 +8,12 @@ _CANNOT_RECORD = "OpenCode's own system prompt, AGENTS.md and text that plugins 
 READER = Reader(
     sources=(
         Source("opencode", "OpenCode", _CANNOT_RECORD),
-        Source("deepworks", "DeepWorks", _CANNOT_RECORD, "Each environment has its own store: try --env dev."),
+        Source(
+            "deepworks",
+            "DeepWorks",
+            _CANNOT_RECORD,
+            "Each DeepWorks environment (prod, dev, test) has a store of its own.",
+        ),
     ),
     places=places,
     recognise=recognise,

@@ -6,9 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from ..checksums import digest
-from ..errors import SiteError
-from ..model import Record
+from .checksums import digest
+from .errors import SiteError
+from .model import Record
 
 LEDGER_FILE = "ledger.jsonl"
 
