@@ -20,8 +20,9 @@ _WORK = Path(__file__).parent.parent / "tmp" / "benchmarks"
 @click.option("--runs", type=click.IntRange(1), help="Timed runs of each job. The default is by suite.")
 @click.option("--size", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales every input, as in 0.1.")
 @click.option("--seed", default=0, help="Another corpus of the same mix.")
+@click.option("--dense", is_flag=True, help="Logs of the same size with more text, and no repeats of it.")
 @click.option("--list", "only_list", is_flag=True, help="Name the cases and stop.")
-def main(name, patterns, work, runs, size, seed, only_list):
+def main(name, patterns, work, runs, size, seed, dense, only_list):
     """Time a suite and print a Markdown table. A CASE is a name or a pattern, such as 'export:*' or '*:dsh'.
 
     peers: side by side with other exporters, which it installs. wide: every command on every source, at two sizes.
@@ -36,7 +37,7 @@ def main(name, patterns, work, runs, size, seed, only_list):
         click.echo("\n".join(cases))
         return
     work.mkdir(parents=True, exist_ok=True)
-    settings = Settings(work.resolve(), runs or suite.runs, size, seed)
+    settings = Settings(work.resolve(), runs or suite.runs, size, seed, dense)
     click.echo(f"{hardware()}. Median wall time of {settings.runs}, with the range; peak memory of the process tree.\n")
     if size != 1:
         click.echo(f"Inputs are scaled by {size:g}; the goals are for their full size.\n")

@@ -18,12 +18,14 @@ class Settings:
     runs: int
     size: float  # 1 is the stated size of each case
     seed: int
+    dense: bool = False
 
     def scaled(self, count):
         return max(2, round(count * self.size))
 
     def corpus(self, source, sessions, rounds, **options):
-        return Corpus(self.work, source, sessions, rounds, self.seed, options)
+        once = {"repeats": False} if self.dense and source == "claude-code" else {}
+        return Corpus(self.work, source, sessions, rounds, self.seed, options | once, self.dense)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
+
+import msgspec
 
 from .model import (
     Approval,
@@ -26,6 +28,8 @@ from .model import (
 
 FORMAT = 1
 
+_hints = cache(get_type_hints)
+
 # For each class: its `type`, and the fields that OpenCode has a word for. All other fields go under `facts`.
 _WORDS: dict[type, tuple[str, dict[str, str]]] = {
     Text: ("text", {"text": "text"}),
@@ -40,28 +44,31 @@ _WORDS: dict[type, tuple[str, dict[str, str]]] = {
 _CLASS_OF_TYPE = {word: kind for kind, (word, _) in _WORDS.items() if kind is not Injection}
 _CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _WORDS}
 _STATUS = {"ok": "completed", "unrecorded": "completed", "unfinished": "running"}
+_LINE_BREAKS = "\u2028\u2029\x85"  # to some readers of lines
 _PART_LISTS = ("parts", "steps", "files", "approvals")
 
 
 def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -> str:
     """In the machine's own zone if none is given."""
-    return datetime.fromtimestamp(millis / 1000, UTC).astimezone(zone).isoformat(timespec=timespec)
+    moment = datetime.fromtimestamp(millis / 1000, zone or UTC)
+    return (moment if zone else moment.astimezone()).isoformat(timespec=timespec)
 
 
 def write_sidecar(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> bytes:
     lines = _lines(session, zone)
     if subagents:
         lines[0]["session"]["subagents"] = [_lines(subagent, zone) for subagent in subagents]
-    return b"".join(map(_encoded, lines))
+    return b"\n".join([*map(_encoded, lines), b""])
 
 
 def _encoded(line: Record) -> bytes:
-    text = _ENCODER.encode(line)
-    if not text.isascii():
-        # Some line readers split on these.
-        text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-    # A lone surrogate comes out as the JSON escape that it arrived as.
-    return f"{text}\n".encode("utf-8", "backslashreplace")
+    try:
+        data = msgspec.json.encode(line)
+    except UnicodeEncodeError:  # a lone surrogate comes out as the JSON escape that it arrived as
+        data = json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+    for character in "" if data.isascii() else _LINE_BREAKS:
+        data = data.replace(character.encode(), b"\\u%04x" % ord(character))
+    return data
 
 
 def _lines(session: Session, zone: tzinfo) -> list[Record]:
@@ -76,14 +83,16 @@ def _lines(session: Session, zone: tzinfo) -> list[Record]:
 def _line(message: Message, zone: tzinfo) -> Record:
     rest = _set_fields(message)
     parts = rest.pop("parts", [])
-    line = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None, "parts": parts}
+    line = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None, "parts": []}
     line |= rest
     line["time"] = iso_time(message.time, zone)
     if message.cost is not None:
         line["cost"] = float(message.cost)
     if parts and type(parts[0]) is Injection and parts[0].system:
         facts = _set_fields(parts[0])
-        line |= {"system": facts.pop("text"), "system_facts": facts, "parts": parts[1:]}
+        line |= {"system": facts.pop("text"), "system_facts": facts}
+        parts = parts[1:]
+    line["parts"] = list(map(_part, parts))
     return line
 
 
@@ -118,16 +127,27 @@ def _defaults(kind: type) -> list[tuple[str, object]]:
 
 
 def _set_fields(item: object) -> Record:
+    """The fields that differ from their defaults, as plain JSON data."""
     kind: type = type(item)
-    return {name: value for name, default in _defaults(kind) if (value := getattr(item, name)) != default}
+    found = {name: value for name, default in _defaults(kind) if (value := getattr(item, name)) != default}
+    for name in found.keys() & _nested_fields(kind):
+        value = found[name]
+        found[name] = list(map(_plain, value)) if isinstance(value, list) else _plain(value)
+    return found
 
 
-_ENCODER = json.JSONEncoder(
-    ensure_ascii=False,
-    check_circular=False,
-    separators=(",", ":"),
-    default=lambda item: _part(item) if isinstance(item, BasePart) else _set_fields(item),
-)
+def _plain(item: object) -> Record:
+    return _part(item) if isinstance(item, BasePart) else _set_fields(item)
+
+
+@cache
+def _nested_fields(kind: type) -> set[str]:
+    """Those that hold more of the model. Messages and their parts are laid out by `_lines`."""
+
+    def is_model(hint: object) -> bool:
+        return is_dataclass(hint) or any(map(is_model, get_args(hint)))
+
+    return {name for name, hint in _hints(kind).items() if is_model(hint)} - {"messages", "parts"}
 
 
 def session_from(own: Record, started: int) -> Session:
@@ -161,12 +181,7 @@ def _part_from(written: Record) -> Part:
     return part
 
 
-_hints = cache(get_type_hints)
-
-
 def _built(kind: type, values: Record) -> Any:
-    import msgspec
-
     hints = _hints(kind)
     checked = {
         name: list(map(_part_from, value)) if name in _PART_LISTS else msgspec.convert(value, hints[name])

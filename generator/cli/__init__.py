@@ -101,4 +101,7 @@ def main() -> None:
     # Sessions are millions of objects without cycles; collecting at the usual pace would take a third of the time.
     gc.set_threshold(200_000, 50, 100)
     console.prepare_streams()
-    tracefolio(prog_name="tracefolio")
+    try:
+        tracefolio(prog_name="tracefolio")
+    finally:
+        gc.freeze()  # nor is there any need to sort through them on the way out

@@ -115,5 +115,6 @@ def _policy(styles: str, *scripts: str, shards: bool = False) -> str:
     )
 
 
+@cache
 def _source_hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,6 +1,7 @@
 """The terms by which a session is found. js/index-search.js splits a query by the same rules."""
 
 import re
+from itertools import filterfalse
 from operator import add
 
 from ..analysis.content import session_texts
@@ -22,9 +23,11 @@ def search_terms(session: Session) -> list[str]:
         data = _COLOUR_CODE.sub(b"", data)
     # Bytes split several times faster than a pattern finds words, and only the distinct tokens go further.
     tokens = set(data.translate(_SEPARATORS_TO_SPACES).split())
-    distinct = b" ".join(tokens)
-    lowered = b" ".join([distinct, *_HUMP.findall(distinct)]).decode().lower()
-    terms = set(lowered.split() if lowered.isascii() else _WORD.findall(lowered))
-    for run in _IDEOGRAPH_RUN.findall(lowered) if not lowered.isascii() else ():
+    plain = b" ".join(filter(bytes.isascii, tokens))
+    other = b" ".join(filterfalse(bytes.isascii, tokens))
+    terms = set(b" ".join([plain, *_HUMP.findall(plain + b" " + other)]).decode().lower().split())
+    lowered = other.decode().lower()
+    terms.update(_WORD.findall(lowered))
+    for run in _IDEOGRAPH_RUN.findall(lowered):
         terms.update(map(add, run, run[1:]), run[-1])
     return [term[:_LONGEST] for term in terms]

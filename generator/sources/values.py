@@ -5,7 +5,9 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..model import Json, Record
+from msgspec.json import decode as _decode_strictly
+
+from ..model import Json, Record, Usage
 from . import limits
 
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
@@ -22,16 +24,23 @@ class Damage:
 
 def parse_json(data: bytes | str) -> Json | Damage:
     limits.check_record(len(data))
-    text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "replace")
     try:
-        value = _DECODER.decode(text)
-        if text.count("{") + text.count("[") > limits.NESTING_DEPTH and _too_deep(value):
+        try:
+            value = _decode_strictly(data)
+        except ValueError:  # real logs hold lone surrogates, which only the slower decoder takes
+            value = _DECODER.decode(_text_of(data))
+        brackets = data.count(b"{") + data.count(b"[") if isinstance(data, bytes) else data.count("{") + data.count("[")
+        if brackets > limits.NESTING_DEPTH and _too_deep(value):
             raise RecursionError
     except RecursionError:
-        return Damage(f"nested deeper than the limit of {limits.NESTING_DEPTH} levels", text)
+        return Damage(f"nested deeper than the limit of {limits.NESTING_DEPTH} levels", _text_of(data))
     except ValueError as error:
-        return Damage(f"not valid JSON ({error})", text)
+        return Damage(f"not valid JSON ({error})", _text_of(data))
     return value
+
+
+def _text_of(data: bytes | str) -> str:
+    return data if isinstance(data, str) else data.decode(json.detect_encoding(data), "replace")
 
 
 def parse_record(data: Json) -> Record | Damage:
@@ -81,7 +90,7 @@ def as_int(value: Json) -> int | None:
 
 
 def as_count(value: Json) -> int:
-    return max(as_int(value) or 0, 0)
+    return value if type(value) is int and 0 <= value < 10**18 else max(as_int(value) or 0, 0)
 
 
 def as_time(value: Json, unit_ms: int = 1) -> int:
@@ -103,3 +112,19 @@ def take_text(record: Record, key: str) -> str:
         return ""
     del record[key]
     return value
+
+
+def take_display(record: Record, key: str) -> str:
+    """Like `take_text`, but a value of another type is given as text too, and stays in the record."""
+    return take_text(record, key) or as_display(record.get(key))
+
+
+def unpacked(value: Json) -> Json:
+    """What a string holds, if that is JSON: a model does not always get it right. Any other value is itself."""
+    inner = parse_json(value) if isinstance(value, str) else value
+    return value if isinstance(inner, Damage) else inner
+
+
+def as_usage(value: Json, keys: tuple[str, str, str, str, str]) -> Usage:
+    """`keys` are the store's names for input, output, reasoning, cache read and cache write."""
+    return Usage(*map(as_count, map(as_record(value).get, keys)))

@@ -13,9 +13,13 @@ USAGE = {"input_tokens": 12, "cache_creation_input_tokens": 300, "cache_read_inp
 LAST = object()
 
 
-def write(home, scripts):
+def write(home, scripts, repeats=True):
+    """Without `repeats`, a result is logged once, and not again as `toolUseResult`."""
     for script in scripts:
-        _log(script).save(home)
+        log = _log(script)
+        for record in () if repeats else log.records:
+            record.pop("toolUseResult", None)
+        log.save(home)
     return home / ".claude"
 
 

@@ -142,7 +142,7 @@ def test_missing_files_are_put_back(cli, agent):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-def test_watch_outlasts_a_share_that_is_away_and_captures_a_session_before_it_is_wiped(cli, agent):
+def test_watch_outlasts_an_absent_share_and_captures_a_session_before_it_is_wiped(cli, agent):
     agent.save("one", "first")
     site = Site(cli.folder / "site")
 

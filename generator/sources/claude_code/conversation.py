@@ -44,13 +44,6 @@ class _Reading:
         self.inherited = 0
         self.permission_mode = ""
         self.cost: float | None = None
-        self.chain: dict[str, Callable[[Record], None]] = {
-            "assistant": self._message,
-            "user": self._message,
-            "attachment": self._attachment,
-            "system": self._system,
-            "progress": lambda record: self.thread.add_aside("system", [], record),
-        }
 
     def read(self, record: Record) -> None:
         kind, thread = as_text(record.get("type")), self.thread
@@ -69,9 +62,9 @@ class _Reading:
             return
         if uuid:
             self.times[uuid] = timestamp
-        if kind in self.chain:
+        if kind in _CHAIN:
             self._strip_envelope(record)
-            self.chain[kind](record)
+            _CHAIN[kind](self, record)
             if thread.uuid not in thread.rewinds.links:
                 thread.rewinds.step(thread.uuid)
         else:
@@ -175,6 +168,16 @@ class _Reading:
         agents = agents_by_call(self.locator.log) if unlinked else {}
         for call in unlinked:
             call.child = agents.get(call.call_id, "")
+
+
+# Not bound to the reading: that would be a cycle, and keep each session in memory until the next collection.
+_CHAIN: dict[str, Callable[[_Reading, Record], object]] = {
+    "assistant": _Reading._message,
+    "user": _Reading._message,
+    "attachment": _Reading._attachment,
+    "system": _Reading._system,
+    "progress": lambda reading, record: reading.thread.add_aside("system", [], record),
+}
 
 
 def _take_blocks(holder: Record, key: str) -> list[Json] | None:
