@@ -1,11 +1,13 @@
 """The sidecar format, in both directions. docs/formats.md describes it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache
-from typing import Any, get_args, get_type_hints
+from itertools import compress
+from operator import attrgetter, ne
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 import msgspec
 
@@ -83,8 +85,8 @@ def _lines(session: Session, zone: tzinfo) -> list[Record]:
 def _line(message: Message, zone: tzinfo) -> Record:
     rest = _set_fields(message)
     parts = rest.pop("parts", [])
-    line = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None, "parts": []}
-    line |= rest
+    line: Record = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None}
+    line |= {"parts": [], **rest}
     line["time"] = iso_time(message.time, zone)
     if message.cost is not None:
         line["cost"] = float(message.cost)
@@ -121,16 +123,32 @@ def _implied_class(part_type: Json) -> type:
     return _CLASS_OF_TYPE.get(part_type, Bookkeeping) if isinstance(part_type, str) else Bookkeeping
 
 
+class _Layout(NamedTuple):
+    names: list[str]
+    values: Callable[[object], tuple[object, ...]]
+    defaults: list[object]
+    nested: set[str]  # hold more of the model; messages and their parts are left to `_lines`
+
+
 @cache
-def _defaults(kind: type) -> list[tuple[str, object]]:
-    return [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(kind)]
+def _layout(kind: type) -> _Layout:
+    def is_model(hint: object) -> bool:
+        return is_dataclass(hint) or any(map(is_model, get_args(hint)))
+
+    names = [field.name for field in fields(kind)]
+    defaults = [f.default if f.default_factory is MISSING else f.default_factory() for f in fields(kind)]
+    nested = {name for name in names if is_model(_hints(kind)[name])} - {"messages", "parts"}
+    # One name more, since for a single one attrgetter gives no tuple.
+    return _Layout(names, attrgetter(*names, "__class__"), defaults, nested)
 
 
 def _set_fields(item: object) -> Record:
     """The fields that differ from their defaults, as plain JSON data."""
     kind: type = type(item)
-    found = {name: value for name, default in _defaults(kind) if (value := getattr(item, name)) != default}
-    for name in found.keys() & _nested_fields(kind):
+    names, values_of, defaults, nested = _layout(kind)
+    values = values_of(item)
+    found = dict(compress(zip(names, values), map(ne, values, defaults)))  # noqa: B905
+    for name in nested.intersection(found):
         value = found[name]
         found[name] = list(map(_plain, value)) if isinstance(value, list) else _plain(value)
     return found
@@ -138,16 +156,6 @@ def _set_fields(item: object) -> Record:
 
 def _plain(item: object) -> Record:
     return _part(item) if isinstance(item, BasePart) else _set_fields(item)
-
-
-@cache
-def _nested_fields(kind: type) -> set[str]:
-    """Those that hold more of the model. Messages and their parts are laid out by `_lines`."""
-
-    def is_model(hint: object) -> bool:
-        return is_dataclass(hint) or any(map(is_model, get_args(hint)))
-
-    return {name for name, hint in _hints(kind).items() if is_model(hint)} - {"messages", "parts"}
 
 
 def session_from(own: Record, started: int) -> Session:

@@ -1,7 +1,6 @@
 """The terms by which a session is found. js/index-search.js splits a query by the same rules."""
 
 import re
-from itertools import filterfalse
 from operator import add
 
 from ..analysis.content import session_texts
@@ -23,8 +22,8 @@ def search_terms(session: Session) -> list[str]:
         data = _COLOUR_CODE.sub(b"", data)
     # Bytes split several times faster than a pattern finds words, and only the distinct tokens go further.
     tokens = set(data.translate(_SEPARATORS_TO_SPACES).split())
-    plain = b" ".join(filter(bytes.isascii, tokens))
-    other = b" ".join(filterfalse(bytes.isascii, tokens))
+    plain = b" ".join([token for token in tokens if token.isascii()])
+    other = b" ".join([token for token in tokens if not token.isascii()]) if not data.isascii() else b""
     terms = set(b" ".join([plain, *_HUMP.findall(plain + b" " + other)]).decode().lower().split())
     lowered = other.decode().lower()
     terms.update(_WORD.findall(lowered))
