@@ -4,6 +4,7 @@ import pytest
 import zstandard
 
 from tests.builders import claude_code
+from tests.builders.everyone import BUILDERS
 from tests.builders.script import Script, Turn
 from tests.conftest import Site
 
@@ -60,3 +61,13 @@ def test_a_log_saved_as_utf16_gets_a_message_that_says_so(cli, log):
     log.write_text(log.read_text(encoding="utf-8"), encoding="utf-16")
 
     assert "UTF-16" in cli("export", log, status=1).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sparse files")
+@pytest.mark.parametrize("source", ["claude-code", "codex", "pi"])
+def test_a_log_past_the_limit_does_not_keep_the_others_from_being_listed(cli, source):
+    bad, good = "01a2d522-3a6c-75fc-8de7-e7b0f2f58ac3", "01a2d522-3a6c-75fc-8de7-e7b0f2f58ac4"
+    store = BUILDERS[source].write(cli.home, [Script(bad, ""), Script(good, "Good")])
+    os.truncate(next(store.rglob(f"*{bad}.jsonl")), GIB)
+
+    assert {entry["id"]: entry["title"] for entry in cli.json("list")} == {bad: bad, good: "Good"}

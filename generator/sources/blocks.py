@@ -63,3 +63,8 @@ def content_parts(content: Json) -> list[Part]:
 
 def text_of(parts: list[Part], between: str = "\n") -> str:
     return between.join(part.text for part in parts if isinstance(part, Text))
+
+
+def split_text(parts: list[Part]) -> tuple[str, list[Part]]:
+    """The text as one, and the other parts."""
+    return text_of(parts), [part for part in parts if not isinstance(part, Text)]

@@ -11,9 +11,13 @@ NESTING_DEPTH = 200
 ATTACHMENT_BYTES = 32 * MIB
 
 
+def record_too_large() -> LimitError:
+    return LimitError(f"a record is larger than the limit of {RECORD_BYTES // MIB} MiB")
+
+
 def check_record(size: int) -> None:
     if size > RECORD_BYTES:
-        raise LimitError(f"a record is larger than the limit of {RECORD_BYTES // MIB} MiB")
+        raise record_too_large()
 
 
 def check_session(size: int, records: int = 0) -> None:

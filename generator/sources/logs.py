@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ..errors import StoreError
+from ..errors import StoreError, describe
 from . import jsonl
 from .needle import Needle
 from .store import Listing, Store, file_stamp
@@ -27,13 +27,17 @@ class LogStore(Store):
         """Every file that the session's text comes from. By default the locator is the one log."""
         return [listing.locator]
 
+    def text_beside(self, listing: Listing) -> str:
+        """What the session takes from other files than those, and a search must therefore not rule out."""
+        return listing.head.title
+
     def listings(self) -> Iterator[Listing | StoreError]:
         for log in self.logs():
             try:
                 if listing := self.describe(log):
                     yield listing
             except (OSError, StoreError) as error:
-                yield StoreError(f"{log}: {getattr(error, 'strerror', None) or error}")
+                yield StoreError(f"{log}: {describe(error)}")
 
     def prepare(self, listings: list[Listing]) -> None:
         for listing in listings:
@@ -43,7 +47,12 @@ class LogStore(Store):
         return self.logs()
 
     def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
-        return [listing for listing in listings if any(_may_hold(path, needle) for path in self.files_of(listing))]
+        return [
+            listing
+            for listing in listings
+            if needle.found_in_text(self.text_beside(listing))
+            or any(_may_hold(path, needle) for path in self.files_of(listing))
+        ]
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)

@@ -18,6 +18,9 @@ class Needle:
     def found_in(self, data: bytes) -> bool:
         return self._pattern.search(data) is not None
 
+    def found_in_text(self, text: str) -> bool:
+        return self.found_in(text.encode("utf-8", "backslashreplace"))  # half a surrogate pair, as JSON writes it
+
 
 def _spellings(character: str) -> str:
     cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}

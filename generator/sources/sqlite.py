@@ -1,12 +1,14 @@
 """Reading another program's SQLite database while that program may be writing to it."""
 
+import math
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..errors import LimitError, StoreError
+from ..errors import StoreError
+from ..model import Json, Record
 from . import limits
 
 MAGIC = b"SQLite format 3\0"
@@ -79,9 +81,13 @@ def _begin(path: Path, way: str) -> sqlite3.Connection:
 
 
 def _explained(path: Path, error: sqlite3.Error) -> StoreError:
-    if _code(error) == sqlite3.SQLITE_TOOBIG:
-        return LimitError(f"a record is larger than the limit of {limits.RECORD_BYTES // limits.MIB} MiB")
+    if is_too_big(error):
+        return limits.record_too_large()
     return StoreError((is_damage(error) and truncation(path)) or _CAUSES.get(_code(error), str(error)))
+
+
+def is_too_big(error: sqlite3.Error) -> bool:
+    return _code(error) == sqlite3.SQLITE_TOOBIG
 
 
 def is_damage(error: sqlite3.Error) -> bool:
@@ -125,6 +131,18 @@ def table_names(db: sqlite3.Connection) -> set[str]:
 
 def column_names(db: sqlite3.Connection, table: str) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+
+
+def plain_rows(cursor: sqlite3.Cursor) -> Iterator[Record]:
+    """Rows as JSON data, whatever the types of their cells."""
+    names = [description[0] for description in cursor.description]
+    return (dict(zip(names, map(_plain, row), strict=True)) for row in cursor)
+
+
+def _plain(cell: Json) -> Json:
+    if type(cell) is bytes:
+        return cell.decode("utf-8-sig", "replace")
+    return str(cell) if type(cell) is float and not math.isfinite(cell) else cell
 
 
 def database_files(path: Path) -> list[Path]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import StoreError
 from ..model import Request, Session
+from . import limits
 
 if TYPE_CHECKING:
     from .needle import Needle
@@ -62,6 +63,13 @@ class Store(ABC):
 
     def title(self, listing: Listing) -> str:
         """The title that `load` will give, uncut. Asked only for the sessions that are shown."""
+        try:
+            return self.find_title(listing)
+        except (OSError, StoreError):
+            return ""  # loading it will say what is wrong
+
+    def find_title(self, listing: Listing) -> str:
+        """For a store whose titles lie too deep for `listings`."""
         return listing.head.title
 
 
@@ -119,6 +127,12 @@ def file_inside(root: Path, path: Path) -> bool:
         return path.resolve().is_relative_to(root.resolve()) and path.is_file()
     except (OSError, ValueError, RuntimeError):
         return False
+
+
+def read_whole(path: Path) -> bytes:
+    """A file that is one record, and so has the same limit."""
+    limits.check_record(path.stat().st_size)
+    return path.read_bytes()
 
 
 def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:

@@ -27,8 +27,8 @@ class Transcript:
             except SHAPE_ERRORS as error:
                 self.damaged(Damage(f"a record has an unexpected shape ({type(error).__name__})"), record)
 
-    def count(self, event_type: str) -> None:
-        self.session.events[event_type] = self.session.events.get(event_type, 0) + 1
+    def count(self, event_type: str, times: int = 1) -> None:
+        self.session.events[event_type] = self.session.events.get(event_type, 0) + times
 
     def add(self, message: Message) -> Message:
         message.id = message.id or f"record-{len(self.session.messages) + 1}"

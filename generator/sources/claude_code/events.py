@@ -1,7 +1,7 @@
 """`attachment` and `system` records: the context that was injected, and what happened around the conversation."""
 
 from ...model import Injection, Notice, NoticeKind, Part, Record
-from ..values import as_display, as_list, as_record, as_text, take_text
+from ..values import as_display, as_list, as_record, as_text, take_display, take_text
 
 _SILENT_ATTACHMENTS = ("command_permissions", "structured_output", "prompt_snapshot")
 _LABEL_KEYS = ("displayPath", "filename", "path", "hookName")
@@ -41,7 +41,7 @@ def context_parts(record: Record, attachment: Record) -> list[Part]:
     holders = [attachment, *map(as_record, as_list(attachment.get("files")))]
     label = ", ".join(filter(None, map(_label, holders)))
     rendered = map(as_record, as_list(record.get("rendered")))
-    texts = [take_text(item, "content") or as_display(item.get("content")) for item in rendered]
+    texts = [take_display(item, "content") for item in rendered]
     if any(texts):
         return [Injection(text, kind, label) for text in texts if text]
     if kind in _SILENT_ATTACHMENTS:
@@ -62,8 +62,7 @@ def event_notice(record: Record, subtype: str) -> Notice | None:
     if subtype not in _EVENT_KINDS:
         return Notice("unknown", f"system/{subtype}", take_text(record, "content"), record)
     fields = {key: record[key] for key in _EVENT_FIELDS if record.get(key)}
-    text = take_text(record, "content") or as_display(record.get("content"))
-    return Notice(_EVENT_KINDS[subtype], subtype, text, fields or None)
+    return Notice(_EVENT_KINDS[subtype], subtype, take_display(record, "content"), fields or None)
 
 
 def compaction_notice(record: Record) -> Notice:

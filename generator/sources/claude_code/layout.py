@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from ...model import Record
-from .. import limits
-from ..store import file_inside, files_under
+from ..store import file_inside, files_under, read_whole
 from ..values import as_record, as_text, parse_json
 
 UUID = re.compile("[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
@@ -79,10 +78,7 @@ def _within(folder: Path, path: Path) -> bool:
 
 
 def _read(folder: Path, path: Path) -> str | None:
-    if not _within(folder, path):
-        return None
-    limits.check_record(path.stat().st_size)
-    return path.read_bytes().decode("utf-8-sig", "replace")
+    return read_whole(path).decode("utf-8-sig", "replace") if _within(folder, path) else None
 
 
 def _read_record(folder: Path, path: Path) -> Record:

@@ -8,12 +8,11 @@ from pathlib import Path
 from ...errors import StoreError
 from ...model import Session
 from ..logs import LogStore
-from ..needle import Needle
 from ..store import Listing, file_inside, files_under
 from . import layout
 from .heads import read_head
 from .relatives import link_unmarked_forks, spawned_agents
-from .titles import find_title
+from .titles import read_title
 
 _NO_SESSIONS = {"memory", "tool-results", "subagents"}
 
@@ -75,15 +74,11 @@ class ClaudeStore(LogStore):
             from_other_logs = (listing.head.kind, len(listing.head.title), len(listing.locator.summaries))
             listing.fingerprint += "".join(f"-{fact}" for fact in from_other_logs)
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
-        in_files = set(map(id, super().may_hold(listings, needle)))
-        return [listing for listing in listings if id(listing) in in_files or _title_may_hold(listing, needle)]
+    def text_beside(self, listing: Listing) -> str:
+        return "\n".join([listing.head.title, *listing.locator.summaries.values()])
 
-    def title(self, listing: Listing) -> str:
-        try:
-            return find_title(listing.head, listing.locator)
-        except (OSError, StoreError):
-            return ""  # loading it will say what is wrong
+    def find_title(self, listing: Listing) -> str:
+        return read_title(listing.head, listing.locator)
 
     def load(self, listing: Listing) -> Session:
         from .conversation import read_session
@@ -99,8 +94,3 @@ def _sessions(listings: list[Listing]) -> list[Listing]:
             listing.locator.summaries = summaries
     link_unmarked_forks(sessions)
     return sessions
-
-
-def _title_may_hold(listing: Listing, needle: Needle) -> bool:
-    titles = "\n".join([listing.head.title, *listing.locator.summaries.values()])
-    return needle.found_in(titles.encode("utf-8", "backslashreplace"))

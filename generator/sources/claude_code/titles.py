@@ -36,7 +36,7 @@ class Titles:
         return self.named or next((text for leaf, text in reversed(self.summaries.items()) if leaf in uuids), "")
 
 
-def find_title(head: Session, locator: Locator) -> str:
+def read_title(head: Session, locator: Locator) -> str:
     titles = Titles(head, locator)
     for record in jsonl.peek_records(locator.log, b'-title"'):
         titles.add(record)

@@ -3,17 +3,17 @@
 import re
 from pathlib import Path
 
-from ...model import Approval, Change, Outcome, Record, Todo, ToolCall, ToolShape
+from ...model import Approval, Outcome, Record, ToolCall, ToolShape
 from ..blocks import attachment
-from ..values import as_display, as_list, as_record, as_text, take_text
+from ..tool_calls import SHELL, edit_changes, todo_list
+from ..values import as_display, as_record, as_text, take_display, take_text
 from .layout import saved_output
 from .markup import tagged
 
-_SHELL = ToolShape("shell", "command")
 _SUBAGENT = ToolShape("subagent", "description", "prompt")
 _SHAPES = {
-    "Bash": _SHELL,
-    "PowerShell": _SHELL,
+    "Bash": SHELL,
+    "PowerShell": SHELL,
     "Read": ToolShape("read", "file_path"),
     "NotebookRead": ToolShape("read", "notebook_path"),
     "Write": ToolShape("write", "file_path", "content"),
@@ -46,23 +46,14 @@ def start_call(block: Record, time: int) -> ToolCall:
     call = ToolCall(name, as_text(block.get("id")), block.pop("input", None), shape=_SHAPES.get(name, _OTHER))
     call.started = time
     if name == "MultiEdit":
-        edits = map(as_record, as_list(as_record(call.input).get("edits")))
-        call.changes = [
-            Change(call.subject, old=as_text(edit.get("old_string")), new=as_text(edit.get("new_string")))
-            for edit in edits
-        ]
+        call.changes = edit_changes(call, "old_string", "new_string")
     elif name == "TodoWrite":
-        call.todos = [_todo(as_record(item)) for item in as_list(as_record(call.input).get("todos"))]
+        call.todos = todo_list(as_record(call.input).get("todos"))
     return call
 
 
-def _todo(item: Record) -> Todo:
-    status = item.get("status", "")
-    return Todo(as_text(item.get("content")), status if status in ("in_progress", "completed") else "pending")
-
-
 def shell_command(text: str, time: int) -> ToolCall:
-    return ToolCall("Bash", input={"command": tagged(text, "bash-input")}, shape=_SHELL, started=time, by_user=True)
+    return ToolCall("Bash", input={"command": tagged(text, "bash-input")}, shape=SHELL, started=time, by_user=True)
 
 
 def finish_shell_command(call: ToolCall, text: str, time: int) -> None:
@@ -99,7 +90,7 @@ def finish_in_background(call: ToolCall, notification: str) -> None:
 def _take_output(call: ToolCall, block: Record) -> str:
     content = block.get("content")
     if not isinstance(content, list):
-        return take_text(block, "content") or as_display(content)
+        return take_display(block, "content")
     texts = []
     for item in content:
         if file := attachment(item):

@@ -5,8 +5,8 @@ from collections import defaultdict
 from itertools import islice
 
 from ...model import File, Outcome, Record, ToolCall
-from ..values import as_display, as_int, as_record, as_text
-from .tools import decoded, is_script, item_outcome, new_call, take_output
+from ..values import as_display, as_int, as_text, unpacked
+from .tools import is_script, item_outcome, new_call, take_output
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 SERVER_CALLS = ("web_search_call", "image_generation_call")  # the provider runs them, and no output follows
@@ -25,7 +25,7 @@ class Calls:
         kind = item["type"]
         name, call_id = as_text(item.get("name")), as_text(item.get("call_id")) or as_text(item.get("id"))
         if isinstance(item.get("arguments"), str):
-            arguments = decoded(item["arguments"])
+            arguments = unpacked(item["arguments"])
         else:
             key = next((key for key in ("arguments", "input", "action", "revised_prompt") if key in item), "")
             arguments = item.pop(key, None)
@@ -65,7 +65,7 @@ class Calls:
             call.exit_code = code
         if call.name == "spawn_agent":
             call.child = as_text(item.get("agent_thread_id")) or as_text(item.get("new_thread_id")) or call.child
-        self._fail(call, item_outcome(as_record(item)))
+        self._fail(call, item_outcome(item))
         return True
 
     def adopt(self, step: ToolCall, turn: str) -> bool:

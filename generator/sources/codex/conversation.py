@@ -7,12 +7,13 @@ from ...model import Message, Notice, NoticeKind, Part, Reasoning, Record, Sessi
 from ..blocks import content_parts, text_of
 from ..branches import TreeTranscript
 from ..repeats import Repeats
+from ..tool_calls import user_command
 from ..values import Damage, as_count, as_display, as_list, as_record, as_text, as_time
 from . import calls
 from .inputs import annotations, as_prompt
 from .rollouts import header_of
 from .speech import Inputs, Replies
-from .tools import item_call, user_command
+from .tools import item_call
 from .usage import Meter
 
 _ENVELOPES = ("response_item", "event_msg")
@@ -174,7 +175,7 @@ class Conversation:
         event, step = self.record["payload"], item_call(item["type"], item)
         step.started, step.ended = as_time(event.get("started_at_ms")), as_time(event.get("completed_at_ms"))
         if item.get("source") == "user_shell":
-            self.inputs.command(user_command(step.subject, step.output, step.exit_code), self.time)
+            self.inputs.command(user_command("shell", step.subject, step.output, step.exit_code), self.time)
             return
         adopted = self.calls.adopt(step, as_text(event.get("turn_id")) or self.turn)
         if not adopted and item["type"] != "WebSearch":  # a search has a response item of its own

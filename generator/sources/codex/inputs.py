@@ -1,11 +1,12 @@
 """What reaches the model in the user's and the developer's name: prompts, shell commands and injected context."""
 
 import re
+from collections.abc import Iterator
 
 from ...model import File, Injection, Json, Notice, Part, Record, Text, ToolCall
 from ..blocks import content_parts, file_at
+from ..tool_calls import user_command
 from ..values import as_display, as_list, as_record, as_text
-from .tools import user_command
 
 _TAG = re.compile(r"\s*<([A-Za-z][\w -]{0,60})>")
 _AGENTS_FILE = re.compile(r"# AGENTS\.md instructions(?: for (.*))?")
@@ -32,9 +33,13 @@ def is_old_prompt(text: str) -> bool:
     return not text.lstrip().startswith(_OLD_INJECTIONS)
 
 
+def _with_kinds(parts: list[Part], kinds: list[str]) -> Iterator[tuple[Part, str]]:
+    """Kinds go by position, so they tell nothing unless there is one for each part."""
+    return zip(parts, kinds if len(kinds) == len(parts) else [""] * len(parts), strict=True)
+
+
 def as_injections(parts: list[Part], kinds: list[str], role: str) -> list[Part]:
-    kinds = kinds if len(kinds) == len(parts) else [""] * len(parts)
-    return [_injection(p.text, kind, role) if isinstance(p, Text) else p for p, kind in zip(parts, kinds, strict=True)]
+    return [_injection(p.text, kind, role) if isinstance(p, Text) else p for p, kind in _with_kinds(parts, kinds)]
 
 
 def _injection(text: str, kind: str, role: str) -> Injection:
@@ -48,7 +53,7 @@ def as_prompt(parts: list[Part], kinds: list[str]) -> list[Part]:
     """Without the markers around images, and with an editor's context set apart."""
     prompt: list[Part] = []
     name, has_image = "", any(isinstance(part, File) for part in parts)
-    for part, kind in zip(parts, kinds if len(kinds) == len(parts) else [""] * len(parts), strict=True):
+    for part, kind in _with_kinds(parts, kinds):
         if isinstance(part, File):
             part.name, name = part.name or name, ""
         if not isinstance(part, Text):
@@ -80,7 +85,8 @@ def shell_command(text: str) -> ToolCall | None:
     result = _SHELL_RESULT.search(text) if text.startswith(_SHELL_START) and text.endswith(_SHELL_END) else None
     if not result:
         return None
-    return user_command(text[len(_SHELL_START) : result.start()], text[result.end() : -len(_SHELL_END)], int(result[1]))
+    command, output = text[len(_SHELL_START) : result.start()], text[result.end() : -len(_SHELL_END)]
+    return user_command("shell", command, output, int(result[1]))
 
 
 def mail_parts(item: Record, is_brief: bool) -> list[Part]:

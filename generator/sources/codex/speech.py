@@ -106,7 +106,7 @@ class Replies:
 
     def __init__(self, tree: TreeTranscript) -> None:
         self.tree = tree
-        self.model = self.provider = self.agent = ""
+        self.model = self.provider = ""
         self.latest: Message | None = None  # within the turn
         self.is_open = False
         self._guessed: Message | None = None  # has its usage from a running total
@@ -116,7 +116,7 @@ class Replies:
     def say(self, parts: list[Part], time: int) -> Message:
         reply = self.latest
         if not reply or not self.is_open or reply is not self.tree.session.messages[-1]:
-            reply = Message("", "assistant", time, agent=self.agent, model=self.model, provider=self.provider)
+            reply = Message("", "assistant", time, model=self.model, provider=self.provider)
             self.latest, self.is_open = self.tree.add(reply), True
         reply.parts += parts
         reply.ended = max(reply.ended, time)

@@ -10,7 +10,6 @@ from ...errors import StoreError
 from ...model import Session
 from .. import jsonl
 from ..logs import LogStore
-from ..needle import Needle
 from ..store import Listing, file_inside
 from ..values import as_record, as_text, as_time
 from .history import Thread, read_thread, renamed_to
@@ -78,13 +77,7 @@ class CodexStore(LogStore):
         for listing in listings:
             listing.fingerprint += f"-{len(listing.locator.parent_logs)}-{listing.locator.name_stamp}"
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
-        search = super().may_hold
-        return [
-            it for it in listings if needle.found_in(it.head.title.encode(errors="replace")) or search([it], needle)
-        ]
-
-    def title(self, listing: Listing) -> str:
+    def find_title(self, listing: Listing) -> str:
         if listing.head.title:
             return listing.head.title
         events = (line for log in self.files_of(listing) for line in jsonl.peek_records(log, b"thread_name_updated"))

@@ -2,18 +2,17 @@
 
 import re
 import shlex
-from typing import Literal
 
-from ...model import Change, File, Json, Outcome, Record, Text, Todo, ToolCall, ToolShape
+from ...model import Change, Json, Outcome, Record, Text, ToolCall, ToolShape
 from ..blocks import content_parts
-from ..values import Damage, as_display, as_int, as_list, as_record, as_text, parse_json
+from ..tool_calls import SHELL, set_result, todo_list
+from ..values import as_display, as_int, as_list, as_record, as_text, parse_json, unpacked
 
-_SHELL = ToolShape("shell", "command")
 _SHAPES = {
-    "shell": _SHELL,
-    "shell_command": _SHELL,
-    "local_shell": _SHELL,
-    "container.exec": _SHELL,
+    "shell": SHELL,
+    "shell_command": SHELL,
+    "local_shell": SHELL,
+    "container.exec": SHELL,
     "exec_command": ToolShape("shell", "cmd"),
     "write_stdin": ToolShape("shell", "chars"),
     "apply_patch": ToolShape("edit", body="input"),
@@ -26,7 +25,6 @@ _SHAPES = {
     "update_plan": ToolShape("todo"),
     "spawn_agent": ToolShape("subagent", "task_name", body="message"),
 }
-_STEP_STATES: dict[str, Literal["in_progress", "completed"]] = {"in_progress": "in_progress", "completed": "completed"}
 _ITEM_OUTCOMES: dict[str, Outcome] = {"failed": "failed", "declined": "refused"}
 # Matched against the lines above "Output:", so that nothing which a command printed can pass for a verdict.
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})\r?$", re.MULTILINE)
@@ -56,10 +54,7 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
     elif name == "apply_patch":
         call.changes = patch_changes(as_text(arguments) or call.argument("input"))
     elif name == "update_plan":
-        steps = map(as_record, as_list(named.get("plan")))
-        call.todos = [
-            Todo(as_text(s.get("step")), _STEP_STATES.get(as_text(s.get("status")), "pending")) for s in steps
-        ]
+        call.todos = todo_list(named.get("plan"), "step")
     elif is_script(call):
         used = _SCRIPT_TOOL.findall(arguments)
         actions = [as_text(parse_json(command)) if command else tool for tool, command in used]
@@ -72,12 +67,6 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
 
 def is_script(call: ToolCall) -> bool:
     return call.name == "exec" and isinstance(call.input, str)
-
-
-def decoded(arguments: Json) -> Json:
-    """A function's arguments are JSON inside a string, which a model does not always get right."""
-    value = parse_json(arguments) if isinstance(arguments, str) else arguments
-    return arguments if isinstance(value, Damage) else value
 
 
 def command_line(command: Json) -> str:
@@ -93,24 +82,17 @@ def patch_changes(patch: str) -> list[Change]:
     return [Change(mark[1], patch[mark.start() : end]) for mark, end in zip(marks, ends, strict=False) if mark[1]]
 
 
-def user_command(command: str, output: str, exit_code: int | None) -> ToolCall:
-    outcome: Outcome = "failed" if exit_code else "ok"
-    return ToolCall("shell", "", {"command": command}, output, outcome, _SHELL, exit_code=exit_code, by_user=True)
-
-
 def take_output(call: ToolCall, output: Json) -> None:
-    wrapper = as_record(decoded(output) if as_text(output).startswith('{"output"') else output)
+    wrapper = as_record(unpacked(output) if as_text(output).startswith('{"output"') else output)
     code = as_int(as_record(wrapper.get("metadata")).get("exit_code"))
     if code is not None or "content" in wrapper:
         output = wrapper.get("output", wrapper.get("content"))
     parts = content_parts(as_display(output) if isinstance(output, dict) else output)
-    texts = [part.text for part in parts if isinstance(part, Text)]
-    call.files += [part for part in parts if isinstance(part, File)]
-    call.steps += [part for part in parts if not isinstance(part, Text | File)]
-    start = next(iter(texts), "")
+    first = next((part for part in parts if isinstance(part, Text)), Text(""))
+    start = first.text
     if start.startswith("Script completed\n") and start.endswith("Output:\n") and len(parts) > 1:
-        del texts[0]  # says nothing, and misleads where a command failed
-    call.output = "\n".join(texts)
+        parts.remove(first)  # says nothing, and misleads where a command failed
+    set_result(call, parts)
     call.truncated = bool(_TRUNCATED.search(call.output))
     if code is None and call.shape.kind in ("shell", "edit"):
         header = _HEADER.match(start)
@@ -119,7 +101,7 @@ def take_output(call: ToolCall, output: Json) -> None:
     verdict = next((outcome for outcome, pattern in _VERDICTS.items() if pattern.match(start)), None)
     call.outcome = verdict or ("failed" if call.exit_code or wrapper.get("success") is False else "ok")
     if call.name == "spawn_agent":
-        call.child = call.child or as_text(as_record(decoded(start)).get("agent_id"))
+        call.child = call.child or as_text(as_record(unpacked(start)).get("agent_id"))
 
 
 def item_outcome(item: Record) -> Outcome:
@@ -146,11 +128,8 @@ def item_call(kind: str, item: Record) -> ToolCall:
         name = ".".join(filter(None, (as_text(item.get(key)) for key in ("server", "tool"))))
         call = ToolCall(name or kind, "", item.pop("arguments", None))
         call.output = as_display(item.get("error") or item.get("result"))
-    call.call_id, call.exit_code, call.outcome = (
-        as_text(item.get("id")),
-        as_int(item.get("exit_code")),
-        item_outcome(item),
-    )
+    call.call_id, call.outcome = as_text(item.get("id")), item_outcome(item)
+    call.exit_code = as_int(item.get("exit_code"))
     return call
 
 

@@ -1,7 +1,9 @@
 """Token counts, which Codex logs several times over."""
 
 from ...model import Json, Record, Usage
-from ..values import as_count, as_record, as_text
+from ..values import as_record, as_text, as_usage
+
+_KEYS = ("input_tokens", "output_tokens", "reasoning_output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 
 
 class Meter:
@@ -10,10 +12,6 @@ class Meter:
     def __init__(self) -> None:
         self._responses: set[str] = set()
         self._total: Json = None
-
-    @property
-    def itemised(self) -> bool:
-        return bool(self._responses)
 
     def from_record(self, record: Record) -> Usage | None:
         response = as_text(record.get("response_id"))
@@ -26,14 +24,13 @@ class Meter:
         """With the total unchanged, the event is a repeat or a guess at the size of the context."""
         info = as_record(event.get("info"))
         total = info.get("total_token_usage")
-        if self.itemised or not total or total == self._total:
+        if self._responses or not total or total == self._total:
             return None
         self._total = total
         return _usage(info.get("last_token_usage"))
 
 
 def _usage(counts: Json) -> Usage | None:
-    keys = ("input", "output", "reasoning_output", "cached_input", "cache_write_input")
-    usage = Usage(*(as_count(as_record(counts).get(f"{key}_tokens")) for key in keys))
+    usage = as_usage(counts, _KEYS)
     usage.input = max(usage.input - usage.cache_read - usage.cache_write, 0)
     return usage if usage.total else None

@@ -3,10 +3,11 @@
 import json
 
 from ...model import Injection, Json, Message, Notice, Part, Record
+from ..blocks import split_text
 from ..values import as_count, as_display, as_record, as_text
 from .checks import surface_faults
 from .chunks import Chunks
-from .draft import Draft, split_text
+from .draft import Draft
 from .event import Event
 from .inputs import Inbox, input_message, origin_of
 from .replies import Replies, usage_of

@@ -99,7 +99,7 @@ class _Conversation:
         if name == "assistant/chunk" or name.endswith("-chunks") or "seq0" in record or "chunk" in event.data:
             chunks = self._replies.chunk(event)
             self._order.next_seq = event.seq + chunks
-            draft.session.events["assistant/chunk"] = draft.session.events.get("assistant/chunk", 0) + chunks
+            draft.count("assistant/chunk", chunks)
         else:
             draft.count(name or "record")
             self._take_event(event)

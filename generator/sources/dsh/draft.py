@@ -1,6 +1,6 @@
 """The session while it is being read."""
 
-from ...model import File, Json, Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
+from ...model import Json, Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
 from ..transcript import Transcript
 from ..values import Damage, as_display, as_list, as_record, as_text
 from .attachments import Attachments
@@ -68,13 +68,3 @@ class Draft(Transcript):
 
     def parts(self, content: Json) -> list[Part]:
         return [part for block in self.blocks(content) if (part := self.part(block))]
-
-
-def split_text(parts: list[Part]) -> tuple[str, list[Part]]:
-    """The text as one, and the other parts."""
-    text = "\n".join(part.text for part in parts if isinstance(part, Text))
-    return text, [part for part in parts if not isinstance(part, Text)]
-
-
-def split_files(parts: list[Part]) -> tuple[list[File], list[Part]]:
-    return [part for part in parts if isinstance(part, File)], [part for part in parts if not isinstance(part, File)]

@@ -41,8 +41,12 @@ def read_head(log: Log) -> Session | None:
 
 def read_title(log: Log, head: Session) -> str:
     """A subagent's title may be its parent's, so it goes by its label."""
-    label = _last_text(log, "subagent/descriptor", "label") if head.kind == "subagent" else ""
+    label = subagent_label(log) if head.kind == "subagent" else ""
     return label or _last_text(log, "session/title", "title") or ("" if head.parent else _first_prompt(log))
+
+
+def subagent_label(log: Log) -> str:
+    return _last_text(log, "subagent/descriptor", "label")
 
 
 def _first_prompt(log: Log) -> str:

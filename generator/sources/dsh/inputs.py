@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ...model import Injection, Message, Notice, Part, Record
+from ..blocks import split_text
 from ..values import as_display, as_list, as_record, as_text
-from .draft import Draft, split_text
+from .draft import Draft
 from .event import Event
 
 # Up to format 3 most origins were plugins, some under other names.

@@ -9,6 +9,7 @@ from ...model import Record, Session, ToolCall, ToolShape, nested_parts
 from ..values import as_count, as_list, as_record, as_text
 from .draft import Draft
 from .event import Event
+from .header import subagent_label
 from .layout import Log
 from .tools import Calls
 
@@ -69,7 +70,7 @@ def link_by_brief(session: Session, children: list[tuple[Log, Session]]) -> None
         if child.id in linked:
             continue
         with suppress(OSError, StoreError):  # the child's own page tells of that
-            label, prompts = _brief_of(log)
+            label, prompts = subagent_label(log), _inputs_of(log)
             fitting = [call for call in waiting.get(label, ()) if not call.child and call.argument("prompt") in prompts]
             timely = [call for call in fitting if call.started <= child.started <= (call.ended or child.started)]
             if call_found := timely or fitting:
@@ -77,16 +78,12 @@ def link_by_brief(session: Session, children: list[tuple[Log, Session]]) -> None
                 linked.add(child.id)
 
 
-def _brief_of(log: Log) -> tuple[str, set[str]]:
-    label = ""
+def _inputs_of(log: Log) -> set[str]:
     prompts: set[str] = set()
-    for record in log.peek(b"subagent/descriptor"):
-        if record.get("type") == "subagent/descriptor":
-            label = as_text(as_record(record.get("data")).get("label"))
     for record in log.peek(b"user/message"):
         blocks = as_list(as_record(record.get("data")).get("content"))
         prompts.update(as_text(as_record(block).get("text")) for block in blocks)
-    return label, prompts
+    return prompts
 
 
 def first_difference(log: Log, parent: Log, length: int) -> int | None:

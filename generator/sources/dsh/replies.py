@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...model import Json, Message, ModelCall, Notice, NoticeKind, Reasoning, Record, Text, Usage
-from ..values import as_count, as_display, as_record, as_text
+from ..values import as_count, as_display, as_record, as_text, as_usage
 from .chunks import Block, Chunks
 from .draft import Draft
 from .event import Event, Seqs
@@ -17,6 +17,7 @@ _TURN_ENDS: dict[str, tuple[NoticeKind, str]] = {
     "blocked": ("abort", "The turn was blocked"),
     "forked": ("info", "The session was forked during this turn"),
 }
+_USAGE_KEYS = ("inputTokens", "outputTokens", "reasoningTokens", "cacheReadTokens", "cacheWriteTokens")
 _NO_REPLY = "The attempt ended without a reply"
 
 
@@ -29,8 +30,7 @@ class _Attempt:
 
 
 def usage_of(value: Json) -> Usage | None:
-    names = ("inputTokens", "outputTokens", "reasoningTokens", "cacheReadTokens", "cacheWriteTokens")
-    return Usage(*(as_count(value.get(name)) for name in names)) if isinstance(value, dict) else None
+    return as_usage(value, _USAGE_KEYS) if isinstance(value, dict) else None
 
 
 def failure_notice(failure: Json) -> Notice:

@@ -78,11 +78,8 @@ class SessionStore(Store):
             others, _ = file_stamp(log.path for log in at.relatives)
             listing.fingerprint = f"{own}-{others}-{folder_of(at.log) is not None:d}"
 
-    def title(self, listing: Listing) -> str:
-        try:
-            return read_title(listing.locator.log, listing.head)
-        except (OSError, StoreError):
-            return ""  # loading it will say what is wrong
+    def find_title(self, listing: Listing) -> str:
+        return read_title(listing.locator.log, listing.head)
 
     def load(self, listing: Listing) -> Session:
         from .conversation import read_session

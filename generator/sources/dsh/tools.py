@@ -4,18 +4,18 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
-from ...model import Approval, Change, Json, Message, Notice, Record, Todo, ToolCall, ToolShape
-from ..values import Damage, as_display, as_list, as_record, as_text, parse_json
-from .draft import Draft, split_files, split_text
+from ...model import Approval, Change, Json, Message, Notice, Record, ToolCall, ToolShape
+from ..tool_calls import SHELL, set_result, todo_list
+from ..values import as_display, as_list, as_record, as_text, unpacked
+from .draft import Draft
 from .event import Event, Seqs
 
-_SHELL = ToolShape("shell", "command")
 _READ = ToolShape("read", "file_path")
 _SEARCH = ToolShape("search", "pattern")
 _SUBAGENT = ToolShape("subagent", "description", "prompt")
 _SHAPES = {
-    "bash": _SHELL,
-    "pwsh": _SHELL,
+    "bash": SHELL,
+    "pwsh": SHELL,
     "read": _READ,
     "read_image": _READ,
     "write": ToolShape("write", "file_path", "content"),
@@ -44,17 +44,11 @@ class _Announced:
 
 
 def _new_call(name: Json, call_id: str, arguments: Json) -> ToolCall:
-    parsed = parse_json(arguments) if isinstance(arguments, str) else arguments
-    call = ToolCall(as_display(name) or "?", call_id, arguments if isinstance(parsed, Damage) else parsed)
+    call = ToolCall(as_display(name) or "?", call_id, unpacked(arguments))
     call.shape = _SHAPES.get(call.name, call.shape)
     if call.shape.kind == "todo":
-        call.todos = [_todo(as_record(item)) for item in as_list(as_record(call.input).get("todos"))]
+        call.todos = todo_list(as_record(call.input).get("todos"))
     return call
-
-
-def _todo(item: Record) -> Todo:
-    status = item.get("status", "")
-    return Todo(as_text(item.get("content")), status if status in ("in_progress", "completed") else "pending")
 
 
 def result_of(event: Event) -> Record:
@@ -118,9 +112,7 @@ class Calls:
         return None
 
     def _finish(self, call: ToolCall, event: Event, result: Record) -> None:
-        call.output, rest = split_text(self._draft.parts(result.get("content")))
-        call.files, rest = split_files(rest)
-        call.steps += rest
+        set_result(call, self._draft.parts(result.get("content")))
         call.ended, call.outcome = event.time, "ok"
         call.truncated = bool(_SPILLED.search(call.output))
         if call.shape.kind == "shell" and (code := _EXIT_CODE.search(call.output[-200:])):

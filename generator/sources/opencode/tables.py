@@ -1,6 +1,5 @@
 """Queries on the tables that hold conversations. Any table or column may be missing, and any cell of any type."""
 
-import math
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -36,10 +35,7 @@ class Tables:
         if not (columns and chosen):
             return
         try:
-            cursor = self.db.execute(f"SELECT {chosen} FROM {table} {clause}", values)
-            names = [description[0] for description in cursor.description]
-            for row in cursor:
-                yield dict(zip(names, map(_plain, row), strict=True))
+            yield from sqlite.plain_rows(self.db.execute(f"SELECT {chosen} FROM {table} {clause}", values))
         except sqlite3.DatabaseError as error:
             if not sqlite.is_damage(error):
                 raise
@@ -73,9 +69,3 @@ class Tables:
         if table == "part" and "message_id" in self.columns(table) and "session_id" in self.columns("message"):
             return "WHERE message_id IN (SELECT id FROM message WHERE session_id = ?)"
         return ""
-
-
-def _plain(cell: Json) -> Json:
-    if type(cell) is bytes:
-        return cell.decode("utf-8-sig", "replace")
-    return str(cell) if type(cell) is float and not math.isfinite(cell) else cell

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from ...model import Change, File, Json, Outcome, Record, Todo, ToolCall, ToolShape
-from ..values import as_display, as_int, as_list, as_record, as_text, as_time, take_text
+from ...model import Change, File, Outcome, Record, ToolCall, ToolShape
+from ..tool_calls import SHELL, edit_changes, todo_list
+from ..values import as_display, as_int, as_list, as_record, as_text, as_time, take_display, take_text
 
-SHELL = ToolShape("shell", "command")
 _SUBAGENT = ToolShape("subagent", "description", "prompt")
 _PATCH = ToolShape("edit", body="patchText")
 _SHAPES = {
@@ -42,7 +42,6 @@ _ERROR_OUTCOMES: dict[Outcome, str] = {
     "refused": r"permission\.|Permission(Denied|Rejected|Corrected)|The user (rejected|dismissed|has specified a rule)",
     "interrupted": r"aborted$|Tool execution (aborted|interrupted)",
 }
-_TODO_STATES = ("in_progress", "completed", "cancelled")
 _RASTER = re.compile("data:image/(png|jpeg|gif|webp)[;,]")
 
 
@@ -51,7 +50,7 @@ def v1_call(part: Record) -> ToolCall:
     state = as_record(part.get("state"))
     time = as_record(state.get("time"))
     call.started, call.ended = as_time(time.get("start")), as_time(time.get("end"))
-    call.output = take_text(state, "output") or as_display(state.get("output"))
+    call.output = take_display(state, "output")
     for attachment in map(as_record, as_list(state.get("attachments"))):
         call.files.append(replace(v1_file(dict(attachment)), extra=None))
         if call.files[-1].url.startswith("data:") and not _RASTER.match(call.files[-1].url):
@@ -98,7 +97,7 @@ def _completed(call: ToolCall, state: Record) -> ToolCall:
     if call.shape.kind == "subagent":
         call.child = as_text(metadata.get("sessionId") or metadata.get("sessionID"))
     elif call.shape.kind == "todo":
-        call.todos = list(map(_todo, as_list(as_record(call.input).get("todos") or metadata.get("todos"))))
+        call.todos = todo_list(as_record(call.input).get("todos") or metadata.get("todos"))
     elif call.shape.kind == "edit":
         call.changes = _changes(call, metadata)
     if not call.subject and call.shape.kind != "todo":
@@ -120,13 +119,6 @@ def _outcome(call: ToolCall, state: Record, metadata: Record) -> Outcome:
     return "failed" if call.exit_code or call.name == "invalid" else "ok"
 
 
-def _todo(item: Json) -> Todo:
-    todo = Todo(as_display(as_record(item).get("content", item)))
-    if as_record(item).get("status") in _TODO_STATES:
-        todo.status = item["status"]
-    return todo
-
-
 def _changes(call: ToolCall, metadata: Record) -> list[Change]:
     changes = [
         Change(as_text(file.get("file") or file.get("relativePath") or file.get("filePath")), patch)
@@ -135,7 +127,4 @@ def _changes(call: ToolCall, metadata: Record) -> list[Change]:
     ]
     if not changes and (patch := as_text(metadata.get("diff"))):
         return [Change(call.subject, patch)]
-    return changes or [
-        Change(call.subject, old=as_text(edit.get("oldString")), new=as_text(edit.get("newString")))
-        for edit in map(as_record, as_list(as_record(call.input).get("edits")))
-    ]
+    return changes or edit_changes(call, "oldString", "newString")

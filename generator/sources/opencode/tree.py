@@ -10,7 +10,7 @@ from ...errors import StoreError, describe
 from ...model import Json, Record, Session
 from .. import limits
 from ..logs import LogStore
-from ..store import Listing, file_inside, files_under
+from ..store import Listing, file_inside, files_under, read_whole
 from ..transcript import Transcript
 from ..values import Damage, as_record, as_text, parse_json, parse_record
 from . import history, v1
@@ -86,8 +86,7 @@ class TreeStore(LogStore):
 
 def _bytes(path: Path) -> bytes | Damage:
     try:
-        limits.check_record(path.stat().st_size)
-        return path.read_bytes()
+        return read_whole(path)
     except OSError as error:
         return Damage(f"{path.name} cannot be read ({describe(error)})")
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from ...model import Bookkeeping, File, Injection, Json, Message, Notice, Part, Reasoning, Record, Text, ToolCall
 from .. import limits
+from ..blocks import text_of
+from ..tool_calls import SHELL
 from ..transcript import Transcript
 from ..values import Damage, as_display, as_list, as_record, as_text, as_time, take_text
 from .instructions import injection
 from .replies import add_ending, add_spending, error_notice
-from .tools import SHELL, v1_call, v1_file
+from .tools import v1_call, v1_file
 
 _EARLY_RELEASE = re.compile(r"0\.|1\.[012]\.")
 _REPLY_PARTS = ("step-start", "step-finish", "tool", "reasoning")
@@ -144,7 +146,7 @@ def _classify(message: Message, in_subagent: bool, before_overflow: Message | No
 
 
 def typed_text(message: Message) -> str:
-    return "".join(part.text for part in message.parts if isinstance(part, Text))
+    return text_of(message.parts, "")
 
 
 def _overflowed(boundary: Notice | None) -> bool:
@@ -153,7 +155,7 @@ def _overflowed(boundary: Notice | None) -> bool:
 
 def _lift_summary(reply: Message, boundary: Notice) -> None:
     """The reply to a compaction request is its summary, not an answer."""
-    boundary.text = "\n\n".join(part.text for part in reply.parts if isinstance(part, Text))
+    boundary.text = text_of(reply.parts, "\n\n")
     reply.parts = [_hidden(part) if isinstance(part, Text) else part for part in reply.parts]
 
 

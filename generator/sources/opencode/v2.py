@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from ...model import Json, Message, Notice, Outcome, Part, Record, Text, ToolCall
+from ...model import Json, Message, Notice, Outcome, Part, Record, Text
+from ..tool_calls import user_command
 from ..transcript import Transcript
-from ..values import as_display, as_int, as_record, as_text, as_time, take_text
+from ..values import as_display, as_int, as_record, as_text, as_time, take_display, take_text
 from .instructions import injection
 from .replies import add_ending, add_spending, error_notice
-from .tools import SHELL, v2_call, v2_file
+from .tools import v2_call, v2_file
 from .v1 import read_part, read_reasoning
 
 _CONTENT: dict[str, Callable[[Record], Part]] = {
@@ -59,10 +60,6 @@ class Log:
         self._run_failed = False
 
 
-def _take_display(record: Record, key: str) -> str:
-    return take_text(record, key) or as_display(record.get(key))
-
-
 def _take_parts(record: Record, key: str, read: Callable[[Record], Part]) -> list[Part]:
     items: Json = record.pop(key, None) or []
     return [
@@ -73,7 +70,7 @@ def _take_parts(record: Record, key: str, read: Callable[[Record], Part]) -> lis
 
 def _user(message: Message, record: Record) -> None:
     message.role = "user"
-    text = _take_display(record, "text")
+    text = take_display(record, "text")
     message.parts = [*([Text(text)] if text else []), *_take_parts(record, "files", v2_file)]
     message.entry = "typed" if message.parts else ""  # an upgrade leaves an empty row for text that was never sent
     for skill in record["skills"] if isinstance(record.get("skills"), list) else ():
@@ -99,22 +96,22 @@ def _injected(message: Message, record: Record) -> None:
     kind, metadata = record["type"], as_record(record.get("metadata"))
     origin = as_text(metadata.get("notice") or metadata.get("source")) or kind
     label = as_text(record.get("description") or record.get("name"))
-    message.parts = [injection(_take_display(record, "text"), origin, label, system=kind == "system")]
+    message.parts = [injection(take_display(record, "text"), origin, label, system=kind == "system")]
 
 
 def _shell(message: Message, record: Record) -> None:
     output = as_record(record.get("output"))
-    call = ToolCall("shell", as_text(record.get("shellID")), {"command": record.get("command")}, shape=SHELL)
-    call.output = _take_display(output or record, "output")
-    call.by_user, call.truncated, call.exit_code = True, output.get("truncated") is True, as_int(record.get("exit"))
-    call.outcome = _SHELL_OUTCOMES.get(as_text(record.get("status")), "failed" if call.exit_code else "ok")
+    text = take_display(output or record, "output")
+    call = user_command("shell", record.get("command"), text, as_int(record.get("exit")))
+    call.call_id, call.truncated = as_text(record.get("shellID")), output.get("truncated") is True
+    call.outcome = _SHELL_OUTCOMES.get(as_text(record.get("status")), call.outcome)
     call.started, call.ended = message.time, as_time(as_record(record.get("time")).get("completed"))
     message.role, message.entry, message.parts = "user", "command", [call]
 
 
 def _compaction(message: Message, record: Record) -> None:
     label = "automatic" if record.get("reason") == "auto" else as_text(record.get("reason"))
-    message.parts = [Notice("compaction", label, _take_display(record, "summary"))]
+    message.parts = [Notice("compaction", label, take_display(record, "summary"))]
     if record.get("error"):
         message.parts.append(error_notice(record["error"]))
     _add_model(message, record)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import ClassVar
 
-from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Role, Session, ToolCall, Usage
+from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Role, Session, ToolCall
 from ..branches import TreeTranscript
 from ..repeats import Repeats
-from ..values import Damage, as_count, as_display, as_int, as_number, as_record, as_text, as_time
+from ..values import Damage, as_display, as_int, as_number, as_record, as_text, as_time, as_usage
 from .messages import Calls, injected, prompt_parts, shell_command
+
+_USAGE_KEYS = ("input", "output", "reasoning", "cacheRead", "cacheWrite")
 
 
 def title_after(title: str, entry: Record) -> str:
@@ -72,8 +74,8 @@ class Entries:
     def _add(self, role: Role, parts: list[Part], usage: Json = None) -> Message:
         message = self.targets[self.id] = self.tree.add(Message(self.id, role, self.time, parts))
         if isinstance(usage, dict):
-            counts = (as_count(usage.get(key)) for key in ("input", "output", "reasoning", "cacheRead", "cacheWrite"))
-            message.usage, message.cost = Usage(*counts), as_number(as_record(usage.get("cost")).get("total"))
+            message.usage = as_usage(usage, _USAGE_KEYS)
+            message.cost = as_number(as_record(usage.get("cost")).get("total"))
         return message
 
     def _note(self, kind: NoticeKind, label: str, usage: Json = None, data: Json = None) -> Message:

@@ -63,7 +63,7 @@ class PiStore(LogStore):
         for listing in listings:
             listing.fingerprint += "+parent" if listing.locator.copied_from else ""
 
-    def title(self, listing: Listing) -> str:
+    def find_title(self, listing: Listing) -> str:
         title = title_after("", next(jsonl.peek_records(listing.locator.path), {}))
         for entry in jsonl.peek_records(listing.locator.path, b"session_info"):
             title = title_after(title, entry)

@@ -2,26 +2,14 @@
 
 import re
 
-from ...model import (
-    Change,
-    File,
-    Injection,
-    Json,
-    Notice,
-    NoticeKind,
-    Outcome,
-    Part,
-    Record,
-    Text,
-    ToolCall,
-    ToolShape,
-)
-from ..blocks import content_parts, text_of
+from ...model import Change, Injection, Json, Notice, NoticeKind, Part, Record, Text, ToolCall, ToolShape
+from ..blocks import content_parts, split_text
+from ..tool_calls import SHELL, edit_changes, set_result, user_command
 from ..values import as_count, as_display, as_int, as_list, as_record, as_text, as_time
 
 _SHAPES = {
-    "bash": ToolShape("shell", "command"),
-    "powershell": ToolShape("shell", "command"),
+    "bash": SHELL,
+    "powershell": SHELL,
     "read": ToolShape("read", "path"),
     "write": ToolShape("write", "path", body="content"),
     "edit": ToolShape("edit", "path", old="oldText", new="newText"),
@@ -65,10 +53,10 @@ def injected(content: Json, origin: str, label: str = "", system: bool = False) 
 
 
 def shell_command(message: Record) -> ToolCall:
-    code = as_int(message.get("exitCode"))
-    outcome: Outcome = "interrupted" if message.get("cancelled") is True else "failed" if code else "ok"
-    command, output = {"command": as_display(message.get("command"))}, as_display(message.get("output"))
-    call = ToolCall("bash", "", command, output, outcome, _SHAPES["bash"], exit_code=code, by_user=True)
+    command, output = as_display(message.get("command")), as_display(message.get("output"))
+    call = user_command("bash", command, output, as_int(message.get("exitCode")))
+    if message.get("cancelled") is True:
+        call.outcome = "interrupted"
     call.truncated = message.get("truncated") is True
     return call
 
@@ -97,15 +85,14 @@ class Calls:
         """The call that a result completes, or else what to show in its place."""
         parts = content_parts(result.get("content"))
         call = self._waiting.pop(as_text(result.get("toolCallId")), None)
-        others: list[Part] = [part for part in parts if not isinstance(part, Text)]
         if call is None:
             name = as_text(result.get("toolName")) or "a tool"
-            return None, [Notice("damaged", f"a result of {name} has no call", text_of(parts)), *others]
-        call.output, call.ended = text_of(parts), time
+            text, others = split_text(parts)
+            return None, [Notice("damaged", f"a result of {name} has no call", text), *others]
+        set_result(call, parts)
+        call.ended = time
         if duration := as_count(result.get("durationMs")):
             call.started = as_time(time - duration) or call.started
-        call.files = [part for part in others if isinstance(part, File)]
-        call.steps = [part for part in others if not isinstance(part, File)]
         _judge(call, result.get("isError") is True)
         _add_details(call, result)
         return call, []
@@ -115,8 +102,7 @@ def _call(block: Record, time: int) -> ToolCall:
     name, arguments = as_text(block.get("name")), block.pop("arguments", None)
     call = ToolCall(name, as_text(block.get("id")), arguments, shape=_SHAPES.get(name, ToolShape()), started=time)
     if name == "edit":
-        edits = map(as_record, as_list(as_record(arguments).get("edits")))
-        call.changes = [Change(call.subject, "", as_text(e.get("oldText")), as_text(e.get("newText"))) for e in edits]
+        call.changes = edit_changes(call, "oldText", "newText")
     return call
 
 

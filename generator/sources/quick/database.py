@@ -21,8 +21,9 @@ from . import tables, workspace
 from .conversation import read_events
 from .event import may_be_piece
 from .heads import is_unattended, session_head
-from .metrics import Lines, join_metrics, metrics_files, read_metrics
+from .metrics import Lines, metrics_files, read_metrics
 from .schema import store_schema
+from .spending import join_metrics
 from .summaries import read_summaries
 from .tools import complete_calls
 
@@ -170,7 +171,7 @@ class ProfileStore(Store):
         for row in (at.row, listing.head.details, {entry.name: entry.name for entry in files}, *rows):
             if isinstance(row, Damage) or may_be_piece(row):
                 return True
-            if needle.found_in("\n".join(map(str, row.values())).encode("utf-8", "replace")):
+            if needle.found_in_text("\n".join(map(str, row.values()))):
                 return True
         return any(map(needle.found_in, (*texts, b"\n".join(at.metrics))))
 

@@ -9,6 +9,7 @@ from ...errors import StoreError
 from .. import sqlite
 from ..probe import Probe
 from ..values import as_list, as_record, as_text, parse_json
+from .tables import EVENTS, MESSAGES
 
 _DATABASE = Path("sessions", "sessions.db")
 _MANIFEST = "profiles.json"
@@ -49,10 +50,12 @@ def find_profiles(probe: Probe) -> list[Profile] | None:
 
 
 def _is_database(probe: Probe) -> bool:
-    if "sessions" in probe.tables and not probe.tables & {"session_events", "session_messages"}:
-        with sqlite.snapshot(probe.path) as db:
-            return "agent_mode" in sqlite.column_names(db, "sessions")
-    return bool(probe.tables & {"session_events", "session_messages"})
+    if probe.tables & {EVENTS, MESSAGES}:
+        return True
+    if "sessions" not in probe.tables:
+        return False
+    with sqlite.snapshot(probe.path) as db:
+        return "agent_mode" in sqlite.column_names(db, "sessions")
 
 
 def _may_be_database(path: Path) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...model import Entry, Json, Message, Notice, Part, Record, Text, ToolCall
 from ..transcript import Transcript
-from ..values import Damage, as_display, as_record, parse_json, take_text
+from ..values import Damage, as_display, as_record, parse_json, take_display
 from .tables import seconds
 
 
@@ -12,7 +12,7 @@ def read_summaries(transcript: Transcript, rows: Sequence[Record | Damage], entr
     def add(row: Record) -> None:
         role, time = as_display(row.get("role")) or "message", seconds(row.get("timestamp"))
         transcript.count(role)
-        text = take_text(row, "content") or as_display(row.get("content"))
+        text = take_display(row, "content")
         parts: list[Part] = [Text(text)] if text else []
         if role == "user":
             message = Message("", "user", time, parts, entry=entry)

@@ -1,7 +1,6 @@
 """Queries on a database in which any table or column may be absent, and `session_id` may have no index."""
 
 import json
-import math
 import sqlite3
 from array import array
 from collections import defaultdict
@@ -36,19 +35,9 @@ def seconds(value: Json) -> int:
     return as_time(value, 1000) or as_time(value)
 
 
-def _plain(row: sqlite3.Row) -> Record:
-    record = dict(zip(row.keys(), row, strict=True))
-    for name, value in record.items():
-        if isinstance(value, bytes):
-            record[name] = value.decode("utf-8", "replace")
-        elif isinstance(value, float) and not math.isfinite(value):
-            record[name] = str(value)
-    return record
-
-
 def rows_with_id(db: sqlite3.Connection, table: str) -> Iterator[tuple[str, Record]]:
     if "id" in sqlite.column_names(db, table):
-        for row in map(_plain, db.execute(f"SELECT * FROM {table}")):
+        for row in sqlite.plain_rows(db.execute(f"SELECT * FROM {table}")):
             yield _NO_SESSION if row["id"] is None else str(row["id"]), row
 
 
@@ -114,7 +103,7 @@ def session_rows(db: sqlite3.Connection, table: str, owner: str, rowids: Sequenc
     """In the order in which they were written."""
     if not rowids:
         order = "ORDER BY timestamp" if "timestamp" in sqlite.column_names(db, table) else ""
-        return list(map(_plain, db.execute(f"SELECT * FROM {table} WHERE session_id = ? {order}", (owner,))))
+        return list(sqlite.plain_rows(db.execute(f"SELECT * FROM {table} WHERE session_id = ? {order}", (owner,))))
     rows = [_row(db, table, owner, rowid) for rowid in rowids]
     if None in rows:  # the app has deleted or renumbered rows since the survey
         rows = [_row(db, table, owner, rowid) for rowid in survey(db, table).rowids.get(owner, ())]
@@ -123,12 +112,12 @@ def session_rows(db: sqlite3.Connection, table: str, owner: str, rowids: Sequenc
 
 def _row(db: sqlite3.Connection, table: str, owner: str, rowid: int) -> Record | Damage | None:
     try:
-        row = db.execute(f"SELECT *, {_OWNER} AS _owner FROM {table} WHERE _rowid_ = ?", (rowid,)).fetchone()
+        cursor = db.execute(f"SELECT *, {_OWNER} AS _owner FROM {table} WHERE _rowid_ = ?", (rowid,))
+        record = next(sqlite.plain_rows(cursor), {})
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_TOOBIG:
-            limits.check_record(limits.RECORD_BYTES + 1)
+        if sqlite.is_too_big(error):
+            raise limits.record_too_large() from error
         return Damage(f"a row of {table} cannot be read ({error})")
-    record = _plain(row) if row else {}
     if record.pop("_owner", None) != owner:
         return None
     record.pop("rowid", None)
