@@ -196,6 +196,15 @@ def test_a_compaction_holds_its_summary_and_abandons_nothing(cli, log):
     assert (branches(site), counts(site)) == ({"One": 0, "First": 0, "Two": 0}, (2, 0, 0))
 
 
+def test_a_compaction_replaces_neither_the_system_prompt_nor_what_the_model_never_saw(cli, log):
+    log.attach("prompt_snapshot", systemPrompt=["You are an agent"])
+    log.prompt("One")
+    log.reply("API Error: 500", model="<synthetic>", isApiErrorMessage=True)
+    boundary = log.add("system", None, subtype="compact_boundary")
+
+    assert [line.get("shadowed_by") for line in build(cli, log).sidecar(SESSION)] == [None, boundary, None, None]
+
+
 def test_a_rewound_turn_is_an_abandoned_branch_and_still_counts(cli, log):
     log.prompt("A")
     log.reply("a")

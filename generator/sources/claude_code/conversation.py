@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ...model import Injection, Json, Message, Notice, Record, Session, Text
 from .. import jsonl
+from ..branches import shadow_compacted
 from ..transcript import Transcript
 from ..values import Damage, as_number, as_record, as_text, as_time, take_text
 from . import events
@@ -148,7 +149,7 @@ class _Reading:
         for message in session.messages[: self.inherited]:
             message.inherited = True
         session.messages = self.thread.rewinds.arrange(session.messages)
-        _shadow_compacted(session.messages, self.thread.preserved)
+        shadow_compacted(session.messages, _compactions(session.messages, self.thread.preserved))
         self._link_running_subagents()
         session.title = self.titles.best(self.times)
         session.details |= {name: text for key, name in _DETAILS.items() if (text := as_text(self.envelope.get(key)))}
@@ -187,11 +188,8 @@ def _take_blocks(holder: Record, key: str) -> list[Json] | None:
     return content if isinstance(content, list) else None
 
 
-def _shadow_compacted(messages: list[Message], preserved: dict[str, set[str]]) -> None:
-    in_context: list[Message] = []
-    for message in (message for message in messages if not message.branch) if preserved else ():
-        if (kept := preserved.get(message.id)) is not None:
-            for earlier in in_context:
-                earlier.shadowed_by = "" if earlier.id in kept else message.id
-            in_context = [earlier for earlier in in_context if not earlier.shadowed_by]
-        in_context.append(message)
+def _compactions(messages: list[Message], preserved: dict[str, set[str]]) -> dict[int, Callable[[int], bool]]:
+    def keeping(uuids: set[str]) -> Callable[[int], bool]:
+        return lambda position: messages[position].id in uuids
+
+    return {at: keeping(preserved[message.id]) for at, message in enumerate(messages) if message.id in preserved}
