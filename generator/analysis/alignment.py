@@ -13,6 +13,8 @@ _PROMPT_CHARACTERS = 600
 
 # The prompt says which round this is. What was done in it only tells apart rounds such as "continue".
 _ANY_PAIR, _SIMILAR_PROMPT, _SAME_PROMPT, _SAME_TOOLS, _SAME_DETAILS = 1, 60, 100, 10, 5
+_Coded = tuple[int, int, int, int]
+_BOTH, _ONLY_A, _ONLY_B = range(3)
 
 
 class Traits(NamedTuple):
@@ -32,10 +34,6 @@ def align(a: Sequence[Traits], b: Sequence[Traits]) -> list[tuple[int | None, in
         pairs.append((None if move == _ONLY_B else i, None if move == _ONLY_A else j))
         i, j = i + (move != _ONLY_B), j + (move != _ONLY_A)
     return pairs
-
-
-_Coded = tuple[int, int, int, int]
-_BOTH, _ONLY_A, _ONLY_B = range(3)
 
 
 def _coded(traits: Traits, numbers: dict[Hashable, int]) -> _Coded:

@@ -55,9 +55,13 @@ class Pair:
         """A's, unless the round is only B's own. What both inherited counts as an input to round 1."""
         return self.a.number or self.b.number or 1
 
+    def parting_call(self, turn: Turn) -> ToolCall | None:
+        """One side's first call that the other did not make, or not with the same success."""
+        return turn.calls[self.shared_calls] if self.shared_calls < len(turn.calls) else None
+
     def reasoning(self, turn: Turn) -> list[str]:
         """One side's reasoning in this round, up to the call at which the two part."""
-        parting = turn.calls[self.shared_calls] if self.shared_calls < len(turn.calls) else None
+        parting = self.parting_call(turn)
         found = []
         for message in turn.messages:
             found += [part.text for part in message.parts if isinstance(part, Reasoning) and part.text.strip()]

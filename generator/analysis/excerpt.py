@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..errors import TracefolioError
 from ..model import Excerpt, Message, Notice, Part, Session, ToolCall, nested_parts
-from .rounds import split_rounds
+from .rounds import own_rounds, split_rounds
 
 
 def excerpt(session: Session, subagents: Sequence[Session], first: int, last: int) -> tuple[Session, list[Session]]:
     """Rounds `first` to `last`, and the work that subagents did for them."""
-    rounds = [round_ for round_ in split_rounds(session) if round_.number]
+    rounds = own_rounds(split_rounds(session))
     chosen = [round_ for round_ in rounds if first <= round_.number <= last]
     total = session.excerpt.total if session.excerpt else len(rounds)
     if not chosen:
@@ -37,7 +37,7 @@ def _work_for(subagent: Session, whole: Session, part: Session) -> Session:
     """A subagent can be resumed: its nth round answers the nth call to it."""
     calls = [call for call in _spawning_calls(whole.messages) if call.child == subagent.id]
     chosen = {id(call) for call in _spawning_calls(part.messages)}
-    rounds = [round_ for round_ in split_rounds(subagent) if round_.number]
+    rounds = own_rounds(split_rounds(subagent))
     kept = [round_ for n, round_ in enumerate(rounds) if id(calls[min(n, len(calls) - 1)]) in chosen]
     cut = _reduced(subagent, [message for round_ in kept for message in round_.messages])
     if kept and len(kept) < len(rounds):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..model import File, Injection, Message, Notice, Session, Text, ToolCall, nested_parts
+from .findings import FAILING_NOTICES
 from .rounds import message_text, split_rounds
 from .totals import model_calls
 
@@ -43,7 +44,7 @@ class Turn:
     @property
     def errors(self) -> list[Notice]:
         parts = (part for message in self.messages for part in message.parts)
-        return [part for part in parts if isinstance(part, Notice) and part.kind in ("error", "abort", "cutoff")]
+        return [part for part in parts if isinstance(part, Notice) and part.kind in FAILING_NOTICES]
 
     @property
     def reply(self) -> str:

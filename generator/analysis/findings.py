@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..model import Approval, Injection, Message, Notice, Part, ToolCall
-from .rounds import Round
+from .rounds import Round, own_rounds
 
 # A round's number, then positions from 1: of the message in the round, the part in the message, the step in the call.
 Place = tuple[int, ...]
@@ -38,7 +38,7 @@ class Finding:
 
 def findings(rounds: Sequence[Round]) -> list[Finding]:
     """In the order of the conversation. An inherited prefix has none: it is the parent's work."""
-    own = [round_ for round_ in rounds if round_.number]
+    own = own_rounds(rounds)
     parts = list(_parts(own))
     found = [*_repeats(parts), *_injection_changes(parts), *_model_changes(own)]
     for place, message, part in parts:
@@ -49,7 +49,7 @@ def findings(rounds: Sequence[Round]) -> list[Finding]:
 def changed_files(rounds: Sequence[Round]) -> dict[str, list[Finding]]:
     """The calls that wrote to each file."""
     changed: dict[str, list[Finding]] = {}
-    for place, message, part in _parts([round_ for round_ in rounds if round_.number]):
+    for place, message, part in _parts(own_rounds(rounds)):
         for inner, call in _calls(place, part):
             if call.outcome in ("ok", "unrecorded"):
                 named = [call.subject] if call.shape.kind in ("write", "edit") else []

@@ -11,6 +11,7 @@ from .content import message_texts
 from .rounds import split_rounds
 
 _BEFORE, _AFTER = 24, 48
+_TEXT_PLACES = {"typed": "prompt", "brief": "prompt", "command": "command"}
 
 
 @dataclass(slots=True)
@@ -58,9 +59,6 @@ def place_of(message: Message, part: Part) -> str:
     if isinstance(part, Text):
         return "reply" if message.role == "assistant" else _TEXT_PLACES.get(message.entry, "text")
     return "tool" if isinstance(part, ToolCall) else type(part).__name__.lower()
-
-
-_TEXT_PLACES = {"typed": "prompt", "brief": "prompt", "command": "command"}
 
 
 def _first_hit(number: int | None, texts: Iterator[tuple[str | None, str, str]], wanted: str) -> list[Hit]:

@@ -1,5 +1,6 @@
 """Dividing a session into rounds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..model import Injection, Message, Session, Text
@@ -38,6 +39,11 @@ def split_rounds(session: Session) -> list[Round]:
             current.opener = message
         current.messages.append(message)
     return [*rounds, current] if current.messages else rounds
+
+
+def own_rounds(rounds: Iterable[Round]) -> list[Round]:
+    """Without the prefix that a fork inherited."""
+    return [round_ for round_ in rounds if round_.number]
 
 
 def _take_lead_in(previous: Round, opener: Message) -> list[Message]:

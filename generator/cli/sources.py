@@ -1,7 +1,7 @@
 """`sources`: the stores that were found, and the places that were tried."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,9 +12,7 @@ from .context import Run, pass_run
 from .options import example, json_option, store_options
 
 if TYPE_CHECKING:
-    from ..library.shelf import Item, Shelf
-
-_STRAYS_NAMED = 10
+    from ..library.shelf import Shelf
 
 
 @click.command(epilog=example("sources", "sources --schema --db sessions.db"))
@@ -27,6 +25,8 @@ def sources(run: Run, schema: bool, as_json: bool) -> None:
 
     Also points out sessions that DeepWorks has in another environment but not in prod.
     """
+    from .strays import stray_lines
+
     shelf = run.open_stores() if schema else run.open_shelf()
     if schema:
         _print_records(list(_schemas(run, shelf)), as_json, ("source", "store", "name", "keys"), ("name", "keys"))
@@ -41,7 +41,8 @@ def sources(run: Run, schema: bool, as_json: bool) -> None:
                 click.echo("\nNothing found in:" if listed else "Nothing found in:")
             click.echo(console.one_line(f"  {place['source'] + ' ' + place['store']:<15} {place['path']}"))
         _explain_absences(shelf)
-        _point_out_strays(run, shelf, lambda text: click.echo(console.one_line(text), err=as_json))
+        for line in stray_lines(run, shelf):
+            click.echo(console.one_line(line), err=as_json)
     run.report(shelf)
 
 
@@ -84,41 +85,13 @@ def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
 def _explain_absences(shelf: "Shelf") -> None:
     from ..sources.registry import SOURCES
 
-    # A source with environments needs no hint: `_point_out_strays` looks into all of them.
+    # A source with environments needs no hint: `stray_lines` looks into all of them.
     expected = [search.place.source for search in shelf.searches if not search.place.env]
     expected += [store.source for search in shelf.searches if search.named for store in search.stores]
     present = {item.head.source for item in shelf.items}
     for source in SOURCES.values():
         if source.when_missing and source.name in expected and source.name not in present:
             console.say(f"No session of {source.title}. {source.when_missing}")
-
-
-def _point_out_strays(run: Run, shelf: "Shelf", tell: Callable[[str], None]) -> None:
-    from ..library.door import read_head
-    from ..library.shelf import open_shelf
-
-    if run.paths or run.demo:
-        return
-    envs = {search.place.env for search in shelf.searches} - {""}
-    if run.env:  # the other environments have not been opened yet
-        from ..library.discovery import usual_places
-
-        envs = {"prod", run.env} if run.env != "prod" else {place.env for place in usual_places()} - {""}
-    held = {env: _held_in(shelf if run.env in (None, env) else open_shelf([], env), env) for env in sorted(envs)}
-    in_prod = {item.key for item in held.pop("prod", [])}
-    for env, items in held.items():
-        if strays := [item for item in items if item.key not in in_prod]:
-            tell(f"In DeepWorks {env} but not in prod (use --env {env}): {console.plural(len(strays), 'session')}")
-            for item in strays[:_STRAYS_NAMED]:
-                head = read_head(item, run.redaction)
-                tell(f"  {head.id}  {head.title}")
-            if len(strays) > _STRAYS_NAMED:
-                tell(f"  and older ones: see `tracefolio --env {env} list`")
-
-
-def _held_in(shelf: "Shelf", env: str) -> "list[Item]":
-    stores = {id(store) for search in shelf.searches if search.place.env == env for store in search.stores}
-    return [item for item in shelf.items if any(id(copy.store) in stores for copy in item.copies)]
 
 
 def _schemas(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:

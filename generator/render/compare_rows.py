@@ -16,8 +16,7 @@ from ..analysis.word_diff import Segment, word_diff
 from ..model import File, Injection, Part, ToolCall, nested_parts
 from .ansi import without_escapes
 from .figures import preview
-from .part_text import is_shown, part_text
-from .terminal import is_failure
+from .part_text import is_failure, is_shown, part_text
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, Side] = ("a", "b")
@@ -34,7 +33,7 @@ class Cell:
     part: Part
     detail: str
     body: str
-    parting: bool = False  # the first call that the other run did not make, or not with the same success
+    parting: bool = False  # the call at which the two runs part
 
     @property
     def call(self) -> ToolCall | None:
@@ -113,7 +112,7 @@ def rows_of(comparison: Comparison, pair: Pair, sections: Mapping[str, str]) -> 
         same = bool(a and b and masking.same(_content(a, masking), _content(b, masking)))
         return Row(a, b, next(cell.place for cell in (a, b) if cell), same, masking.earlier)
 
-    sides = zip(_cells(pair.a, pair.shared_calls, sections), _cells(pair.b, pair.shared_calls, sections), strict=True)
+    sides = zip(_cells(pair, pair.a, sections), _cells(pair, pair.b, sections), strict=True)
     return [row(*cells) for a, b in sides for cells in _opposite(a, b, [identity, lambda cell: cell.place])]
 
 
@@ -123,11 +122,11 @@ def _content(cell: Cell, masking: Masking) -> str:
     return cell.body if isinstance(cell.part, Injection | ToolCall) else cell.detail + cell.body
 
 
-def _cells(turn: Turn, shared_calls: int, sections: Mapping[str, str]) -> tuple[list[Cell], list[Cell]]:
+def _cells(pair: Pair, turn: Turn, sections: Mapping[str, str]) -> tuple[list[Cell], list[Cell]]:
     inputs = [Cell("prompt", turn.opener.parts[0], "", turn.prompt)] if turn.opener and turn.prompt else []
     inputs += [Cell("attachment", file, *part_text(file)) for file in turn.attachments]
     inputs += [Cell("injection", part, *part_text(part)) for part in turn.injections]
-    parting = turn.calls[shared_calls] if shared_calls < len(turn.calls) else None
+    parting = pair.parting_call(turn)
     events = []
     for message in turn.messages:
         for part in filter(is_shown, message.parts):

@@ -67,16 +67,15 @@ def _actions(comparison: Comparison, labels: Labels) -> Finding:
     if pair is None:
         count = sum(len(pair.a.calls) for pair in comparison.pairs)
         return Finding(labels["actions"], labels["actions_same" if count else "no_actions"], False)
-    a, b = (_next_step(turn, pair.shared_calls, labels) for turn in (pair.a, pair.b))
+    a, b = (_next_step(pair, turn, labels) for turn in (pair.a, pair.b))
     sentence = labels["actions_part"].format(round=round_label(pair, labels), n=pair.shared_calls + 1, a=a, b=b)
     return Finding(labels["actions"], sentence, True, pair)
 
 
-def _next_step(turn: Turn, shared: int, labels: Labels) -> str:
-    if shared < len(turn.calls):
-        call = turn.calls[shared]
+def _next_step(pair: Pair, turn: Turn, labels: Labels) -> str:
+    if call := pair.parting_call(turn):
         return str(labels["called"].format(name=call.name, outcome=labels["outcome"][call.outcome]))
-    return str(labels["no_round" if not turn.messages else "no_further_call" if shared else "no_call"])
+    return str(labels["no_round" if not turn.messages else "no_further_call" if pair.shared_calls else "no_call"])
 
 
 def _errors_label(turn: Turn, labels: Labels) -> str:

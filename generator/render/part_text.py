@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ..analysis.findings import FAILING_NOTICES
 from ..model import Approval, Bookkeeping, File, Injection, Json, Notice, Part, Reasoning, Text, ToolCall
 from .figures import preview
 
@@ -24,6 +25,12 @@ class PartText(NamedTuple):
 
 def is_shown(part: Part) -> bool:
     return bool(part.text) if isinstance(part, Text | Reasoning) else not isinstance(part, Bookkeeping)
+
+
+def is_failure(part: Part) -> bool:
+    if isinstance(part, Notice):
+        return part.kind in (*FAILING_NOTICES, "damaged")
+    return isinstance(part, ToolCall) and part.failed
 
 
 def part_text(part: Part, sections: Mapping[str, str] = _SECTIONS) -> PartText:

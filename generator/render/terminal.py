@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from ..analysis.hits import Hit, occurrences, place_of
 from ..analysis.injections import Injected
 from ..analysis.rounds import split_rounds
-from ..model import Message, Notice, Part, Session, ToolCall
+from ..model import Message, Part, Session, ToolCall
 from ..sidecar import iso_time
 from .figures import preview
-from .part_text import is_shown, joined, part_text
+from .part_text import is_failure, is_shown, joined, part_text
 
 Style = Literal[
     "", "heading", "quiet", "user", "assistant", "injection", "reasoning", "tool", "failure", "hit", "a", "b"
@@ -132,9 +132,3 @@ def _parts_text(message: Message, parts: Sequence[Part], within: str) -> Iterato
         yield from paragraph(body)
         if isinstance(part, ToolCall):
             yield from _parts_text(message, [*part.approvals, *part.files, *part.steps], f"{within}{part.name} > ")
-
-
-def is_failure(part: Part) -> bool:
-    if isinstance(part, Notice):
-        return part.kind in ("error", "abort", "cutoff", "damaged")
-    return isinstance(part, ToolCall) and part.failed
