@@ -53,9 +53,9 @@ def link_unmarked_forks(sessions: list[Listing]) -> None:
         for candidate in candidates:
             other = lines(candidate.locator.log)
             shared = [uuid for uuid in own if uuid in other]
-            if longest < len(shared) < len(own) and _seniority(candidate, other, shared) < _seniority(
-                fork, own, shared
-            ):
+            if not longest < len(shared) < len(own):
+                continue
+            if _seniority(candidate, other, shared) < _seniority(fork, own, shared):
                 longest = len(shared)
                 fork.head.kind, fork.head.parent, fork.locator.last_copied = "fork", candidate.head.id, shared[-1]
 

@@ -12,9 +12,9 @@ from ...errors import StoreError
 from ...model import Record, Session
 from .. import jsonl, limits
 from ..store import file_stamp
-from ..values import Damage, as_display, as_int, as_record, as_text, as_time
+from ..values import Damage, as_display, as_int, as_text, as_time
 from .conversation import Conversation
-from .rollouts import Rollout, header_of
+from .rollouts import Rollout, header_of, payload_of
 
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _COPYING_MS = 1000
@@ -71,7 +71,7 @@ class _History:
                 if borrowed and not cuts:
                     return
                 self.tree.inherited = borrowed or copy.holds(record)
-                if not self.head.title and (name := renamed_to(_payload(record), self.head)) is not None:
+                if not self.head.title and (name := renamed_to(payload_of(record), self.head)) is not None:
                     self.tree.session.title = name
             yield record
 
@@ -88,7 +88,7 @@ class _Copy:
     def holds(self, record: Record) -> bool:
         if self.over:
             return False
-        header, payload = header_of(record), _payload(record)
+        header, payload = header_of(record), payload_of(record)
         if header is not None and not self.begun:
             self.own_ordinal = as_int(header.get("subagent_history_start_ordinal"))
             is_foreign = header.get("id", self.head.id) != self.head.id
@@ -129,8 +129,4 @@ class _Copy:
     def _from_parent(self, marker: bytes) -> Iterator[Record]:
         for log in self.parent_logs:
             with suppress(OSError, StoreError):
-                yield from map(_payload, jsonl.peek_records(log, marker))
-
-
-def _payload(record: Record) -> Record:
-    return as_record(record.get("payload"))
+                yield from map(payload_of, jsonl.peek_records(log, marker))

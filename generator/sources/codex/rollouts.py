@@ -38,9 +38,13 @@ def ids_in_name(path: Path) -> list[str]:
     return _UUID.findall(path.name)
 
 
+def payload_of(record: Record) -> Record:
+    return as_record(record.get("payload"))
+
+
 def header_of(record: Record) -> Record | None:
     if record.get("type") == "session_meta":
-        return as_record(record.get("payload"))
+        return payload_of(record)
     is_bare = "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
     return record if is_bare else None
 
@@ -67,10 +71,8 @@ def read_rollout(path: Path) -> Rollout | None:
     source, forked_from = as_record(header.get("source")), as_text(header.get("forked_from_id"))
     if "subagent" in source:
         spawner = as_record(as_record(source["subagent"]).get("thread_spawn")).get("parent_thread_id")
-        head.kind, head.parent = (
-            "subagent",
-            as_text(spawner) or as_text(header.get("parent_thread_id")) or forked_from or None,
-        )
+        parent = as_text(spawner) or as_text(header.get("parent_thread_id")) or forked_from
+        head.kind, head.parent = "subagent", parent or None
     elif forked_from:
         head.kind, head.parent = "fork", forked_from
     base = as_record(header.get("history_base"))

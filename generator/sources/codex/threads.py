@@ -13,7 +13,7 @@ from ..logs import LogStore
 from ..store import Listing, file_inside
 from ..values import as_record, as_text, as_time
 from .history import Thread, read_thread, renamed_to
-from .rollouts import SESSION_FOLDERS, Rollout, ids_in_name, is_rollout_name, logs_under, read_rollout
+from .rollouts import SESSION_FOLDERS, Rollout, ids_in_name, is_rollout_name, logs_under, payload_of, read_rollout
 
 _INDEX = "session_index.jsonl"
 
@@ -81,7 +81,7 @@ class CodexStore(LogStore):
         if listing.head.title:
             return listing.head.title
         events = (line for log in self.files_of(listing) for line in jsonl.peek_records(log, b"thread_name_updated"))
-        names = (renamed_to(as_record(event.get("payload")), listing.head) for event in events)
+        names = (renamed_to(payload_of(event), listing.head) for event in events)
         return ["", *(name for name in names if name is not None)][-1]
 
     def load(self, listing: Listing) -> Session:
@@ -90,7 +90,7 @@ class CodexStore(LogStore):
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)
         for record in (record for log in self.logs() for record in jsonl.peek_records(log)):
-            payload = as_record(record.get("payload")) or record
+            payload = payload_of(record) or record
             types = (as_text(each.get("type")) for each in (record, payload, as_record(payload.get("item"))))
             keys["/".join(dict.fromkeys(filter(None, types))) or "record"].update(payload)
         return keys

@@ -1,7 +1,7 @@
 """A session's events as messages: one for each user message, and one for each step of the model."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ...model import (
     Approval,
@@ -60,11 +60,6 @@ class _Conversation:
         self._streams: list[Stream] = []  # the step's
         self._arriving: dict[str, Stream] = {}  # those whose whole text has not come, by kind or call id
         self._failure: Notice | None = None  # the step's
-        self._known: dict[str, Callable[[Event], Message]] = {
-            "message_user": self._user,
-            "message_assistant_start": self._begin,
-            "message_assistant_complete": self._complete,
-        }
 
     def read(self, event: Event) -> None:
         self._transcript.count(event.type)
@@ -74,7 +69,7 @@ class _Conversation:
         elif event.payload is not None and not isinstance(event.payload, dict):
             message = self._place(event, Notice("unknown", event.type, data=event.row.pop("data")))
         else:
-            message = self._known.get(event.type, self._by_words)(event)
+            message = self._HANDLERS.get(event.type, _Conversation._by_words)(self, event)
             if rest := event.take_unfamiliar():
                 message.parts.append(Notice("unknown", event.type, data=rest))
         message.raw.append(event.row)
@@ -244,6 +239,12 @@ class _Conversation:
             return self._transcript.session.messages[-1]
         self._failure = Notice(kind, code or event.type, text, rest or None)
         return self._place(event, self._failure)
+
+    _HANDLERS: ClassVar[dict[str, Callable[["_Conversation", Event], Message]]] = {
+        "message_user": _user,
+        "message_assistant_start": _begin,
+        "message_assistant_complete": _complete,
+    }
 
 
 def _text_position(step: Message) -> int:
