@@ -9,7 +9,7 @@ from markupsafe import Markup
 from ..model import Approval, Json, ToolCall
 from . import figures
 from .attachments import attachment
-from .line_diff import diff_runs, patch_runs
+from .line_diff import diff_runs, headless, patch_runs
 from .outline import structured
 from .rows import LARGEST_BLOCK, Block, Note, Page, Row, View, fits_on_a_row
 from .spans import Run
@@ -107,7 +107,7 @@ _INPUT_VIEWS: dict[str, Callable[[ToolCall, Row, Page, str, dict[str, Json]], No
 def _restated(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
     """The reader has worked out changes or a checklist. The arguments that they came from go into a fold."""
     diffs = [
-        (change.path, patch_runs(change.patch) if change.patch else diff_runs(change.old, change.new))
+        (change.path, patch_runs(headless(change.patch)) if change.patch else diff_runs(change.old, change.new))
         for change in call.changes
     ]
     _add_diffs(row, page, diffs, call.failed)

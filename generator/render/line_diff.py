@@ -9,6 +9,13 @@ _PATCH_RUN = re.compile(
     r"(?P<hunk>--- .*\n\+\+\+ .*\n|(?:@@|\*\*\* |diff |Index: |====).*\n)"
     r"|(?P<added>(?:\+.*\n)+)|(?P<removed>(?:-.*\n)+)|.*\n"
 )
+_FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
+
+
+def headless(patch: str) -> str:
+    """Without the four lines that only name the file three times."""
+    header = _FILE_HEADER.match(patch)
+    return patch[header.end() :] if header else patch
 
 
 def patch_runs(patch: str) -> list[Run]:

@@ -13,6 +13,7 @@ _FEWEST_ROUNDS = 2
 
 @dataclass(slots=True)
 class Column:
+    number: int  # of its first round
     anchor: str
     title: str
     time: int  # percent of the longest
@@ -47,5 +48,5 @@ def timeline(rounds: Sequence[RoundView], labels: Labels) -> Timeline | None:
             labels["failures"].format(n=sum(round_.failures for round_ in failing)) if failing else "",
         )
         heights = millis * 100 // (longest or 1), context * 100 // (largest or 1)
-        columns.append(Column((failing or group)[0].anchor, title, *heights, bool(failing)))
+        columns.append(Column(group[0].number, (failing or group)[0].anchor, title, *heights, bool(failing)))
     return Timeline(columns, figures.duration(longest) if longest else "", figures.count(largest) if largest else "")

@@ -2,6 +2,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.showcase import call
+from tests.builders.sidecar import prompt, reply, save
+
 PHONE = {"width": 390, "height": 800}
 
 
@@ -40,6 +43,18 @@ def test_it_prints_on_white_with_the_failing_output(show, scripts):
     assert page.locator("#r4-2-1 pre").evaluate("output => output.checkVisibility()")
     assert not page.locator("#r6-2-1 pre").evaluate("output => output.checkVisibility()")
     expect(page.locator("nav")).to_be_hidden()
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_print_includes_folded_findings_and_failures_on_abandoned_branches(cli, visit, scripts):
+    failures = [call("shell", f"try {number}", f"complaint {number}", "failed") for number in range(9)]
+    save(cli.folder / "store", "undone", prompt("Start"), reply(*failures, branch=1, forks_from="m0"), reply("Done"))
+    page = visit(cli.build("store").page_path("undone"), java_script_enabled=scripts)
+
+    page.emulate_media(media="print")
+
+    shown = page.locator(".failure a, .failed > pre").evaluate_all("all => all.map(each => each.checkVisibility())")
+    assert shown == [True] * 18
 
 
 @pytest.mark.parametrize("viewport", [{"width": 1280, "height": 2400}, PHONE])

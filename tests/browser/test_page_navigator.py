@@ -217,3 +217,22 @@ def test_answers_only_keeps_prompts_and_final_answers_until_something_else_is_as
     expect(page.locator("#round-4 article:visible")).to_have_count(2)
     page.keyboard.press("e")
     expect(page.locator("#r4-2-1")).to_be_visible()
+
+
+def test_the_unfold_button_opens_everything(show):
+    page = show()
+
+    page.get_by_role("button", name="Unfold").click()
+
+    expect(page.locator(".round details:not([open])")).to_have_count(0)
+
+
+def test_a_file_is_listed_by_its_name_before_its_folder(cli, visit):
+    calls = call("read", "/srv/shop/deep/cart.py"), call("edit", "C:\\shop\\tax.py"), call("shell", "cat /etc/hosts")
+    save(cli.folder / "store", "paths", reply(*calls))
+
+    page = visit(cli.build("store").page_path("paths"))
+
+    expect(page.locator(".node li span")).to_have_text(
+        ["cart.py · /srv/shop/deep", "tax.py · C:\\shop", "cat /etc/hosts"]
+    )

@@ -2,6 +2,10 @@ import shutil
 
 from playwright.sync_api import expect
 
+from tests.browser.showcase import ROUNDS, call
+from tests.builders.sidecar import reply, save
+from tracefolio.model import Change
+
 
 def colour(locator):
     return locator.evaluate("element => getComputedStyle(element).color")
@@ -141,3 +145,16 @@ def test_an_export_holds_its_subagent_and_an_excerpt_says_what_it_is(visit, show
 
     expect(page.get_by_text("Two.", exact=True).last).to_be_in_viewport()
     expect(page.locator(".node")).to_have_count(3)
+
+
+def test_a_diff_does_not_repeat_the_name_of_its_file(cli, visit):
+    patch = "Index: a.py\n=====\n--- a.py\n+++ a.py\n@@ -1 +1 @@\n-old\n+new\n"
+    save(cli.folder / "store", "edited", reply(call("edit", "a.py", changes=[Change("a.py", patch)])))
+
+    page = visit(cli.build("store").page_path("edited"))
+
+    expect(page.locator(".diff")).to_have_text("@@ -1 +1 @@ -old +new")
+
+
+def test_the_chart_numbers_its_rounds(show):
+    expect(show().locator(".timeline text")).to_have_text([str(number) for number in range(1, ROUNDS + 1)])

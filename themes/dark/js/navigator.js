@@ -14,6 +14,7 @@ const BADGES = { injection: "⚡", reasoning: "🧠", tool: "🔧", branch: "" }
 const ENTRIES_AT_ONCE = 400; // the rest are made as they scroll into view
 const openRounds = new Set();
 let currentRound;
+let currentTarget; // the message or call whose entry is marked
 let wanted = null; // while a search or a filter is active, the test that an entry must pass
 
 function roundOf(inner) {
@@ -53,12 +54,27 @@ function entryItem(entry) {
   const line = shown.matches(".row, .branch") ? shown.firstElementChild : null;
   const name = line && !shown.matches(".reasoning, .injection:not(.run)") ? line.querySelector("b").textContent.split(" · ")[0] : "";
   const sources = words ? [...words.children].slice(0, 3) : [line ? line.querySelector("span, i") : shown.querySelector(".x")];
-  const text = sources.map((source) => source?.textContent.slice(0, 120)).join(" ");
+  const whole = sources.map((source) => source?.textContent.slice(0, 240)).join(" ");
+  const text = aroundHit(entry, shown.matches(".call:is(.read, .write, .edit)") ? fileFirst(whole) : whole);
   const badges = entry.badges.map((kind) => element("i", { className: `badge ${kind}`, role: "img", title: labels[kind] }, BADGES[kind]));
   const speaker = words ? element("b", {}, labels[entry.role] || "") : name && element("b", {}, name);
-  const link = element("a", { href: `#${target.id || target.querySelector("article").id}` }, ...badges, speaker, element("span", {}, text));
+  const link = element("a", { href: `#${target.id || target.querySelector("article").id}`, title: whole }, ...badges, speaker, element("span", {}, text));
   const styles = [words && `says ${entry.role}`, entry.badges.includes("tool") && "call", entry.failed && "failed", entry.abandoned && "abandoned"];
+  if (target === currentTarget) link.setAttribute("aria-current", "location");
   return element("li", { className: styles.filter(Boolean).join(" ") }, link);
+}
+
+// A narrow line loses its end, which in a path is the part that matters.
+function fileFirst(path) {
+  return path.includes(", ") ? path : path.replace(/^(.+)[\\/]([^\\/]+)$/, "$2 · $1");
+}
+
+function markEntry(target) {
+  currentTarget = target;
+  tree.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const link = target && currentRound?.node.querySelector(`li a[href="#${target.id}"]`);
+  link?.setAttribute("aria-current", "location");
+  if (link && !tree.matches(":hover")) keepInSight(link);
 }
 
 function listEntries(round) {
@@ -89,16 +105,17 @@ function setOpen(round, open, later = false) {
   return 0;
 }
 
-function enterRound(round) {
+// Outside any round, `shown` is the one that comes next.
+function enterRound(round, shown = round || rounds[0]) {
   const moved = round !== currentRound;
   currentRound?.node.classList.remove("current");
   currentRound = round;
   round?.node.classList.add("current");
   if (!wanted) {
-    for (const other of openRounds) if (other !== round) setOpen(other, false);
-    if (round && !openRounds.has(round)) setOpen(round, true);
+    for (const other of openRounds) if (other !== shown) setOpen(other, false);
+    if (shown && !openRounds.has(shown)) setOpen(shown, true);
   }
-  if (round && moved && !round.node.hidden) keepInSight(round.node);
+  if (shown && moved && !shown.node.hidden) keepInSight(shown.node);
 }
 
 function keepInSight(node) {

@@ -5,7 +5,8 @@ const view = { query: "", filter: "all", answers: false, at: "", hit: -1 };
 const READING_LINE = 56; // px from the top: just below where a jump puts its target
 let arrived = null;
 let journey = 0;
-let restingAt = -1; // the scroll position that the last jump left
+let hashTimer = 0;
+let resting = null; // where the last jump left the page and its target, until the reader moves on
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -13,7 +14,9 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function writeHash() {
+// The hash names a round, which can be many screens long. Back and reload return to `spot`, a message and its height.
+function writeHash(spot = null) {
+  clearTimeout(hashTimer);
   const hash = new URLSearchParams();
   if (view.query) hash.set("q", view.query);
   if (view.hit > 0) hash.set("hit", view.hit + 1);
@@ -22,7 +25,7 @@ function writeHash() {
   const plain = !String(hash);
   if (view.at) hash.set("at", view.at);
   try {
-    history.replaceState(null, "", `#${plain ? view.at : hash}`);
+    history.replaceState(spot, "", `#${plain ? view.at : hash}`);
   } catch {
     // A sandboxed frame may refuse, and so does Safari when asked too often.
   }
@@ -55,13 +58,14 @@ function unfoldTo(target) {
 }
 
 // Rounds out of sight have only an estimated height, so the target moves as they are laid out. Follow it.
-function bringIntoView(target, block) {
+function bringIntoView(target, block, top) {
   const ticket = ++journey;
   let frames = 4;
   const follow = () => {
     if (ticket !== journey) return;
     target.scrollIntoView({ block, inline: "nearest" });
-    restingAt = scrollY;
+    if (top !== undefined) scrollBy(0, target.getBoundingClientRect().top - top);
+    resting = { scrollY, target, top: target.getBoundingClientRect().top };
     if (frames--) requestAnimationFrame(follow);
   };
   follow();
@@ -74,9 +78,35 @@ function goTo(target) {
   arrived = target.matches("article, .row") ? target : null;
   arrived?.classList.add("arrived");
   Object.assign(view, { at: target.id || target.closest("[id]").id, hit: -1 });
-  enterRound(roundOf(target));
+  const round = roundOf(target);
+  enterRound(round, round || roundOf(target.querySelector(".round") || main));
+  markEntry(target);
   bringIntoView(target, "start");
   writeHash();
+}
+
+function returnTo(spot) {
+  const target = document.getElementById(spot.id);
+  unfoldTo(target);
+  enterRound(roundOf(target));
+  markEntry(target);
+  bringIntoView(target, "start", spot.top);
+}
+
+// The message or call at the reading line.
+function beingRead() {
+  const shown = currentRound ? entriesOf(currentRound).map((entry) => entry.target).filter(inSight) : [];
+  return shown[lastAbove(shown, (target) => target)];
+}
+
+function inSight(target) {
+  return target.id && target.offsetParent && !target.parentNode.closest("details:not([open])");
+}
+
+function noteSpot() {
+  const target = beingRead() || currentRound?.section || document.getElementById("top");
+  writeHash({ id: target.id, top: target.getBoundingClientRect().top });
+  return target;
 }
 
 // The position of the last of `items` that starts above the reading line, or -1.
@@ -90,28 +120,38 @@ function lastAbove(items, elementOf) {
   return low - 1;
 }
 
-let hashTimer = 0;
 function followScroll() {
-  if (Math.abs(scrollY - restingAt) < 2) return;
+  // The browser also scrolls by itself, to hold the target still while rounds above it get their real height.
+  if (resting && [scrollY - resting.scrollY, resting.target.getBoundingClientRect().top - resting.top].some((moved) => Math.abs(moved) < 2)) return;
+  resting = null;
   const round = rounds[lastAbove(rounds, (each) => each.section)];
-  if (round === currentRound) return;
-  enterRound(round);
-  view.at = round ? round.section.id : "";
+  if (round !== currentRound) {
+    enterRound(round);
+    view.at = round ? round.section.id : "";
+  }
   clearTimeout(hashTimer);
-  hashTimer = setTimeout(writeHash, 200);
+  hashTimer = setTimeout(() => markEntry(noteSpot()), 150);
+}
+
+// In a heading no round is current. That of an embedded subagent lies between two rounds.
+function roundAbove() {
+  return currentRound || rounds[lastAbove(rounds, (each) => each.section)];
 }
 
 function stepRound(step) {
-  const round = rounds[(currentRound ? currentRound.position : -1) + step];
+  const from = roundAbove()?.position ?? -1;
+  const round = rounds[from + (currentRound ? step : Math.max(step, 0))];
   if (round || step < 0) goTo(round ? round.section : document.getElementById("top"));
 }
 
 function nextFailure() {
   const failures = [...main.querySelectorAll(".row.failed")];
-  const from = (arrived && roundOf(arrived) === currentRound ? arrived : currentRound?.section) || main;
+  const start = currentRound?.section || rounds[(roundAbove()?.position ?? -1) + 1]?.section || main;
+  const from = arrived && roundOf(arrived) === currentRound ? arrived : start;
   const next = failures.find((row) => from.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING);
   if (failures.length) goTo(next || failures[0]);
 }
 
+history.scrollRestoration = "manual"; // the browser's pixel offset means little once folds and estimates have changed
 addEventListener("scroll", followScroll, { passive: true });
 for (const name of ["wheel", "touchmove", "pointerdown"]) addEventListener(name, () => journey++, { passive: true });

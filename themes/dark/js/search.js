@@ -4,6 +4,7 @@ const MARKS_PER_TEXT = 100;
 const MARKS_PER_ROUND = 1500;
 const marked = new Set();
 const nearScreen = new Set();
+let holding = new Map(); // by entry of the tree, its first text with a hit
 let texts; // each searchable element, with its text and its entry in the tree
 let found = { pattern: null, matches: [], total: 0, byRound: new Map() };
 
@@ -52,17 +53,28 @@ function applySearch() {
   const passes = FILTERS[view.filter];
   for (const match of marked) unmark(match);
   found = view.query ? find(view.query, passes) : matchesOf(null, []);
-  const holding = new Set(found.matches.map((match) => match.item.entry));
+  holding = new Map(found.matches.map(({ item }) => [item.entry, item]).reverse());
   narrowTree(view.query ? (entry) => holding.has(entry) : view.filter === "all" ? null : passes);
   for (const button of sidebar.querySelectorAll("[data-filter]")) button.setAttribute("aria-pressed", button.dataset.filter === view.filter);
   [undefined, ...nearScreen].forEach(markRound);
   showCount();
 }
 
+// For the tree: the words around an entry's first hit, unless its usual line shows them.
+function aroundHit(entry, usual) {
+  const text = holding.get(entry)?.text;
+  if (!text) return usual;
+  const early = usual.search(found.pattern);
+  if (early >= 0 && early < 16) return usual;
+  const at = text.search(found.pattern);
+  return (at > 8 ? "…" : "") + text.slice(Math.max(at - 8, 0), at + 120).replace(/^[\udc00-\udfff]/, "");
+}
+
 function showCount() {
   for (const counter of document.querySelectorAll(".hits")) {
     counter.hidden = !view.query;
-    counter.firstElementChild.textContent = view.hit < 0 ? found.total : `${view.hit + 1}/${found.total}`;
+    const count = view.hit < 0 ? found.total : `${view.hit + 1}/${found.total}`;
+    counter.firstElementChild.textContent = view.query && count;
   }
 }
 
@@ -128,6 +140,7 @@ function showHit(number) {
   if (line) line.parentNode.open = true; // a closed row clips its line
   Object.assign(view, { hit, at: "" });
   enterRound(match.item.round);
+  markEntry(match.item.entry?.target);
   bringIntoView(target, "center");
   showCount();
   writeHash();

@@ -17,7 +17,8 @@ const ACTIONS = {
     writeHash();
   },
   escape() {
-    if (document.activeElement === searchBox && searchBox.value) {
+    const covered = sidebar.matches(".open") && getComputedStyle(handle).display === "none";
+    if (searchBox.value && (document.activeElement === searchBox || !(covered || askingButton))) {
       searchBox.value = "";
       takeQuery();
     } else {
@@ -71,6 +72,7 @@ function followLink(event, link) {
   const target = document.getElementById(link.getAttribute("href").slice(1));
   if (!target || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  noteSpot();
   try {
     history.pushState(null, "", location.hash); // so that Back returns here
   } catch {
@@ -96,9 +98,10 @@ function followHash() {
   showAnswersOnly(view.answers);
   if (searchChanged) applySearch();
   const target = view.at && document.getElementById(view.at);
-  if (target && main.contains(target)) goTo(target);
+  if (document.getElementById(history.state?.id)) returnTo(history.state);
+  else if (target && main.contains(target)) goTo(target);
   else if (found.total) showHit(hit);
-  else if (!currentRound && !wanted && rounds.length) setOpen(rounds[0], true);
+  else if (!currentRound) enterRound(undefined);
 }
 
 // A page that was sent on alone must show no dead links.
@@ -135,15 +138,21 @@ main.addEventListener("toggle", ({ target }) => {
   for (const fold of main.querySelectorAll(`[data-branch="${branch}"]`)) fold.followedOpen = fold.open = target.open;
 }, true);
 
+// A command ends on its complaint, so the output of a failed one opens at its end.
+main.addEventListener("toggle", ({ target }) => {
+  const output = target.open && target.matches(".shell.failed") && target.querySelector(":scope > .result");
+  if (output && !output.querySelector("mark")) output.scrollTop = output.scrollHeight;
+}, true);
+
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  openedForPrint = [...main.querySelectorAll("details:is(.failed, .rest, .row:has(.failed)):not([open])")];
+  openedForPrint = [...main.querySelectorAll("details:is(.failed, .rest, :has(.failed, .failure)):not([open])")];
   for (const fold of openedForPrint) fold.open = true;
 });
 addEventListener("afterprint", () => {
   for (const fold of openedForPrint) fold.open = false;
 });
 
-addEventListener("hashchange", followHash);
+addEventListener("popstate", followHash); // also when only the hash is edited
 document.addEventListener("DOMContentLoaded", linkToSite);
 followHash();
