@@ -67,9 +67,9 @@ def agent_session(texts):
     pieces = [text[at : at + 4000] for text in texts for at in range(0, len(text), 4000)]
     messages = []
     for number, piece in enumerate(pieces):
-        record = {"uuid": filled("‹uuid›", number), "cwd": "/home/mokafor/app", "version": "2.1.0", "type": "assistant"}
+        record = {"uuid": filled("‹uuid›", number), "cwd": "/home/nshift/app", "version": "2.1.0", "type": "assistant"}
         record["message"] = {"role": "assistant", "usage": {"input_tokens": 3, "service_tier": "standard"}}
-        call = ToolCall("Read", filled("toolu_‹a24›", number), {"file_path": f"/home/mokafor/app/{number % 99}"}, piece)
+        call = ToolCall("Read", filled("toolu_‹a24›", number), {"file_path": f"/home/nshift/app/{number % 99}"}, piece)
         messages.append(Message(str(number), "assistant", parts=[call], raw=json.loads(json.dumps([record] * 2))))
     return Session("s", "claude-code", messages=messages), sum(len(piece.encode()) for piece in pieces)
 

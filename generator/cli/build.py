@@ -167,16 +167,17 @@ def export(
     The page has the subagents inside, and a sidecar beside it. SESSION is an id, a unique prefix of one, "latest", or
     the path of a log.
     """
-    from ..analysis.oddities import oddities
     from ..site.export import export_session
     from ..site.settings import Wishes, settle
 
     settings = settle(Wishes(run.level, run.rules, documents, language, zone, theme), {})
     done = export_session(run.find(session, subagents=True), out, settings, rounds)
     sessions = [done.session, *done.subagents]
-    for warning in (*filter(None, map(oddities, sessions)), *done.errors, *done.warnings):
+    run.warn_of_oddities(sessions)
+    for warning in done.warnings:
         run.warn(warning)
-    run.failed |= bool(done.errors)
+    for error in done.errors:
+        run.error(error)
     console.say_masked(
         sum((Counter(each.masked) for each in sessions), Counter()), sum(s.uninspected for s in sessions)
     )

@@ -40,7 +40,6 @@ def compare(
     a unique prefix of one, "latest", or the path of a log, and may be from different agents.
     """
     from ..analysis import compare as analysis
-    from ..analysis.oddities import oddities
     from ..library.door import Door
     from ..library.shelf import is_firsthand
     from ..render.compare_page import PAGE_MARK, render_comparison
@@ -55,8 +54,7 @@ def compare(
     items = run.find(a, b)
     # Documents are read so that two of one name can be told apart. No output holds their bytes.
     one, other = Door(replace(run.redaction, documents=True)).read_items(items)
-    for warning in filter(None, map(oddities, (one, other))):
-        run.warn(warning)
+    run.warn_of_oddities((one, other))
     premasked = not all(is_firsthand(copy) for item in items for copy in item.copies)
     comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))
 

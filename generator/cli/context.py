@@ -1,5 +1,6 @@
 """What all commands share: the store options, the sessions that they lead to, and the exit status."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -95,13 +96,17 @@ class Run:
 
     def read(self, *names: str) -> "list[Session]":
         """The named sessions, redacted together so that they share one table of labels."""
-        from ..analysis.oddities import oddities
         from ..library.door import Door
 
         sessions = Door(self.redaction).read_items(self.find(*names))
+        self.warn_of_oddities(sessions)
+        return sessions
+
+    def warn_of_oddities(self, sessions: "Iterable[Session]") -> None:
+        from ..analysis.oddities import oddities
+
         for warning in filter(None, map(oddities, sessions)):
             self.warn(warning)
-        return sessions
 
     def safe(self, text: str) -> str:
         """A message or a path of this machine, fit to print."""

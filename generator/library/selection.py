@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..analysis.content import session_texts
+from ..analysis.hits import holds
 from ..errors import StoreError, TracefolioError, describe
 from ..model import Session
 from ..redact import Redaction
@@ -67,19 +68,18 @@ def sessions_holding(
     shelf: Shelf, items: list[Item], text: str, redaction: Redaction
 ) -> Iterator[tuple[Item, Session]]:
     """The sessions whose redacted content holds the text, in any case, read one at a time."""
-    wanted = text.casefold()
     for item in _candidates(shelf, prepare(shelf, items), text):
         try:
             (session,) = Door(redaction).read_items([item])
         except StoreError as error:
             shelf.errors.append(str(error))
             continue
-        if any(wanted in content.casefold() for content in session_texts(session)):
+        if any(holds(content, text) for content in session_texts(session)):
             yield item, session
 
 
 def _candidates(shelf: Shelf, items: list[Item], text: str) -> list[Item]:
-    if "masked" in text.casefold():  # labels are not in the store
+    if holds(text, "masked"):  # labels are not in the store
         return items
     needle = Needle(text)
     possible: set[int] = set()
@@ -88,10 +88,7 @@ def _candidates(shelf: Shelf, items: list[Item], text: str) -> list[Item]:
             possible.update(map(id, store.may_hold(listings, needle)))
         except (OSError, StoreError) as error:
             shelf.errors.append(f"{store.path}: {describe(error)}")
-    wanted = text.casefold()
-    return [
-        item for item in items if wanted in item.head.title.casefold() or not possible.isdisjoint(map(id, item.copies))
-    ]
+    return [item for item in items if holds(item.head.title, text) or not possible.isdisjoint(map(id, item.copies))]
 
 
 def _named(shelf: Shelf, names: tuple[str, ...]) -> list[Item]:

@@ -72,7 +72,11 @@ def read_records(path: Path) -> Iterator[Record | Damage]:
 
 
 def peek_records(path: Path, marker: bytes = b"") -> Iterator[Record]:
-    """Readable records, lazily, for a listing that needs a few. Only lines that hold `marker` are parsed."""
     with path.open("rb") as file:
-        wanted = (line for line in lines(file) if isinstance(line, bytes) and marker in line)
-        yield from (record for record in parsed(wanted) if not isinstance(record, Damage))
+        yield from peek_in(file, marker)
+
+
+def peek_in(file: IO[bytes], marker: bytes = b"") -> Iterator[Record]:
+    """Readable records, lazily, for a listing that needs a few. Only lines that hold `marker` are parsed."""
+    wanted = (line for line in lines(file) if isinstance(line, bytes) and marker in line)
+    return (record for record in parsed(wanted) if not isinstance(record, Damage))

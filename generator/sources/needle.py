@@ -6,7 +6,7 @@ _LONGEST = 200
 
 
 class Needle:
-    """Never misses text that a record holds, in any case and however often it was escaped. It may over-match."""
+    """Finds text in either case, letter for letter, however often it was escaped. It may over-match."""
 
     def __init__(self, text: str) -> None:
         import re2

@@ -47,7 +47,10 @@ def parse_record(data: Json) -> Record | Damage:
     """A JSON object from a line or a database cell."""
     if not isinstance(data, (bytes, str)):
         return Damage("not JSON text", as_display(data))
-    value = parse_json(data)
+    return checked(parse_json(data))
+
+
+def checked(value: Json) -> Record | Damage:
     return value if isinstance(value, (dict, Damage)) else Damage("not a JSON object", as_display(value))
 
 

@@ -92,7 +92,7 @@ def test_different_secrets_never_compare_equal_and_are_never_shown(cli):
 
 @pytest.mark.parametrize("level", ["all", "none"])
 def test_with_a_sidecar_the_verdict_claims_no_more_than_can_be_known(cli, level):
-    two(cli, [Turn("Mail lin@corp-mail.cn")], [Turn("Mail wu@corp-mail.cn")])
+    two(cli, [Turn("Mail ops@corp.example")], [Turn("Mail dev@corp.example")])
     site = cli.build()
 
     for runs in ([site.sidecar_path("a"), site.sidecar_path("b")], ["a", site.sidecar_path("b")]):

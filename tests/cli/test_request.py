@@ -29,7 +29,7 @@ def test_a_call_that_was_never_made_is_an_error(cli):
 
 
 def test_requests_are_redacted_and_come_out_the_same_from_a_sidecar(cli):
-    BUILDERS["dsh"].write(cli.home, [Script("s", turns=[Turn("Write to lin@corp-mail.cn")])])
+    BUILDERS["dsh"].write(cli.home, [Script("s", turns=[Turn("Write to ops@corp.example")])])
 
     calls = requests(cli, "s")
 

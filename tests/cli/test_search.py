@@ -68,10 +68,10 @@ def test_a_title_is_found_outside_any_round(cli):
 
 
 def test_a_masked_value_cannot_be_searched_for_unless_redaction_is_off(cli):
-    BUILDERS["pi"].write(cli.home, [Script("s", turns=[Turn("Write to lin@corp-mail.cn")])])
+    BUILDERS["pi"].write(cli.home, [Script("s", turns=[Turn("Write to ops@corp.example")])])
 
-    assert found(cli, "lin@corp") == []
-    assert found(cli, "lin@corp", "--redact", "none") == found(cli, "masked-email") == [("s", 1, "prompt")]
+    assert found(cli, "ops@corp") == []
+    assert found(cli, "ops@corp", "--redact", "none") == found(cli, "masked-email") == [("s", 1, "prompt")]
 
 
 def test_blank_text_is_wrong_usage(cli):

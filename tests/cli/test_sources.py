@@ -83,7 +83,7 @@ def test_a_schema_has_names_and_no_values(cli, source):
 def test_a_key_that_is_personal_data_is_masked(cli):
     (log,) = BUILDERS["claude-code"].write(cli.home, [Script("s")]).rglob("*.jsonl")
     with log.open("a") as file:
-        file.write(json.dumps({"type": "roster", "lin@corp-mail.cn": 1}) + "\n")
+        file.write(json.dumps({"type": "roster", "ops@corp.example": 1}) + "\n")
 
     (line,) = [line for line in cli("sources", "--schema").stdout.splitlines() if "roster" in line]
 

@@ -46,10 +46,10 @@ def test_labelled_secrets_are_masked_and_look_alikes_stay(path, seed):
 def test_secrets_are_found_through_any_wrapping(wrap):
     password, key = filled("‹a14›"), filled("‹h32›")
 
-    result = redacted(wrap(f'{{"password": "{password}"}}\nAPI_KEY={key}\n{TOKEN}\nmira@contoso.example'))
+    result = redacted(wrap(f'{{"password": "{password}"}}\nAPI_KEY={key}\n{TOKEN}\ndesk@contoso.example'))
 
     assert [kind for kind, _ in MASK_LABEL.findall(result)] == ["password", "api-key", "github-token", "email"]
-    assert not any(secret in result for secret in (password, key, TOKEN[4:], "mira"))
+    assert not any(secret in result for secret in (password, key, TOKEN[4:], "desk"))
 
 
 def test_labels_are_numbered_by_kind_in_order_of_appearance():
@@ -63,7 +63,7 @@ def test_new_labels_number_on_from_those_present():
 
 
 def test_level_secrets_leaves_personal_data():
-    assert redacted(f"/home/mira a@x.example {TOKEN}", "secrets") == "/home/mira a@x.example [masked-github-token-1]"
+    assert redacted(f"/home/desk a@x.example {TOKEN}", "secrets") == "/home/desk a@x.example [masked-github-token-1]"
 
 
 def test_a_token_is_masked_even_if_it_calls_itself_an_example():

@@ -30,7 +30,7 @@ def site(module_cli):
         ToolCall("raw", input="a bare string", shape=ToolShape("edit")),
         ToolCall("listed", input=["first", 2]),
     ]
-    save(store, "odd", prompt(TYPED), reply(*calls, *files), prompt("Write to kim@corp-mail.cn"))
+    save(store, "odd", prompt(TYPED), reply(*calls, *files), prompt("Write to ops@corp.example"))
     save(store, "huge", reply(call("shell", "cat", "start " + "x " * 2_000_000 + "end"), call("shell", "y " * 900_000)))
     body = "\n".join(f"    value_{line} = compute('{line}', limit=10) or fallback" for line in range(45))
     rounds = [

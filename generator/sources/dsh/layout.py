@@ -12,7 +12,6 @@ from ...errors import StoreError
 from ...model import Record
 from .. import jsonl
 from ..store import files_under
-from ..values import Damage
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -52,10 +51,8 @@ class Log:
                 yield member
 
     def peek(self, marker: bytes = b"") -> Iterator[Record]:
-        """Readable records, lazily. Only lines that hold `marker` are parsed."""
         with self.open() as file:
-            wanted = (line for line in jsonl.lines(file) if isinstance(line, bytes) and marker in line)
-            yield from (record for record in jsonl.parsed(wanted) if not isinstance(record, Damage))
+            yield from jsonl.peek_in(file, marker)
 
 
 @contextmanager

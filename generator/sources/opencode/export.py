@@ -12,7 +12,7 @@ from ..logs import LogStore
 from ..needle import Needle
 from ..store import Listing
 from ..transcript import Transcript
-from ..values import Damage, as_list, as_record, as_text, parse_json, parse_record
+from ..values import Damage, as_list, as_record, as_text, checked, parse_json, parse_record
 from . import history, v1, v2
 from .heads import head_from_info
 
@@ -46,7 +46,7 @@ class ExportStore(LogStore):
         if any("parts" in record or "info" in record for record in map(as_record, messages)):
             v1.read_messages(transcript, list(map(_stored, messages)))
         else:
-            transcript.feed(map(v1.checked, messages), v2.Log(transcript).read)
+            transcript.feed(map(checked, messages), v2.Log(transcript).read)
         return history.settle(transcript, as_record(document.get("info")))
 
     def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
@@ -77,14 +77,14 @@ def _decoded(data: bytes) -> str:
 
 
 def _stored(message: Json) -> v1.Stored:
-    record = v1.checked(message)
+    record = checked(message)
     if isinstance(record, Damage):
         return v1.Stored("", record)
-    info, parts = v1.checked(record.pop("info", None)), record.pop("parts", [])
+    info, parts = checked(record.pop("info", None)), record.pop("parts", [])
     if record and isinstance(info, dict):
         info["beside"] = record
     parts = parts if isinstance(parts, list) else [parts]
-    return v1.Stored(as_text(as_record(info).get("id")), info, parts=list(map(v1.checked, parts)))
+    return v1.Stored(as_text(as_record(info).get("id")), info, parts=list(map(checked, parts)))
 
 
 def _salvaged(text: str, with_messages: bool = False) -> Record:

@@ -37,10 +37,6 @@ def in_order(messages: Iterable[Stored]) -> list[Stored]:
     return sorted(by_id, key=lambda message: message.time)
 
 
-def checked(value: Json) -> Record | Damage:
-    return value if isinstance(value, (dict, Damage)) else Damage("not a JSON object", as_display(value))
-
-
 def read_messages(transcript: Transcript, stored: list[Stored]) -> None:
     limits.check_session(0, sum(1 + len(message.parts) for message in stored))
     session = transcript.session
