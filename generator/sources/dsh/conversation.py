@@ -176,6 +176,7 @@ class _Conversation:
 
     def finish(self, parent: Log | None) -> Session:
         draft, session = self.draft, self.draft.session
+        self._handlers.clear()  # they refer back to this, which would keep the session in memory
         self._replies.close(at_end=True)
         if self._seed_length is not None:
             self._inherit(self._seed_length)
