@@ -15,8 +15,9 @@ _FAILURES = ("failed", "refused", "interrupted", "denied", *FAILING_NOTICES)
 _NOTED = (*FAILING_NOTICES, "retry", "compaction", "damaged", "unknown")
 _SHORTEST_REPEAT = 3
 _SEARCHED = 2000  # characters at each end of an output
+_LONE_TAG = re.compile(r"\s*</?[\w-]+>\s*")
 _COMPLAINTS = (  # the most telling first
-    re.compile(r"(?:error|exception|fatal|错误)[:：]", re.IGNORECASE),
+    re.compile(r"(?i:error|exception|fatal|错误)[:：]|^(?:\x1b\[[\d;]*m)*E {3,7}\S"),  # the last is pytest's
     re.compile(r"error|fail|fatal|denied|not found|no such|cannot|exception|错误|失败", re.IGNORECASE),
 )
 
@@ -95,7 +96,7 @@ def _complaint(call: ToolCall) -> str:
     """The line of output most likely to say what went wrong. Commands end on it; other tools begin with it."""
     shell = call.shape.kind == "shell"
     lines = call.output[-_SEARCHED:].splitlines()[::-1] if shell else call.output[:_SEARCHED].splitlines()
-    worded = [line for line in lines if any(map(str.isalnum, line))]
+    worded = [line for line in lines if any(map(str.isalnum, line)) and not _LONE_TAG.fullmatch(line)]
     telling = (line for complaint in _COMPLAINTS for line in worded if complaint.search(line))
     return next(telling, worded[0] if worded else "").strip()
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.browser.showcase import call, context
 from tests.builders.sidecar import prompt, reply
 from tracefolio.analysis.findings import changed_files, findings
@@ -43,12 +45,18 @@ def test_a_failure_inside_a_call_is_found_once_whether_or_not_the_call_failed_wi
     assert found(scripts) == [("failed", (1, 1, 1, 2)), ("failed", (1, 1, 2, 2))]
 
 
-def test_a_failed_command_is_described_by_its_last_complaint():
-    output = "collecting\nTypeError: not a number\n-----\nFAILED (failures=1)\n"
-
+@pytest.mark.parametrize(
+    ("output", "complaint"),
+    [
+        ("collecting\nTypeError: not a number\n-----\nFAILED (failures=1)\n", "TypeError: not a number"),
+        ("E   assert 8 == 9\n1 failed in 0.21s\n", "E   assert 8 == 9"),
+        ("<shell_metadata>\nStopped by the user\n</shell_metadata>", "Stopped by the user"),
+    ],
+)
+def test_a_failed_command_is_described_by_its_last_complaint(output, complaint):
     (finding,) = findings(rounds(reply(call("shell", "pytest", output, "failed"))))
 
-    assert finding.detail == "TypeError: not a number"
+    assert finding.detail == complaint
 
 
 def test_three_or_more_identical_calls_in_a_row_are_one_repeat():

@@ -16,7 +16,7 @@ class Draft(Transcript):
         super().__init__(head)
         self.places: list[tuple[Record, str]] = []  # where `raw` may repeat the text of a part
         self.warnings: list[str] = []
-        self._attachments = Attachments(log, self.warn)
+        self._attachments = Attachments(log, self.warnings.append)
         self._ids: set[str] = set()
 
     def add(self, message: Message) -> Message:
