@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 # Control characters but for tab and line feed, the marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NARROWEST_WRAPPED = 24
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 
 
@@ -54,16 +55,26 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], wrapping
     if not sys.stdout.isatty():
         sys.stdout.writelines("\t".join(row) + "\n" for row in cells)
         return
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
+    terminal = Console(color_system="auto" if in_colour() else None)
+    records = [dict(zip(headings, row, strict=True)) for row in cells]
+    widths = {name: max((cell_len(record[name]) for record in records), default=0) for name in headings}
+    needed = sum(2 + (min(width, _NARROWEST_WRAPPED) if name in wrapping else width) for name, width in widths.items())
+    if wrapping and needed > terminal.width:  # long ids would squeeze the rest to a few letters a line
+        for record in records:
+            print("  ".join(cell for name, cell in record.items() if cell and name not in wrapping))
+            print("    " + "  ".join(record[name] for name in wrapping))
+        return
     columns = (Column(name, no_wrap=name not in wrapping, overflow="fold") for name in headings)
     table = Table(*columns, box=None, pad_edge=False)
-    for row in cells:
-        table.add_row(*map(Text, row))
-    if table.row_count:
-        Console(color_system="auto" if in_colour() else None).print(table)
+    for record in records:
+        table.add_row(*map(Text, record.values()))
+    if records:
+        terminal.print(table)
 
 
 def progress(items: Iterable[T], length: int) -> Iterator[T]:

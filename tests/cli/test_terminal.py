@@ -84,3 +84,13 @@ def test_the_shell_completes_commands_options_and_session_ids(cli, words, offere
     asking = {"COMP_WORDS": f"tracefolio {words}", "COMP_CWORD": str(words.count(" ") + 1)}
 
     assert cli(env=asking | {"_TRACEFOLIO_COMPLETE": "bash_complete"}).stdout.split() == offered
+
+
+def test_list_is_a_table_where_it_fits_and_takes_two_lines_a_session_where_it_does_not(cli):
+    title = "A title of some thirty letters"
+    log = save(cli.folder, "session-707e8f26-f83f-455d-a7fb-f652f36238d7", prompt("go"), title=title)
+
+    wide, narrow = (on_terminal(cli, "list", "--db", log, COLUMNS=width).splitlines() for width in ("140", "80"))
+
+    assert "Started" in wide[0] and title in wide[1]
+    assert [line.strip() for line in narrow] == [f"{log.stem}  2026-09-16 08:38  pi  main", title]
