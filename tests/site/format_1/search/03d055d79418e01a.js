@@ -1,0 +1,1 @@
+tracefolioShard("eF4tjNERwkAIRP9TRUrQkvBCFL0DhpDR/NqNM1ZgQbENHbivfSy7O5wMuFzGw3gcCpgHIFgltOSJ0pypYgDxFYuTcL+4J2+omWxA+WvoEMB4TxWnkitSp9TVdc2emrQ+oVuIISzCxOd+aU1/cdSE7Y8t0B9Z3Z/v7+sT2PUHg+5CIQ==")

@@ -1,0 +1,1 @@
+tracefolioShard("eF7jSirKTE1TMFQw5MpIzSlILQIzs1MLSkAMAIRTCEE=")
