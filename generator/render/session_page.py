@@ -19,7 +19,7 @@ from .theme import Theme
 from .timeline import Timeline, timeline
 
 _FENCE_BUDGET = 200_000
-_FILE_BUDGET = 16_000
+_FILE_BUDGET = 4_000
 _TOP = "top"
 
 
