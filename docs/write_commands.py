@@ -18,7 +18,7 @@ Generated from `--help` by `make docs`. Data goes to standard output; progress a
 | 1 | Something asked for was not found or not readable (all else is still written), or `verify` failed. |
 | 2 | Wrong usage. |
 
-The store options of `tracefolio` itself work before or after any command that reads stores, and are listed once.
+The store options of `tracefolio` itself work before or after any command, and are listed once.
 """
 
 

@@ -8,7 +8,7 @@ import click
 from . import console
 from .build import DEFAULT_SITE, say_waiting
 from .context import Run, pass_run
-from .options import PATH, example, theme_option
+from .options import PATH, example, store_options, theme_option
 
 
 def _head(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str:
@@ -20,6 +20,7 @@ def _head(_context: click.Context, _parameter: click.Parameter, value: str | Non
 @click.command(epilog=example("verify //share/agents --head 9c41e07b52d3a8f6"))
 @click.argument("site", type=PATH, default=DEFAULT_SITE)
 @click.option("--head", metavar="HASH", callback=_head, help="A ledger head noted earlier, which must be in the chain.")
+@store_options
 @pass_run
 def verify(run: Run, site: Path, head: str) -> None:
     """Check that a site is as it was built.
@@ -48,6 +49,7 @@ def verify(run: Run, site: Path, head: str) -> None:
 @click.argument("session")
 @click.option("--out", type=PATH, default=DEFAULT_SITE, metavar="DIR", help="The site's folder. Default: site_out.")
 @theme_option
+@store_options
 @pass_run
 def remove(run: Run, session: str, out: Path, theme: Path | None) -> None:
     """Take a session out of a site for good.

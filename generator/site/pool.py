@@ -1,5 +1,6 @@
 """Sharing jobs out among processes, when there are enough to repay starting them."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ def run_jobs(jobs: list[Job], settings: Settings, staging: Path) -> Iterator[Res
     from ..render.session_page import warm_up
 
     warm_up(settings.theme)  # forked workers inherit it
-    pool = ProcessPoolExecutor(processes, initializer=_start_worker)
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=gc.get_threshold())
     running: deque[Future[list[Result]]] = deque()
     try:
         for batch in _batches(jobs):
@@ -64,10 +65,11 @@ def _run_batch(jobs: list[Job], settings: Settings, staging: Path) -> list[Resul
     return [run_job(job, settings, staging) for job in jobs]
 
 
-def _start_worker() -> None:
+def _start_worker(*collection_thresholds: int) -> None:
     import signal
     from threading import Thread
 
+    gc.set_threshold(*collection_thresholds)  # a spawned worker inherits none
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -122,6 +122,8 @@ def test_a_site_built_with_rules_refuses_a_build_without_them(cli, agent):
     assert "--redact-rules" in done.stderr
     assert site.files() == before
     assert not any(b"Bluebird" in data for data in before.values())
+    cli("remove", "one", "--out", "site", "--redact-rules", "rules.toml")
+    assert site.entries == []
 
 
 def test_missing_files_are_put_back(cli, agent):
