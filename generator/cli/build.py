@@ -14,7 +14,7 @@ from .context import Run, pass_run
 from .options import PATH, documents_option, example, filter_options, open_option, page_options, store_options
 
 if TYPE_CHECKING:
-    from ..library.selection import Filters
+    from ..intake.selection import Filters
     from ..site.build import Order
 
 DEFAULT_SITE = Path("site_out")
@@ -51,7 +51,7 @@ def build(
     Writes a page and a sidecar for each session, and an index. Each PATH is a store, as with --db. Sessions that are in
     the site already stay there.
     """
-    from ..library.selection import Filters
+    from ..intake.selection import Filters
     from ..site.archive import is_site
     from ..site.build import Order
     from ..site.settings import Wishes
@@ -70,7 +70,7 @@ def build(
 
 
 def _keep_building(run: Run, order: "Order", open_it: bool) -> None:
-    from ..library.discovery import discover
+    from ..intake.discovery import discover
     from ..site.watch import watch_stores
 
     last_outcome = None

@@ -40,8 +40,8 @@ def compare(
     a unique prefix of one, "latest", or the path of a log, and may be from different agents.
     """
     from ..analysis import compare as analysis
-    from ..library.door import Door
-    from ..library.shelf import is_firsthand
+    from ..intake.door import Door
+    from ..intake.shelf import is_firsthand
     from ..render.compare_page import PAGE_MARK, render_comparison
     from ..render.compare_text import comparison_text
     from ..render.compare_verdict import verdict_record

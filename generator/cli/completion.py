@@ -21,7 +21,7 @@ def session_argument(name: str = "session") -> Callable[[F], F]:
 
 def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
     """The newest ids that start so, each with its title. Failing those, the shell's own file names."""
-    from ..library.door import read_head
+    from ..intake.door import read_head
 
     run = context.ensure_object(Run)
     offers = [CompletionItem("latest", help="The newest session")] if "latest".startswith(typed) else []

@@ -11,7 +11,7 @@ from ..errors import TracefolioError
 from . import console
 
 if TYPE_CHECKING:
-    from ..library.shelf import Item, Shelf
+    from ..intake.shelf import Item, Shelf
     from ..model import Session
     from ..redact import Level, Redaction, UserRules
 
@@ -49,7 +49,7 @@ class Run:
         return [self._demo_home]
 
     def open_shelf(self, skip: Path | None = None) -> "Shelf":
-        from ..library.shelf import open_shelf
+        from ..intake.shelf import open_shelf
 
         shelf = open_shelf(self.store_paths(), self.env, skip)
         for item in shelf.items if self.demo else ():
@@ -66,8 +66,8 @@ class Run:
 
     def find(self, *names: str, subagents: bool = False) -> "list[Item]":
         """Prepared items for SESSION arguments: ids, prefixes, "latest", or paths of logs."""
-        from ..library.selection import find, only_session
-        from ..library.shelf import open_shelf, prepare, subagents_of
+        from ..intake.selection import find, only_session
+        from ..intake.shelf import open_shelf, prepare, subagents_of
 
         usual = None
         found = []
@@ -96,7 +96,7 @@ class Run:
 
     def read(self, *names: str) -> "list[Session]":
         """The named sessions, redacted together so that they share one table of labels."""
-        from ..library.door import Door
+        from ..intake.door import Door
 
         sessions = Door(self.redaction).read_items(self.find(*names))
         self.warn_of_oddities(sessions)
@@ -141,8 +141,8 @@ class Run:
         raise click.exceptions.Exit(1)
 
     def _point_to_other_env(self, name: str) -> None:
-        from ..library.discovery import usual_places
-        from ..library.shelf import open_shelf
+        from ..intake.discovery import usual_places
+        from ..intake.shelf import open_shelf
 
         if self.env and not self.paths:
             for env in sorted({place.env for place in usual_places()} - {"", self.env}):

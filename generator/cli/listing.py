@@ -9,7 +9,7 @@ from .context import Run, pass_run
 from .options import example, filter_options, json_option, store_options
 
 if TYPE_CHECKING:
-    from ..library.selection import Filters
+    from ..intake.selection import Filters
 
 
 @click.command("list", epilog=example("list --dir shop --limit 10", "--env dev list --json"))
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @pass_run
 def list_sessions(run: Run, filters: "Filters", as_json: bool) -> None:
     """List sessions, newest first."""
-    from ..library.door import read_head
-    from ..library.selection import select
+    from ..intake.door import read_head
+    from ..intake.selection import select
     from ..site.catalogue import head_entry
 
     shelf = run.open_stores()

@@ -98,7 +98,7 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_filters(*arguments: Any, **options: Any) -> None:
-            from ..library.selection import Filters
+            from ..intake.selection import Filters
 
             names = ("directory", "sources", "since", "until", "grep", "sessions", "limit")
             command(*arguments, filters=Filters(*[options.pop(name) for name in names]), **options)

@@ -14,7 +14,7 @@ from .styled import print_spans
 
 if TYPE_CHECKING:
     from ..analysis.hits import Hit
-    from ..library.selection import Filters
+    from ..intake.selection import Filters
     from ..model import Session
 
 
@@ -30,7 +30,7 @@ def search(run: Run, text: str, filters: "Filters", as_json: bool) -> None:
     TEXT is plain characters, in any case. Prompts, replies, reasoning, injections and tool calls are all searched.
     """
     from ..analysis.hits import hits_in
-    from ..library.selection import select, sessions_holding
+    from ..intake.selection import select, sessions_holding
 
     if not text.strip():
         raise click.BadParameter("give some text to look for", param_hint="TEXT")

@@ -12,7 +12,7 @@ from .context import Run, pass_run
 from .options import example, json_option, store_options
 
 if TYPE_CHECKING:
-    from ..library.shelf import Shelf
+    from ..intake.shelf import Shelf
 
 
 @click.command(epilog=example("sources", "sources --schema --db sessions.db"))
@@ -61,7 +61,7 @@ def _cell(value: object) -> str:
 
 
 def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
-    from ..library.shelf import by_store
+    from ..intake.shelf import by_store
 
     counts = {id(store): sum(not each.head.revision for each in listed) for store, listed in by_store(shelf.items)}
     troubled = set(map(id, shelf.troubled))
@@ -96,7 +96,7 @@ def _explain_absences(shelf: "Shelf") -> None:
 
 def _schemas(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
     """A key's name can be data, such as an address in a map of users, so names are redacted like any text."""
-    from ..library.door import Door
+    from ..intake.door import Door
 
     door = Door(run.redaction)
     for store in shelf.stores:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..library.discovery import usual_places
-from ..library.door import read_head
-from ..library.shelf import Item, Shelf, open_shelf
+from ..intake.discovery import usual_places
+from ..intake.door import read_head
+from ..intake.shelf import Item, Shelf, open_shelf
 from . import console
 from .context import Run
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import SiteError, TracefolioError
-from ..library.selection import Filters, select
-from ..library.shelf import Item, Shelf, prepare
+from ..intake.selection import Filters, select
+from ..intake.shelf import Item, Shelf, prepare
 from . import transaction
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
 from .job import Result

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..analysis.excerpt import excerpt
-from ..library.door import Door
-from ..library.shelf import Item
+from ..intake.door import Door
+from ..intake.shelf import Item
 from ..model import Session
 from ..render.session_page import render_session
 from ..sidecar import write_sidecar

@@ -7,8 +7,8 @@ from ..analysis.history import pieces, uncovered
 from ..analysis.oddities import oddities
 from ..checksums import digest
 from ..errors import StoreError, describe
-from ..library.door import Door
-from ..library.shelf import is_firsthand
+from ..intake.door import Door
+from ..intake.shelf import is_firsthand
 from ..model import Record, Session
 from ..render.theme_files import ThemeError
 from ..sidecar import write_sidecar

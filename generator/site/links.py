@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ..library.shelf import family
+from ..intake.shelf import family
 from ..model import Record, Session, ToolCall, nested_parts
 from .archive import INDEX_FILE, Kept
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..library.shelf import Item, Shelf, is_firsthand, subagents_of
+from ..intake.shelf import Item, Shelf, is_firsthand, subagents_of
 from ..sources.sidecars import sidecar_listing
 from .archive import INDEX_FILE, Archive, Kept
 from .job import LEFT_ALONE, Job, lost_sidecar

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..analysis.history import pieces
 from ..errors import SiteError, StoreError
-from ..library.door import Door
-from ..library.selection import find
-from ..library.shelf import Item, family, subagents_of
+from ..intake.door import Door
+from ..intake.selection import find
+from ..intake.shelf import Item, family, subagents_of
 from ..model import Record, Session
 from ..redact import Redaction
 from ..sources.sidecars import sidecar_listing

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..library.discovery import Search
+from ..intake.discovery import Search
 from ..sources.store import file_stamp
 
 _SHORTEST_PAUSE = 1.0

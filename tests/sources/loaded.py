@@ -1,6 +1,6 @@
 """Reading a store in this process, for tests of the many small cases of a format."""
 
-from tracefolio.library.discovery import discover
+from tracefolio.intake.discovery import discover
 from tracefolio.model import Text, nested_parts
 
 

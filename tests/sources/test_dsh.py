@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders.dsh import SYSTEM, TOOLS, begun, fork, text
 from tracefolio.analysis.history import losses, pieces
-from tracefolio.library.shelf import open_shelf
+from tracefolio.intake.shelf import open_shelf
 
 BUSY = {"message": "Service is busy", "code": "SERVER", "status": 503}
 VERSIONS = (0, 2, 3, 4)
