@@ -1,6 +1,7 @@
 """A site as it stands on disk: opened under a lock, and trusted only as far as its checksums and ledger agree."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -64,6 +65,12 @@ class Archive:
     @property
     def head(self) -> str:
         return str(self.ledger[-1]["hash"]) if self.ledger else ""
+
+    def files_in(self, folder: str) -> set[str]:
+        """What one of the site's folders holds on disk, ours or not, by the names that `sums` uses."""
+        path = self.root / folder
+        names = os.listdir(path) if path.is_dir() else ()  # noqa: PTH208 (names alone, for thousands of files)
+        return {f"{folder}/{name}" for name in names}
 
     def newest_first(self) -> list[Record]:
         return sorted(self.entries.values(), key=lambda entry: (entry["started_ms"], entry["key"]), reverse=True)

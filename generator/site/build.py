@@ -80,7 +80,7 @@ def build_site(order: Order, shelf: Shelf, feedback: Feedback) -> Built:
 
 def _admit(archive: Archive, chosen: list[Item], packaged_demo: bool, errors: list[str]) -> tuple[Archive, list[Item]]:
     """Keep demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
-    real = [] if packaged_demo else [item for item in chosen if not item.head.demo]
+    real = [item for item in chosen if not item.head.demo]
     demo = not real and (bool(chosen) or archive.demo)
     if demo and archive.ledger and not archive.demo:
         raise TracefolioError(f"{archive.root} is a real site, and the demo does not go into one; choose another --out")

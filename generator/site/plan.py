@@ -33,7 +33,7 @@ def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Set
     plan = Plan(places=_places(archive, shelf))
     removed = set(archive.removed)
     removed.update(item.key for item in subagents_of((i for i in shelf.items if i.key in removed), shelf.items))
-    on_disk = {f"{folder}/{name}" for folder in ("sessions", "search") for name in _names_in(archive.root / folder)}
+    on_disk = archive.files_in("sessions") | archive.files_in("search")
     items = {item.key: item for item in chosen if item.key not in removed}
     same_redaction = all(archive.settings.get(name) == settings.remembered[name] for name in ("redact", "rules"))
     listed = {item.key for item in shelf.items}
@@ -68,10 +68,6 @@ def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Set
     current = archive.look == settings.look and (archive.root / INDEX_FILE).exists() and not force
     plan.idle = current and not plan.jobs and plan.places == archive.places
     return plan
-
-
-def _names_in(folder: Path) -> list[str]:
-    return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (names alone, for thousands of files)
 
 
 def _fingerprints(item: Item) -> dict[str, str]:

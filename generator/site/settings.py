@@ -90,6 +90,7 @@ def _theme(language: str, zone: str, folder: Path | None) -> "Theme":
     return Theme(language, zone_named(zone), folder)
 
 
+@cache
 def _rules_digest(rules: UserRules | None) -> str | None:
     if rules is None:
         return None

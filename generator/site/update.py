@@ -1,7 +1,5 @@
 """One change to a site: sessions go in or out, and the files that describe the whole are brought up to date."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ..checksums import SUMS_FILE, file_digest, format_sums
@@ -99,13 +97,9 @@ class Update:
                 break
         self._taken.update(map(folded, kept.all_files))
 
-    def _names_in_use(self) -> Iterator[str]:
+    def _names_in_use(self) -> set[str]:
         """The site's own names, and those of any files that someone else put there."""
-        ours = {name for names in self._before.values() for name in names}
-        folder = self.archive.root / "sessions"
-        present = (f"sessions/{name}" for name in (os.listdir(folder) if folder.is_dir() else ()))  # noqa: PTH208
-        yield from ours
-        yield from (name for name in present if name not in self.archive.sums)
+        return self.archive.files_in("sessions").difference(self.archive.sums).union(*self._before.values())
 
     def _link_pages(self, neighbours: Neighbours) -> None:
         for key, kept in self.archive.kept.items():
