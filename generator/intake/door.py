@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..analysis.history import fullest
 from ..analysis.rounds import message_text
-from ..errors import StoreError, describe
+from ..errors import StoreError, TracefolioError, describe
 from ..model import MASK_LABEL, Session
 from ..redact import Redaction, Redactor, may_hold_learnt_secret
 from ..sources.store import Listing
@@ -61,7 +61,7 @@ def read_head(item: Item, redaction: Redaction) -> Session:
             if not listing.fingerprint:
                 listing.store.prepare([listing])
             return replace(Door(redaction).read([listing])[0], messages=[])
-        except StoreError:
+        except TracefolioError:
             title = ""
     head = replace(listing.head, title=title, full_title="", details=dict(listing.head.details), key=item.key)
     return Door(redaction).redact([head])[0]

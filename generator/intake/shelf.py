@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import StoreError, describe
 from ..model import Session
 from ..sources.registry import reader_of
+from ..sources.sidecars import SidecarStore
 from ..sources.store import Listing, Store
 from .discovery import Search, discover
 
@@ -58,7 +59,7 @@ def session_key(head: Session) -> str:
 
 def is_firsthand(listing: Listing) -> bool:
     """From an agent's own store, as opposed to a sidecar, which was redacted when it was written."""
-    return not listing.head.key
+    return not isinstance(listing.store, SidecarStore)
 
 
 def open_shelf(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> Shelf:

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.builders import pair
+from tests.builders import pair, sidecar
 from tests.builders.everyone import BUILDERS
 from tests.builders.script import Call, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
@@ -149,3 +149,9 @@ def test_out_replaces_an_earlier_comparison_but_not_a_sessions_page(cli):
     assert "两次运行对比" in (cli.folder / "new/c.html").read_text(encoding="utf-8")
     assert "in the way" in cli("compare", "a", "b", "--out", page, status=1).stderr
     assert page.read_bytes() == before
+
+
+def test_a_sidecar_without_a_key_still_counts_as_masked_before_it_was_read(cli):
+    logs = [sidecar.save(cli.folder, name, sidecar.prompt("Mail [masked-email-1]")) for name in ("a", "b")]
+
+    assert "identical apart from masked values" in cli("compare", *logs).stdout

@@ -78,3 +78,11 @@ def test_a_full_disk_under_standard_output_gets_one_line(cli):
 )
 def test_wrong_usage_exits_with_two(cli, arguments):
     assert arguments[0] in cli("list", *arguments, status=2).stderr
+
+
+def test_a_site_with_a_broken_ledger_is_still_listed_without_the_titles_that_need_reading(cli):
+    opencode.write(cli.home, [Script("ses_1", "Try tq7wzk4hv9"), Script("ses_2", "Plain", started=START - 1)])
+    site = cli.build()
+    (site.path / "ledger.jsonl").write_text("edited")
+
+    assert [entry["title"] for entry in cli.json("list", "--db", site.path)] == ["ses_1", "Plain"]
