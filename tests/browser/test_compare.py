@@ -4,6 +4,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.layout import rounds_of_estimated_height
 from tests.builders.sidecar import prompt, reply, save
 from tracefolio.model import Injection, Reasoning, ToolCall
 
@@ -38,6 +39,14 @@ def test_the_jump_leads_to_both_runs_side_by_side_with_or_without_script(visit, 
     expect(page.locator("#divergence")).to_contain_text("round 33")
     left, right = (cell.bounding_box() for cell in page.locator("#round-33 .reasoning").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
+
+
+def test_without_script_every_round_has_its_real_height_so_that_a_link_lands_and_stays(visit, pages):
+    page = visit(pages["en"], java_script_enabled=False)
+
+    page.get_by_text("(31 rounds)").click()
+
+    assert rounds_of_estimated_height(page) == []
 
 
 def test_equal_rounds_and_equal_text_are_folded_and_open_without_script(visit, pages):

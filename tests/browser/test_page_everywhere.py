@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.layout import rounds_of_estimated_height
 from tests.browser.showcase import call
 from tests.builders.sidecar import prompt, reply, save
 
@@ -21,6 +22,12 @@ def test_with_scripts_off_the_page_reads_folds_and_links(show):
     page.locator("#r4-2-1 summary").click()
 
     expect(page.locator("#r4-2-1 pre")).to_be_in_viewport()
+
+
+def test_with_scripts_off_every_round_has_its_real_height_so_that_a_link_lands_and_stays(show):
+    page = show(java_script_enabled=False)
+
+    assert rounds_of_estimated_height(page) == []
 
 
 @pytest.mark.parametrize("scripts", [True, False])

@@ -81,9 +81,9 @@ def test_a_failed_command_opens_on_the_end_of_its_output(visit, long_round):
 
     page.keyboard.press("e")
 
-    page.wait_for_timeout(100)
     output = page.locator(".failed > .result")
-    assert output.evaluate("box => box.scrollTop > 0 && box.scrollHeight - box.scrollTop - box.clientHeight < 2")
+    expect(output).not_to_have_js_property("scrollTop", 0)
+    assert output.evaluate("box => box.scrollHeight - box.scrollTop - box.clientHeight < 2")
 
 
 def test_a_hit_in_a_failed_command_wins_over_its_end(visit, long_round):

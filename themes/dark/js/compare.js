@@ -21,7 +21,7 @@ function reveal() {
   const folded = target.closest("details");
   if (folded) folded.open = true;
   current = differing.indexOf(target.closest(".round"));
-  target.scrollIntoView();
+  whileLayoutSettles(() => target.scrollIntoView());
 }
 
 for (const button of document.querySelectorAll("[data-step]")) {

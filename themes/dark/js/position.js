@@ -4,7 +4,6 @@ const labels = JSON.parse(document.getElementById("labels").textContent);
 const view = { query: "", filter: "all", answers: false, at: "", hit: -1 };
 const READING_LINE = 56; // px from the top: just below where a jump puts its target
 let arrived = null;
-let journey = 0;
 let hashTimer = 0;
 let resting = null; // where the last jump left the page and its target, until the reader moves on
 
@@ -57,18 +56,12 @@ function unfoldTo(target) {
   if (view.answers && target.closest("article:not(.user, .final), .row")) showAnswersOnly(false);
 }
 
-// Rounds out of sight have only an estimated height, so the target moves as they are laid out. Follow it.
 function bringIntoView(target, block, top) {
-  const ticket = ++journey;
-  let frames = 4;
-  const follow = () => {
-    if (ticket !== journey) return;
+  whileLayoutSettles(() => {
     target.scrollIntoView({ block, inline: "nearest" });
     if (top !== undefined) scrollBy(0, target.getBoundingClientRect().top - top);
     resting = { scrollY, target, top: target.getBoundingClientRect().top };
-    if (frames--) requestAnimationFrame(follow);
-  };
-  follow();
+  });
 }
 
 function goTo(target) {
@@ -154,4 +147,3 @@ function nextFailure() {
 
 history.scrollRestoration = "manual"; // the browser's pixel offset means little once folds and estimates have changed
 addEventListener("scroll", followScroll, { passive: true });
-for (const name of ["wheel", "touchmove", "pointerdown"]) addEventListener(name, () => journey++, { passive: true });
