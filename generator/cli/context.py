@@ -66,6 +66,7 @@ class Run:
 
     def find(self, *names: str, subagents: bool = False) -> "list[Item]":
         """Prepared items for SESSION arguments: ids, prefixes, "latest", or paths of logs."""
+        from ..intake.lineage import relatives_of
         from ..intake.selection import find, only_session
         from ..intake.shelf import open_shelf, prepare, subagents_of
 
@@ -86,11 +87,13 @@ class Run:
                     self._point_to_other_env(name)
                     raise
             wanted = [item, *(subagents_of([item], shelf.items) if subagents else ())]
+            relatives = prepare(shelf, [item, *relatives_of(item, shelf.items)])
             ready = prepare(shelf, wanted)
             # Trouble in other stores is worth a word, but it is not what was asked for.
             self.report(shelf, fail=len(ready) < len(wanted) or any(s.named and not s.stores for s in shelf.searches))
             if not ready or ready[0].key != item.key:
                 raise click.exceptions.Exit(1)
+            ready[0].relatives = relatives
             found += ready
         return found
 

@@ -1,6 +1,7 @@
 """The one door out: sessions are read and redacted in one step, so no view can see unredacted text."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..analysis.history import fullest
@@ -28,6 +29,8 @@ class Door:
         self, items: Sequence[Item], optional: Sequence[Item] = (), on_error: Callable[[str], None] = lambda _: None
     ) -> list[Session]:
         """One session for each prepared item, then for each optional one that can be read."""
+        own = {item.key for item in (*items, *optional)}
+        self.consult(relative for item in items for relative in item.relatives if relative.key not in own)
         sessions = [_load_fullest(item) for item in items]
         for item in optional:
             try:
@@ -38,6 +41,19 @@ class Door:
 
     def learn(self, secrets: Iterable[str]) -> None:
         self._redactor.learn(secrets)
+
+    def learn_from(self, other: "Door") -> bool:
+        return self._redactor.learn_from(other._redactor)
+
+    def consult(self, items: Iterable[Item]) -> bool:
+        """Reads prepared items, one at a time, only to learn their secrets. Returns whether any is new."""
+        redaction, taught = self._redactor.redaction, False
+        for listing in (copy for item in items for copy in item.copies) if redaction.level != "none" else ():
+            with suppress(StoreError):  # it was not asked for
+                other = Door(redaction)
+                other.read([listing])
+                taught |= self.learn_from(other)
+        return taught
 
     def text(self, text: str) -> str:
         return self._redactor.text(text)

@@ -10,6 +10,7 @@ from ..model import Session
 from ..redact import Redaction
 from ..sources.needle import Needle
 from .door import Door
+from .lineage import descents, lineages
 from .shelf import Item, Shelf, by_store, prepare, subagents_of
 
 
@@ -68,9 +69,17 @@ def sessions_holding(
     shelf: Shelf, items: list[Item], text: str, redaction: Redaction
 ) -> Iterator[tuple[Item, Session]]:
     """The sessions whose redacted content holds the text, in any case, read one at a time."""
+    by_key, lineage_of = {item.key: item for item in shelf.items}, lineages(descents(shelf.items))
+    secrets: dict[str, Door] = {}  # of each lineage, under its first key
     for item in _candidates(shelf, prepare(shelf, items), text):
+        door = Door(redaction)
+        if members := lineage_of.get(item.key):
+            if members[0] not in secrets:
+                secrets[members[0]] = Door(redaction)
+                secrets[members[0]].consult(prepare(shelf, [by_key[key] for key in members]))
+            door.learn_from(secrets[members[0]])
         try:
-            (session,) = Door(redaction).read_items([item])
+            (session,) = door.read_items([item])
         except StoreError as error:
             shelf.errors.append(str(error))
             continue

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..model import Session
-from .ordinary import may_hold_learnt_secret
+from .ordinary import may_hold_learnt_secret, may_teach
 from .settings import Level, Redaction, UserRules, read_rules
 
 if TYPE_CHECKING:
     from .masker import Masker
 
-__all__ = ["Level", "Redaction", "Redactor", "UserRules", "may_hold_learnt_secret", "read_rules"]
+__all__ = ["Level", "Redaction", "Redactor", "UserRules", "may_hold_learnt_secret", "may_teach", "read_rules"]
 
 
 class Redactor:
@@ -42,6 +42,10 @@ class Redactor:
         """Takes these as secrets that were found earlier, so later calls mask them unless they are ordinary words."""
         if self.redaction.scans:
             self._masker.learn(values)
+
+    def learn_from(self, other: "Redactor") -> bool:
+        """Takes over the secrets that the other has found. Returns whether any is new."""
+        return self.redaction.scans and self._masker.learn_from(other._masker)
 
     def text(self, text: str) -> str:
         return self._masker.text(text) if self.redaction.scans else text

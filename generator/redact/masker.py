@@ -58,6 +58,9 @@ class Masker:
         for secret in map(encode, secrets):
             self._learnt.learn(secret, "secret", plain(secret))
 
+    def learn_from(self, other: "Masker") -> bool:
+        return self._learnt.adopt(other._learnt)
+
     def label(self, kind: str, value: bytes) -> bytes:
         if value not in self._labels:
             self._numbers[kind] += 1

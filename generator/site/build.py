@@ -95,7 +95,7 @@ def _admit(archive: Archive, chosen: list[Item], packaged_demo: bool, errors: li
 def _carry_out(
     archive: Archive, settings: Settings, plan: Plan, force: bool, shelf: Shelf, feedback: Feedback
 ) -> Built:
-    from .pool import run_jobs
+    from .pool import run_tasks
     from .update import Update
 
     shelf.errors += plan.errors
@@ -104,7 +104,7 @@ def _carry_out(
         for name in archive.sums:
             update.transaction.delete(name)
     results = []
-    for result in feedback.progress(run_jobs(plan.jobs, settings, update.transaction.staging), len(plan.jobs)):
+    for result in feedback.progress(run_tasks(plan.tasks, settings, update.transaction.staging), plan.due):
         shelf.errors += result.errors
         if result.entry:
             update.index.add(result.key, result.terms.split())

@@ -3,20 +3,24 @@
 import hashlib
 import os
 import socket
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..intake.shelf import Item, Shelf, is_firsthand, subagents_of
+from ..intake.lineage import Descent, descents, lineages
+from ..intake.shelf import Item, Shelf, is_firsthand, prepare, subagents_of
+from ..redact import may_teach
 from ..sources.sidecars import sidecar_listing
 from .archive import INDEX_FILE, Archive, Kept
-from .job import LEFT_ALONE, Job, lost_sidecar
+from .job import LEFT_ALONE, Job, Task, lost_sidecar
 from .settings import Settings
 
 
 @dataclass(slots=True)
 class Plan:
-    jobs: list[Job] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    due: int = 0  # sessions that will be made in any case
     copies: dict[str, dict[str, str]] = field(default_factory=dict)  # each job's fingerprints, by store
     places: dict[str, list[str]] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
@@ -30,49 +34,86 @@ def path_key(path: Path) -> str:
 
 
 def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Settings, force: bool) -> Plan:
-    plan = Plan(places=_places(archive, shelf))
-    removed = set(archive.removed)
-    removed.update(item.key for item in subagents_of((i for i in shelf.items if i.key in removed), shelf.items))
-    on_disk = archive.files_in("sessions") | archive.files_in("search")
-    items = {item.key: item for item in chosen if item.key not in removed}
-    same_redaction = all(archive.settings.get(name) == settings.remembered[name] for name in ("redact", "rules"))
-    listed = {item.key for item in shelf.items}
-    troubled = {path_key(store.path) for store in shelf.troubled}
-    searched = _searched_stores(archive, shelf) - troubled
-    unsearchable = {
-        key for segment in archive.segments for _, name in segment.shards if name not in on_disk for key in segment.keys
-    }
+    planner = _Planner(archive, shelf, chosen, settings, force)
+    plan = planner.plan
+    due = dict.fromkeys(filter(planner.is_due, planner.items | archive.kept))
+    lineage_of = lineages(_archived_descents(archive) | descents(shelf.items)) if due else {}
+    due_lineages = {lineage_of[key][0]: lineage_of[key] for key in due if key in lineage_of}
+    tasks = [planner.lineage_task(members, due) for members in due_lineages.values()]
+    tasks += [Task([job]) for key in due if key not in lineage_of and (job := planner.job(key, due=True))]
+    plan.tasks = [task for task in tasks if task.jobs]
+    outsiders = {item.key: item for item in prepare(shelf, [item for task in plan.tasks for item in task.outsiders])}
+    for task in plan.tasks:
+        task.outsiders = [outsiders[item.key] for item in task.outsiders if item.key in outsiders]
+    current = archive.look == settings.look and (archive.root / INDEX_FILE).exists() and not force
+    plan.idle = current and not plan.due and plan.places == archive.places
+    return plan
 
-    for key in (*items, *(key for key in archive.kept if key not in items)):
-        kept, item = archive.kept.get(key), items.get(key)
-        prints = _fingerprints(item) if item else {}
-        job = Job(key, troubled=troubled, same_redaction=same_redaction)
-        if kept:
-            job.gone = key not in listed and kept.origin in searched and not archive.entries[key]["gone"]
-            came_back = item is not None and archive.entries[key]["gone"] and not item.head.gone
-            changed = not prints.items() <= kept.copies.items()
-            outdated = force or kept.look != settings.look or key in unsearchable
-            incomplete = not on_disk.issuperset(kept.all_files)
-            if not (job.gone or came_back or changed or outdated or incomplete):
-                continue
+
+class _Planner:
+    def __init__(self, archive: Archive, shelf: Shelf, chosen: list[Item], settings: Settings, force: bool) -> None:
+        self.plan = Plan(places=_places(archive, shelf))
+        self._archive, self._look, self._force = archive, settings.look, force
+        removed = set(archive.removed)
+        removed.update(item.key for item in subagents_of((i for i in shelf.items if i.key in removed), shelf.items))
+        self.items = {item.key: item for item in chosen if item.key not in removed}
+        self._listed = {item.key: item for item in shelf.items}
+        self._on_disk = archive.files_in("sessions") | archive.files_in("search")
+        self._same_redaction = all(
+            archive.settings.get(name) == settings.remembered[name] for name in ("redact", "rules")
+        )
+        self._troubled = {path_key(store.path) for store in shelf.troubled}
+        self._searched = _searched_stores(archive, shelf) - self._troubled
+        broken = (
+            segment for segment in archive.segments if any(name not in self._on_disk for _, name in segment.shards)
+        )
+        self._unsearchable = {key for segment in broken for key in segment.keys}
+
+    def is_due(self, key: str) -> bool:
+        kept, item = self._archive.kept.get(key), self.items.get(key)
+        if not kept:
+            return True
+        came_back = item is not None and self._archive.entries[key]["gone"] and not item.head.gone
+        changed = not _fingerprints(item).items() <= kept.copies.items()
+        outdated = self._force or kept.look != self._look or key in self._unsearchable
+        incomplete = not self._on_disk.issuperset(kept.all_files)
+        return self._has_left(key) or came_back or changed or outdated or incomplete
+
+    def _has_left(self, key: str) -> bool:
+        searched = self._archive.kept[key].origin in self._searched
+        return searched and key not in self._listed and not self._archive.entries[key]["gone"]
+
+    def lineage_task(self, members: list[str], due: Container[str]) -> Task:
+        published = (key for key in members if key in self.items or key in self._archive.kept)
+        jobs = [job for key in published if (job := self.job(key, key in due))]
+        outsiders = [self._listed[key] for key in members if key in self._listed and key not in self.items]
+        return Task(jobs, is_lineage=True, outsiders=outsiders)
+
+    def job(self, key: str, due: bool) -> Job | None:
+        archive, item = self._archive, self.items.get(key)
+        job = Job(key, troubled=self._troubled, same_redaction=self._same_redaction, due=due)
         if item:
             copies = sorted(item.copies, key=is_firsthand, reverse=True)
             job.fresh = [(path_key(copy.store.path), copy) for copy in copies]
             job.size += item.size
-        if kept and (lost := _add_archived(job, kept, archive, on_disk, force)):
-            problem = lost_sidecar(lost) if item else f"{lost} is missing; restore it, or `remove` the session"
-            plan.errors.append(f"{problem}. {LEFT_ALONE}")
-            continue
-        plan.jobs.append(job)
-        plan.copies[key] = prints
-    current = archive.look == settings.look and (archive.root / INDEX_FILE).exists() and not force
-    plan.idle = current and not plan.jobs and plan.places == archive.places
-    return plan
+        if kept := archive.kept.get(key):
+            job.gone, job.teaches = self._has_left(key), may_teach(archive.entries[key]["masked"])
+            if lost := _add_archived(job, kept, archive, self._on_disk, self._force):
+                problem = lost_sidecar(lost) if item else f"{lost} is missing; restore it, or `remove` the session"
+                self.plan.errors.append(f"{problem}. {LEFT_ALONE}")
+                return None
+        self.plan.copies[key] = _fingerprints(item)
+        self.plan.due += due
+        return job
 
 
-def _fingerprints(item: Item) -> dict[str, str]:
+def _archived_descents(archive: Archive) -> dict[str, Descent]:
+    return {key: Descent(*(entry[name] for name in Descent._fields)) for key, entry in archive.entries.items()}
+
+
+def _fingerprints(item: Item | None) -> dict[str, str]:
     prints: dict[str, str] = {}
-    for copy in item.copies:
+    for copy in item.copies if item else ():
         store = path_key(copy.store.path)
         prints[store] = prints.get(store, "") + copy.fingerprint
     return prints

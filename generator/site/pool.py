@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import TracefolioError
-from .job import Job, Result, run_job
+from .job import Result, Task, run_task
 from .settings import Settings
 
 _JOB_OVERHEAD = 30_000  # what any session costs, in bytes of log that take as long
@@ -16,13 +16,14 @@ _BATCH = 500_000
 _MOST_PROCESSES = 8
 
 
-def run_jobs(jobs: list[Job], settings: Settings, staging: Path) -> Iterator[Result]:
+def run_tasks(tasks: list[Task], settings: Settings, staging: Path) -> Iterator[Result]:
     """Results in a fixed order, the largest sessions first."""
-    jobs = sorted(jobs, key=lambda job: (-job.size, job.key))
+    tasks = sorted(tasks, key=lambda task: (-task.size, task.jobs[0].key))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = min(cores, len(jobs), _MOST_PROCESSES, sum(map(_cost, jobs)) // _WORTH_A_PROCESS)
+    processes = min(cores, len(tasks), _MOST_PROCESSES, sum(map(_cost, tasks)) // _WORTH_A_PROCESS)
     if processes < 2:
-        yield from (run_job(job, settings, staging) for job in jobs)
+        for task in tasks:
+            yield from run_task(task, settings, staging)
         return
 
     from concurrent.futures import Future, ProcessPoolExecutor
@@ -34,7 +35,7 @@ def run_jobs(jobs: list[Job], settings: Settings, staging: Path) -> Iterator[Res
     pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=gc.get_threshold())
     running: deque[Future[list[Result]]] = deque()
     try:
-        for batch in _batches(jobs):
+        for batch in _batches(tasks):
             running.append(pool.submit(_run_batch, batch, settings, staging))
             if len(running) > 16 * processes:  # results wait in memory until their turn
                 yield from running.popleft().result()
@@ -48,21 +49,21 @@ def run_jobs(jobs: list[Job], settings: Settings, staging: Path) -> Iterator[Res
         pool.shutdown(cancel_futures=True)
 
 
-def _cost(job: Job) -> int:
-    return job.size + _JOB_OVERHEAD
+def _cost(task: Task) -> int:
+    return task.size + _JOB_OVERHEAD * len(task.jobs)
 
 
-def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+def _batches(tasks: list[Task]) -> Iterator[list[Task]]:
     start = cost = 0
-    for end, job in enumerate(jobs, 1):
-        cost += _cost(job)
-        if cost >= _BATCH or end == len(jobs):
-            yield jobs[start:end]
+    for end, task in enumerate(tasks, 1):
+        cost += _cost(task)
+        if cost >= _BATCH or end == len(tasks):
+            yield tasks[start:end]
             start, cost = end, 0
 
 
-def _run_batch(jobs: list[Job], settings: Settings, staging: Path) -> list[Result]:
-    return [run_job(job, settings, staging) for job in jobs]
+def _run_batch(tasks: list[Task], settings: Settings, staging: Path) -> list[Result]:
+    return [result for task in tasks for result in run_task(task, settings, staging)]
 
 
 def _start_worker(*collection_thresholds: int) -> None:
