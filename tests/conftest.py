@@ -57,6 +57,7 @@ class Cli:
         self.home.mkdir(exist_ok=True)
         self.env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         self.env |= {"HOME": str(self.home), "USERPROFILE": str(self.home), "LANG": "C.UTF-8", "TZ": "UTC"}
+        self.env["PYTHONIOENCODING"] = "utf-8"  # Windows would give a pipe its own code page
 
     def command(self, *arguments):
         return [sys.executable, "-m", "tracefolio", *map(str, arguments)]

@@ -1,5 +1,6 @@
 """What must hold whichever agent wrote the store."""
 
+import os
 import shutil
 
 import pytest
@@ -82,6 +83,8 @@ def test_a_secret_in_every_field_reaches_no_output(cli, source):
 def test_an_odd_folder_name_changes_nothing(cli, source):
     plain = cli.build(BUILDERS[source].write(cli.home, [Script(SESSION, "Title", turns())]), out="plain")
 
-    odd = cli.build(BUILDERS[source].write(cli.folder / "我的 [a]*? #1 %41", [Script(SESSION, "Title", turns())]))
+    name = "我的 [a] #1 %41" + ("" if os.name == "nt" else "*?")
+
+    odd = cli.build(BUILDERS[source].write(cli.folder / name, [Script(SESSION, "Title", turns())]))
 
     assert odd.page(SESSION) == plain.page(SESSION)

@@ -95,6 +95,7 @@ def test_a_new_version_reads_every_session_again(cli, agent):
     assert "Edited to first" in site.page("one")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="sets the zone through TZ")
 def test_a_site_remembers_its_zone_language_and_level(cli, agent):
     mail = "ops" + "@" + "corp.example"
     cli.build(agent.save("one", "first"), "--redact", "secrets", env={"TZ": "Asia/Shanghai", "LANG": "zh_CN.UTF-8"})
