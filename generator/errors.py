@@ -28,5 +28,9 @@ def describe(error: Exception) -> str:
 
 def explain(error: Exception) -> str:
     """The cause, after the file that it concerns if the error names one."""
+    if target := getattr(error, "filename2", None):  # of a rename, which Windows refuses while the file is open
+        return (
+            f"{target} cannot be replaced: {describe(error)}. If another program has it open, close that and try again"
+        )
     name = getattr(error, "filename", None)
     return f"{name}: {describe(error)}" if name else describe(error)

@@ -63,6 +63,19 @@ def test_a_disk_that_fills_up_leaves_the_site_as_it_was(cli, agent):
     assert len(cli.build(agent.path).entries) == 2
 
 
+def test_a_file_that_cannot_be_replaced_is_named_and_the_next_build_goes_on(cli, agent):
+    index = cli.build(agent.save("one", "first")).path / "index.html"
+    index.unlink()
+    index.mkdir()
+
+    done = cli("build", agent.save("two", "second"), "--out", "site", status=1)
+    index.rmdir()
+
+    assert "index.html cannot be replaced" in done.stderr
+    assert len(cli.build(agent.path).entries) == 2
+    cli("verify", "site")
+
+
 def test_builds_at_once_all_land(cli, agent):
     for number in range(4):
         agent.save(f"s{number}", "first", started=START + number)
