@@ -72,7 +72,7 @@ def test_scrolling_into_a_round_opens_it_and_folds_the_others(show):
     page = show("#round-2")
     page.mouse.move(800, 400)
 
-    page.mouse.wheel(0, page.locator("#round-3").bounding_box()["y"] + 10)
+    page.mouse.wheel(0, round(page.locator("#round-3").bounding_box()["y"]) + 10)
 
     expect_open(page, 3)
     expect(page).to_have_url(re.compile("#round-3$"))

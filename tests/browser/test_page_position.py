@@ -20,7 +20,7 @@ def long_round(module_cli):
 
 def scroll_to_step_100(page):
     page.mouse.move(800, 400)
-    page.mouse.wheel(0, page.locator("#r1-100").bounding_box()["y"] - 50)
+    page.mouse.wheel(0, round(page.locator("#r1-100").bounding_box()["y"]) - 50)
     expect(page.locator("nav [aria-current]")).to_contain_text("step 100")
 
 

@@ -114,6 +114,7 @@ function lastAbove(items, elementOf) {
 }
 
 function followScroll() {
+  if (settling) return;
   // The browser also scrolls by itself, to hold the target still while rounds above it get their real height.
   if (resting && [scrollY - resting.scrollY, resting.target.getBoundingClientRect().top - resting.top].some((moved) => Math.abs(moved) < 2)) return;
   resting = null;

@@ -72,6 +72,7 @@ function followLink(event, link) {
   const target = document.getElementById(link.getAttribute("href").slice(1));
   if (!target || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  const byKeyboard = link.matches(":focus-visible");
   noteSpot();
   try {
     history.pushState(null, "", location.hash); // so that Back returns here
@@ -83,8 +84,8 @@ function followLink(event, link) {
   const hit = tree.contains(link) && target.matches("article, .row") && found.matches.find(({ item }) => item.entry?.target === target);
   if (hit) showHit(hit.first);
   else goTo(target);
-  if (!event.detail) {
-    // By keyboard: Tab goes on from where the link led.
+  if (byKeyboard) {
+    // Tab goes on from where the link led.
     const stop = target.querySelector("a[href], summary");
     (stop?.offsetParent ? stop : link).focus({ preventScroll: true });
   }
