@@ -1,6 +1,7 @@
 """The sidecar format, in both directions. docs/formats.md describes it."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
@@ -46,7 +47,8 @@ _WORDS: dict[type, tuple[str, dict[str, str]]] = {
 _CLASS_OF_TYPE = {word: kind for kind, (word, _) in _WORDS.items() if kind is not Injection}
 _CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _WORDS}
 _STATUS = {"ok": "completed", "unrecorded": "completed", "unfinished": "running"}
-_LINE_BREAKS = "\u2028\u2029\x85"  # to some readers of lines
+# Line breaks to some readers of lines. Each pattern starts with one byte, which is quick to look for.
+_LINE_BREAKS = re.compile(b"\xe2\x80[\xa8\xa9]"), re.compile(b"\xc2\x85")
 _PART_LISTS = ("parts", "steps", "files", "approvals")
 
 
@@ -68,8 +70,9 @@ def _encoded(line: Record) -> bytes:
         data = msgspec.json.encode(line)
     except UnicodeEncodeError:  # a lone surrogate comes out as the JSON escape that it arrived as
         data = json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
-    for character in "" if data.isascii() else _LINE_BREAKS:
-        data = data.replace(character.encode(), b"\\u%04x" % ord(character))
+    for pattern in () if data.isascii() else _LINE_BREAKS:
+        if pattern.pattern[0] in data:
+            data = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
     return data
 
 

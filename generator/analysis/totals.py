@@ -28,15 +28,17 @@ def model_calls(message: Message) -> Iterator[ToolCall]:
 
 
 def add_up(messages: Iterable[Message]) -> Totals:
-    totals = Totals()
+    totals, times = Totals(), [0]
     for message in messages:
         totals.prompts += message.entry == "typed"
-        totals.ended = max(totals.ended, message.time, message.ended)
-        for call in model_calls(message):
-            totals.tool_calls += 1
-            totals.tool_errors += call.failed
-            totals.ended = max(totals.ended, call.ended)
-        totals.run_errors += sum(isinstance(part, Notice) and part.kind in ("error", "abort") for part in message.parts)
+        times += message.time, message.ended
+        for part in message.parts:
+            if type(part) is ToolCall and not part.by_user:
+                totals.tool_calls += 1
+                totals.tool_errors += part.failed
+                times.append(part.ended)
+            elif type(part) is Notice:
+                totals.run_errors += part.kind in ("error", "abort")
         if usage := message.usage:
             totals.usage.input += usage.input
             totals.usage.output += usage.output
@@ -47,6 +49,7 @@ def add_up(messages: Iterable[Message]) -> Totals:
             totals.cost = (totals.cost or 0) + message.cost
         if message.role == "assistant" and message.model and message.model not in totals.models:
             totals.models.append(message.model)
+    totals.ended = max(times)
     return totals
 
 

@@ -157,12 +157,12 @@ class Conversation:
         linked = message.id in self._fork_points or message.id in self._replaced or message.shadowed_by
         if not (parts or message.entry or message.call or linked):
             return None
-        says = any(isinstance(part, Words) for part in parts)
+        views = set(map(type, parts))
         # Many stores give injected context the user's role, though no person wrote it.
-        personal = message.entry or (message.role == "user" and not all(isinstance(part, Row) for part in parts))
+        personal = message.entry or (message.role == "user" and not views <= {Row})
         role = "assistant" if replying else "user" if personal else "context"
         clock = self._page.time_of_day(message.time)
-        card = Card(message, anchor, f"{role} says" if says else role, parts, clock)
+        card = Card(message, anchor, f"{role} says" if Words in views else role, parts, clock)
         if role == "user":
             card.speaker = figures.joined(labels["speaker"][message.entry or "typed"], message.agent)
         elif replying:

@@ -24,8 +24,7 @@ class PartViews:
     _injected: dict[str, tuple[int, str]] = field(default_factory=dict)  # by text, where it first came
 
     def of(self, parts: list[Part], anchor: str, markdown: bool) -> list[View]:
-        views = [self._view(part, f"{anchor}-{number}", markdown) for number, part in enumerate(parts, 1)]
-        return [view for view in views if view]
+        return [view for n, part in enumerate(parts, 1) if (view := self._view(part, f"{anchor}-{n}", markdown))]
 
     def _view(self, part: Part, anchor: str, markdown: bool) -> View | None:
         page = self.page

@@ -5,7 +5,6 @@ import hashlib
 import re
 import traceback
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,7 +13,7 @@ import jinja2
 import minify_html
 from markupsafe import Markup
 
-from .. import __version__
+from . import templates
 from .labels import load_labels
 from .theme_files import ThemeError, read_theme_file, theme_files
 
@@ -28,18 +27,11 @@ class Theme:
         self.labels = load_labels(language, override)
         self._files, self._override = theme_files(override), override
         self._minute = lru_cache(maxsize=64)(lambda minute: self.clock(minute * 60_000 + 1, "%H:%M"))
-        self._jinja = jinja2.Environment(
-            loader=jinja2.FunctionLoader(self._template),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-            bytecode_cache=None if override else _compiled_templates(),
-        )
+        self._jinja = templates.environment(self._template, built_in=not override)
         self._jinja.globals.update(t=self.labels, lang=language, bundle=cache(self._bundle), csp=_policy)
         self._jinja.globals.update(slot=Markup(_SLOT))
         self._jinja.filters.update(clock=self.clock)
+        self._for_fragments = self._jinja if override else templates.for_objects_only(self._jinja)
 
     def clock(self, millis: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
@@ -50,15 +42,18 @@ class Theme:
     def render(self, template: str, *, slots: Iterable[bytes] = (), **context: object) -> bytes:
         """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, made by `fragment`."""
         # The minifier unescapes "<" in titles and attributes, so a slot passes it as NUL, which no fragment holds.
-        html = self.fragment(template, **context).decode().replace(_SLOT, "\0")
+        html = self._filled(self._jinja, template, context).decode().replace(_SLOT, "\0")
         page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
         first, *rest = page.split(b"\0")
         return b"".join([first, *(piece for pair in zip(slots, rest, strict=False) for piece in pair)])
 
     def fragment(self, template: str, **context: object) -> bytes:
         """Not minified: for bulk that is nearly all preformatted text, which the minifier would only copy, slowly."""
+        return self._filled(self._for_fragments, template, context)
+
+    def _filled(self, environment: jinja2.Environment, template: str, context: dict[str, object]) -> bytes:
         try:
-            html = self._jinja.get_template(template).render(context)
+            html = environment.get_template(template).render(context)
         except ThemeError:
             raise
         except Exception as error:
@@ -66,11 +61,11 @@ class Theme:
                 raise
             cause = str(error).partition("\n")[0]
             raise ThemeError(f"{self._blamed(error)}: {cause}") from error
-        html = html.replace("\0", "␀").replace("\x1b", "␛")  # a browser would drop or hide them
         try:
-            return html.encode()
+            data = html.encode()
         except UnicodeEncodeError:  # rare, and too slow to search for beforehand
-            return _SURROGATE.sub("\ufffd", html).encode()
+            data = _SURROGATE.sub("\ufffd", html).encode()
+        return data.replace(b"\0", "␀".encode()).replace(b"\x1b", "␛".encode())  # a browser would drop or hide them
 
     def _blamed(self, error: Exception) -> str:
         """The innermost template line, which Jinja puts into the traceback."""
@@ -78,7 +73,7 @@ class Theme:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
         return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else str(self._override)
 
-    def _template(self, name: str) -> tuple[str, str, None] | None:
+    def _template(self, name: str) -> templates.Source:
         path = self._files.get(f"templates/{name}")
         return (read_theme_file(path), str(path), None) if path else None
 
@@ -90,20 +85,6 @@ class Theme:
         tag, text = ("style", text) if names[0].endswith(".css") else ("script", f"(()=>{{'use strict';\n{text}\n}})()")
         small = minify_html.minify(f"<{tag}>{text}</{tag}>", minify_css=True, minify_js=True)
         return Markup(small.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip())
-
-
-class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
-    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        with suppress(OSError):  # a full disk: compile again next time
-            super().dump_bytecode(bucket)
-
-
-def _compiled_templates() -> jinja2.BytecodeCache | None:
-    """Jinja's private folder under the temporary one. It holds compiled templates, and nothing from a session."""
-    try:
-        return _CompiledTemplates(pattern=f"tracefolio-{__version__}-%s.cache")
-    except (OSError, RuntimeError):
-        return None
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:

@@ -159,7 +159,7 @@ def _make(
             result.files.append(Staged(each.revision, extension, name, digest(data)))
     if job.missing and job.missing[1] not in (file.digest for file in result.files):
         raise StoreError(lost_sidecar(job.missing[0]))
-    result.terms = " ".join(term for each in (session, *revisions) for term in search_terms(each))
+    result.terms = " ".join([" ".join(search_terms(each)) for each in (session, *revisions)])
     result.origin, result.title, result.mentions = current.store, session.full_title or session.title, mentions(session)
     result.named_after = [door.text(text) for text in job.named_after]
     result.oddities = oddities(session)

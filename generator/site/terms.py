@@ -1,12 +1,13 @@
 """The terms by which a session is found. js/index-search.js splits a query by the same rules."""
 
 import re
-from operator import add
+from itertools import filterfalse
+from operator import add, itemgetter
 
 from ..analysis.content import session_texts
 from ..model import Session
 
-_LONGEST = 24
+_shortened = itemgetter(slice(24))
 _IDEOGRAPHS = "\u3040-\u30fa\u30fc-\ud7a3"
 _IDEOGRAPH_RUN = re.compile(f"[{_IDEOGRAPHS}]+")
 _WORD = re.compile("[a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff]+")
@@ -22,11 +23,12 @@ def search_terms(session: Session) -> list[str]:
         data = _COLOUR_CODE.sub(b"", data)
     # Bytes split several times faster than a pattern finds words, and only the distinct tokens go further.
     tokens = set(data.translate(_SEPARATORS_TO_SPACES).split())
-    plain = b" ".join([token for token in tokens if token.isascii()])
-    other = b" ".join([token for token in tokens if not token.isascii()]) if not data.isascii() else b""
+    others = [] if data.isascii() else list(filterfalse(bytes.isascii, tokens))
+    tokens.difference_update(others)
+    plain, other = b" ".join(tokens), b" ".join(others)
     terms = set(b" ".join([plain, *_HUMP.findall(plain + b" " + other)]).decode().lower().split())
     lowered = other.decode().lower()
     terms.update(_WORD.findall(lowered))
     for run in _IDEOGRAPH_RUN.findall(lowered):
         terms.update(map(add, run, run[1:]), run[-1])
-    return [term[:_LONGEST] for term in terms]
+    return list(map(_shortened, terms))

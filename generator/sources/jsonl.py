@@ -46,7 +46,7 @@ def lines(file: IO[bytes]) -> Iterator[bytes | Damage]:
 
 
 def _has_content(line: bytes) -> bool:
-    return bool(line.removeprefix(codecs.BOM_UTF8).strip())
+    return line[:1] == b"{" or bool(line.removeprefix(codecs.BOM_UTF8).strip())
 
 
 def parsed(found: Iterable[bytes | Damage]) -> Iterator[Record | Damage]:

@@ -47,7 +47,8 @@ def parse_record(data: Json) -> Record | Damage:
     """A JSON object from a line or a database cell."""
     if not isinstance(data, (bytes, str)):
         return Damage("not JSON text", as_display(data))
-    return checked(parse_json(data))
+    value = parse_json(data)
+    return value if type(value) is dict else checked(value)
 
 
 def checked(value: Json) -> Record | Damage:
@@ -103,8 +104,9 @@ def as_time(value: Json, unit_ms: int = 1) -> int:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return 0
-        value, unit_ms = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 1000
-    millis = round((as_number(value) or 0) * unit_ms)
+        millis = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
+    else:
+        millis = round((as_number(value) or 0) * unit_ms)
     return millis if 0 < millis < _LAST_MILLISECOND else 0
 
 
