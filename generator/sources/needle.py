@@ -3,23 +3,36 @@
 import re
 
 _LONGEST = 200
+_FOLDING_TO_SEVERAL = "ßİﬀﬁﬂﬃﬄﬅﬆ"  # in Latin text
 
 
 class Needle:
-    """Finds text in either case, letter for letter, however often it was escaped. It may over-match."""
+    """Finds text in either case, however often it was escaped. It may over-match."""
 
     def __init__(self, text: str) -> None:
         import re2
 
         # Spaces and line breaks may come from joining blocks, so only the longest word has to be in one record.
         word = max(text.split(), key=len, default="")[:_LONGEST]
-        self._pattern = re2.compile(("(?i)" + "".join(map(_spellings, word))).encode())
+        folded = word.casefold()
+        forms = "".join(map(_spellings, word)), "".join(_letter(folded, place) for place in range(len(folded)))
+        self._pattern = re2.compile(f"(?i){'|'.join(dict.fromkeys(forms))}".encode())
 
     def found_in(self, data: bytes) -> bool:
         return self._pattern.search(data) is not None
 
     def found_in_text(self, text: str) -> bool:
         return self.found_in(text.encode("utf-8", "backslashreplace"))  # half a surrogate pair, as JSON writes it
+
+
+def _letter(word: str, place: int) -> str:
+    """One letter of a folded word. In a pair such as "ss" it may be absent, or one character for both."""
+    around = word[max(0, place - 1) : place + 1], word[place : place + 2]
+    joined = [
+        each for each in _FOLDING_TO_SEVERAL if any(len(pair) == 2 and pair in each.casefold() for pair in around)
+    ]
+    spelt = _spellings(word[place])
+    return f"(?:{'|'.join([spelt, *map(_spellings, joined)])})?" if joined else spelt
 
 
 def _spellings(character: str) -> str:

@@ -21,6 +21,15 @@ def test_search_names_the_session_and_round_of_plain_characters(cli, source):
     assert found(cli, "al_rm%") == []
 
 
+@pytest.mark.parametrize(
+    ("stored", "asked"), [("Straße", "STRASSE"), ("strasse", "Straße"), ("oﬃce", "office"), ("5 µs", "µs")]
+)
+def test_letters_that_fold_to_others_are_found(cli, stored, asked):
+    BUILDERS["pi"].write(cli.home, [Script("s", turns=[Turn("Hello", stored)])])
+
+    assert found(cli, asked) == [("s", 1, "reply")]
+
+
 def test_all_stores_are_searched_newest_first_and_the_limit_counts_sessions_that_match(cli):
     for minute, (source, builder) in enumerate(BUILDERS.items()):
         started = START + minute * 60_000
