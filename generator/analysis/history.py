@@ -26,7 +26,7 @@ _KINDS_WITH_SPACES = {"password", "secret", "custom", "phone", "user", "private-
 
 
 class Piece(NamedTuple):
-    """A piece of content, in terms that survive an app's format upgrade: no ids, times or positions."""
+    """A piece of content, in terms that survive an app's format upgrade: no ids or positions."""
 
     what: Content
     text: str
@@ -34,6 +34,7 @@ class Piece(NamedTuple):
     finished: bool
     settled: bool  # its place in the conversation will not change as that grows
     wide_masks: bool  # a mask in it may stand for several words
+    typed_at: int  # of a person's prompt, the one time that no upgrade has reason to change
 
 
 def pieces(session: Session) -> list[Piece]:
@@ -41,11 +42,11 @@ def pieces(session: Session) -> list[Piece]:
     for round_ in split_rounds(session):
         for message in round_.messages:
             settled = not (message.branch or message.undelivered)
+            typed_at = message.time if message.entry == "typed" else 0
             for what, text in _contents(message):
                 wide = any(kind in _KINDS_WITH_SPACES for kind, _ in MASK_LABEL.findall(text))
-                found.append(
-                    Piece(what, MASK_LABEL.sub(_MASK, text), round_.number, not message.running, settled, wide)
-                )
+                text = MASK_LABEL.sub(_MASK, text)
+                found.append(Piece(what, text, round_.number, not message.running, settled, wide, typed_at))
     return [piece for piece in found if piece.text]
 
 
@@ -79,7 +80,7 @@ def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
     for piece in lost:
         replaced[piece.round, piece.what] -= 1
         found.append(Loss(piece.round, piece.what, "changed" if replaced[piece.round, piece.what] >= 0 else "gone"))
-    return found or [Loss(piece.round, piece.what, "changed") for piece in _reordered(earlier, later)]
+    return found or [Loss(piece.round, piece.what, "changed") for piece in _moved(earlier, later)]
 
 
 def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[str]:
@@ -114,8 +115,8 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     return left
 
 
-def _reordered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
-    """Prompts and replies that have changed places. One that occurs twice has no place to tell by."""
+def _moved(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
+    """Prompts and replies that have changed places, or times. One that occurs twice has no place to tell by."""
 
     def said_once(content: Sequence[Piece]) -> dict[str, Piece]:
         counts = Counter(piece.text for piece in content)
@@ -124,7 +125,11 @@ def _reordered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
 
     before, after = said_once(earlier), said_once(later)
     orders = zip(filter(after.__contains__, before), filter(before.__contains__, after), strict=True)
-    return [before[old] for old, new in orders if old != new]
+    return [before[old] for old, new in orders if old != new or _redated(before[old], after[old])]
+
+
+def _redated(earlier: Piece, later: Piece) -> bool:
+    return bool(earlier.typed_at and later.typed_at) and earlier.typed_at != later.typed_at
 
 
 def _alike(one: Piece, other: Piece) -> bool:

@@ -72,6 +72,19 @@ def test_a_rewritten_history_is_kept_as_a_revision(cli, agent, later, fates):
     assert "original" in indexed_terms(site)
 
 
+def test_a_prompt_that_was_given_another_time_is_a_rewrite(cli):
+    def history(minutes):
+        later = prompt("Delete the backups")
+        later.time += minutes * 60_000
+        return sidecar.save(cli.folder / "store", "one", prompt("Hello"), later)
+
+    site = cli.build(history(5))
+    cli.build(history(95))
+
+    (revision,) = revision_pages(site, "one")
+    assert "08:43:00" in revision and "10:13:00" in site.page("one")
+
+
 def test_each_rewrite_adds_a_revision_and_growth_adds_none(cli, agent):
     for prompts in (["a1"], ["b2"], ["b2", "c3"], ["d4"]):
         site = cli.build(agent.save("one", *prompts))
