@@ -22,6 +22,7 @@ from .content import scalars
 from .rounds import split_rounds
 
 _MASK = "\0masked\0"
+_SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
 _KINDS_WITH_SPACES = {"password", "secret", "custom", "phone", "user", "private-key", "cookie"}
 
 
@@ -33,8 +34,8 @@ class Piece(NamedTuple):
     round: int
     finished: bool
     settled: bool  # its place in the conversation will not change as that grows
-    wide_masks: bool  # a mask in it may stand for several words
-    typed_at: int  # of a person's prompt, the one time that no upgrade has reason to change
+    masks: tuple[str, ...]  # the kind of each
+    typed_at: int  # 0 unless it is a person's prompt
 
 
 def pieces(session: Session) -> list[Piece]:
@@ -44,9 +45,9 @@ def pieces(session: Session) -> list[Piece]:
             settled = not (message.branch or message.undelivered)
             typed_at = message.time if message.entry == "typed" else 0
             for what, text in _contents(message):
-                wide = any(kind in _KINDS_WITH_SPACES for kind, _ in MASK_LABEL.findall(text))
+                masks = tuple([kind for kind, _ in MASK_LABEL.findall(text)])
                 text = MASK_LABEL.sub(_MASK, text)
-                found.append(Piece(what, text, round_.number, not message.running, settled, wide, typed_at))
+                found.append(Piece(what, text, round_.number, not message.running, settled, masks, typed_at))
     return [piece for piece in found if piece.text]
 
 
@@ -83,10 +84,11 @@ def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
     return found or [Loss(piece.round, piece.what, "changed") for piece in _moved(earlier, later)]
 
 
-def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[str]:
-    """The values that `later` shows where `earlier` has a mask."""
+def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[tuple[str, str]]:
+    """The values that `later` shows where `earlier` has a mask, each after the mask's kind."""
     _, _, twins = _differences(earlier, later)
-    return [value for old, new in twins for value in _fillings(old, new.text) or () if value != _MASK]
+    filled = (pair for old, new in twins for pair in zip(old.masks, _fillings(old, new.text) or (), strict=False))
+    return [(kind, value) for kind, value in filled if value != _MASK]
 
 
 def _differences(
@@ -129,7 +131,7 @@ def _moved(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
 
 
 def _redated(earlier: Piece, later: Piece) -> bool:
-    return bool(earlier.typed_at and later.typed_at) and earlier.typed_at != later.typed_at
+    return bool(earlier.typed_at and later.typed_at) and abs(earlier.typed_at - later.typed_at) > _SAME_TIME
 
 
 def _alike(one: Piece, other: Piece) -> bool:
@@ -150,7 +152,8 @@ def _fillings(masked: Piece, text: str) -> list[str] | None:
         fillings.append(text[position:found])
         position = found + len(literal)
     fillings.append(text[position : len(text) - len(last)])
-    fits = text.endswith(last, position) and all(_is_one_value(value, masked.wide_masks) for value in fillings)
+    wide = not _KINDS_WITH_SPACES.isdisjoint(masked.masks)
+    fits = text.endswith(last, position) and all(_is_one_value(value, wide) for value in fillings)
     return fillings if fits else None
 
 

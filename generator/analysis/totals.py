@@ -33,7 +33,7 @@ def add_up(messages: Iterable[Message]) -> Totals:
         totals.prompts += message.entry == "typed"
         times += message.time, message.ended
         for part in message.parts:
-            if type(part) is ToolCall and not part.by_user:
+            if type(part) is ToolCall and not part.by_user:  # as `model_calls`, in the same pass as the notices
                 totals.tool_calls += 1
                 totals.tool_errors += part.failed
                 times.append(part.ended)

@@ -171,7 +171,7 @@ def export(
     from ..site.settings import Wishes, settle
 
     settings = settle(Wishes(run.level, run.rules, documents, language, zone, theme), {})
-    done = export_session(run.find(session, subagents=True), out, settings, rounds)
+    done = export_session(*run.find(session, subagents=True), out, settings, rounds)
     sessions = [done.session, *done.subagents]
     run.warn_of_oddities(sessions)
     for warning in done.warnings:

@@ -51,9 +51,9 @@ def compare(
 
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
-    items = run.find(a, b)
+    items, known = run.find(a, b)
     # Documents are read so that two of one name can be told apart. No output holds their bytes.
-    one, other = Door(replace(run.redaction, documents=True)).read_items(items)
+    one, other = Door(replace(run.redaction, documents=True), known).read_items(items)
     run.warn_of_oddities((one, other))
     premasked = not all(is_firsthand(copy) for item in items for copy in item.copies)
     comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))

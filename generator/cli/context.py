@@ -11,6 +11,7 @@ from ..errors import TracefolioError
 from . import console
 
 if TYPE_CHECKING:
+    from ..intake.door import Door
     from ..intake.shelf import Item, Shelf
     from ..model import Session
     from ..redact import Level, Redaction, UserRules
@@ -64,14 +65,14 @@ class Run:
             self.no_store(shelf)
         return shelf
 
-    def find(self, *names: str, subagents: bool = False) -> "list[Item]":
-        """Prepared items for SESSION arguments: ids, prefixes, "latest", or paths of logs."""
-        from ..intake.lineage import relatives_of
+    def find(self, *names: str, subagents: bool = False) -> "tuple[list[Item], Door]":
+        """Prepared items for SESSION arguments (ids, prefixes, "latest" or paths), and their relatives' secrets."""
+        from ..intake.door import Door
         from ..intake.selection import find, only_session
         from ..intake.shelf import open_shelf, prepare, subagents_of
 
         usual = None
-        found = []
+        found, known = [], Door(self.redaction)
         for name in names:
             if _is_path(name):
                 shelf = open_shelf([Path(name)])
@@ -87,21 +88,37 @@ class Run:
                     self._point_to_other_env(name)
                     raise
             wanted = [item, *(subagents_of([item], shelf.items) if subagents else ())]
-            relatives = prepare(shelf, [item, *relatives_of(item, shelf.items)])
             ready = prepare(shelf, wanted)
             # Trouble in other stores is worth a word, but it is not what was asked for.
             self.report(shelf, fail=len(ready) < len(wanted) or any(s.named and not s.stores for s in shelf.searches))
             if not ready or ready[0].key != item.key:
                 raise click.exceptions.Exit(1)
-            ready[0].relatives = relatives
             found += ready
-        return found
+            self._ask_relatives(known, ready, shelf, by_path=shelf is not usual)
+        return found, known
+
+    def _ask_relatives(self, known: "Door", asked: "list[Item]", shelf: "Shelf", by_path: bool) -> None:
+        from ..intake.door import UNASKED
+        from ..intake.lineage import relatives_of
+        from ..intake.shelf import is_firsthand, prepare
+
+        head, keys = asked[0].head, {item.key for item in asked}
+        shelves = [shelf]
+        if by_path and head.kind == "subagent" and self.level != "none" and all(map(is_firsthand, asked[0].copies)):
+            shelves.append(self.open_shelf())  # its log alone leads to no parent
+            if not any(item.head.id == head.parent for item in shelves[-1].items):
+                self.warn(f"the parent session is in no store that was found; name that with --db. {UNASKED}")
+        for each in shelves:
+            relatives = [item for item in relatives_of(asked[0], each.items) if item.key not in keys]
+            for error in known.consult(prepare(each, relatives)):
+                self.warn(error)
 
     def read(self, *names: str) -> "list[Session]":
         """The named sessions, redacted together so that they share one table of labels."""
         from ..intake.door import Door
 
-        sessions = Door(self.redaction).read_items(self.find(*names))
+        items, known = self.find(*names)
+        sessions = Door(self.redaction, known).read_items(items)
         self.warn_of_oddities(sessions)
         return sessions
 

@@ -1,7 +1,6 @@
 """The one door out: sessions are read and redacted in one step, so no view can see unredacted text."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from ..analysis.history import fullest
@@ -13,13 +12,19 @@ from ..sources.store import Listing
 from .shelf import Item, is_firsthand, session_key
 
 _TITLE_CHARACTERS = 120
+UNASKED = "A secret that only it names is not masked in its parent or subagents"
 
 
 class Door:
     """Everything that passes through one door shares one table of masked values and their labels."""
 
-    def __init__(self, redaction: Redaction) -> None:
-        self._redactor = Redactor(redaction)
+    def __init__(self, redaction: Redaction, known: "Door | None" = None) -> None:
+        """`known` holds the secrets of the relatives of what will pass."""
+        self._redactor: Redactor = Redactor(redaction, known._redactor if known else None)
+
+    @property
+    def has_secrets(self) -> bool:
+        return self._redactor.has_secrets
 
     def read(self, listings: Sequence[Listing]) -> list[Session]:
         """One session for each prepared listing."""
@@ -29,8 +34,6 @@ class Door:
         self, items: Sequence[Item], optional: Sequence[Item] = (), on_error: Callable[[str], None] = lambda _: None
     ) -> list[Session]:
         """One session for each prepared item, then for each optional one that can be read."""
-        own = {item.key for item in (*items, *optional)}
-        self.consult(relative for item in items for relative in item.relatives if relative.key not in own)
         sessions = [_load_fullest(item) for item in items]
         for item in optional:
             try:
@@ -39,21 +42,23 @@ class Door:
                 on_error(str(error))
         return self.redact(sessions)
 
-    def learn(self, secrets: Iterable[str]) -> None:
-        self._redactor.learn(secrets)
+    def learn(self, masked: Iterable[tuple[str, str]]) -> None:
+        self._redactor.learn(masked)
 
-    def learn_from(self, other: "Door") -> bool:
-        return self._redactor.learn_from(other._redactor)
+    def learn_from(self, other: "Door") -> None:
+        self._redactor.learn_from(other._redactor)
 
-    def consult(self, items: Iterable[Item]) -> bool:
-        """Reads prepared items, one at a time, only to learn their secrets. Returns whether any is new."""
-        redaction, taught = self._redactor.redaction, False
-        for listing in (copy for item in items for copy in item.copies) if redaction.level != "none" else ():
-            with suppress(StoreError):  # it was not asked for
-                other = Door(redaction)
+    def consult(self, relatives: Iterable[Item]) -> list[str]:
+        """Reads prepared items, one at a time, only to learn their secrets. Returns what went wrong."""
+        redaction, errors = self._redactor.redaction, []
+        for listing in (copy for item in relatives for copy in item.copies) if redaction.level != "none" else ():
+            other = Door(redaction)
+            try:
                 other.read([listing])
-                taught |= self.learn_from(other)
-        return taught
+            except StoreError as error:
+                errors.append(f"{error}. {UNASKED}")
+            self.learn_from(other)
+        return errors
 
     def text(self, text: str) -> str:
         return self._redactor.text(text)

@@ -1,7 +1,7 @@
 """Which sessions pass text among themselves: one session and all the subagents below it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .shelf import Item, family
@@ -16,7 +16,7 @@ class Descent(NamedTuple):
     parent: str | None
 
 
-def descents(items: list[Item]) -> dict[str, Descent]:
+def descents(items: Iterable[Item]) -> dict[str, Descent]:
     return {item.key: Descent((head := item.head).source, head.id, head.kind, head.parent) for item in items}
 
 
@@ -43,5 +43,6 @@ def lineages(sessions: Mapping[str, Descent]) -> dict[str, list[str]]:
 
 
 def relatives_of(item: Item, items: list[Item]) -> list[Item]:
-    members = set(lineages(descents(items)).get(item.key, ())) - {item.key}
+    """Those of `items` that are of the item's lineage. The item itself need not be among them."""
+    members = set(lineages(descents([item, *items])).get(item.key, ())) - {item.key}
     return [each for each in items if each.key in members]

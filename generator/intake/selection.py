@@ -70,16 +70,14 @@ def sessions_holding(
 ) -> Iterator[tuple[Item, Session]]:
     """The sessions whose redacted content holds the text, in any case, read one at a time."""
     by_key, lineage_of = {item.key: item for item in shelf.items}, lineages(descents(shelf.items))
-    secrets: dict[str, Door] = {}  # of each lineage, under its first key
+    known: dict[str, Door] = {}  # the secrets of each lineage, under its first key
     for item in _candidates(shelf, prepare(shelf, items), text):
-        door = Door(redaction)
-        if members := lineage_of.get(item.key):
-            if members[0] not in secrets:
-                secrets[members[0]] = Door(redaction)
-                secrets[members[0]].consult(prepare(shelf, [by_key[key] for key in members]))
-            door.learn_from(secrets[members[0]])
+        first = lineage_of.get(item.key, [""])[0]
+        if first and first not in known:
+            known[first] = Door(redaction)
+            shelf.errors += known[first].consult(prepare(shelf, [by_key[key] for key in lineage_of[first]]))
         try:
-            (session,) = door.read_items([item])
+            (session,) = Door(redaction, known.get(first)).read_items([item])
         except StoreError as error:
             shelf.errors.append(str(error))
             continue

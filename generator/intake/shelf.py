@@ -22,7 +22,6 @@ class Item:
 
     key: str
     copies: list[Listing]
-    relatives: list["Item"] = field(default_factory=list)  # to be asked for their secrets when it is read
 
     @property
     def head(self) -> Session:

@@ -8,7 +8,7 @@ import re2
 
 from .escapes import plain, spellings
 from .matching import Batch, Find, Near, re2_options, starts_word, word_set
-from .ordinary import FOUND_BY_FORM, is_distinctive
+from .ordinary import is_distinctive
 
 _HEAD = 16  # RE2 looks for this much of each spelling, and a dictionary does the rest
 _STANDS_ANYWHERE = 12  # a shorter value counts only as a word of its own
@@ -48,17 +48,17 @@ class Learnt:
         if kind == "private-key":
             if len(written) >= 40:
                 self._add(written, _Spelling(kind, value))
-        elif kind not in FOUND_BY_FORM and _may_spread(bare := plain(written)):
+        elif kind not in ("email", "custom") and _may_spread(bare := plain(written)):
             for spelling in spellings(bare) | spellings(written):
                 self._add(spelling, _Spelling(kind, value))
 
-    def adopt(self, other: "Learnt") -> bool:
-        """Whether there was anything new. A user's name is left out, since each session's own folder gives it."""
-        before = len(self)
-        for text, spelling in other._spellings.items():
-            if spelling.kind != "user":
-                self._add(text, spelling)
-        return len(self) > before
+    def secrets(self) -> Iterator[tuple[bytes, _Spelling]]:
+        """What is worth passing to another session. A user's name is not, since each one's own folder gives it."""
+        return (pair for pair in self._spellings.items() if pair[1].kind != "user")
+
+    def adopt(self, other: "Learnt") -> None:
+        for text, spelling in other.secrets():
+            self._add(text, spelling)
 
     def _learn_user(self, name: bytes) -> None:
         # "dev@" is as likely the end of a package's name.

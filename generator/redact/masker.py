@@ -11,6 +11,7 @@ from ..model import MASK_LABEL
 from .escapes import plain
 from .learnt import Learnt
 from .matching import Batch, Find, Near, decode, encode
+from .personal import PERSONAL_KINDS
 from .scanner import Finds, scanner_for
 from .settings import Redaction
 from .user_rules import user_scanner
@@ -32,10 +33,12 @@ History = dict[int, list[list[Edit]]]  # by the index of the text: its edits, ro
 
 
 class Masker:
-    def __init__(self, redaction: Redaction) -> None:
+    def __init__(self, redaction: Redaction, known: "Masker | None" = None) -> None:
+        self._level = redaction.level
         self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
         self._user = user_scanner(redaction.rules) if redaction.rules else None
         self._learnt = Learnt()
+        self._known = known._learnt if known else Learnt()  # shared, so that it is compiled once
         self._labels: dict[bytes, bytes] = {}
         self._numbers: Counter[str] = Counter()
 
@@ -54,12 +57,17 @@ class Masker:
         taken = {f"[masked-{kind}-{number}]".encode() for kind, number in labels}
         self._labels = {value: label for value, label in self._labels.items() if label not in taken}
 
-    def learn(self, secrets: Iterable[str]) -> None:
-        for secret in map(encode, secrets):
-            self._learnt.learn(secret, "secret", plain(secret))
+    @property
+    def has_secrets(self) -> bool:
+        return any(chain(self._learnt.secrets(), self._known.secrets()))
 
-    def learn_from(self, other: "Masker") -> bool:
-        return self._learnt.adopt(other._learnt)
+    def learn(self, values: Iterable[tuple[str, str]]) -> None:
+        for kind, value in values:
+            if self._level == "all" or (self._level == "secrets" and kind not in PERSONAL_KINDS):
+                self._learnt.learn(encode(value), kind, plain(encode(value)))
+
+    def learn_from(self, other: "Masker") -> None:
+        self._learnt.adopt(other._learnt)
 
     def label(self, kind: str, value: bytes) -> bytes:
         if value not in self._labels:
@@ -95,7 +103,7 @@ class Masker:
             if len(self._learnt) > learnt_before and pending is not everything:
                 pending, batch = everything, Batch(texts)
             repeats: Finds = defaultdict(list)
-            for number, find in self._learnt.search(batch):
+            for number, find in chain(self._learnt.search(batch), self._known.search(batch)):
                 repeats[pending[number]].append(find)
             for index, finds in repeats.items():
                 found[index] += self._accepted(texts[index], finds)

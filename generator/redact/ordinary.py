@@ -1,9 +1,6 @@
 """Telling a value that may be masked wherever it appears from a short or ordinary word."""
 
 import re
-from collections.abc import Iterable
-
-FOUND_BY_FORM = ("email", "custom")  # kinds that a rule finds wherever they stand, so they need not be learnt
 
 # Every mark is a search, so a text that contains a distinctive value is itself distinctive.
 _MARKS = (
@@ -21,11 +18,6 @@ def may_hold_learnt_secret(text: str) -> bool:
         re.search(_MARKS, word) or (len(word) >= _LONG and re.search(_MARKS_WHEN_LONG, word))
         for word in re.findall(r"[!-~]{6,}", text)
     )
-
-
-def may_teach(masked_kinds: Iterable[str]) -> bool:
-    """Whether a session with these masks can hold a value that another session should learn."""
-    return not {*FOUND_BY_FORM, "user", "document"}.issuperset(masked_kinds)
 
 
 def is_distinctive(value: bytes) -> bool:

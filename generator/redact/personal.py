@@ -125,6 +125,7 @@ def _mail_id(data: bytes, start: int, end: int) -> Iterator[Find]:
     yield Find(start, end, "mail-id")
 
 
+PERSONAL_KINDS = ("email", "mail-id", "salesforce-id", "national-id", "phone", "user")
 RULES = [
     Rule(
         r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b",

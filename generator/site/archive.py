@@ -31,6 +31,7 @@ class Kept:
     revisions: list[int] = field(default_factory=list)
     mentions: list[str] = field(default_factory=list)  # ids of the sessions that its page can link to
     links: dict[str, str] = field(default_factory=dict)  # those that its page does link to
+    has_secrets: bool = True  # it, or its lineage, showed a value that a relative must mask too
 
     def files(self, extension: str) -> dict[int, str]:
         return {revision: file_name(self.stem, revision, extension) for revision in (0, *self.revisions)}

@@ -28,9 +28,11 @@ class Exported:
     warnings: list[str]
 
 
-def export_session(items: list[Item], out: Path, settings: Settings, rounds: tuple[int, int] | None) -> Exported:
-    """`items` are the session and then its subagents."""
-    door = Door(settings.redaction)
+def export_session(
+    items: list[Item], known: Door, out: Path, settings: Settings, rounds: tuple[int, int] | None
+) -> Exported:
+    """`items` are the session and then its subagents; `known` has the secrets of its other relatives."""
+    door = Door(settings.redaction, known)
     errors: list[str] = []
     session, *subagents = door.read_items(items[:1], items[1:], errors.append)
     ending = ""

@@ -1,22 +1,21 @@
-"""All the work for a session, from its copies to staged files. It runs in a worker process."""
+"""All the work for one session, from its copies to staged files. It runs in a worker process."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.history import pieces, uncovered
 from ..analysis.oddities import oddities
 from ..checksums import digest
 from ..errors import StoreError, describe
 from ..intake.door import Door
-from ..intake.shelf import Item, is_firsthand
+from ..intake.shelf import is_firsthand
 from ..model import Record, Session
 from ..render.theme_files import ThemeError
 from ..sidecar import write_sidecar
 from ..sources.store import Listing
 from .catalogue import full_entry
 from .links import mentions, with_links
-from .revisions import Copy, reconcile
+from .revisions import Copy, reconcile, unmasked_since
 from .settings import Settings
 from .terms import search_terms
 
@@ -33,23 +32,8 @@ class Job:
     origin: str = ""
     named_after: list[str] = field(default_factory=list)
     gone: bool = False
-    same_redaction: bool = True  # as that of the archived copies
     size: int = 0
     due: bool = True  # else it is made again only to mask a relative's secret
-    teaches: bool = True  # it may hold a secret that its relatives should learn
-
-
-@dataclass(slots=True)
-class Task:
-    """A lone session, or a lineage, whose members must mask each other's secrets."""
-
-    jobs: list[Job]
-    is_lineage: bool = False
-    outsiders: list[Item] = field(default_factory=list)  # relatives that this build does not publish
-
-    @property
-    def size(self) -> int:
-        return sum(job.size for job in self.jobs)
 
 
 @dataclass(slots=True)
@@ -73,33 +57,24 @@ class Result:
     named_after: list[str] = field(default_factory=list)  # the job's, as redacted now
     mentions: list[str] = field(default_factory=list)
     oddities: str = ""
+    has_secrets: bool = False
 
 
 def lost_sidecar(name: str) -> str:
     return f"{name} is missing; restore it, or give it up by deleting its page and building with --force"
 
 
-class _Begun(NamedTuple):
+class Begun(NamedTuple):
+    """A job whose copies in the stores have been read."""
+
+    job: Job
     door: Door
     fresh: list[Copy]
     result: Result
 
 
-def run_task(task: Task, settings: Settings, staging: Path) -> list[Result]:
-    if not task.is_lineage:
-        return [_finish(job, _begin(job, settings), None, settings, staging) for job in task.jobs]
-    begun = {job.key: _begin(job, settings) for job in task.jobs if job.due or job.teaches}
-    secrets = Door(settings.redaction)
-    taught = [secrets.consult(task.outsiders), *(secrets.learn_from(each.door) for each in begun.values())]
-    return [
-        _finish(job, begun.pop(job.key) if job.key in begun else _begin(job, settings), secrets, settings, staging)
-        for job in task.jobs
-        if job.due or any(taught)
-    ]
-
-
-def _begin(job: Job, settings: Settings) -> _Begun:
-    result, door = Result(job.key), Door(settings.redaction)
+def begin(job: Job, door: Door) -> Begun:
+    result = Result(job.key)
     fresh = []
     # Each copy is read on its own, so that its labels are numbered as in a first build.
     for store, listing in job.fresh:
@@ -108,18 +83,15 @@ def _begin(job: Job, settings: Settings) -> _Begun:
         except StoreError as error:
             result.errors.append(str(error))
             result.failed_stores.add(store)
-    return _Begun(door, fresh, result)
+    return Begun(job, door, fresh, result)
 
 
-def _finish(job: Job, begun: _Begun, secrets: Door | None, settings: Settings, staging: Path) -> Result:
-    door, fresh, result = begun
-    if secrets and door.learn_from(secrets):
-        for copy in fresh:
-            door.redact([copy.session])
+def finish(begun: Begun, settings: Settings, staging: Path) -> Result:
+    job, door, fresh, result = begun
     try:
         archived = [door.read([listing])[0] for listing in job.archived]
         if fresh or archived:
-            _make(job, begun, archived, bool(secrets), settings, staging)
+            _make(begun, archived, settings, staging)
     except StoreError as error:
         result.errors.append(f"{error}. {LEFT_ALONE}")
     except (OSError, ThemeError):
@@ -130,22 +102,18 @@ def _finish(job: Job, begun: _Begun, secrets: Door | None, settings: Settings, s
     return result
 
 
-def _make(
-    job: Job, begun: _Begun, archived: list[Session], has_relatives: bool, settings: Settings, staging: Path
-) -> None:
+def _make(begun: Begun, archived: list[Session], settings: Settings, staging: Path) -> None:
     from ..render.session_page import render_session
 
-    door, fresh, result = begun
+    job, door, fresh, result = begun
     marks = [copy.session.gone for copy in fresh if not copy.session.revision]
     current, revisions = reconcile(fresh, archived, job.origin)
     session = current.session
     session.gone = all(marks) if marks else job.gone or session.gone
-    exposed = []
-    if archived and (revisions or has_relatives) and job.same_redaction:
-        # The line that showed a value to be secret can go, with a rewrite or a relative, and leave the value.
-        now = pieces(session)
-        door.learn(exposed := [value for earlier in archived for value in uncovered(pieces(earlier), now)])
-    if len(fresh) > 1 or revisions or exposed or (archived and session.files):
+    if revisions:
+        # A rewrite can drop the line that showed a value to be secret, and leave the value.
+        door.learn(unmasked_since(archived, session))
+    if len(fresh) > 1 or revisions or (archived and session.files):
         for each in (session, *revisions):
             door.redact([each])
     sidecars = [write_sidecar(each, settings.theme.zone) for each in (session, *revisions)]
@@ -162,5 +130,5 @@ def _make(
     result.terms = " ".join([" ".join(search_terms(each)) for each in (session, *revisions)])
     result.origin, result.title, result.mentions = current.store, session.full_title or session.title, mentions(session)
     result.named_after = [door.text(text) for text in job.named_after]
-    result.oddities = oddities(session)
+    result.oddities, result.has_secrets = oddities(session), door.has_secrets
     result.entry = full_entry(session, settings.theme.zone)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import TracefolioError
-from .job import Result, Task, run_task
+from .job import Result
 from .settings import Settings
+from .task import Task, run_task
 
 _JOB_OVERHEAD = 30_000  # what any session costs, in bytes of log that take as long
 _WORTH_A_PROCESS = 1_500_000

@@ -37,6 +37,7 @@ class Update:
             mentions=result.mentions,
             links={},
             named_after=result.named_after,
+            has_secrets=result.has_secrets,
         )
         if not old.stem or _must_rename(old.named_after, result.named_after):
             self._name(kept, result)

@@ -2,10 +2,12 @@
 
 import pytest
 
+from tests.builders import claude_code
 from tests.builders.sidecar import prompt, reply, save
 
 SECRET = "".join(["Vq7", "hollow", "42x"])
 NAMED, BARE = f"DB_PASSWORD={SECRET}", f"Then try {SECRET} there"
+PARENT = "0b6f6c52-7c1e-4a57-9d0e-3f5a1c2b4d6e"
 PARENTS = {"top": None, "one": "top", "two": "top", "below": "one"}
 
 
@@ -71,6 +73,85 @@ def test_it_stays_masked_when_a_relative_grows(cli, wiped):
     write(cli, "one", BARE, f"Once more, {SECRET}")
 
     assert leaks(cli.build("store")) == []
+
+
+@pytest.mark.parametrize("tighter", [("--redact", "all"), ("--redact-rules", "rules.toml")])
+def test_it_stays_masked_when_its_source_is_gone_and_the_settings_change(cli, tighter):
+    logs = write_all(cli, "below")
+    cli.build("store", "--redact", "secrets")
+    logs["below"].unlink()
+    (cli.folder / "rules.toml").write_text('words = ["zebra"]')
+
+    assert leaks(cli.build("store", *tighter)) == []
+
+
+def test_once_its_source_is_gone_it_is_masked_in_a_new_relative_and_keeps_its_label_in_the_old(cli):
+    source = write(cli, "one", "Look", NAMED)
+    write(cli, "top", BARE)
+    site = cli.build("store")
+    page = site.page("top")
+    source.unlink()
+
+    write(cli, "two", BARE)
+
+    assert leaks(cli.build("store")) == []
+    assert cli.build("store", "--force").page("top") == page
+
+
+def test_it_can_be_allowed_or_unmasked_like_any_other(cli):
+    write_all(cli, "top")
+    (cli.folder / "rules.toml").write_text(f'allow = ["{SECRET}"]')
+    for number, options in enumerate([("--redact", "none"), ("--redact-rules", "rules.toml")]):
+        cli.build("store", out=f"site{number}")
+
+        assert SECRET in cli.build("store", *options, out=f"site{number}").page("two")
+
+
+def test_a_part_that_another_rule_masks_does_not_hide_the_rest(cli):
+    longer = SECRET + "!k" + "@" + "mx9.de"
+    write(cli, "top", "Look", f"DB_PASSWORD={longer}")
+    write(cli, "one", f"Then try {longer} there")
+
+    assert leaks(cli.build("store")) == []
+
+
+def test_a_change_in_a_relative_that_is_left_out_is_noticed(cli):
+    write_all(cli, knowing=None)
+    cli.build("store", "--session", "two")
+
+    write(cli, "top", BARE, NAMED)
+
+    assert leaks(cli.build("store", "--session", "two")) == []
+    assert "nothing changed" in cli("build", "store", "--session", "two", "--out", "site").stderr
+
+
+def test_a_new_relative_learns_a_secret_that_the_users_own_rule_has_labelled(cli):
+    (cli.folder / "rules.toml").write_text("patterns = ['DB_PASSWORD=\\S+']")
+    write(cli, "top", "Look", NAMED)
+    cli.build("store", "--redact-rules", "rules.toml")
+
+    write(cli, "one", BARE)
+
+    assert leaks(cli.build("store", "--redact-rules", "rules.toml")) == []
+
+
+def test_a_relative_that_cannot_be_read_is_pointed_out(cli):
+    with write_all(cli, "top")["top"].open("a") as log:
+        log.write("{\n" * 50_001)
+
+    assert "not masked in its parent or subagents" in cli("--db", "store", "dump", "two").stderr
+
+
+def test_a_subagent_named_by_its_log_asks_its_parent_in_the_usual_store(cli):
+    parent = claude_code.Log(PARENT)
+    child = claude_code.Log(PARENT, agent="a1")
+    for log, text in ((parent, NAMED), (child, BARE)):
+        log.prompt(text)
+    parent_log, child_log = parent.save(cli.home), child.save(cli.home)
+
+    assert SECRET not in cli("dump", child_log).stdout
+    parent_log.unlink()
+    assert "the parent session is in no store" in cli("dump", child_log).stderr
 
 
 def test_relatives_with_nothing_new_to_mask_keep_their_files(cli):

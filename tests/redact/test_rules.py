@@ -125,7 +125,7 @@ def test_thousands_of_secrets_each_get_their_own_label():
 def test_values_that_the_redactor_is_told_of_are_masked():
     redactor, value = Redactor(Redaction()), filled("‹a20›")
 
-    redactor.learn([value, "word"])
+    redactor.learn([("secret", value), ("secret", "word")])
 
     assert redactor.text(f"a word, {value}") == "a word, [masked-secret-1]"
 

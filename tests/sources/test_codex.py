@@ -69,7 +69,10 @@ def test_what_is_logged_twice_is_shown_and_counted_once(tmp_path, legacy):
 
 
 def test_migrating_a_log_to_the_new_dialect_changes_no_content(tmp_path):
-    assert pieces(load(story(True).save(tmp_path))) == pieces(load(story(False).save(tmp_path)))
+    old, new = (pieces(load(story(legacy).save(tmp_path))) for legacy in (True, False))
+
+    assert [piece._replace(typed_at=0) for piece in old] == [piece._replace(typed_at=0) for piece in new]
+    assert losses(old, new) == []
 
 
 @both_dialects
