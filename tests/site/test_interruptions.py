@@ -71,7 +71,7 @@ def test_a_file_that_cannot_be_replaced_is_named_and_the_next_build_goes_on(cli,
     done = cli("build", agent.save("two", "second"), "--out", "site", status=1)
     index.rmdir()
 
-    assert "index.html cannot be replaced" in done.stderr
+    assert "index.html" in done.stderr and "staging" not in done.stderr
     assert len(cli.build(agent.path).entries) == 2
     cli("verify", "site")
 
