@@ -72,6 +72,8 @@ def test_a_file_that_cannot_be_replaced_is_named_and_the_next_build_goes_on(cli,
     index.rmdir()
 
     assert "index.html" in done.stderr and "staging" not in done.stderr
+    if os.name != "nt":  # Windows refuses a folder earlier, when it is read
+        assert "index.html cannot be replaced" in done.stderr
     assert len(cli.build(agent.path).entries) == 2
     cli("verify", "site")
 
