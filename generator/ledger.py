@@ -25,6 +25,11 @@ def next_entry(entries: Sequence[Record], sums: bytes, changes: Mapping[str, Seq
     return entry | {"hash": digest(_line(entry))}
 
 
+def vouches_for(entries: Sequence[Record], sums: bytes) -> bool:
+    """Whether these are the checksums that the last build left."""
+    return bool(entries[-1]["sums"] == digest(sums))
+
+
 def format_ledger(entries: Sequence[Record]) -> bytes:
     return b"".join(_line(entry) + b"\n" for entry in entries)
 

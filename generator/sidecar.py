@@ -70,7 +70,7 @@ def _encoded(line: Record) -> bytes:
         data = msgspec.json.encode(line)
     except UnicodeEncodeError:  # a lone surrogate comes out as the JSON escape that it arrived as
         data = json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
-    for pattern in () if data.isascii() else _LINE_BREAKS:
+    for pattern in _LINE_BREAKS:
         if pattern.pattern[0] in data:
             data = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
     return data

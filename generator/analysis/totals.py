@@ -32,12 +32,12 @@ def add_up(messages: Iterable[Message]) -> Totals:
     for message in messages:
         totals.prompts += message.entry == "typed"
         times += message.time, message.ended
+        for call in model_calls(message):
+            totals.tool_calls += 1
+            totals.tool_errors += call.failed
+            times.append(call.ended)
         for part in message.parts:
-            if type(part) is ToolCall and not part.by_user:  # as `model_calls`, in the same pass as the notices
-                totals.tool_calls += 1
-                totals.tool_errors += part.failed
-                times.append(part.ended)
-            elif type(part) is Notice:
+            if isinstance(part, Notice):
                 totals.run_errors += part.kind in ("error", "abort")
         if usage := message.usage:
             totals.usage.input += usage.input

@@ -42,6 +42,11 @@ def lineages(sessions: Mapping[str, Descent]) -> dict[str, list[str]]:
     return found
 
 
+def lineage_name(lineage_of: Mapping[str, list[str]], key: str) -> str:
+    """The first key of a session's lineage; empty for a lone session."""
+    return lineage_of.get(key, [""])[0]
+
+
 def relatives_of(item: Item, items: list[Item]) -> list[Item]:
     """Those of `items` that are of the item's lineage. The item itself need not be among them."""
     members = set(lineages(descents([item, *items])).get(item.key, ())) - {item.key}

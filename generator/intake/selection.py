@@ -10,7 +10,7 @@ from ..model import Session
 from ..redact import Redaction
 from ..sources.needle import Needle
 from .door import Door
-from .lineage import descents, lineages
+from .lineage import descents, lineage_name, lineages
 from .shelf import Item, Shelf, by_store, prepare, subagents_of
 
 
@@ -70,14 +70,14 @@ def sessions_holding(
 ) -> Iterator[tuple[Item, Session]]:
     """The sessions whose redacted content holds the text, in any case, read one at a time."""
     by_key, lineage_of = {item.key: item for item in shelf.items}, lineages(descents(shelf.items))
-    known: dict[str, Door] = {}  # the secrets of each lineage, under its first key
+    known: dict[str, Door] = {}  # the secrets of each lineage, by its name
     for item in _candidates(shelf, prepare(shelf, items), text):
-        first = lineage_of.get(item.key, [""])[0]
-        if first and first not in known:
-            known[first] = Door(redaction)
-            shelf.errors += known[first].consult(prepare(shelf, [by_key[key] for key in lineage_of[first]]))
+        name = lineage_name(lineage_of, item.key)
+        if name and name not in known:
+            known[name] = Door(redaction)
+            shelf.errors += known[name].consult(prepare(shelf, [by_key[key] for key in lineage_of[name]]))
         try:
-            (session,) = Door(redaction, known.get(first)).read_items([item])
+            (session,) = Door(redaction, known.get(name)).read_items([item])
         except StoreError as error:
             shelf.errors.append(str(error))
             continue

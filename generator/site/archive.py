@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
-from ..ledger import LEDGER_FILE, parse_ledger
+from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
 from ..model import Record
 from . import transaction
 from .names import file_name
@@ -119,9 +119,13 @@ def read_archive(root: Path) -> Archive:
     sums = parse_sums(sums_data)
     try:
         ledger = parse_ledger(read_file(root, LEDGER_FILE))
-        recorded = {SUMS_FILE: ledger[-1]["sums"]} | sums
-        for name, data in ((SUMS_FILE, sums_data), (CATALOGUE_FILE, catalogue_data), (STATE_FILE, state_data)):
-            if recorded.get(name) != digest(data):
+        intact = {
+            SUMS_FILE: vouches_for(ledger, sums_data),
+            CATALOGUE_FILE: sums.get(CATALOGUE_FILE) == digest(catalogue_data),
+            STATE_FILE: sums.get(STATE_FILE) == digest(state_data),
+        }
+        for name, is_intact in intact.items():
+            if not is_intact:
                 raise SiteError(f"{name} is not as the last build left it")
     except SiteError as error:
         raise SiteError(f"{root}: {error}; restore it from a backup") from error

@@ -20,11 +20,15 @@ from .task import Task
 @dataclass(slots=True)
 class Plan:
     tasks: list[Task] = field(default_factory=list)
-    due: int = 0  # sessions that will be made in any case
     copies: dict[str, dict[str, str]] = field(default_factory=dict)  # each job's fingerprints, by store
     places: dict[str, list[str]] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
     idle: bool = False
+
+    @property
+    def due(self) -> int:
+        """How many sessions will be made in any case."""
+        return sum(job.due for task in self.tasks for job in task.jobs)
 
 
 @cache
@@ -42,7 +46,7 @@ def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Set
     tasks += [Task([job]) for key, name in names.items() if not name and (job := planner.job(key, due=True))]
     plan.tasks = [task for task in tasks if any(job.due for job in task.jobs)]
     current = archive.look == settings.look and (archive.root / INDEX_FILE).exists() and not force
-    plan.idle = current and not plan.due and plan.places == archive.places
+    plan.idle = current and not plan.tasks and plan.places == archive.places
     return plan
 
 
@@ -108,7 +112,6 @@ class _Planner:
                 self.plan.errors.append(f"{problem}. {LEFT_ALONE}")
                 return None
         self.plan.copies[key] = self._fingerprints(key)
-        self.plan.due += due
         return job
 
 

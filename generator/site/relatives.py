@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from ..checksums import digest
-from ..intake.lineage import Descent, descents, lineages
+from ..intake.lineage import Descent, descents, lineage_name, lineages
 from ..intake.shelf import Item, Shelf, prepare
 from .archive import Archive
 
@@ -31,8 +31,7 @@ class Relatives:
         return lineages(archived | descents(self._shelf.items))
 
     def lineage_name(self, key: str) -> str:
-        """Its first key; empty for a lone session."""
-        return self.members.get(key, [""])[0]
+        return lineage_name(self.members, key)
 
     def outside_fingerprint(self, key: str) -> str:
         return self._prints.get(self.lineage_name(key), "") if self._prints else ""

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checksums import SUMS_FILE, digest, file_digest, parse_sums, read_file
+from ..checksums import SUMS_FILE, file_digest, parse_sums, read_file
 from ..errors import SiteError
-from ..ledger import LEDGER_FILE, parse_ledger
+from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
 from ..model import Record
 from . import transaction
 from .archive import LOCK_FILE, is_site, read_catalogue
@@ -34,7 +34,7 @@ def verify_site(root: Path, head: str = "") -> Verdict:
     verdict = Verdict(len(sums))
     try:
         verdict.ledger = parse_ledger(read_file(root, LEDGER_FILE))
-        if verdict.ledger[-1]["sums"] != digest(sums_data):
+        if not vouches_for(verdict.ledger, sums_data):
             verdict.faults.append(
                 f"{'changed' if sums_data else 'missing'}: {SUMS_FILE} is not what the ledger last recorded"
             )

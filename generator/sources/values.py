@@ -47,8 +47,7 @@ def parse_record(data: Json) -> Record | Damage:
     """A JSON object from a line or a database cell."""
     if not isinstance(data, (bytes, str)):
         return Damage("not JSON text", as_display(data))
-    value = parse_json(data)
-    return value if type(value) is dict else checked(value)
+    return checked(parse_json(data))
 
 
 def checked(value: Json) -> Record | Damage:
