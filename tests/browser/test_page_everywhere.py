@@ -75,6 +75,18 @@ def test_axe_finds_nothing_serious(show, viewport):
     assert [(each["id"], [node["html"] for node in each["nodes"]]) for each in serious] == []
 
 
+def test_a_code_blocks_language_stands_clear_of_its_first_line(show):
+    block = show("#round-1", viewport=PHONE).locator("pre[data-language=python]")
+
+    room, needed = block.evaluate(
+        """pre => [pre.firstChild.getClientRects()[0].top - pre.getBoundingClientRect().top,
+                   parseFloat(getComputedStyle(pre).paddingTop)
+                   + parseFloat(getComputedStyle(pre, "::before").fontSize)]"""
+    )
+
+    assert room >= needed
+
+
 def test_reduced_motion_is_respected(show):
     assert style(show(), "nav", "transitionDuration") != "0s"
     assert style(show(reduced_motion="reduce"), "nav", "transitionDuration") == "0s"
