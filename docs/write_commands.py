@@ -34,7 +34,8 @@ def help_of(command: click.Command, context: click.Context) -> str:
 
 def reference() -> str:
     root = click.Context(tracefolio, info_name="tracefolio", terminal_width=110)
-    commands = [help_of(command, click.Context(command, root, name)) for name, command in tracefolio.commands.items()]
+    named = {name: tracefolio.get_command(root, name) for name in tracefolio.list_commands(root)}
+    commands = [help_of(command, click.Context(command, root, name)) for name, command in named.items()]
     return INTRODUCTION + help_of(tracefolio, root) + "".join(commands)
 
 

@@ -4,6 +4,8 @@ import errno
 import gc
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -11,23 +13,26 @@ import click
 from .. import __version__
 from ..errors import TracefolioError, explain
 from . import console
-from .archive import remove, verify
-from .build import build, export
-from .compare import compare
 from .context import Run
-from .dump import dump
-from .injections import injections
-from .listing import list_sessions
 from .options import example, store_options
-from .reasoning import reasoning
-from .request import request
-from .search import search
-from .sources import sources
+
+# Each command is the function of the same name in the module of that name, unless this table says otherwise.
+_COMMANDS = (
+    *("build", "export", "review", "list", "search", "findings", "stats"),
+    *("injections", "reasoning", "dump", "events", "compare", "request", "sources", "verify", "remove"),
+)
+_MODULES = {name: name for name in _COMMANDS} | {"list": "listing"}
 
 
 class Commands(click.Group):
+    """Imports a command's module only when that command is asked for, so that none pays for the others."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return [name for name, module in _MODULES.items() if find_spec(f".{module}", __name__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _MODULES.get(cmd_name)
+        return getattr(import_module(f".{module}", __name__), module) if module else None
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
         """Every failure that a user can meet ends as one line and an exit status."""
@@ -70,20 +75,6 @@ def _discard_output() -> None:
 
 @click.group(
     cls=Commands,
-    commands=[
-        build,
-        export,
-        list_sessions,
-        search,
-        injections,
-        reasoning,
-        dump,
-        compare,
-        request,
-        sources,
-        verify,
-        remove,
-    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=example("build --open", "list", "export latest"),
 )

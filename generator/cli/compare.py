@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from . import console
-from .build import open_in_browser
 from .completion import session_argument
 from .context import Run, pass_run
 from .options import PATH, example, json_option, open_option, page_options, store_options
@@ -68,4 +67,4 @@ def compare(
         write_own(out, render_comparison(settings.theme, comparison), f".*<meta [^>]*{PAGE_MARK}")
         console.say(f"Page: {out}")
         if open_it:
-            open_in_browser(out)
+            console.open_in_browser(out)

@@ -98,3 +98,13 @@ def without_home(text: str) -> str:
     """Paths of this machine stay usable when the user's name is to be masked."""
     home = str(Path.home())
     return text.replace(home + os.sep, "~" + os.sep) if len(home) > 1 else text
+
+
+def say_waiting() -> None:
+    say("Another build is using this site. Waiting for it.")
+
+
+def open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    webbrowser.open(page.resolve().as_uri())

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @json_option
 @store_options
 @pass_run
-def list_sessions(run: Run, filters: "Filters", as_json: bool) -> None:
+def listing(run: Run, filters: "Filters", as_json: bool) -> None:
     """List sessions, newest first."""
     from ..intake.door import read_head
     from ..intake.selection import select

@@ -16,6 +16,7 @@ from .context import Run
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
+DEFAULT_SITE = Path("site_out")
 _SECONDS = {"h": 3600, "d": 86400, "w": 604800}
 
 

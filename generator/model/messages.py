@@ -1,4 +1,4 @@
-"""What every reader produces and every view consumes. Times are Unix milliseconds; 0 means not recorded."""
+"""A message and its parts."""
 
 from __future__ import annotations
 
@@ -13,12 +13,10 @@ Record = dict[str, Json]
 # What a masked value becomes, as in "[masked-email-2]": its kind, and its number within the page.
 MASK_LABEL = re.compile(r"\[masked-([a-z]+(?:-[a-z]+)*)-([0-9]{1,9})\]")
 
-SessionKind = Literal["main", "subagent", "fork", "scheduled"]
 Role = Literal["user", "assistant", "system"]
 # typed: a person's prompt. brief: a subagent's task or a scheduled run's objective. Both open a round.
 # command: a built-in slash command or a "!" shell command, which is shown but opens nothing.
 Entry = Literal["", "typed", "brief", "command"]
-Content = Literal["prompt", "reply", "reasoning", "injection", "call", "attachment"]
 ToolKind = Literal["shell", "read", "write", "edit", "search", "todo", "subagent", "other"]
 # unfinished: no result yet. unrecorded: the store keeps no results.
 Outcome = Literal["ok", "failed", "refused", "interrupted", "unfinished", "unrecorded"]
@@ -243,56 +241,6 @@ class Message:
     branch: int = 0  # 0 is the path that the session ended on; abandoned branches count from 1
     forks_from: str = ""  # on a branch's first message, the id of the message that it follows
     raw: list[Json] = field(default_factory=list)  # whatever else the store recorded
-
-
-@dataclass(slots=True)
-class Excerpt:
-    first: int
-    last: int
-    total: int
-
-
-@dataclass(slots=True)
-class Loss:
-    """Finished content of a revision that the current session no longer has."""
-
-    round: int
-    what: Content
-    fate: Literal["changed", "gone"]
-
-
-@dataclass(slots=True)
-class Revision:
-    number: int
-    losses: list[Loss] = field(default_factory=list)
-
-
-@dataclass(slots=True)
-class Session:
-    id: str
-    source: str
-    started: int = 0
-    title: str = ""
-    kind: SessionKind = "main"
-    parent: str | None = None
-    directory: str = ""
-    group: str = ""  # the agent behind a scheduled run
-    messages: list[Message] = field(default_factory=list)
-    files: list[File] = field(default_factory=list)  # the session's workspace
-    cost: float | None = None  # where the store has a total and no cost per message
-    details: dict[str, str] = field(default_factory=dict)  # such as profile, version, git branch
-    events: dict[str, int] = field(default_factory=dict)  # how many records of each type
-    raw: list[Json] = field(default_factory=list)
-    # Readers leave the rest alone.
-    key: str = ""  # opaque, and the same for all copies of one session
-    full_title: str = ""  # where `title` had to be cut
-    demo: bool = False
-    masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
-    uninspected: int = 0  # images and documents that redaction could not look into
-    excerpt: Excerpt | None = None
-    gone: bool = False  # no longer in its store
-    revision: int = 0  # above 0, an earlier or diverged state that the site keeps
-    revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""`verify` and `remove`: the commands that look after a site."""
+"""`verify`: is a site as it was built?"""
 
 import re
 from pathlib import Path
@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from . import console
-from .build import DEFAULT_SITE, say_waiting
 from .context import Run, pass_run
-from .options import PATH, example, store_options, theme_option
+from .options import DEFAULT_SITE, PATH, example, store_options
 
 
 def _head(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str:
@@ -43,24 +42,3 @@ def verify(run: Run, site: Path, head: str) -> None:
         )
         since = f"{console.plural(len(later), 'build')} since: {', '.join(counts)}" if later else "no build since"
         click.echo(console.one_line(f"The noted head is from {noted['time']}; {since}."))
-
-
-@click.command(epilog=example("remove ses_4f2a --out //share/agents"))
-@click.argument("session")
-@click.option("--out", type=PATH, default=DEFAULT_SITE, metavar="DIR", help="The site's folder. Default: site_out.")
-@theme_option
-@store_options
-@pass_run
-def remove(run: Run, session: str, out: Path, theme: Path | None) -> None:
-    """Take a session out of a site for good.
-
-    Its subagents, revisions and search terms go with it, and later builds do not bring it back.
-    """
-    from ..site.remove import remove_session
-
-    removal = remove_session(out, session, theme, say_waiting)
-    for entry in removal.removed:
-        click.echo(console.one_line(f"Removed {entry['id']}: {entry['title']}"))
-    for entry in removal.forks:
-        run.warn(f"the fork {entry['id']} ({entry['title']}) still holds a copy of its text")
-    click.echo(f"Ledger head: {removal.head}")

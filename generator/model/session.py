@@ -1,0 +1,38 @@
+"""A whole session."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .history import Revision
+from .messages import File, Json, Message
+from .sharing import Excerpt
+
+SessionKind = Literal["main", "subagent", "fork", "scheduled"]
+
+
+@dataclass(slots=True)
+class Session:
+    id: str
+    source: str
+    started: int = 0
+    title: str = ""
+    kind: SessionKind = "main"
+    parent: str | None = None
+    directory: str = ""
+    group: str = ""  # the agent behind a scheduled run
+    messages: list[Message] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)  # the session's workspace
+    cost: float | None = None  # where the store has a total and no cost per message
+    details: dict[str, str] = field(default_factory=dict)  # such as profile, version, git branch
+    events: dict[str, int] = field(default_factory=dict)  # how many records of each type
+    raw: list[Json] = field(default_factory=list)
+    # Readers leave the rest alone.
+    key: str = ""  # opaque, and the same for all copies of one session
+    full_title: str = ""  # where `title` had to be cut
+    demo: bool = False
+    masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
+    uninspected: int = 0  # images and documents that redaction could not look into
+    excerpt: Excerpt | None = None
+    gone: bool = False  # no longer in its store
+    revision: int = 0  # above 0, an earlier or diverged state that the site keeps
+    revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state
