@@ -8,6 +8,7 @@ from .messages import File, Json, Message
 from .sharing import Excerpt
 
 SessionKind = Literal["main", "subagent", "fork", "scheduled"]
+RedactionLevel = Literal["all", "secrets", "none"]
 
 
 @dataclass(slots=True)
@@ -30,6 +31,8 @@ class Session:
     key: str = ""  # opaque, and the same for all copies of one session
     full_title: str = ""  # where `title` had to be cut
     demo: bool = False
+    redaction: RedactionLevel = "all"  # what was looked for
+    documents: bool = False  # files that cannot be redacted were kept
     masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
     uninspected: int = 0  # images and documents that redaction could not look into
     excerpt: Excerpt | None = None
