@@ -1,0 +1,28 @@
+// The query language of the index and the page. analysis/query.py is the same for the terminal.
+// A query is terms and "quoted phrases". Each must occur somewhere, in any case, even in the middle of a word.
+const QUERY_TERM = /["“”「]([^"“”」]+)["“”」]?|\S+/gu;
+const JOINED_LETTERS = { ffi: "ﬃ", ffl: "ﬄ", ff: "ﬀ", fi: "ﬁ", fl: "ﬂ", ss: "ß" };
+
+function termSource(term) {
+  let source = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  for (const [letters, joined] of Object.entries(JOINED_LETTERS)) source = source.replaceAll(joined, letters);
+  source = source.replace(/ff[il]?|f[il]|ss/gi, (letters) => `(?:${letters}|${JOINED_LETTERS[letters.toLowerCase()]})`);
+  return source.replace(/\s+/g, "\\s+");
+}
+
+// `patterns` has a test for each of `terms`. `anyTerm` finds the hits, and is null for a blank query.
+function parseQuery(text) {
+  const given = Array.from(text.matchAll(QUERY_TERM), ([whole, phrase]) => (phrase ?? whole).trim());
+  const terms = [...new Set(given)].filter(Boolean).sort((a, b) => [...b].length - [...a].length);
+  const sources = terms.map(termSource);
+  return {
+    terms,
+    patterns: sources.map((source) => new RegExp(source, "iu")),
+    anyTerm: terms.length ? new RegExp(sources.join("|"), "giu") : null,
+  };
+}
+
+// Whether a session with these texts matches. Different terms may be in different texts.
+function matchesQuery(query, texts) {
+  return query.patterns.every((pattern) => texts.some((text) => pattern.test(text)));
+}
