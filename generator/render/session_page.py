@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
 
-from ..analysis.findings import Finding, changed_files, findings
+from ..analysis.findings import Findings, findings_of
 from ..analysis.rounds import split_rounds
 from ..analysis.totals import Totals, session_totals
 from ..model import Message, Session, Text, ToolCall
@@ -14,6 +14,7 @@ from . import figures
 from .attachments import attachment
 from .conversation_view import Conversation, RoundView, anchor_of
 from .highlight import Highlighter
+from .overview import Overview, overview_of
 from .rows import Attachment, Note, Page
 from .theme import Theme
 from .timeline import Timeline, timeline
@@ -30,11 +31,9 @@ class Transcript:
     link: partial[str]  # from a finding's place to its anchor
     parent: Note | None
     totals: Totals
-    asked: str  # the first prompt, where failures push it down the page and the title does not give it
     rounds: list[RoundView]
-    failures: list[Finding]
-    remarks: list[list[Finding]]  # the other findings, alike ones together
-    changed: dict[str, list[Finding]]
+    overview: Overview
+    failures: int
     timeline: Timeline | None
     files: list[Attachment]
 
@@ -45,15 +44,19 @@ def warm_up(theme: Theme) -> None:
     render_session(theme, Session("", "", messages=[reply]))
 
 
-def render_session(theme: Theme, session: Session, subagents: Sequence[Session] = ()) -> bytes:
+def render_session(
+    theme: Theme, session: Session, subagents: Sequence[Session] = (), found: Findings | None = None
+) -> bytes:
+    """`found` is the session's findings, for a caller that has worked them out already."""
     sessions = [session, *subagents]
+    findings = [found or findings_of(session), *map(findings_of, subagents)]
     anchors = [_TOP, *(f"s{number}" for number in range(1, len(sessions)))]
     labels = theme.labels["session"]
     on_page = {each.id: anchor for each, anchor in zip(sessions, anchors, strict=True)}
     page = Page(
         labels, theme.clock, theme.time_of_day, Highlighter(_FENCE_BUDGET), Highlighter(_file_budget(sessions)), on_page
     )
-    transcripts = [_transcript(each, anchor, page) for each, anchor in zip(sessions, anchors, strict=True)]
+    transcripts = [_transcript(*each, page) for each in zip(sessions, findings, anchors, strict=True)]
     shared = {"L": SimpleNamespace(**labels), "figures": figures}
     conversations = [theme.fragment("rounds.html", transcript=each, **shared) for each in transcripts]
     return theme.render("session.html", slots=conversations, session=session, transcripts=transcripts, **shared)
@@ -70,31 +73,22 @@ def _file_budget(sessions: Sequence[Session]) -> int:
     return _FILE_BUDGET
 
 
-def _transcript(session: Session, anchor: str, page: Page) -> Transcript:
+def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> Transcript:
     prefix = "" if anchor == _TOP else f"{anchor}-"
     rounds = split_rounds(session)
     views = Conversation(rounds, prefix, page).rounds
-    found = findings(rounds)
-    failures = [finding for finding in found if finding.is_failure]
-    by_round = Counter(finding.place[0] for finding in failures)
+    by_round = Counter(place[0] for place, mark in found.marks.items() if mark in ("failure", "hidden"))
     for view in views:
         view.failures = by_round[view.number]
-    remarks: dict[tuple[str, str, int], list[Finding]] = {}
-    for finding in found:
-        if not finding.is_failure:
-            remarks.setdefault((finding.kind, finding.subject, finding.count), []).append(finding)
-    asked = figures.preview(next((round_.prompt for round_ in rounds if round_.number), ""), 240)
     return Transcript(
         session=session,
         anchor=anchor,
         link=partial(anchor_of, prefix),
         parent=page.session_link(session.parent, session.parent) if session.parent else None,
         totals=session_totals(session),
-        asked=asked if failures and asked != session.title else "",
         rounds=views,
-        failures=failures,
-        remarks=list(remarks.values()),
-        changed=changed_files(rounds),
+        overview=overview_of(session, rounds, found, page),
+        failures=found.failures,
         timeline=timeline(views, page.labels),
         files=[attachment(file, page) for file in session.files],
     )

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..model import Approval, Injection, Message, Notice, Part, ToolCall
-from .rounds import Round, own_rounds
-
-# A round's number, then positions from 1: of the message in the round, the part in the message, the step in the call.
-Place = tuple[int, ...]
+from ...model import Approval, Injection, Message, Notice, Part, ToolCall
+from ..rounds import Round, own_rounds
+from .incidents import Place
 
 FAILING_NOTICES = ("error", "abort", "cutoff")
 _FAILURES = ("failed", "refused", "interrupted", "denied", *FAILING_NOTICES)

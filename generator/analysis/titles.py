@@ -1,0 +1,57 @@
+"""Naming a session by what it was really asked to do."""
+
+import re
+from collections.abc import Sequence
+
+from ..model import Session
+from .rounds import Round, own_rounds, split_rounds
+from .totals import model_calls
+
+_LONGEST_NON_REQUEST = 100
+_NOT_A_REQUEST = re.compile(
+    r"""
+      /[\w:-]+(?:\s+\S{1,20})?                                              # a slash command
+    | (?:new|child|untitled)(?:\ (?:session|chat|conversation|task|thread))?
+      (?:\ -\ \d{4}-[\d:.TZ-]+)?(?:\ \(fork\ \#\d+\))?                      # a store's placeholder
+    | (?:新建?|未命名)的?(?:会话|对话|聊天|任务)?\s*\d*
+    | (?:\[[^\]]*\]\s*)+ | no\ prompt                                       # [Image #1]
+    | (?:[a-z]+[_-])?(?=[a-z_-]*\d)[a-z0-9_-]{16,}                          # an id
+    | (?:(?:hi|hello|hey|yo|there|claude|codex|good\ (?:morning|afternoon|evening)|how\ are\ you|are\ you\ there
+         |test(?:ing)?|ping|warm-?up|ok(?:ay)?|yes|no|thanks|thank\ you|please|continue|go\ on|go\ ahead|resume
+         |(?:(?:initial|casual|friendly|simple|quick|user)\ )?greetings?(?:\ (?:exchange|message|and\ quick\ check-in))?
+         |[你您]好[啊呀]?|哈[喽啰]|嗨|在[吗么不]|早上好|测试(?:一下)?|继续|好的|谢谢|打招呼|问候)\W*)+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+
+
+def title_of(session: Session) -> str:
+    """The store's title if it is a real one, else the first real request, uncut."""
+    if is_real_title(session.title) and session.title != session.id:
+        return session.title
+    rounds = split_rounds(session)
+    chosen = first_request(own_rounds(rounds))
+    return chosen.prompt if chosen else session.title.strip() or session.id
+
+
+def is_real_title(text: str) -> bool:
+    """False for a greeting, a slash command, a placeholder or an id."""
+    text = text.strip()
+    if len(text) > _LONGEST_NON_REQUEST:
+        return True
+    return any(map(str.isalpha, text)) and not _NOT_A_REQUEST.fullmatch(text)
+
+
+def first_request(rounds: Sequence[Round]) -> Round | None:
+    """The first round that asks for something. Failing that, the first with any words."""
+    worded = [round_ for round_ in rounds if round_.prompt.strip()]
+    real = (round_ for round_ in worded if is_real_title(round_.prompt) and not _is_slip(round_))
+    return next(real, worded[0] if worded else None)
+
+
+def _is_slip(round_: Round) -> bool:
+    """A word or two that led to no work, such as a typo or a key pressed by mistake."""
+    prompt = round_.prompt
+    short = len(prompt) < 30 and len(prompt.split()) + len(_WIDE.findall(prompt)) // 2 <= 2
+    return short and not any(call for message in round_.messages for call in model_calls(message))
