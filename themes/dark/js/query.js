@@ -1,6 +1,7 @@
 // The query language of the index and the page. analysis/query.py is the same for the terminal.
 // A query is terms and "quoted phrases". Each must occur somewhere, in any case, even in the middle of a word.
-const QUERY_TERM = /["“”「]([^"“”」]+)["“”」]?|\S+/gu;
+// Quotes that touch punctuation, as in "status": 1, are part of the text. A phrase need not be closed yet.
+const QUERY_TERM = /["“”「]([^"“”」]+)(?:$|["“”」](?![!-/:-@[-`{-~]))|\S+/gu;
 const JOINED_LETTERS = { ffi: "ﬃ", ffl: "ﬄ", ff: "ﬀ", fi: "ﬁ", fl: "ﬂ", ss: "ß" };
 
 function termSource(term) {
