@@ -6,7 +6,7 @@ import re
 import traceback
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import jinja2
@@ -14,7 +14,9 @@ import minify_html
 from markupsafe import Markup
 
 from . import templates
+from .facts import detail
 from .labels import load_labels
+from .scripts import joined_script
 from .theme_files import ThemeError, read_theme_file, theme_files
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -29,7 +31,7 @@ class Theme:
         self._minute = lru_cache(maxsize=64)(lambda minute: self.clock(minute * 60_000 + 1, "%H:%M"))
         self._jinja = templates.environment(self._template, built_in=not override)
         self._jinja.globals.update(t=self.labels, lang=language, bundle=cache(self._bundle), csp=_policy)
-        self._jinja.globals.update(slot=Markup(_SLOT))
+        self._jinja.globals.update(slot=Markup(_SLOT), detail=partial(detail, labels=self.labels))
         self._jinja.filters.update(clock=self.clock)
         self._for_fragments = self._jinja if override else templates.for_objects_only(self._jinja)
 
@@ -78,13 +80,20 @@ class Theme:
         return (read_theme_file(path), str(path), None) if path else None
 
     def _bundle(self, *names: str) -> Markup:
-        """Style sheets or scripts, joined and minified. Scripts share one scope of their own."""
-        if missing := [name for name in names if name not in self._files]:
-            raise ThemeError(f"{self._override}: the theme has no file {missing[0]}")
-        text = "\n".join(read_theme_file(self._files[name]) for name in names)
-        tag, text = ("style", text) if names[0].endswith(".css") else ("script", f"(()=>{{'use strict';\n{text}\n}})()")
+        """Style sheets, or scripts with the modules that they import, joined and minified."""
+        if names[0].endswith(".css"):
+            tag, text = "style", "\n".join(map(self._read, names))
+        elif any(re.search("^import ", self._read(name), re.MULTILINE) for name in names):
+            tag, text = "script", joined_script(names, self._read)
+        else:
+            tag, text = "script", joined_script([""], lambda _: "\n".join(map(self._read, names)))
         small = minify_html.minify(f"<{tag}>{text}</{tag}>", minify_css=True, minify_js=True)
         return Markup(small.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip())
+
+    def _read(self, name: str) -> str:
+        if name not in self._files:
+            raise ThemeError(f"{self._override}: the theme has no file {name}")
+        return read_theme_file(self._files[name])
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:

@@ -2,7 +2,7 @@
 let settling = null; // the scroll that is being repeated
 
 // Repeats `scroll` over the next frames, unless another jump or the reader takes over.
-function whileLayoutSettles(scroll) {
+export function whileLayoutSettles(scroll) {
   let frames = 4;
   const repeat = () => {
     if (settling !== scroll) return;

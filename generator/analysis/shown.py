@@ -1,0 +1,152 @@
+"""The text that a page shows for a part. The page and every search read it from here, so that they agree."""
+
+import json
+import re
+from typing import NamedTuple
+
+from ..model import Approval, File, Injection, Json, Notice, Part, Reasoning, Record, Text, ToolCall
+from .subsequence import stretches
+
+# Group 1 holds the parameters of a colour. The other sequences only move the cursor or set a title.
+ESCAPE = re.compile(
+    r"\x1b(?:\[([0-9;:]{0,64})m|\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-B]|[78=>M])"
+)
+JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
+_EMPTY: tuple[Json, ...] = (None, {}, [], "")
+
+json_source = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class Edit(NamedTuple):
+    path: str
+    patch: str  # if empty, `old` and `new` tell the change
+    old: str = ""
+    new: str = ""
+
+
+class CallInput(NamedTuple):
+    """A call's arguments, divided as its view shows them."""
+
+    subject: str
+    body: str
+    edits: list[Edit]
+    rest: Json  # None where nothing is left
+
+
+def call_input(call: ToolCall) -> CallInput:
+    shape, given = call.shape, call.input
+    rest: Record = dict(given) if isinstance(given, dict) else {}
+    # An unknown tool keeps its subject among the arguments, since the argument's name matters too.
+    subject = call.subject if shape.kind == "other" else _take(rest, shape.subject) or call.title
+    if call.changes or call.todos:
+        edits = [Edit(each.path, _without_file_header(each.patch), each.old, each.new) for each in call.changes]
+        return CallInput(subject, "", edits, (rest if isinstance(given, dict) else given) or None)
+    body = given if isinstance(given, str) else _take(rest, shape.body)
+    edits = []
+    if shape.kind == "edit":
+        old, new = _take(rest, shape.old), _take(rest, shape.new)
+        edits = ([Edit("", "", old, new)] if old or new else []) + ([Edit("", body)] if body else [])
+        body = ""
+    return CallInput(subject, body, edits, rest or (None if isinstance(given, dict | str) else given))
+
+
+def _take(arguments: Record, name: str) -> str:
+    return arguments.pop(name) if name and isinstance(arguments.get(name), str) else ""
+
+
+def _without_file_header(patch: str) -> str:
+    """Some agents start a patch with four lines that only name the file three times."""
+    header = _FILE_HEADER.match(patch)
+    return patch[header.end() :] if header else patch
+
+
+def signed_lines(old: str, new: str) -> list[tuple[str, str]]:
+    """A diff as runs of lines, each run with its sign: " ", "-" or "+"."""
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    runs = []
+    for same, a, b in stretches(before, after):
+        runs += [(" ", before[a])] if same else [("-", before[a]), ("+", after[b])]
+    return [(sign, sign + f"\n{sign}".join(lines) + "\n") for sign, lines in runs if lines]
+
+
+def without_escapes(text: str) -> str:
+    return ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def overstruck(output: str) -> str:
+    """As a terminal leaves it: a bell is not seen, and text after a backspace replaces the text before it."""
+    if "\a" in output:
+        output = ESCAPE.sub(lambda found: "" if found[0].endswith("\a") else found[0], output).replace("\a", "")
+    if "\b" not in output:
+        return output
+    first, *pieces = output.split("\b")
+    kept = list(first)
+    for piece in pieces:
+        if kept and kept[-1] != "\n":
+            kept.pop()
+        kept += piece
+    return "".join(kept)
+
+
+def is_json(text: str) -> bool:
+    """Whether a text is one JSON object or array."""
+    if not text.startswith(("{", "[")):
+        return False
+    try:
+        json.loads(text, parse_int=str)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def shows_as_json(call: ToolCall) -> bool:
+    return call.shape.kind not in ("shell", "read") and is_json(call.output)
+
+
+def unescaped(string: str) -> str:
+    """A JSON string, still in its quotes, with each escape replaced by the character that it stands for."""
+    return f'"{without_escapes(json.loads(string))}"' if "\\" in string else string
+
+
+def json_text(source: str) -> str:
+    return JSON_STRING.sub(lambda found: unescaped(found[0]), source) if "\\" in source else source
+
+
+def has_content(value: Json) -> bool:
+    return value not in _EMPTY
+
+
+def shown_texts(part: Part) -> list[str]:
+    """Without what a call holds (see `nested_parts`). A reply is given as its Markdown. Some texts are empty."""
+    match part:
+        case Text() | Reasoning():
+            return [part.text]
+        case ToolCall():
+            return _call_texts(part)
+        case Injection():
+            return [part.origin, part.label, *part.selected, _output_text(part.text)]
+        case Notice():
+            return [part.label, _output_text(part.text), _value_text(part.data)]
+        case Approval():
+            return [part.scope, part.by, part.reason]
+        case File():
+            return [part.name]
+    return []
+
+
+def _call_texts(call: ToolCall) -> list[str]:
+    subject, body, edits, rest = call_input(call)
+    texts = [call.name, subject, body, *(todo.text for todo in call.todos), _value_text(rest)]
+    for edit in edits:
+        texts += [edit.path, edit.patch or "".join([text for _, text in signed_lines(edit.old, edit.new)])]
+    output = json_text(call.output) if shows_as_json(call) else _output_text(call.output)
+    return [*texts, output, _value_text(call.meta)]
+
+
+def _output_text(output: str) -> str:
+    return without_escapes(overstruck(output))
+
+
+def _value_text(value: Json) -> str:
+    return json_text(json_source(value)) if has_content(value) else ""
