@@ -12,7 +12,7 @@ function termSource(term) {
 }
 
 // `patterns` has a test for each of `terms`. `anyTerm` finds the hits, and is null for a blank query.
-function parseQuery(text) {
+export function parseQuery(text) {
   const given = Array.from(text.matchAll(QUERY_TERM), ([whole, phrase]) => (phrase ?? whole).trim());
   const terms = [...new Set(given)].filter(Boolean).sort((a, b) => [...b].length - [...a].length);
   const sources = terms.map(termSource);
@@ -24,6 +24,6 @@ function parseQuery(text) {
 }
 
 // Whether a session with these texts matches. Different terms may be in different texts.
-function matchesQuery(query, texts) {
+export function matchesQuery(query, texts) {
   return query.patterns.every((pattern) => texts.some((text) => pattern.test(text)));
 }
