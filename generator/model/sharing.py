@@ -1,6 +1,14 @@
 """What a sender did to a session before passing it on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+
+def round_ranges(numbers: Iterable[int], comma: str = ", ", dash: str = "–") -> str:
+    """Rising numbers in short, as in "3, 21, 85–88"."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return comma.join(f"{run[0]}{dash}{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
 @dataclass(slots=True)
@@ -8,3 +16,37 @@ class Excerpt:
     first: int
     last: int
     total: int
+    rounds: list[int] = field(default_factory=list)  # set only where some between the first and the last are missing
+
+    def ranges(self, comma: str = ", ", dash: str = "–") -> str:
+        if self.rounds:
+            return round_ranges(self.rounds, comma, dash)
+        return f"{self.first}{dash}{self.last}" if self.first < self.last else str(self.first)
+
+
+@dataclass(slots=True)
+class SenderNote:
+    place: str  # within its own session, so without a subagent's prefix: "top", "round-7", "r7-3" or "r7-3-2"
+    text: str
+
+    @property
+    def round(self) -> str:
+        return self.place.removeprefix("round-").removeprefix("r").partition("-")[0]
+
+
+@dataclass(slots=True)
+class UncutFinding:
+    """An incident as it was judged before anything was left out. It holds no text of the session."""
+
+    kind: str
+    places: list[str]  # those that were kept
+    state: str | None = None
+    routine: bool = False
+
+
+@dataclass(slots=True)
+class Sharing:
+    titled: bool = False  # the session's title is the sender's
+    notes: list[SenderNote] = field(default_factory=list)
+    cut: bool = False  # rounds or parts were left out, so `findings` says which incidents there are
+    findings: list[UncutFinding] = field(default_factory=list)

@@ -1,0 +1,1 @@
+// Notes that a reader adds to messages.
