@@ -1,0 +1,117 @@
+"""Comparing texts that may have been masked differently."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+from typing import Protocol
+
+from ..model import MASK_LABEL
+
+MASK = "\0masked\0"
+_KINDS_WITH_SPACES = {"password", "secret", "custom", "phone", "user", "name", "private-key", "cookie", "card", "iban"}
+_KINDS_WITH_LINES = {"secret", "custom", "private-key"}
+_CANDIDATES = 40  # tried for each text, which keeps the pairing linear
+_SHORTEST_CONTEXT = 4
+
+
+class Placed(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def places(self) -> Sequence[Hashable]:
+        """Where the text stands, the most exact place first."""
+
+
+def plain_masks(text: str) -> str:
+    """Each copy of a session numbers its labels on its own, so all labels are made alike."""
+    return MASK_LABEL.sub(MASK, text) if "[masked-" in text else text
+
+
+def same_but_for_masks(one: str, other: str) -> bool:
+    """Whether the texts are equal, if a label in either may stand for any one value."""
+    return _hidden(one, other, "\n ") is not None
+
+
+def values_behind_labels(masked: str, other: str) -> list[tuple[str, str]]:
+    """The kind and the value of each label whose value the other text shows."""
+    return _hidden(masked, other, "\n ") or []
+
+
+def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed]) -> dict[int, int]:
+    """The positions of the texts that differ in masking alone. Only texts in the same place are tried."""
+    pairs: dict[int, int] = {}
+    if not any("[masked-" in each.text for each in (*these, *those)):
+        return pairs
+    ours, theirs = ([plain_masks(each.text).split(MASK) for each in side] for side in (these, those))
+    for level in range(len(these[0].places) if these else 0):
+        taken = set(pairs.values())
+        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        for position, each in enumerate(those):
+            if position not in taken:
+                waiting[each.places[level]].append(position)
+        for position, each in enumerate(these):
+            candidates = waiting[each.places[level]] if position not in pairs else []
+            for found in islice(candidates, _CANDIDATES):
+                if _may_pair(ours[position], theirs[found], level) and same_but_for_masks(each.text, those[found].text):
+                    pairs[position] = found
+                    candidates.remove(found)
+                    break
+    return pairs
+
+
+def _may_pair(one: list[str], other: list[str], level: int) -> bool:
+    """A quick test on the texts around the masks. A bare label fits anything, so it pairs in its exact place only."""
+    return (
+        (one[0].startswith(other[0]) or other[0].startswith(one[0]))
+        and (one[-1].endswith(other[-1]) or other[-1].endswith(one[-1]))
+        and (level == 0 or min(sum(map(len, one)), sum(map(len, other))) >= _SHORTEST_CONTEXT)
+    )
+
+
+def _hidden(one: str, other: str, separators: str) -> list[tuple[str, str]] | None:
+    """What `other` has in place of the labels of `one`, or None if the texts differ in more than masking."""
+    if one == other:
+        return []
+    if (found := _fillings(one, other)) is not None:
+        return found
+    if _fillings(other, one) is not None:
+        return []
+    # Each may mask what the other shows. Lines, and then words, are compared one by one.
+    if not separators or one.count(separators[0]) != other.count(separators[0]):
+        return None
+    found = []
+    for a, b in zip(one.split(separators[0]), other.split(separators[0]), strict=True):
+        if (inner := _hidden(a, b, separators[1:])) is None:
+            return None
+        found += inner
+    return found
+
+
+def _fillings(masked: str, text: str) -> list[tuple[str, str]] | None:
+    first, *rest = MASK_LABEL.split(masked)
+    text = plain_masks(text)
+    if not rest or not text.startswith(first):
+        return None
+    kinds, literals = rest[::3], rest[2::3]
+    values = list(_between(text, len(first), literals))
+    if len(values) < len(kinds) or not all(map(_is_one_value, kinds, values)):
+        return None
+    return [(kind, value) for kind, value in zip(kinds, values, strict=True) if value != MASK]
+
+
+def _between(text: str, position: int, literals: list[str]) -> Iterator[str]:
+    for literal in literals[:-1]:
+        end = position + len(MASK) if text.startswith(MASK, position) else position + 1
+        if (found := text.find(literal, end)) < 0:
+            return
+        yield text[position:found]
+        position = found + len(literal)
+    if text.endswith(literals[-1], position):
+        yield text[position : len(text) - len(literals[-1])]
+
+
+def _is_one_value(kind: str, text: str) -> bool:
+    if MASK in text or not text:
+        return text == MASK
+    return kind in _KINDS_WITH_LINES or ("\n" not in text and (kind in _KINDS_WITH_SPACES or len(text.split()) == 1))
