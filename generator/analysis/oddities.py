@@ -8,7 +8,7 @@ from ..model import Notice, Session, nested_parts
 def oddities(session: Session) -> str:
     """One line on a session's damaged and unknown records; empty if it has none."""
     notices = [part for message in session.messages for part in nested_parts(message.parts) if isinstance(part, Notice)]
-    damaged = [notice.label for notice in notices if notice.kind == "damaged"]
+    damaged = [notice.heading for notice in notices if notice.kind == "damaged"]
     unknown = Counter(notice.label for notice in notices if notice.kind == "unknown")
     found = [f"damaged records ({len(damaged)}), the first: {damaged[0]}"] if damaged else []
     if unknown:

@@ -33,6 +33,7 @@ NoticeKind = Literal[
     "hook",
     "memory",  # a write to the agent's long-term memory
     "info",
+    "omitted",  # the sender left something out here
     "damaged",  # a record that could not be read, or a broken consistency rule
     "unknown",  # an event or part that the reader does not know; label is its type
 ]
@@ -47,6 +48,7 @@ class Usage:
     reasoning: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour, at a higher price
 
     @property
     def context(self) -> int:
@@ -108,9 +110,15 @@ class Notice(BasePart):
     """Something that happened in the run, other than words and calls."""
 
     kind: NoticeKind
-    label: str = ""  # one line
+    label: str = ""  # one line in the store's words, or the value that goes with `fact`
     text: str = ""
     data: Json = None  # shown as readable fields under the text
+    fact: str = ""  # what the reader found, as a fixed name that the theme puts into words: "thinking level"
+
+    @property
+    def heading(self) -> str:
+        """The fact and the label as one line of English, for where no theme is at hand."""
+        return ": ".join(filter(None, (self.fact, self.label)))
 
 
 @dataclass(slots=True)
@@ -241,6 +249,7 @@ class Message:
     branch: int = 0  # 0 is the path that the session ended on; abandoned branches count from 1
     forks_from: str = ""  # on a branch's first message, the id of the message that it follows
     raw: list[Json] = field(default_factory=list)  # whatever else the store recorded
+    round: int = 0  # set by an export that leaves things out, so that every place keeps its number
 
 
 @dataclass(slots=True)

@@ -1,8 +1,8 @@
 """Content blocks, in the forms that the Anthropic and OpenAI APIs and pi give them."""
 
-from copy import deepcopy
+from collections.abc import Callable
 
-from ..model import File, Json, Notice, Part, Reasoning, Text
+from ..model import File, Json, Notice, Part, Reasoning, Record, Text
 from .values import as_display, as_record, as_text, take_text
 
 # By block type: the part that it becomes, and the key that holds its text.
@@ -16,18 +16,19 @@ _TEXT_BLOCKS: dict[str, tuple[type[Text | Reasoning], str]] = {
     "summary_text": (Reasoning, "text"),
     "reasoning_text": (Reasoning, "text"),
 }
+_BAD_BLOCK = "a content block has an unexpected shape"
 _OPAQUE_BLOCKS = ("redacted_thinking", "encrypted_content")
 
 
 def plain_part(block: Json) -> Part | None:
     """For any block but a call or a result, whose text is moved out of it. None if it has nothing to show."""
     if not isinstance(block, dict):
-        return Notice("damaged", "a content block is not an object", as_display(block))
+        return Notice("damaged", text=as_display(block), fact=_BAD_BLOCK)
     kind = as_text(block.get("type"))
     if kind in _TEXT_BLOCKS:
         part, key = _TEXT_BLOCKS[kind]
         if not isinstance(block.get(key), str):
-            return Notice("damaged", f"a {kind} block has no text", data=block)
+            return Notice("damaged", kind, data=block, fact=_BAD_BLOCK)
         text = take_text(block, key)
         return part(text) if text else None
     if kind in _OPAQUE_BLOCKS:
@@ -57,8 +58,25 @@ def content_parts(content: Json) -> list[Part]:
     if not isinstance(content, list):
         if isinstance(content, str) or content is None:
             return [Text(content)] if content else []
-        return [Notice("damaged", "content is neither text nor a list of blocks", as_display(content))]
-    return [part for part in map(plain_part, deepcopy(content)) if part]
+        return [Notice("damaged", text=as_display(content), fact=_BAD_BLOCK)]
+    return [part for part in map(plain_part, map(_copied, content)) if part]
+
+
+def _copied(block: Json) -> Json:
+    if isinstance(block, dict):
+        return block | {"source": dict(block["source"])} if as_record(block.get("source")) else dict(block)
+    return block
+
+
+def take_parts(holder: Record, key: str, part_of: Callable[[Json], Part | None] = plain_part) -> list[Part]:
+    """The parts of a string or of a list of blocks, moved out of the record. Blocks stay if they have more to tell."""
+    content = holder.get(key)
+    if not isinstance(content, list):
+        return content_parts(take_text(holder, key) or content)
+    parts = [part for part in map(part_of, content) if part]
+    if len(parts) == len(content) and all(isinstance(block, dict) and len(block) == 1 for block in content):
+        del holder[key]
+    return parts
 
 
 def text_of(parts: list[Part], between: str = "\n") -> str:

@@ -1,9 +1,9 @@
 """Laying a conversation that forked out as one list."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
-from ..model import Injection, Message, Session
+from ..model import Message, Session
 from .transcript import Transcript
 
 
@@ -13,47 +13,16 @@ class TreeTranscript(Transcript):
     def __init__(self, head: Session) -> None:
         super().__init__(head)
         self.tip: int | None = None  # a position in the order of adding
-        self.inherited = False  # whether what is added now came from the parent session
         self._parents: list[int | None] = []
-        self._ids: set[str] = set()
-        self._compactions: dict[int, Callable[[int], bool]] = {}
 
     def add(self, message: Message) -> Message:
-        super().add(message)
-        while message.id in self._ids:
-            message.id += f"~{len(self._parents) + 1}"
-        self._ids.add(message.id)
-        message.inherited = self.inherited
         self._parents.append(self.tip)
         self.tip = len(self._parents) - 1
-        return message
+        return super().add(message)
 
-    def compact(self, keeps: Callable[[int], bool]) -> None:
-        """The message at the tip takes the place of those before it, except at the positions that it `keeps`."""
-        if self.tip is not None:
-            self._compactions[self.tip] = keeps
-
-    def finish(self) -> Session:
-        """The session, which ended at the tip."""
-        added = self.session.messages
-        self.session.messages = lay_out(added, self._parents, self.tip)
-        shadow_compacted(added, self._compactions)
-        return self.session
-
-
-def shadow_compacted(messages: Sequence[Message], compactions: Mapping[int, Callable[[int], bool]]) -> None:
-    """Mark what each compaction took out of the model's context. By its position, each tells which others it keeps."""
-    in_context: list[int] = []
-    for position, message in enumerate(messages if compactions else ()):
-        if message.branch:
-            continue
-        if keeps := compactions.get(position):
-            for earlier in in_context:
-                if not keeps(earlier):
-                    messages[earlier].shadowed_by = messages[earlier].shadowed_by or message.id
-            in_context = list(filter(keeps, in_context))
-        if not message.unseen and not any(isinstance(part, Injection) and part.system for part in message.parts):
-            in_context.append(position)
+    def arranged(self) -> list[Message]:
+        """The session ended at the tip."""
+        return lay_out(self.session.messages, self._parents, self.tip)
 
 
 def lay_out(messages: Sequence[Message], parents: Sequence[int | None], leaf: int | None) -> list[Message]:

@@ -24,9 +24,7 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
         if first != reported or start != first:  # a false start belongs to the damage before it
             torn = not (error or more)
             yield Damage(
-                "the log ends in the middle of a compressed frame"
-                if torn
-                else f"a compressed frame is corrupt ({error or 'it has no end'})"
+                "the log ends in the middle of a compressed frame" if torn else "a compressed frame is corrupt"
             )
         if not more:
             return

@@ -3,21 +3,27 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from ..errors import StoreError, describe
+from ..model import Record, Session
 from . import jsonl
-from .needle import Needle
-from .store import Listing, Store, file_stamp
-from .values import as_text
+from .blocks import text_of
+from .log_transcript import LogTranscript
+from .prefilter import Prefilter
+from .store import Listing, LogEvent, Store, file_stamp, files_under
+from .values import Damage, as_text
+
+_FIRST_RECORDS = 16
 
 
 class LogStore(Store):
     """A folder of logs, or a single log."""
 
-    @abstractmethod
     def logs(self) -> Iterable[Path]:
         """One log for each session, found without opening any."""
+        return [self.path] if self.path.is_file() else files_under(self.path, lambda name: name.endswith(".jsonl"))
 
     @abstractmethod
     def describe(self, log: Path) -> Listing | None:
@@ -46,12 +52,12 @@ class LogStore(Store):
     def files(self) -> Iterable[Path]:
         return self.logs()
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         return [
             listing
             for listing in listings
-            if needle.found_in_text(self.text_beside(listing))
-            or any(_may_hold(path, needle) for path in self.files_of(listing))
+            if prefilter.found_in_text(self.text_beside(listing))
+            or any(_may_hold(path, prefilter) for path in self.files_of(listing))
         ]
 
     def schema(self) -> Mapping[str, Iterable[str]]:
@@ -62,14 +68,49 @@ class LogStore(Store):
         return keys
 
 
-def _may_hold(path: Path, needle: Needle) -> bool:
+class TranscribedStore(LogStore):
+    """Logs that are read record by record. Loading, events and first prompts all follow from `transcript`."""
+
+    @abstractmethod
+    def transcript(self, listing: Listing) -> LogTranscript:
+        """An empty transcript for the session."""
+
+    def records(self, listing: Listing, transcript: LogTranscript) -> Iterable[Record | Damage]:
+        """By default, the lines of the session's first file."""
+        return jsonl.read_records(next(iter(self.files_of(listing))))
+
+    def _read(self, listing: Listing) -> LogTranscript:
+        transcript = self.transcript(listing)
+        transcript.read(self.records(listing, transcript))
+        return transcript
+
+    def load(self, listing: Listing) -> Session:
+        return self._read(listing).finish()
+
+    def events(self, listing: Listing) -> list[LogEvent]:
+        return self._read(listing).log_events()
+
+    def first_prompts(self, listing: Listing, count: int) -> list[str]:
+        transcript = self.transcript(listing)
+        records = iter(self.records(listing, transcript))
+        prompts: list[str] = []
+        size = _FIRST_RECORDS
+        while len(prompts) < count and (batch := list(islice(records, size))):
+            transcript.read(batch)
+            own = (message for message in transcript.session.messages if not message.inherited)
+            prompts = [text_of(message.parts) for message in own if message.entry in ("typed", "brief")]
+            size *= 2
+        return prompts[:count]
+
+
+def _may_hold(path: Path, prefilter: Prefilter) -> bool:
     overlap = b""
     try:
         with path.open("rb") as file:
             for chunk in jsonl.chunks(file):
                 if isinstance(chunk, bytes):
                     window = overlap + chunk
-                    if needle.found_in(window):
+                    if prefilter.found_in(window):
                         return True
                     overlap = window[-4096:]
     except FileNotFoundError:

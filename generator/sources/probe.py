@@ -4,9 +4,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from ..errors import StoreError
 from ..model import Record
 from . import jsonl, sqlite
-from .values import Damage
+from .values import NOT_UTF8, Damage
 
 _HEAD_BYTES = 4096
 _FIRST_LINES = 20
@@ -40,5 +41,8 @@ class Probe:
         if not self.head or self.head.startswith(sqlite.MAGIC):
             return []
         with self.path.open("rb") as file:
-            first = jsonl.parsed(islice(jsonl.lines(file), _FIRST_LINES))
-            return [record for record in first if not isinstance(record, Damage)]
+            first = list(jsonl.parsed(islice(jsonl.lines(file), _FIRST_LINES)))
+        records = [record for record in first if not isinstance(record, Damage)]
+        if not records and any(isinstance(line, Damage) and line.undecoded.startswith(b'{"') for line in first):
+            raise StoreError(NOT_UTF8)
+        return records

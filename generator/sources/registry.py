@@ -1,17 +1,21 @@
-"""The formats that Tracefolio reads. A new one costs its module and a line here."""
+"""The formats that Tracefolio reads."""
 
-from . import claude_code, codex, dsh, opencode, pi, quick, sidecars
+from importlib import import_module
+
 from .store import Reader, Source
 
-READERS: tuple[Reader, ...] = (
-    opencode.READER,
-    quick.READER,
-    sidecars.READER,
-    dsh.READER,
-    claude_code.READER,
-    codex.READER,
-    pi.READER,
+# Modules of this package that export a READER, in the order in which they are asked about a file.
+_MODULES = (
+    "opencode",
+    "quick",
+    "sidecars",
+    "dsh",
+    "claude_code",
+    "codex",
+    "pi",
 )
+
+READERS: tuple[Reader, ...] = tuple(import_module(f".{name}", __package__).READER for name in _MODULES)
 SOURCES: dict[str, Source] = {source.name: source for reader in READERS for source in reader.sources}
 
 

@@ -7,14 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import StoreError
 from ..model import Request, Session
 from . import limits
 
 if TYPE_CHECKING:
-    from .needle import Needle
+    from .prefilter import Prefilter
     from .probe import Probe
 
 
@@ -28,6 +28,14 @@ class Listing:
     locator: Any = None  # whatever the store needs to load it; it travels to worker processes
     fingerprint: str = ""  # changes when the session does; made of sizes, counts and times, never of content
     size: int = 0  # roughly, in bytes, to share out the work
+
+
+class LogEvent(NamedTuple):
+    """One record of a log."""
+
+    type: str
+    time: int
+    message: str  # id of the latest message once the record was read; empty before the first
 
 
 @dataclass
@@ -51,7 +59,7 @@ class Store(ABC):
         """The files to watch: while none changes in size or time, no session has changed. They need not exist."""
 
     @abstractmethod
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         """Those of the prepared listings that cannot be ruled out without loading them."""
 
     @abstractmethod
@@ -60,6 +68,14 @@ class Store(ABC):
 
     def prepare(self, listings: list[Listing]) -> None:  # noqa: B027
         """Fill in the fingerprints, sizes and locators that are too dear for `listings`, in one pass for all."""
+
+    def events(self, listing: Listing) -> list[LogEvent] | None:
+        """The session's records in log order. None if the store keeps no such order."""
+        return None
+
+    def first_prompts(self, listing: Listing, count: int) -> list[str] | None:
+        """The session's own first prompts or briefs, unmasked. None if only `load` can tell."""
+        return None
 
     def title(self, listing: Listing) -> str:
         """The title that `load` will give, uncut. Asked only for the sessions that are shown."""

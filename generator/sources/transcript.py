@@ -1,11 +1,16 @@
 """Assembling a session record by record, so that nothing is dropped and one bad record spoils nothing else."""
 
-from collections.abc import Callable, Iterable
+from base64 import b64encode
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import LimitError
-from ..model import Json, Message, Notice, NoticeKind, Record, Session
+from ..model import File, Injection, Json, Message, Notice, NoticeKind, Record, Session
 from . import limits
+from .pairing import CallPairs
+from .repeats import drop_repeats
+from .store import LogEvent
 from .values import Damage
 
 # What a reader runs into when a record has a shape that the format never had.
@@ -15,32 +20,71 @@ SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowErro
 class Transcript:
     def __init__(self, head: Session) -> None:
         self.session = replace(head, messages=[], files=[], details=dict(head.details), events={}, raw=[])
+        self.messages = messages = self.session.messages  # in the order of adding
+        self.calls = CallPairs(lambda: messages[-1] if messages else None)
+        self.inherited = False  # whether what is added now came from the parent session
+        self.follows_damage = False  # whether the record before this one could not be read
         self._damaged = 0
+        self._taken_ids: set[str] = set()
+        self._compactions: dict[int, Callable[[int], bool]] = {}
+        self._log: list[tuple[str, int, int]] = []
+        self._unchanged: Record = {}
 
     def feed(self, records: Iterable[Record | Damage], handle: Callable[[Record], object]) -> None:
         for record in records:
             if isinstance(record, Damage):
+                self._log.append(("(damaged)", 0, len(self.messages)))
                 self.damaged(record)
-                continue
-            try:
-                handle(record)
-            except SHAPE_ERRORS as error:
-                self.damaged(Damage(f"a record has an unexpected shape ({type(error).__name__})"), record)
+            else:
+                try:
+                    handle(record)
+                except SHAPE_ERRORS as error:
+                    self.damaged(Damage("a record has an unexpected shape", label=type(error).__name__), record)
+            self.follows_damage = isinstance(record, Damage)
 
     def count(self, event_type: str, times: int = 1) -> None:
         self.session.events[event_type] = self.session.events.get(event_type, 0) + times
 
+    def log(self, event_type: str, time: int) -> None:
+        """Count a record that is about to be read, and list it for `log_events`."""
+        self.count(event_type)
+        self._log.append((event_type, time, len(self.messages)))
+
+    def log_events(self) -> list[LogEvent]:
+        ends = [*(start for _, _, start in self._log[1:]), len(self.messages)]
+        ids = ["", *(message.id for message in self.messages)]
+        return [LogEvent(kind, time, ids[end]) for (kind, time, _), end in zip(self._log, ends, strict=False)]
+
     def add(self, message: Message) -> Message:
-        message.id = message.id or f"record-{len(self.session.messages) + 1}"
+        self._name(message, f"record-{len(self.session.messages) + 1}")
+        message.inherited |= self.inherited
         self.session.messages.append(message)
         return message
 
+    def _name(self, message: Message, default: str) -> None:
+        message.id = message.id or default
+        while message.id in self._taken_ids:
+            message.id += f"~{len(self._taken_ids) + 1}"
+        self._taken_ids.add(message.id)
+
     def keep(self, record: Json) -> None:
-        """File a record that no view shows with the latest message, for the sidecar."""
+        """File what is left of a record with the latest message, for the sidecar."""
         (self.session.messages[-1] if self.session.messages else self.session).raw.append(record)
 
-    def notice(self, kind: NoticeKind, label: str = "", text: str = "", data: Json = None, time: int = 0) -> Message:
-        return self.add(Message("", "system", time, [Notice(kind, label, text, data)], unseen=True))
+    def drop_unchanged(self, record: Record, keys: Iterable[str]) -> None:
+        """For fields that every record repeats, such as the folder: `raw` has them only where they change."""
+        last = self._unchanged
+        for key in keys:
+            if key in record:
+                if key in last and record[key] == last[key]:
+                    del record[key]
+                else:
+                    last[key] = record[key]
+
+    def notice(
+        self, kind: NoticeKind, label: str = "", text: str = "", data: Json = None, time: int = 0, fact: str = ""
+    ) -> Message:
+        return self.add(Message("", "system", time, [Notice(kind, label, text, data, fact)], unseen=True))
 
     def unknown(self, event_type: str, record: Json, time: int = 0) -> Message:
         return self.notice("unknown", event_type, data=record, time=time)
@@ -49,4 +93,59 @@ class Transcript:
         self._damaged += 1
         if self._damaged > limits.DAMAGED_RECORDS:
             raise LimitError(f"the session has more than the limit of {limits.DAMAGED_RECORDS:,} damaged records")
-        return self.notice("damaged", damage.reason, damage.text, record)
+        message = self.notice("damaged", damage.label, damage.text, record, fact=damage.reason)
+        if damage.undecoded:
+            message.parts.append(undecoded_file(damage.undecoded))
+        return message
+
+    def compact(self, keeps: Callable[[int], bool] = lambda position: False) -> None:
+        """The latest message takes the place of those before it in the model's context.
+
+        `keeps` is asked about each of them, by its position in `messages`.
+        """
+        if self.messages:
+            self._compactions[len(self.messages) - 1] = keeps
+
+    def arranged(self) -> list[Message]:
+        """The messages in the order in which they are shown."""
+        return self.session.messages
+
+    def finish(self) -> Session:
+        """Marks what was compacted, shows results that found no call, and takes the repeats out of `raw`."""
+        arranged = self.arranged()
+        shadow_compacted(self.messages, self._compactions)
+        self.session.messages = self._with_strays(arranged)
+        drop_repeats(self.session)
+        return self.session
+
+    def _with_strays(self, messages: list[Message]) -> list[Message]:
+        following: dict[str, list[Message]] = defaultdict(list)
+        for after, parts in self.calls.strays():
+            before = after or Message("", "system")
+            stray = Message("", "system", 0, parts, unseen=True, inherited=before.inherited, branch=before.branch)
+            stray.running = after is None or after is self.messages[-1]  # its call may be about to be written
+            self._name(stray, f"{before.id}+{len(following[before.id]) + 1}")
+            following[before.id].append(stray)
+        if not following:
+            return messages
+        return following[""] + [each for message in messages for each in (message, *following.get(message.id, ()))]
+
+
+def undecoded_file(data: bytes, name: str = "") -> File:
+    """Text that is not UTF-8, as a document: redaction withholds those."""
+    return File("application/octet-stream", name, data=b64encode(data).decode(), size=len(data))
+
+
+def shadow_compacted(messages: Sequence[Message], compactions: Mapping[int, Callable[[int], bool]]) -> None:
+    """Mark what each compaction took out of the model's context. By its position, each tells which others it keeps."""
+    in_context: list[int] = []
+    for position, message in enumerate(messages if compactions else ()):
+        if message.branch:
+            continue
+        if keeps := compactions.get(position):
+            for earlier in in_context:
+                if not keeps(earlier):
+                    messages[earlier].shadowed_by = messages[earlier].shadowed_by or message.id
+            in_context = list(filter(keeps, in_context))
+        if not message.unseen and not any(isinstance(part, Injection) and part.system for part in message.parts):
+            in_context.append(position)

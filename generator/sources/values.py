@@ -1,5 +1,6 @@
 """Typed access to JSON that nobody has promised a schema for. A value of the wrong type reads as empty."""
 
+import codecs
 import json
 import math
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from ..model import Json, Record, Usage
 from . import limits
 
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
+NOT_UTF8 = "text that is not UTF-8 is withheld; save the file as UTF-8"
+WITHHELD = "[withheld: not UTF-8]"  # stands for such text where there is no place for a notice
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
 
 
@@ -18,29 +21,45 @@ _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
 class Damage:
     """Stands where a record could not be read, and holds whatever text it had."""
 
-    reason: str
+    reason: str  # a fixed phrase, which becomes the notice's fact
     text: str = ""
+    label: str = ""  # a value that goes with the reason
+    undecoded: bytes = b""  # in place of text that is not UTF-8, which cannot be redacted
+
+
+def decoded(data: bytes) -> str | Damage:
+    """UTF-8 text. A last character that was cut in the middle is left off."""
+    try:
+        return codecs.utf_8_decode(data.removeprefix(codecs.BOM_UTF8), "strict", False)[0]
+    except UnicodeDecodeError:
+        return Damage(NOT_UTF8, undecoded=data)
 
 
 def parse_json(data: bytes | str) -> Json | Damage:
     limits.check_record(len(data))
     try:
-        try:
-            value = _decode_strictly(data)
-        except ValueError:  # real logs hold lone surrogates, which only the slower decoder takes
-            value = _DECODER.decode(_text_of(data))
-        brackets = data.count(b"{") + data.count(b"[") if isinstance(data, bytes) else data.count("{") + data.count("[")
-        if brackets > limits.NESTING_DEPTH and _too_deep(value):
-            raise RecursionError
+        value = _decode_strictly(data)
+    except (ValueError, RecursionError):
+        return _parse_leniently(data)
+    brackets = data.count(b"{") + data.count(b"[") if isinstance(data, bytes) else data.count("{") + data.count("[")
+    return _parse_leniently(data) if brackets > limits.NESTING_DEPTH and _too_deep(value) else value
+
+
+def _parse_leniently(data: bytes | str) -> Json | Damage:
+    """Real logs hold lone surrogates, which only the slower decoder takes."""
+    text = data if isinstance(data, str) else decoded(data.rstrip(b"\r"))
+    if isinstance(text, Damage):
+        return text
+    if text == WITHHELD:
+        return Damage(NOT_UTF8)
+    try:
+        if not _too_deep(value := _DECODER.decode(text)):
+            return value
     except RecursionError:
-        return Damage(f"nested deeper than the limit of {limits.NESTING_DEPTH} levels", _text_of(data))
-    except ValueError as error:
-        return Damage(f"not valid JSON ({error})", _text_of(data))
-    return value
-
-
-def _text_of(data: bytes | str) -> str:
-    return data if isinstance(data, str) else data.decode(json.detect_encoding(data), "replace")
+        pass
+    except ValueError:
+        return Damage("not valid JSON", text)
+    return Damage(f"nested deeper than the limit of {limits.NESTING_DEPTH} levels", text)
 
 
 def parse_record(data: Json) -> Record | Damage:
@@ -132,3 +151,19 @@ def unpacked(value: Json) -> Json:
 def as_usage(value: Json, keys: tuple[str, str, str, str, str]) -> Usage:
     """`keys` are the store's names for input, output, reasoning, cache read and cache write."""
     return Usage(*map(as_count, map(as_record(value).get, keys)))
+
+
+def take_usage(record: Record, keys: tuple[str, str, str, str, str]) -> Usage:
+    """Like `as_usage`, but the counts are moved out of the record."""
+    usage = as_usage(record, keys)
+    for key in keys:
+        if type(count := record.get(key)) is int and count == as_count(count):
+            del record[key]
+    return usage
+
+
+def drop_held(record: Record, **held: Json) -> None:
+    """Remove the fields that have just these values, which the message already holds."""
+    for key, value in held.items():
+        if key in record and record[key] == value:
+            del record[key]

@@ -1,12 +1,9 @@
-"""The builders of all six formats, by source name."""
+"""The builders by source name: each source in the registry that has a module of its name here."""
 
-from tests.builders import claude_code, codex, dsh, opencode, pi, quick
+from importlib import import_module
+from importlib.util import find_spec
 
-BUILDERS = {
-    "opencode": opencode,
-    "dsh": dsh,
-    "quick": quick,
-    "claude-code": claude_code,
-    "codex": codex,
-    "pi": pi,
-}
+from tracefolio.sources.registry import SOURCES
+
+_MODULES = {source: f"tests.builders.{source.replace('-', '_')}" for source in SOURCES}
+BUILDERS = {source: import_module(module) for source, module in _MODULES.items() if find_spec(module)}

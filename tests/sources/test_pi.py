@@ -194,7 +194,7 @@ def test_the_last_bookmark_and_the_last_name_win(log, tmp_path):
 
     session = load(log.save(tmp_path))
 
-    assert (session.title, notices(session)) == ("", [("info", "bookmark: b")])
+    assert (session.title, notices(session)) == ("", [("info", "b")])
 
 
 @pytest.mark.parametrize("with_parent", [True, False])

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from ...model import Injection, Json, Message, Notice, Record, Session, Text
 from .. import jsonl
-from ..branches import shadow_compacted
-from ..transcript import Transcript
+from ..transcript import Transcript, shadow_compacted
 from ..values import Damage, as_number, as_record, as_text, as_time, take_text
 from . import events
 from .heads import Locator

@@ -69,6 +69,7 @@ def _count_usage(message: Message, body: Record) -> None:
             as_count(as_record(usage.get("output_tokens_details")).get("thinking_tokens")),
             as_count(usage.get("cache_read_input_tokens")),
             as_count(usage.get("cache_creation_input_tokens")),
+            as_count(as_record(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
         )
 
 

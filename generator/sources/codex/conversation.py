@@ -6,7 +6,6 @@ from typing import ClassVar
 from ...model import Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
 from ..blocks import content_parts, text_of
 from ..branches import TreeTranscript
-from ..repeats import Repeats
 from ..tool_calls import user_command
 from ..values import Damage, as_count, as_display, as_list, as_record, as_text, as_time
 from . import calls
@@ -42,7 +41,7 @@ class Conversation:
         self.tree = TreeTranscript(head)
         self.messages = self.tree.session.messages
         self.inputs, self.replies = Inputs(self.tree), Replies(self.tree)
-        self.calls, self.meter, self.repeats = calls.Calls(), Meter(), Repeats()
+        self.calls, self.meter = calls.Calls(), Meter()
         self.record: Record = {}
         self.time = 0
         self.turn = ""
@@ -58,8 +57,6 @@ class Conversation:
             if name in self._HANDLERS:
                 self._HANDLERS[name](self, payload)
             self.tree.keep(record)
-            if name not in ("event_msg/token_count", "token_usage_record"):
-                self.repeats.watch(record, self.messages[-1].id if self.messages else "")
         else:
             self.tree.unknown(name, record, self.time)
 
@@ -77,7 +74,6 @@ class Conversation:
             reply.running = True
 
     def finish(self) -> Session:
-        self.repeats.drop(self.messages)
         return self.tree.finish()
 
     def _header(self, header: Record) -> None:

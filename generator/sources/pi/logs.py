@@ -9,17 +9,17 @@ from pathlib import Path, PureWindowsPath
 from ...errors import StoreError
 from ...model import Record, Session
 from .. import jsonl
-from ..logs import LogStore
+from ..logs import TranscribedStore
 from ..store import Listing, file_inside, files_under
 from ..values import as_text, as_time
-from .entries import Entries, title_after
+from .entries import PiTranscript, title_after
 from .headers import header_from_name, header_in, session_id
 
 _RUN_FOLDER = re.compile(r"run-\d+")
 
 
 @dataclass(slots=True)
-class Locator:
+class PiLocator:
     path: Path
     copied_from: Path | None = None
 
@@ -32,10 +32,7 @@ def logs_under(folder: Path) -> Iterator[Path]:
     return files_under(folder, lambda name: name.endswith(".jsonl"))
 
 
-class PiStore(LogStore):
-    def logs(self) -> Iterable[Path]:
-        return [self.path] if self.path.is_file() else logs_under(self.path)
-
+class PiStore(TranscribedStore):
     def describe(self, log: Path) -> Listing | None:
         header = header_in(jsonl.peek_records(log), log)
         if header is None:
@@ -44,7 +41,7 @@ class PiStore(LogStore):
             return None
         head = Session(header.get("id", log.stem), self.source, as_time(header.get("timestamp")))
         head.directory = header.get("cwd", "")
-        locator = Locator(log)
+        locator = PiLocator(log)
         # The path is from the writer's machine, which may have had either kind of separator.
         if name := PureWindowsPath(header.get("parentSession") or header.get("branchedFrom", "")).name:
             locator.copied_from = _find(name, log.absolute())
@@ -69,8 +66,8 @@ class PiStore(LogStore):
             title = title_after(title, entry)
         return title
 
-    def load(self, listing: Listing) -> Session:
-        return Entries(listing.head, _copy_test(listing)).read(jsonl.read_records(listing.locator.path))
+    def transcript(self, listing: Listing) -> PiTranscript:
+        return PiTranscript(listing.head, _copy_test(listing))
 
 
 def _find(name: str, beside: Path) -> Path | None:

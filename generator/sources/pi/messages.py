@@ -3,9 +3,10 @@
 import re
 
 from ...model import Change, Injection, Json, Notice, NoticeKind, Part, Record, Text, ToolCall, ToolShape
-from ..blocks import content_parts, split_text
+from ..blocks import plain_part, take_parts
+from ..pairing import CallPairs
 from ..tool_calls import SHELL, edit_changes, set_result, user_command
-from ..values import as_count, as_display, as_int, as_list, as_record, as_text, as_time
+from ..values import as_count, as_int, as_list, as_record, as_text, as_time, drop_held, take_display, take_text
 
 _SHAPES = {
     "bash": SHELL,
@@ -24,12 +25,9 @@ _ABORTED = ("Command aborted", "Operation aborted")
 _EXPANSION = re.compile(r'<(skill|file) name="([^"\n]*)"[^>\n]*>')
 
 
-def prompt_parts(content: Json) -> list[Part]:
-    return [
-        piece
-        for part in content_parts(content)
-        for piece in (_expanded(part.text) if isinstance(part, Text) else [part])
-    ]
+def prompt_parts(message: Record) -> list[Part]:
+    parts = take_parts(message, "content")
+    return [piece for part in parts for piece in (_expanded(part.text) if isinstance(part, Text) else [part])]
 
 
 def _expanded(text: str) -> list[Part]:
@@ -47,13 +45,13 @@ def _expanded(text: str) -> list[Part]:
     return [*parts, Text(typed)] if typed else parts
 
 
-def injected(content: Json, origin: str, label: str = "", system: bool = False) -> list[Part]:
-    parts = content_parts(content)
+def injected(holder: Record, origin: str, label: str = "", system: bool = False) -> list[Part]:
+    parts = take_parts(holder, "content")
     return [Injection(part.text, origin, label, system) if isinstance(part, Text) else part for part in parts]
 
 
 def shell_command(message: Record) -> ToolCall:
-    command, output = as_display(message.get("command")), as_display(message.get("output"))
+    command, output = take_display(message, "command"), take_display(message, "output")
     call = user_command("bash", command, output, as_int(message.get("exitCode")))
     if message.get("cancelled") is True:
         call.outcome = "interrupted"
@@ -61,49 +59,35 @@ def shell_command(message: Record) -> ToolCall:
     return call
 
 
-class Calls:
-    """The calls of one conversation that still wait for a result."""
+def reply_parts(message: Record, time: int, calls: CallPairs) -> list[Part]:
+    def part_of(block: Json) -> Part | None:
+        return calls.open(_call(block, time)) if as_record(block).get("type") == "toolCall" else plain_part(block)
 
-    def __init__(self) -> None:
-        self._waiting: dict[str, ToolCall] = {}
+    parts = take_parts(message, "content", part_of)
+    if ending := _ENDINGS.get(as_text(message.get("stopReason"))):
+        parts.append(Notice(ending, text=take_display(message, "errorMessage")))
+    return parts
 
-    def reply_parts(self, message: Record, time: int) -> list[Part]:
-        content = message.get("content")
-        parts = [] if isinstance(content, list) else content_parts(content)
-        for block in as_list(content):
-            if as_record(block).get("type") == "toolCall":
-                call = _call(block, time)
-                self._waiting[call.call_id] = call
-                parts.append(call)
-            else:
-                parts += content_parts([block])
-        if ending := _ENDINGS.get(as_text(message.get("stopReason"))):
-            parts.append(Notice(ending, text=as_display(message.get("errorMessage"))))
-        return parts
 
-    def answer(self, result: Record, time: int) -> tuple[ToolCall | None, list[Part]]:
-        """The call that a result completes, or else what to show in its place."""
-        parts = content_parts(result.get("content"))
-        call = self._waiting.pop(as_text(result.get("toolCallId")), None)
-        if call is None:
-            name = as_text(result.get("toolName")) or "a tool"
-            text, others = split_text(parts)
-            return None, [Notice("damaged", f"a result of {name} has no call", text), *others]
-        set_result(call, parts)
+def _call(block: Record, time: int) -> ToolCall:
+    name, arguments = take_text(block, "name"), block.pop("arguments", None)
+    call = ToolCall(name, take_text(block, "id"), arguments, shape=_SHAPES.get(name, ToolShape()), started=time)
+    if name == "edit":
+        call.changes = edit_changes(call, "oldText", "newText")
+    return call
+
+
+def answer(result: Record, time: int, calls: CallPairs) -> ToolCall | None:
+    def finish(call: ToolCall) -> None:
+        set_result(call, take_parts(result, "content"))
         call.ended = time
         if duration := as_count(result.get("durationMs")):
             call.started = as_time(time - duration) or call.started
         _judge(call, result.get("isError") is True)
         _add_details(call, result)
-        return call, []
+        drop_held(result, toolName=call.name, isError=call.failed)
 
-
-def _call(block: Record, time: int) -> ToolCall:
-    name, arguments = as_text(block.get("name")), block.pop("arguments", None)
-    call = ToolCall(name, as_text(block.get("id")), arguments, shape=_SHAPES.get(name, ToolShape()), started=time)
-    if name == "edit":
-        call.changes = edit_changes(call, "oldText", "newText")
-    return call
+    return calls.answer(as_text(result.get("toolCallId")), finish)
 
 
 def _judge(call: ToolCall, failed: bool) -> None:
@@ -132,15 +116,15 @@ def _add_details(call: ToolCall, result: Record) -> None:
 
 def _run_parts(run: Record) -> list[Part]:
     """A subagent's whole conversation, which its result carries."""
-    calls, agent = Calls(), as_text(run.get("agent"))
+    calls, agent = CallPairs(), as_text(run.get("agent"))
     parts: list[Part] = []
     for message in map(as_record, run["messages"]):
         role, time = as_text(message.get("role")), as_time(message.get("timestamp"))
         if role == "assistant":
-            parts += calls.reply_parts(message, time)
+            parts += reply_parts(message, time, calls)
         elif role == "toolResult":
-            parts += calls.answer(message, time)[1]
+            answer(message, time, calls)
         else:
-            shown = content_parts(message.get("content"))
+            shown = take_parts(message, "content")
             parts += [Notice("info", f"{role} → {agent}", p.text) if isinstance(p, Text) else p for p in shown]
-    return parts
+    return parts + [part for _, stray in calls.strays() for part in stray]

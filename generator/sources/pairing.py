@@ -1,0 +1,52 @@
+"""Pairing tool calls with their results, whichever is logged first."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..model import Message, Notice, Part, ToolCall
+
+
+class _Early(NamedTuple):
+    finish: Callable[[ToolCall], object]
+    after: Message | None
+
+
+class CallPairs:
+    def __init__(self, latest: Callable[[], Message | None] = lambda: None) -> None:
+        """`latest` tells which message a result follows, in case its call never comes."""
+        self.by_id: dict[str, ToolCall] = {}  # of calls that share an id, the last
+        self._latest = latest
+        self._waiting: dict[str, list[ToolCall]] = {}
+        self._early: dict[str, list[_Early]] = {}
+
+    def open(self, call: ToolCall) -> ToolCall:
+        """Register a call. A result that was logged before it is applied now."""
+        is_new = call.call_id not in self.by_id
+        self.by_id[call.call_id] = call
+        if is_new and (early := self._early.get(call.call_id)):
+            early.pop(0).finish(call)
+        else:
+            self._waiting.setdefault(call.call_id, []).append(call)
+        return call
+
+    def answer(self, call_id: str, finish: Callable[[ToolCall], object]) -> ToolCall | None:
+        """Have `finish` put a result on its call: now if a call waits for one, which is returned, or else later.
+
+        Some providers use one id for many calls. Those of one reply are answered in order, and a later reply's first.
+        """
+        if not (waiting := self._waiting.get(call_id)):
+            self._early.setdefault(call_id, []).append(_Early(finish, self._latest()))
+            return None
+        together = (place for place, call in enumerate(waiting) if call.started == waiting[-1].started)
+        call = waiting.pop(next(together))
+        finish(call)
+        return call
+
+    def strays(self) -> Iterator[tuple[Message | None, list[Part]]]:
+        """For each result that found no call, the message that it follows and what to show of it."""
+        for call_id, results in self._early.items():
+            fact = "a second result for one call" if call_id in self.by_id else "a result has no call"
+            for finish, after in results:
+                call = ToolCall("", call_id)
+                finish(call)
+                yield after, [Notice("damaged", "", call.output, call.meta, fact), *call.files, *call.steps]
