@@ -74,7 +74,7 @@ def take_parts(holder: Record, key: str, part_of: Callable[[Json], Part | None] 
     if not isinstance(content, list):
         return content_parts(take_text(holder, key) or content)
     parts = [part for part in map(part_of, content) if part]
-    if len(parts) == len(content) and all(isinstance(block, dict) and len(block) == 1 for block in content):
+    if len(parts) == len(content) and all(block == {"type": "text"} for block in content):
         del holder[key]
     return parts
 

@@ -77,8 +77,6 @@ class PiTranscript(LogTranscript):
     def _add(self, role: Role, parts: list[Part], usage: Json = None) -> Message:
         message = self.targets[self.id] = self.add(Message(self.id, role, self.time, parts))
         drop_held(self.record, id=message.id)
-        if self.time:
-            del self.record["timestamp"]
         if isinstance(usage, dict):
             message.usage = take_usage(usage, _USAGE_KEYS)
             message.usage.cache_write_1h = as_count(usage.get("cacheWrite1h"))
