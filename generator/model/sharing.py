@@ -35,18 +35,10 @@ class SenderNote:
 
 
 @dataclass(slots=True)
-class UncutFinding:
-    """An incident as it was judged before anything was left out. It holds no text of the session."""
-
-    kind: str
-    places: list[str]  # those that were kept
-    state: str | None = None
-    routine: bool = False
-
-
-@dataclass(slots=True)
 class Sharing:
     titled: bool = False  # the session's title is the sender's
     notes: list[SenderNote] = field(default_factory=list)
-    cut: bool = False  # rounds or parts were left out, so `findings` says which incidents there are
-    findings: list[UncutFinding] = field(default_factory=list)
+    cut: bool = False  # rounds or parts were left out
+    # By place, how the findings judged it before the cut: a fixed word such as "recovered", never the session's text.
+    verdicts: dict[str, str] = field(default_factory=dict)
+    number: int = 0  # a subagent's position among all the subagents, which its places keep when others are left out
