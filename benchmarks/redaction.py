@@ -13,7 +13,9 @@ from pathlib import Path
 
 from tests.redact.labelled import FILES, cases, filled
 from tracefolio.model import MASK_LABEL, Message, Session, Text, ToolCall
-from tracefolio.redact import Redaction, Redactor
+from tracefolio.redact import Redaction
+from tracefolio.redact.masker import mask_text
+from tracefolio.redact.sessions import redact_sessions
 
 SUFFIXES = {".py", ".js", ".ts", ".md", ".yml", ".yaml", ".json"}
 NEAR_MISSES = ["password=", "password: a.b(", "token ", "sk-", "eyJa.", "a@b.", "://a:", "mysql ", "\\\\n", "%25", "1"]
@@ -29,7 +31,7 @@ NEAR_MISSES += [
 
 def seconds_to_redact(session, level="all"):
     start = time.process_time()
-    Redactor(Redaction(level)).sessions([session])
+    redact_sessions([session], Redaction(level))
     return time.process_time() - start
 
 
@@ -39,7 +41,7 @@ def session_of(texts):
 
 def accuracy(show):
     for path in FILES:
-        results = [(case, Redactor(Redaction()).text(case.text)) for case in cases(path)]
+        results = [(case, mask_text(case.text, Redaction())) for case in cases(path)]
         secrets = [case.passes(out) for case, out in results if case.secrets]
         harmless = [case.passes(out) for case, out in results if not case.secrets]
         print(f"{path.stem}: masked {sum(secrets)}/{len(secrets)}, touched {harmless.count(False)}/{len(harmless)}")
@@ -55,7 +57,7 @@ def sources(folder):
 
 
 def false_hits(folder, texts, show):
-    lines = [line for text in texts for line in Redactor(Redaction("secrets")).text(text).split("\n")]
+    lines = [line for text in texts for line in mask_text(text, Redaction("secrets")).split("\n")]
     hits = [(line, label) for line in lines if (label := MASK_LABEL.search(line))]
     print(f"{folder}: {len(hits)} of {len(lines):,} lines masked at level secrets")
     for line, label in hits if show else ():

@@ -91,6 +91,10 @@ def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[tuple[st
     return [(kind, value) for kind, value in filled if value != _MASK]
 
 
+def hidden_values(masked: Session, other: Session) -> list[tuple[str, str]]:
+    return uncovered(pieces(masked), pieces(other))
+
+
 def _differences(
     earlier: Sequence[Piece], later: Sequence[Piece]
 ) -> tuple[list[Piece], list[Piece], list[tuple[Piece, Piece]]]:

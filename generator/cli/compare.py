@@ -39,22 +39,18 @@ def compare(
     a unique prefix of one, "latest", or the path of a log, and may be from different agents.
     """
     from ..analysis import compare as analysis
-    from ..intake.door import Door
-    from ..intake.shelf import is_firsthand
     from ..render.compare_page import PAGE_MARK, render_comparison
     from ..render.compare_text import comparison_text
     from ..render.compare_verdict import verdict_record
     from ..render.theme import Theme
-    from ..site.settings import Wishes, settle
+    from ..site.settings import Overrides, resolve
     from ..site.single_file import write_own
 
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
-    items, known = run.find(a, b)
     # Documents are read so that two of one name can be told apart. No output holds their bytes.
-    one, other = Door(replace(run.redaction, documents=True), known).read_items(items)
-    run.warn_of_oddities((one, other))
-    premasked = not all(is_firsthand(copy) for item in items for copy in item.copies)
+    one, other = run.load(a, b, redaction=replace(run.redaction, documents=True))
+    premasked = run.read_sidecar
     comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))
 
     if as_json:
@@ -63,7 +59,7 @@ def compare(
         # Like all other terminal output it is English, whatever the locale, unless --lang says otherwise.
         print_spans(comparison_text(comparison, Theme(language or "en", UTC, theme).labels["compare"]))
     if out:
-        settings = settle(Wishes(run.level, run.rules, None, language, zone, theme), {})
+        settings = resolve(Overrides(run.level, run.rules, None, language, zone, theme))
         write_own(out, render_comparison(settings.theme, comparison), f".*<meta [^>]*{PAGE_MARK}")
         console.say(f"Page: {out}")
         if open_it:

@@ -21,13 +21,14 @@ def session_argument(name: str = "session") -> Callable[[F], F]:
 
 def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
     """The newest ids that start so, each with its title. Failing those, the shell's own file names."""
-    from ..intake.door import read_head
+    from ..intake.load import load_heads
 
     run = context.ensure_object(Run)
     offers = [CompletionItem("latest", help="The newest session")] if "latest".startswith(typed) else []
     # Trouble with a store is for the command to tell, not for the Tab key.
     with suppress(TracefolioError, OSError, click.UsageError), context:
-        items = (item for item in run.open_shelf().items if item.head.id.startswith(typed))
-        heads = (read_head(item, run.redaction) for item in islice(items, _OFFERED))
+        inventory = run.open_inventory()
+        refs = (ref for ref in inventory.refs if ref.head.id.startswith(typed))
+        heads = load_heads(inventory, list(islice(refs, _OFFERED)), run.redaction)
         offers += [CompletionItem(console.one_line(head.id), help=console.one_line(head.title)) for head in heads]
     return offers or [CompletionItem(typed, type="file")]

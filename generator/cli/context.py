@@ -1,20 +1,23 @@
 """What all commands share: the store options, the sessions that they lead to, and the exit status."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 
-from ..errors import TracefolioError
+from ..analysis.oddities import oddities
+from ..errors import StoreError, TracefolioError
+from ..intake.discovery import usual_places
+from ..intake.families import UNTAUGHT, families, orphans, subagents_of, untaught
+from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
+from ..intake.selection import find, only_session
+from ..model import RedactionLevel, Session
+from ..redact import Redaction, UserRules
+from ..site.transaction import keep_private
+from ..sources.registry import SOURCES
 from . import console
-
-if TYPE_CHECKING:
-    from ..intake.door import Door
-    from ..intake.shelf import Item, Shelf
-    from ..model import Session
-    from ..redact import Level, Redaction, UserRules
 
 
 @dataclass
@@ -22,16 +25,25 @@ class Run:
     paths: list[Path] = field(default_factory=list)
     env: str | None = None
     demo: bool = False
-    level: "Level | None" = None
-    rules: "UserRules | None" = None
+    level: RedactionLevel | None = None
+    rule_file: UserRules | None = None
+    secrets: list[str] = field(default_factory=list)
     failed: bool = False
+    read_sidecar: bool = False  # some session that was loaded had been redacted before
     _demo_home: Path | None = None
 
     @property
-    def redaction(self) -> "Redaction":
-        from ..redact import Redaction
+    def redaction(self) -> Redaction:
+        return Redaction(self.level or "all", self.rule_file).with_words(self.secrets)
 
-        return Redaction(self.level or "all", self.rules)
+    @property
+    def rules(self) -> UserRules | None:
+        return self.redaction.rules
+
+    def guard_output(self, is_default: bool) -> None:
+        """A folder that the user named may be a share, and follows the umask. A default folder is private."""
+        if is_default:
+            keep_private()
 
     def store_paths(self) -> list[Path]:
         if not self.demo:
@@ -49,90 +61,87 @@ class Run:
             write_demo(self._demo_home)
         return [self._demo_home]
 
-    def open_shelf(self, skip: Path | None = None) -> "Shelf":
-        from ..intake.shelf import open_shelf
-
-        shelf = open_shelf(self.store_paths(), self.env, skip)
-        for item in shelf.items if self.demo else ():
-            for copy in item.copies:
+    def open_inventory(self, skip: Path | None = None) -> Inventory:
+        inventory = open_inventory(self.store_paths(), self.env, skip)
+        for ref in inventory.refs if self.demo else ():
+            for copy in ref.copies:
                 copy.head.demo = True
-        return shelf
+        return inventory
 
-    def open_stores(self) -> "Shelf":
+    def open_stores(self) -> Inventory:
         """For a command that can do nothing without a store."""
-        shelf = self.open_shelf()
-        if not shelf.stores:
-            self.no_store(shelf)
-        return shelf
+        inventory = self.open_inventory()
+        if not inventory.stores:
+            self.no_store(inventory)
+        return inventory
 
-    def find(self, *names: str, subagents: bool = False) -> "tuple[list[Item], Door]":
-        """Prepared items for SESSION arguments (ids, prefixes, "latest" or paths), and their relatives' secrets."""
-        from ..intake.door import Door
-        from ..intake.selection import find, only_session
-        from ..intake.shelf import open_shelf, prepare, subagents_of
+    def load(self, *names: str, subagents: bool = False, redaction: Redaction | None = None) -> list[Session]:
+        """The sessions that SESSION arguments name, then any subagents, masked with one table of labels."""
+        from ..intake.load import load
 
-        usual = None
-        found, known = [], Door(self.redaction)
-        for name in names:
-            if _is_path(name):
-                shelf = open_shelf([Path(name)])
-                if not shelf.stores:
-                    self.no_store(shelf)
-                item = only_session(shelf, name)
-            else:
-                shelf = usual = usual or self.open_stores()
-                try:
-                    item = find(shelf.items, name)
-                except TracefolioError:
-                    self.report(shelf)
-                    self._point_to_other_env(name)
-                    raise
-            wanted = [item, *(subagents_of([item], shelf.items) if subagents else ())]
-            ready = prepare(shelf, wanted)
-            # Trouble in other stores is worth a word, but it is not what was asked for.
-            self.report(shelf, fail=len(ready) < len(wanted) or any(s.named and not s.stores for s in shelf.searches))
-            if not ready or ready[0].key != item.key:
-                raise click.exceptions.Exit(1)
-            found += ready
-            self._ask_relatives(known, ready, shelf, by_path=shelf is not usual)
-        return found, known
-
-    def _ask_relatives(self, known: "Door", asked: "list[Item]", shelf: "Shelf", by_path: bool) -> None:
-        from ..intake.door import UNASKED
-        from ..intake.lineage import relatives_of
-        from ..intake.shelf import is_firsthand, prepare
-
-        head, keys = asked[0].head, {item.key for item in asked}
-        shelves = [shelf]
-        if by_path and head.kind == "subagent" and self.level != "none" and all(map(is_firsthand, asked[0].copies)):
-            shelves.append(self.open_shelf())  # its log alone leads to no parent
-            if not any(item.head.id == head.parent for item in shelves[-1].items):
-                self.warn(f"the parent session is in no store that was found; name that with --db. {UNASKED}")
-        for each in shelves:
-            relatives = [item for item in relatives_of(asked[0], each.items) if item.key not in keys]
-            for error in known.consult(prepare(each, relatives)):
-                self.warn(error)
-
-    def read(self, *names: str) -> "list[Session]":
-        """The named sessions, redacted together so that they share one table of labels."""
-        from ..intake.door import Door
-
-        items, known = self.find(*names)
-        sessions = Door(self.redaction, known).read_items(items)
-        self.warn_of_oddities(sessions)
-        return sessions
-
-    def warn_of_oddities(self, sessions: "Iterable[Session]") -> None:
-        from ..analysis.oddities import oddities
-
-        for warning in filter(None, map(oddities, sessions)):
+        usual = cache(self.open_stores)
+        members: dict[str, SessionRef] = {}
+        named, below = [], []
+        for position, name in enumerate(names):
+            ref, family = self._find_by_path(name) if _is_path(name) else self._find_by_id(name, usual())
+            # Two files may hold different states of one session, and are then loaded as two.
+            suffix = f"-{position}" if position and any(map(_is_path, names)) else ""
+            members |= {each.key + suffix: replace(each, key=each.key + suffix) for each in family}
+            named.append(ref.key + suffix)
+            below += [each.key + suffix for each in subagents_of([ref], family) if subagents]
+            self.read_sidecar |= not all(map(is_firsthand, ref.copies))
+            if self.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
+                self.warn(untaught([ref])[0])
+        wanted, sessions = dict.fromkeys(named + below), {}
+        for member in load(list(members.values()), redaction or self.redaction, wanted, one_page=True):
+            for problem in member.problems.values():
+                if member.ref.key in named and not member.copies:
+                    raise StoreError(problem)
+                self.error(problem) if member.ref.key in wanted else self.warn(f"{problem}. {UNTAUGHT}")
+            if member.copies:
+                sessions[member.ref.key] = member.session
+        for warning in filter(None, map(oddities, sessions.values())):
             self.warn(warning)
+        return [sessions[key] for key in named + below if key in sessions]
+
+    def _find_by_id(self, name: str, inventory: Inventory) -> tuple[SessionRef, list[SessionRef]]:
+        try:
+            ref = find(inventory.refs, name)
+        except TracefolioError:
+            self.report(inventory)
+            self._point_to_other_env(name)
+            raise
+        return ref, self._prepared_family(ref, inventory)
+
+    def _find_by_path(self, name: str) -> tuple[SessionRef, list[SessionRef]]:
+        inventory = open_inventory([Path(name)])
+        if not inventory.stores:
+            self.no_store(inventory)
+        ref = only_session(inventory, name)
+        family = self._prepared_family(ref, inventory)
+        places = self.paths or [place.path for place in usual_places(self.env)]
+        in_a_store = any(Path(name).resolve().is_relative_to(place.resolve()) for place in places)
+        # One log leads neither to its parent nor to its forks, so they are looked for in the stores.
+        if (in_a_store or orphans(family)) and self.level != "none" and all(map(is_firsthand, ref.copies)):
+            stores, known = self.open_inventory(), {each.key for each in family}
+            others = [each for each in stores.refs if each.key not in known]
+            family += prepare(stores, [each for each in families(family + others)[ref.key] if each.key not in known])
+        return ref, family
+
+    def _prepared_family(self, ref: SessionRef, inventory: Inventory) -> list[SessionRef]:
+        family = families(inventory.refs)[ref.key]
+        ready = prepare(inventory, family)
+        # Trouble in other stores is worth a warning, but it is not what was asked for.
+        self.report(inventory, len(ready) < len(family) or any(s.named and not s.stores for s in inventory.searches))
+        if not any(each.key == ref.key for each in ready):
+            raise click.exceptions.Exit(1)
+        return ready
 
     def safe(self, text: str) -> str:
         """A message or a path of this machine, fit to print."""
-        from ..redact import Redactor
+        from ..redact.masker import mask_text
 
-        return Redactor(self.redaction).text(console.without_home(text))
+        return mask_text(console.without_home(text), self.redaction)
 
     def warn(self, text: str) -> None:
         console.say(f"Warning: {self.safe(text)}")
@@ -141,16 +150,14 @@ class Run:
         self.failed = True
         console.say(f"Error: {self.safe(text)}")
 
-    def report(self, shelf: "Shelf", fail: bool = True) -> None:
-        for error in dict.fromkeys(shelf.errors):
+    def report(self, inventory: Inventory, fail: bool = True) -> None:
+        for error in dict.fromkeys(inventory.errors):
             (self.error if fail else self.warn)(error)
-        shelf.errors.clear()
+        inventory.errors.clear()
 
-    def no_store(self, shelf: "Shelf") -> NoReturn:
-        from ..sources.registry import SOURCES
-
-        self.report(shelf)
-        if tried := [search.place for search in shelf.searches if not search.named]:
+    def no_store(self, inventory: Inventory) -> NoReturn:
+        self.report(inventory)
+        if tried := [search.place for search in inventory.searches if not search.named]:
             self.error("no session store found. Looked in:")
             for place in tried:
                 console.say(f"  {self.safe(str(place.path))}")
@@ -161,12 +168,9 @@ class Run:
         raise click.exceptions.Exit(1)
 
     def _point_to_other_env(self, name: str) -> None:
-        from ..intake.discovery import usual_places
-        from ..intake.shelf import open_shelf
-
         if self.env and not self.paths:
             for env in sorted({place.env for place in usual_places()} - {"", self.env}):
-                if any(item.head.id.startswith(name) for item in open_shelf([], env).items):
+                if any(ref.head.id.startswith(name) for ref in open_inventory([], env).refs):
                     console.say(f"It is not in {self.env} but in {env}: try --env {env}.")
 
 

@@ -38,7 +38,7 @@ def dump(run: Run, session: str, roles: list[str], out: Path | None) -> None:
     from ..render.terminal import DUMP_MARK, dump_text
     from ..site.single_file import write_own
 
-    (read,) = run.read(session)
+    (read,) = run.load(session)
     if out is None:
         print_spans(dump_text(read, roles))
         return

@@ -28,7 +28,7 @@ def _round_range(_context: click.Context, _parameter: click.Parameter, value: st
 
 @click.command(epilog=example("export latest --open", "export ses_4f2a --rounds 3-5 --out ticket"))
 @session_argument()
-@click.option("--out", type=PATH, default="tmp", metavar="DIR", help="Where to write. Default: tmp.")
+@click.option("--out", type=PATH, metavar="DIR", help="Where to write. Default: tmp.")
 @click.option("--rounds", metavar="3-5", callback=_round_range, help="Only these rounds, marked as an excerpt.")
 @open_option
 @page_options
@@ -38,7 +38,7 @@ def _round_range(_context: click.Context, _parameter: click.Parameter, value: st
 def export(
     run: Run,
     session: str,
-    out: Path,
+    out: Path | None,
     rounds: tuple[int, int] | None,
     open_it: bool,
     documents: bool | None,
@@ -52,16 +52,14 @@ def export(
     the path of a log.
     """
     from ..site.export import export_session
-    from ..site.settings import Wishes, settle
+    from ..site.settings import Overrides, resolve
 
-    settings = settle(Wishes(run.level, run.rules, documents, language, zone, theme), {})
-    done = export_session(*run.find(session, subagents=True), out, settings, rounds)
+    settings = resolve(Overrides(run.level, run.rules, documents, language, zone, theme))
+    run.guard_output(is_default=out is None)
+    done = export_session(run.load(session, subagents=True), out or Path("tmp"), settings, rounds)
     sessions = [done.session, *done.subagents]
-    run.warn_of_oddities(sessions)
     for warning in done.warnings:
         run.warn(warning)
-    for error in done.errors:
-        run.error(error)
     console.say_masked(
         sum((Counter(each.masked) for each in sessions), Counter()), sum(s.uninspected for s in sessions)
     )

@@ -31,7 +31,7 @@ def injections(run: Run, session: str, grep: str, as_json: bool) -> None:
     from ..render.terminal import injection_text
     from ..sources.registry import SOURCES
 
-    (read,) = run.read(session)
+    (read,) = run.load(session)
     every = injections_of(read)
     shown = [one for one in every if any(holds(t, grep) for t in (one.part.text, one.part.origin, one.part.label))]
     for found in shown:

@@ -1,15 +1,13 @@
 """`list`: the sessions in the stores."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+from ..intake.load import load_heads
+from ..intake.selection import Filters, select
+from ..site.catalogue import head_entry
 from . import console
 from .context import Run, pass_run
 from .options import example, filter_options, json_option, store_options
-
-if TYPE_CHECKING:
-    from ..intake.selection import Filters
 
 
 @click.command("list", epilog=example("list --dir shop --limit 10", "--env dev list --json"))
@@ -17,15 +15,11 @@ if TYPE_CHECKING:
 @json_option
 @store_options
 @pass_run
-def listing(run: Run, filters: "Filters", as_json: bool) -> None:
+def listing(run: Run, filters: Filters, as_json: bool) -> None:
     """List sessions, newest first."""
-    from ..intake.door import read_head
-    from ..intake.selection import select
-    from ..site.catalogue import head_entry
-
-    shelf = run.open_stores()
-    items = select(shelf, filters, run.redaction)
-    entries = (head_entry(read_head(item, run.redaction), None) for item in items)
+    inventory = run.open_stores()
+    refs = select(inventory, filters, run.redaction)
+    entries = (head_entry(head, None) for head in load_heads(inventory, refs, run.redaction))
     if as_json:
         for entry in entries:
             console.print_json(entry)
@@ -35,6 +29,6 @@ def listing(run: Run, filters: "Filters", as_json: bool) -> None:
             for e in entries
         )
         console.print_table(("Id", "Started", "Source", "Kind", "Title", "Folder"), rows, ("Title", "Folder"))
-    run.report(shelf)
-    if not items:
-        console.say("No session passes the filters." if shelf.items else "The stores hold no sessions.")
+    run.report(inventory)
+    if not refs:
+        console.say("No session passes the filters." if inventory.refs else "The stores hold no sessions.")

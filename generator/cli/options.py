@@ -11,7 +11,11 @@ from typing import Any, TypeVar
 import click
 
 from ..errors import TracefolioError
+from ..intake.selection import Filters
 from ..render.theme_files import LANGUAGES
+from ..site.settings import zone_named
+from ..site.transaction import keep_private
+from ..sources.registry import SOURCES
 from .context import Run
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,16 +36,21 @@ def _stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
     """Store options may stand before or after the command, so they gather on the run."""
     run = context.ensure_object(Run)
-    if not value or (context.resilient_parsing and parameter.name == "rules" and not value.is_file()):
+    if not value or (context.resilient_parsing and parameter.name == "rule_file" and not value.is_file()):
         return
     if parameter.name == "paths":
         run.paths += value
-    elif parameter.name == "rules":
-        from ..redact import read_rules
+    elif parameter.name in ("rule_file", "secrets"):
+        from ..redact.rule_files import read_rules, read_secrets
 
-        run.rules = read_rules(value)
+        if parameter.name == "rule_file":
+            run.rule_file = read_rules(value)
+        else:
+            run.secrets += [secret for path in value for secret in read_secrets(path)]
     else:
         setattr(run, str(parameter.name), value)
+    if run.level == "none":
+        keep_private()
 
 
 def _store_option(*names: str, **settings: Any) -> Callable[[F], F]:
@@ -67,7 +76,15 @@ def store_options(command: F) -> F:
             help="What to mask. Default: all, which is secrets and personal data.",
         ),
         _store_option(
-            "--redact-rules", "rules", type=PATH, metavar="FILE", help="Your own words and patterns, in TOML."
+            "--redact-rules", "rule_file", type=PATH, metavar="FILE", help="Your own words and patterns, in TOML."
+        ),
+        _store_option(
+            "--secrets-from",
+            "secrets",
+            type=PATH,
+            multiple=True,
+            metavar="FILE",
+            help="Also mask the values of this .env file, or its lines.",
         ),
     )(command)
 
@@ -85,11 +102,8 @@ def _moment(_context: click.Context, parameter: click.Parameter, value: str | No
 
 
 def _sources(_context: click.Context, _parameter: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
-    if names:
-        from ..sources.registry import SOURCES
-
-        if not SOURCES.keys() >= set(names):
-            raise click.BadParameter(f"choose from {', '.join(SOURCES)}")
+    if not SOURCES.keys() >= set(names):
+        raise click.BadParameter(f"choose from {', '.join(SOURCES)}")
     return names
 
 
@@ -99,8 +113,6 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_filters(*arguments: Any, **options: Any) -> None:
-            from ..intake.selection import Filters
-
             names = ("directory", "sources", "since", "until", "grep", "sessions", "limit")
             command(*arguments, filters=Filters(*[options.pop(name) for name in names]), **options)
 
@@ -129,8 +141,6 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
 
 def _zone(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
     if name:
-        from ..site.settings import zone_named
-
         try:
             zone_named(name)
         except TracefolioError as error:

@@ -25,7 +25,7 @@ def reasoning(run: Run, session: str, grep: str, as_json: bool) -> None:
     from ..model import Reasoning, nested_parts
     from ..render.terminal import reasoning_text
 
-    (read,) = run.read(session)
+    (read,) = run.load(session)
     every = [
         (round_.number, message, part.text)
         for round_ in split_rounds(read)

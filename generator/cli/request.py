@@ -23,7 +23,7 @@ def request(run: Run, session: str, call: int | None) -> None:
     """
     from ..sources.registry import READERS, reader_of
 
-    (read,) = run.read(session)
+    (read,) = run.load(session)
     reader = reader_of(read.source)
     if reader is None or reader.requests is None:
         able = ", ".join(source.title for each in READERS if each.requests for source in each.sources)

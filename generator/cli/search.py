@@ -34,14 +34,14 @@ def search(run: Run, text: str, filters: "Filters", as_json: bool) -> None:
 
     if not text.strip():
         raise click.BadParameter("give some text to look for", param_hint="TEXT")
-    shelf = run.open_stores()
-    items = select(shelf, replace(filters, limit=0), run.redaction)
+    inventory = run.open_stores()
+    items = select(inventory, replace(filters, limit=0), run.redaction)
     show = _print_records if as_json else _print_group if sys.stdout.isatty() else _print_lines
     count = 0
-    for _, session in islice(sessions_holding(shelf, items, text, run.redaction), filters.limit or None):
+    for _, session in islice(sessions_holding(inventory, items, text, run.redaction), filters.limit or None):
         show(session, hits_in(session, text), text)
         count += 1
-    run.report(shelf)
+    run.report(inventory)
     if count and count == filters.limit:
         console.say(f"Stopped after {console.plural(count, 'session')}.")
     else:

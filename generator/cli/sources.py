@@ -2,17 +2,19 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
 from ..errors import describe
+from ..intake.inventory import Inventory, by_store
+from ..redact.masker import mask_text
+from ..sources.registry import SOURCES
 from . import console
 from .context import Run, pass_run
 from .options import example, json_option, store_options
-
-if TYPE_CHECKING:
-    from ..intake.shelf import Shelf
+from .strays import stray_lines
 
 
 @click.command(epilog=example("sources", "sources --schema --db sessions.db"))
@@ -25,13 +27,11 @@ def sources(run: Run, schema: bool, as_json: bool) -> None:
 
     Also points out sessions that DeepWorks has in another environment but not in prod.
     """
-    from .strays import stray_lines
-
-    shelf = run.open_stores() if schema else run.open_shelf()
+    inventory = run.open_stores() if schema else run.open_inventory()
     if schema:
-        _print_records(list(_schemas(run, shelf)), as_json, ("source", "store", "name", "keys"), ("name", "keys"))
+        _print_records(list(_schemas(run, inventory)), as_json, ("source", "store", "name", "keys"), ("name", "keys"))
     else:
-        places = sorted(_places(run, shelf), key=lambda place: place["sessions"] is None)
+        places = sorted(_places(run, inventory), key=lambda place: place["sessions"] is None)
         # On a terminal these long paths go below the table, which would break them up.
         tried = [place for place in places if place["state"] == "not found" and sys.stdout.isatty() and not as_json]
         listed = [place for place in places if place not in tried]
@@ -40,10 +40,10 @@ def sources(run: Run, schema: bool, as_json: bool) -> None:
             if not position:
                 click.echo("\nNothing found in:" if listed else "Nothing found in:")
             click.echo(console.one_line(f"  {place['source'] + ' ' + place['store']:<15} {place['path']}"))
-        _explain_absences(shelf)
-        for line in stray_lines(run, shelf):
+        _explain_absences(inventory)
+        for line in stray_lines(run, inventory):
             click.echo(console.one_line(line), err=as_json)
-    run.report(shelf)
+    run.report(inventory)
 
 
 def _print_records(records: list[dict[str, Any]], as_json: bool, names: tuple[str, ...], wide: tuple[str, ...]) -> None:
@@ -60,13 +60,11 @@ def _cell(value: object) -> str:
     return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
 
 
-def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
-    from ..intake.shelf import by_store
-
-    counts = {id(store): sum(not each.head.revision for each in listed) for store, listed in by_store(shelf.items)}
-    troubled = set(map(id, shelf.troubled))
-    read = {store.path.resolve() for store in shelf.stores}
-    for search in shelf.searches:
+def _places(run: Run, inventory: Inventory) -> Iterator[dict[str, Any]]:
+    counts = {id(store): sum(not each.head.revision for each in listed) for store, listed in by_store(inventory.refs)}
+    troubled = set(map(id, inventory.troubled))
+    read = {store.path.resolve() for store in inventory.stores}
+    for search in inventory.searches:
         place = search.place
         rows: list[tuple[str, str, str, int | None, object]] = [
             (s.source, s.label, "damaged" if id(s) in troubled else "found", counts.get(id(s), 0), s.path)
@@ -82,29 +80,25 @@ def _places(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
             yield safe | {"state": state, "sessions": count}
 
 
-def _explain_absences(shelf: "Shelf") -> None:
-    from ..sources.registry import SOURCES
-
+def _explain_absences(inventory: Inventory) -> None:
     # A source with environments needs no hint: `stray_lines` looks into all of them.
-    expected = [search.place.source for search in shelf.searches if not search.place.env]
-    expected += [store.source for search in shelf.searches if search.named for store in search.stores]
-    present = {item.head.source for item in shelf.items}
+    expected = [search.place.source for search in inventory.searches if not search.place.env]
+    expected += [store.source for search in inventory.searches if search.named for store in search.stores]
+    present = {ref.head.source for ref in inventory.refs}
     for source in SOURCES.values():
         if source.when_missing and source.name in expected and source.name not in present:
             console.say(f"No session of {source.title}. {source.when_missing}")
 
 
-def _schemas(run: Run, shelf: "Shelf") -> Iterator[dict[str, Any]]:
+def _schemas(run: Run, inventory: Inventory) -> Iterator[dict[str, Any]]:
     """A key's name can be data, such as an address in a map of users, so names are redacted like any text."""
-    from ..intake.door import Door
-
-    door = Door(run.redaction)
-    for store in shelf.stores:
+    masked = partial(mask_text, redaction=run.redaction)
+    for store in inventory.stores:
         try:
             schema = store.schema()
         except Exception as error:  # one store never stops the others
-            shelf.errors.append(f"{store.path}: {describe(error)}")
+            inventory.errors.append(f"{store.path}: {describe(error)}")
             continue
         for name, keys in schema.items():
-            names = [door.text(key) for key in (sorted(keys) if isinstance(keys, set) else keys)]
-            yield {"source": store.source, "store": door.text(store.label), "name": door.text(name), "keys": names}
+            names = [masked(key) for key in (sorted(keys) if isinstance(keys, set) else keys)]
+            yield {"source": store.source, "store": masked(store.label), "name": masked(name), "keys": names}

@@ -3,32 +3,32 @@
 from collections.abc import Iterator
 
 from ..intake.discovery import usual_places
-from ..intake.door import read_head
-from ..intake.shelf import Item, Shelf, open_shelf
+from ..intake.inventory import Inventory, SessionRef, open_inventory
+from ..intake.load import load_heads
 from . import console
 from .context import Run
 
 _STRAYS_NAMED = 10
 
 
-def stray_lines(run: Run, shelf: Shelf) -> Iterator[str]:
+def stray_lines(run: Run, inventory: Inventory) -> Iterator[str]:
     if run.paths or run.demo:
         return
-    envs = {search.place.env for search in shelf.searches} - {""}
+    envs = {search.place.env for search in inventory.searches} - {""}
     if run.env:  # the other environments have not been opened yet
         envs = {"prod", run.env} if run.env != "prod" else {place.env for place in usual_places()} - {""}
-    held = {env: _held_in(shelf if run.env in (None, env) else open_shelf([], env), env) for env in sorted(envs)}
-    in_prod = {item.key for item in held.pop("prod", [])}
-    for env, items in held.items():
-        if strays := [item for item in items if item.key not in in_prod]:
+    inventories = {env: inventory if run.env in (None, env) else open_inventory([], env) for env in sorted(envs)}
+    held = {env: _held_in(inventories[env], env) for env in inventories}
+    in_prod = {ref.key for ref in held.pop("prod", [])}
+    for env, refs in held.items():
+        if strays := [ref for ref in refs if ref.key not in in_prod]:
             yield f"In DeepWorks {env} but not in prod (use --env {env}): {console.plural(len(strays), 'session')}"
-            for item in strays[:_STRAYS_NAMED]:
-                head = read_head(item, run.redaction)
+            for head in load_heads(inventories[env], strays[:_STRAYS_NAMED], run.redaction):
                 yield f"  {head.id}  {head.title}"
             if len(strays) > _STRAYS_NAMED:
                 yield f"  and older ones: see `tracefolio --env {env} list`"
 
 
-def _held_in(shelf: Shelf, env: str) -> list[Item]:
-    stores = {id(store) for search in shelf.searches if search.place.env == env for store in search.stores}
-    return [item for item in shelf.items if any(id(copy.store) in stores for copy in item.copies)]
+def _held_in(inventory: Inventory, env: str) -> list[SessionRef]:
+    stores = {id(store) for search in inventory.searches if search.place.env == env for store in search.stores}
+    return [ref for ref in inventory.refs if any(id(copy.store) in stores for copy in ref.copies)]

@@ -15,7 +15,7 @@ _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
 
 @dataclass(slots=True)
-class Search:
+class SearchedPlace:
     """What one place turned out to hold."""
 
     place: Place
@@ -30,10 +30,10 @@ def usual_places(env: str | None = None) -> list[Place]:
     return [place for place in places if env is None or place.env == env]
 
 
-def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> list[Search]:
+def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> list[SearchedPlace]:
     """Search the named paths, or else the usual places. `skip` is the site being built, which is not its own input."""
-    searches = [Search(Place("", path), named=True) for path in paths]
-    searches = searches or [Search(place, named=False) for place in usual_places(env)]
+    searches = [SearchedPlace(Place("", path), named=True) for path in paths]
+    searches = searches or [SearchedPlace(place, named=False) for place in usual_places(env)]
     seen: set[tuple[Path, type]] = set()
     skipped = skip.resolve() if skip else None
     for search in searches:
@@ -53,7 +53,7 @@ def _why_nothing(path: Path) -> str:
     return "no session store in this folder" if path.is_dir() else "not a session store that Tracefolio knows"
 
 
-def _stores_under(search: Search, skipped: Path | None) -> Iterator[Store]:
+def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store]:
     pending = [search.place.path]
     while pending:
         path = pending.pop()

@@ -9,9 +9,8 @@ from ..errors import StoreError, TracefolioError, describe
 from ..model import Session
 from ..redact import Redaction
 from ..sources.needle import Needle
-from .door import Door
-from .lineage import descents, lineage_name, lineages
-from .shelf import Item, Shelf, by_store, prepare, subagents_of
+from .families import families, subagents_of
+from .inventory import Inventory, SessionRef, by_store, prepare
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,88 +24,88 @@ class Filters:
     limit: int = 0
 
 
-def find(items: list[Item], name: str) -> Item:
+def find(refs: list[SessionRef], name: str) -> SessionRef:
     """By id, by a unique prefix of one, by key, or "latest"."""
-    if name == "latest" and items:
-        return next((item for item in items if item.head.kind in ("main", "fork")), items[0])
-    matches = [item for item in items if name in (item.head.id, item.key)]
-    matches = matches or [item for item in items if name and item.head.id.startswith(name)]
+    if name == "latest" and refs:
+        return next((ref for ref in refs if ref.head.kind in ("main", "fork")), refs[0])
+    matches = [ref for ref in refs if name in (ref.head.id, ref.key)]
+    matches = matches or [ref for ref in refs if name and ref.head.id.startswith(name)]
     if not matches:
         raise TracefolioError(f"no session {name}; `tracefolio list` shows the ids")
     if len(matches) > 1:
-        ids = [item.head.id for item in matches]
-        shown = ids if len(set(ids)) == len(ids) else [f"{item.key} ({item.head.source})" for item in matches]
+        ids = [ref.head.id for ref in matches]
+        shown = ids if len(set(ids)) == len(ids) else [f"{ref.key} ({ref.head.source})" for ref in matches]
         more = ", ..." if len(shown) > 5 else ""
         raise TracefolioError(f"{name} could be any of {len(shown)} sessions: {', '.join(shown[:5])}{more}")
     return matches[0]
 
 
-def only_session(shelf: Shelf, path: str) -> Item:
+def only_session(inventory: Inventory, path: str) -> SessionRef:
     """The session of a log that was named by its path. Its subagents may be listed with it."""
-    ids = {item.head.id for item in shelf.items}
-    tops = [item for item in shelf.items if item.head.kind != "subagent" or item.head.parent not in ids]
+    ids = {ref.head.id for ref in inventory.refs}
+    tops = [ref for ref in inventory.refs if ref.head.kind != "subagent" or ref.head.parent not in ids]
     if len(tops) != 1:
         cause = f"holds {len(tops)} sessions; give it as --db, and name one" if tops else "holds no session"
-        raise TracefolioError(shelf.errors[0] if shelf.errors and not tops else f"{path} {cause}")
+        raise TracefolioError(inventory.errors[0] if inventory.errors and not tops else f"{path} {cause}")
     return tops[0]
 
 
-def select(shelf: Shelf, filters: Filters, redaction: Redaction) -> list[Item]:
-    """Newest first. Sessions are read only for the text filter. What cannot be found or read goes to `shelf.errors`."""
-    items = _named(shelf, filters.sessions) if filters.sessions else shelf.items
-    items = [item for item in items if _passes(item.head, filters)]
+def select(inventory: Inventory, filters: Filters, redaction: Redaction) -> list[SessionRef]:
+    """Newest first. Sessions are read only for the text filter. Problems go to `inventory.errors`."""
+    refs = _named(inventory, filters.sessions) if filters.sessions else inventory.refs
+    refs = [ref for ref in refs if _passes(ref.head, filters)]
     if filters.grep:
-        holding = []
-        for item, _ in sessions_holding(shelf, items, filters.grep, redaction):
-            holding.append(item)
-            if len(holding) == filters.limit:
-                break
-        return holding
-    return items[: filters.limit or None]
+        holding = {ref.key for ref, _ in sessions_holding(inventory, refs, filters.grep, redaction, filters.limit)}
+        refs = [ref for ref in refs if ref.key in holding]
+    return refs[: filters.limit or None]
 
 
 def sessions_holding(
-    shelf: Shelf, items: list[Item], text: str, redaction: Redaction
-) -> Iterator[tuple[Item, Session]]:
-    """The sessions whose redacted content holds the text, in any case, read one at a time."""
-    by_key, lineage_of = {item.key: item for item in shelf.items}, lineages(descents(shelf.items))
-    known: dict[str, Door] = {}  # the secrets of each lineage, by its name
-    for item in _candidates(shelf, prepare(shelf, items), text):
-        name = lineage_name(lineage_of, item.key)
-        if name and name not in known:
-            known[name] = Door(redaction)
-            shelf.errors += known[name].consult(prepare(shelf, [by_key[key] for key in lineage_of[name]]))
-        try:
-            (session,) = Door(redaction, known.get(name)).read_items([item])
-        except StoreError as error:
-            shelf.errors.append(str(error))
-            continue
-        if any(holds(content, text) for content in session_texts(session)):
-            yield item, session
+    inventory: Inventory, refs: list[SessionRef], text: str, redaction: Redaction, limit: int = 0
+) -> Iterator[tuple[SessionRef, Session]]:
+    """The sessions whose redacted content holds the text, in any case. Those of one family come together.
+
+    With a limit, it stops once the newest `limit` of them have been among those that it gave.
+    """
+    from .load import load
+
+    candidates, family_of = _candidates(inventory, prepare(inventory, refs), text), families(inventory.refs)
+    wanted, read, holding, count = {ref.key for ref in candidates}, set(), set(), 0
+    for ref in candidates:
+        if id(family := family_of[ref.key]) not in read:
+            read.add(id(family))
+            for member in load(prepare(inventory, family), redaction, wanted):
+                inventory.errors += member.problems.values()
+                session = member.session if member.copies else None
+                if session and any(holds(content, text) for content in session_texts(session)):
+                    holding.add(member.ref.key)
+                    yield member.ref, session
+        if (count := count + (ref.key in holding)) == limit > 0:
+            return
 
 
-def _candidates(shelf: Shelf, items: list[Item], text: str) -> list[Item]:
+def _candidates(inventory: Inventory, refs: list[SessionRef], text: str) -> list[SessionRef]:
     if holds(text, "masked"):  # labels are not in the store
-        return items
+        return refs
     needle = Needle(text)
     possible: set[int] = set()
-    for store, listings in by_store(items):
+    for store, listings in by_store(refs):
         try:
             possible.update(map(id, store.may_hold(listings, needle)))
         except (OSError, StoreError) as error:
-            shelf.errors.append(f"{store.path}: {describe(error)}")
-    return [item for item in items if holds(item.head.title, text) or not possible.isdisjoint(map(id, item.copies))]
+            inventory.errors.append(f"{store.path}: {describe(error)}")
+    return [ref for ref in refs if holds(ref.head.title, text) or not possible.isdisjoint(map(id, ref.copies))]
 
 
-def _named(shelf: Shelf, names: tuple[str, ...]) -> list[Item]:
+def _named(inventory: Inventory, names: tuple[str, ...]) -> list[SessionRef]:
     found = []
     for name in names:
         try:
-            found.append(find(shelf.items, name))
+            found.append(find(inventory.refs, name))
         except TracefolioError as error:
-            shelf.errors.append(str(error))
-    keys = {item.key for item in (*found, *subagents_of(found, shelf.items))}
-    return [item for item in shelf.items if item.key in keys]
+            inventory.errors.append(str(error))
+    keys = {ref.key for ref in (*found, *subagents_of(found, inventory.refs))}
+    return [ref for ref in inventory.refs if ref.key in keys]
 
 
 def _passes(head: Session, filters: Filters) -> bool:

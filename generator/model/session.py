@@ -5,7 +5,7 @@ from typing import Literal
 
 from .history import Revision
 from .messages import File, Json, Message
-from .sharing import Excerpt
+from .sharing import Excerpt, Sharing
 
 SessionKind = Literal["main", "subagent", "fork", "scheduled"]
 RedactionLevel = Literal["all", "secrets", "none"]
@@ -36,6 +36,8 @@ class Session:
     masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
     uninspected: int = 0  # images and documents that redaction could not look into
     excerpt: Excerpt | None = None
+    sharing: Sharing | None = None  # the sender's title, notes and cuts
+    parent_absent: bool = False  # a fork that stands alone, so what it inherited counts as its own
     gone: bool = False  # no longer in its store
     revision: int = 0  # above 0, an earlier or diverged state that the site keeps
     revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state

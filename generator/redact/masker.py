@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from ..model import MASK_LABEL
 from .escapes import plain
-from .learnt import Learnt
+from .known import KnownSecrets
 from .matching import Batch, Find, Near, decode, encode
-from .personal import PERSONAL_KINDS
 from .scanner import Finds, scanner_for
 from .settings import Redaction
 from .user_rules import user_scanner
@@ -32,19 +31,12 @@ class Edit(NamedTuple):
 History = dict[int, list[list[Edit]]]  # by the index of the text: its edits, round by round
 
 
-class Masker:
-    def __init__(self, redaction: Redaction, known: "Masker | None" = None) -> None:
-        self._level = redaction.level
-        self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
-        self._user = user_scanner(redaction.rules) if redaction.rules else None
-        self._learnt = Learnt()
-        self._known = known._learnt if known else Learnt()  # shared, so that it is compiled once
+class MaskLabels:
+    """One label for each value, numbered within its kind."""
+
+    def __init__(self) -> None:
         self._labels: dict[bytes, bytes] = {}
         self._numbers: Counter[str] = Counter()
-
-    @property
-    def has_built_in_rules(self) -> bool:
-        return self._scanner is not None
 
     def reserve(self, labels: Iterable[tuple[str, str]]) -> None:
         """Makes new labels number on from these."""
@@ -52,33 +44,32 @@ class Masker:
             if self._numbers[kind] < int(number) < _HIGHEST_NUMBER:
                 self._numbers[kind] = int(number)
 
-    def give_up(self, labels: set[tuple[str, str]]) -> None:
-        """Text that was redacted elsewhere may use these labels for other values, so they are not put in again."""
-        taken = {f"[masked-{kind}-{number}]".encode() for kind, number in labels}
-        self._labels = {value: label for value, label in self._labels.items() if label not in taken}
-
-    @property
-    def has_secrets(self) -> bool:
-        return any(chain(self._learnt.secrets(), self._known.secrets()))
-
-    def learn(self, values: Iterable[tuple[str, str]]) -> None:
-        for kind, value in values:
-            if self._level == "all" or (self._level == "secrets" and kind not in PERSONAL_KINDS):
-                self._learnt.learn(encode(value), kind, plain(encode(value)))
-
-    def learn_from(self, other: "Masker") -> None:
-        self._learnt.adopt(other._learnt)
-
-    def label(self, kind: str, value: bytes) -> bytes:
+    def of(self, kind: str, value: bytes) -> bytes:
         if value not in self._labels:
             self._numbers[kind] += 1
             self._labels[value] = f"[masked-{kind}-{self._numbers[kind]}]".encode()
         return self._labels[value]
 
-    def text(self, text: str) -> str:
-        self.reserve(MASK_LABEL.findall(text))
-        texts = [encode(text)]
-        return decode(texts[0]) if self.mask(texts, {}, int) else text
+
+def mask_text(text: str, redaction: Redaction, known: KnownSecrets | None = None) -> str:
+    """For text outside any session, such as an error message."""
+    masker, texts = Masker(redaction, known), [encode(text)]
+    masker.labels.reserve(MASK_LABEL.findall(text))
+    return decode(texts[0]) if redaction.scans and masker.mask(texts, {}, int) else text
+
+
+class Masker:
+    def __init__(self, redaction: Redaction, known: KnownSecrets | None = None) -> None:
+        """`known` holds what relatives have shown to be secret."""
+        self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
+        self._user = user_scanner(redaction.rules) if redaction.rules else None
+        self.found = KnownSecrets()
+        self._known = known or KnownSecrets()  # shared, so that it is compiled once
+        self.labels = MaskLabels()
+
+    @property
+    def has_built_in_rules(self) -> bool:
+        return self._scanner is not None
 
     def scan(self, batch: Batch) -> Finds:
         finds: Finds = self._scanner.scan(_with_mute_labels(batch)) if self._scanner else defaultdict(list)
@@ -94,16 +85,16 @@ class Masker:
             batch = Batch([texts[index] for index in pending])
             scanned = ((pending[number], finds) for number, finds in self.scan(batch).items())
             found: Finds = defaultdict(list)
-            learnt_before = len(self._learnt)
+            learnt_before = len(self.found)
             for index, finds in chain(scanned, known.items()):
                 found[index] += self._accepted(texts[index], finds)
             for index in sorted(found, key=place):
                 for find in found[index]:
-                    self._learnt.learn(texts[index][find.start : find.end], find.kind, find.value)
-            if len(self._learnt) > learnt_before and pending is not everything:
+                    self.found.learn(texts[index][find.start : find.end], find.kind, find.value)
+            if len(self.found) > learnt_before and pending is not everything:
                 pending, batch = everything, Batch(texts)
             repeats: Finds = defaultdict(list)
-            for number, find in chain(self._learnt.search(batch), self._known.search(batch)):
+            for number, find in chain(self.found.search(batch), self._known.search(batch)):
                 repeats[pending[number]].append(find)
             for index, finds in repeats.items():
                 found[index] += self._accepted(texts[index], finds)
@@ -111,7 +102,7 @@ class Masker:
             if not pending:
                 break
             for index in pending:
-                edits = [Edit(f.start, f.end, self.label(f.kind, f.value)) for f in _merged(found[index])]
+                edits = [Edit(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
                 history.setdefault(index, []).append(edits)
                 (texts[index],) = edited([texts[index]], edits)
         return history

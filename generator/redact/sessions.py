@@ -1,15 +1,17 @@
-"""Redacting whole sessions: collect the distinct strings, mask them together, and put back those that changed."""
+"""Redacting whole sessions in two steps: `find_secrets` changes nothing, and `mask` then rewrites them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from ..model import MASK_LABEL, Session
 from .attachments import Attachment, encoded, find_attachments, withhold_documents
 from .inventory import Inventory, take_inventory
-from .masker import Edit, Masker, edited
+from .known import KnownSecrets
+from .masker import Edit, Masker, MaskLabels, edited
 from .matching import decode, encode
+from .settings import Redaction
 from .structured import Slot, secret_slots
 
 
@@ -22,43 +24,80 @@ class _Contents:
 
 @dataclass
 class _Masked:
-    changes: dict[str, str]
-    edits: dict[str, list[list[Edit]]]
-    slot_texts: Iterator[str]  # in the order of the sessions' slots
+    changes: dict[str, str] = field(default_factory=dict)
+    edits: dict[str, list[list[Edit]]] = field(default_factory=dict)
+    slot_texts: list[str] = field(default_factory=list)  # in the order of the sessions' slots
+    labels: MaskLabels = field(default_factory=MaskLabels)
 
 
-def redact_sessions(sessions: Sequence[Session], masker: Masker, keep_documents: bool) -> None:
-    contents = [_contents(session, masker, keep_documents) for session in sessions]
-    texts = list(dict.fromkeys(chain.from_iterable(each.inventory.texts for each in contents)))
-    labelled = {text for text in texts if "[masked-" in text}
-    if labels := _labels_in(labelled):
-        masker.reserve(labels)
-        masker.give_up(labels)
-    masked = _masked(texts, [slot for each in contents for slot in each.slots], masker)
+@dataclass
+class Scan:
+    """What was found in some sessions that will share one table of labels."""
+
+    sessions: Sequence[Session]
+    redaction: Redaction
+    secrets: KnownSecrets = field(default_factory=KnownSecrets)
+    contents: list[_Contents] = field(default_factory=list)
+    draft: _Masked = field(default_factory=_Masked)  # how they are masked unless a relative knows more
+
+
+def find_secrets(sessions: Sequence[Session], redaction: Redaction) -> Scan:
+    if not redaction.scans:
+        return Scan(sessions, redaction)
+    masker = Masker(redaction)
+    contents = [_contents(session, masker) for session in sessions]
+    return Scan(sessions, redaction, masker.found, contents, _masked(contents, masker))
+
+
+def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
+    """Rewrites the scanned sessions. `known` holds their own secrets and those of their relatives."""
+    redaction, masked = scan.redaction, scan.draft
+    if known and known.finds_more_than(scan.secrets, lambda: list(map(encode, _texts(scan.contents)))):
+        masked = _masked(scan.contents, Masker(redaction, known))
+    keep_documents = redaction.keeps_attached_documents
     unseen = ("image", "document") if keep_documents else ("image",)
-    for session, each in zip(sessions, contents, strict=True):
-        written = [*_put_back(each, masked, masker, keep_documents), *(labelled & each.inventory.texts.keys())]
+    slot_texts = iter(masked.slot_texts)
+    for session, each in zip(scan.sessions, scan.contents, strict=False):
+        if not keep_documents and any(found.nature == "document" for found in each.attachments):
+            withhold_documents(each.inventory.files)
+        written = [*_put_back(each, masked, slot_texts, keep_documents), *_labelled(each.inventory.texts)]
         session.masked = dict(sorted(Counter(kind for kind, _ in _labels_in(written)).items()))
         session.uninspected = len({found.payload for found in each.attachments if found.nature in unseen})
+    for session in scan.sessions:
+        if not redaction.documents:
+            withhold_documents(session.files)
+        session.redaction, session.documents = redaction.level, redaction.documents
+
+
+def redact_sessions(sessions: Sequence[Session], redaction: Redaction) -> None:
+    """Both steps, for sessions that have nothing to learn from a relative."""
+    mask(find_secrets(sessions, redaction))
+
+
+def _texts(contents: list[_Contents]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(each.inventory.texts for each in contents)))
+
+
+def _labelled(texts: Iterable[str]) -> list[str]:
+    return [text for text in texts if "[masked-" in text]
 
 
 def _labels_in(texts: Iterable[str]) -> set[tuple[str, str]]:
     return set(MASK_LABEL.findall("\n".join(texts)))
 
 
-def _contents(session: Session, masker: Masker, keep_documents: bool) -> _Contents:
+def _contents(session: Session, masker: Masker) -> _Contents:
     inventory = take_inventory(session)
-    files = inventory.files
-    attachments = find_attachments(files, inventory.records, inventory.texts)
-    if not keep_documents and any(found.nature == "document" for found in attachments):
-        withhold_documents(files)
+    attachments = find_attachments(inventory.files, inventory.records, inventory.texts)
     for found in attachments:
         del inventory.texts[found.written]
     inventory.texts.update(dict.fromkeys(text for found in attachments for text in (found.header, found.text)))
     return _Contents(inventory, attachments, secret_slots(inventory, masker.scan) if masker.has_built_in_rules else [])
 
 
-def _masked(texts: list[str], slots: list[Slot], masker: Masker) -> _Masked:
+def _masked(contents: list[_Contents], masker: Masker) -> _Masked:
+    texts, slots = _texts(contents), [slot for each in contents for slot in each.slots]
+    masker.labels.reserve(_labels_in(_labelled(texts)))
     count = len(texts)
     data = [text.encode("utf-8", "surrogatepass") for text in texts] + [encode(slot.text) for slot in slots]
     in_slots = {slot.text for slot in slots}
@@ -72,14 +111,15 @@ def _masked(texts: list[str], slots: list[Slot], masker: Masker) -> _Masked:
     return _Masked(
         {texts[index]: decode(data[index]) for index in changed},
         {texts[index]: history[index] for index in changed},
-        map(decode, data[count:]),
+        list(map(decode, data[count:])),
+        masker.labels,
     )
 
 
-def _put_back(contents: _Contents, masked: _Masked, masker: Masker, keep_documents: bool) -> Iterator[str]:
+def _put_back(contents: _Contents, masked: _Masked, slot_texts: Iterator[str], keep_documents: bool) -> Iterator[str]:
     """Rewrites the session, and yields each new text."""
     inventory, changes = contents.inventory, masked.changes
-    for slot, text in zip(contents.slots, islice(masked.slot_texts, len(contents.slots)), strict=True):
+    for slot, text in zip(contents.slots, islice(slot_texts, len(contents.slots)), strict=True):
         if text != slot.text:
             slot.write(text)
             yield text
@@ -94,7 +134,7 @@ def _put_back(contents: _Contents, masked: _Masked, masker: Masker, keep_documen
     for found in contents.attachments:
         header = changes.get(found.header, found.header)
         if found.nature == "document" and not keep_documents:
-            own[found.written] = masker.label("document", found.payload.encode()).decode()
+            own[found.written] = masked.labels.of("document", found.payload.encode()).decode()
         elif found.text in changes:
             own[found.written] = header + encoded(encode(changes[found.text]))
             yield changes[found.text]

@@ -1,12 +1,9 @@
 """What the user asked to have masked."""
 
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from ..errors import TracefolioError, describe
-
-Level = Literal["all", "secrets", "none"]
+from ..model import RedactionLevel
 
 
 @dataclass(frozen=True)
@@ -18,7 +15,7 @@ class UserRules:
 
 @dataclass(frozen=True)
 class Redaction:
-    level: Level = "all"
+    level: RedactionLevel = "all"
     rules: UserRules | None = None
     documents: bool = False  # keep the bytes of files that cannot be redacted
 
@@ -30,35 +27,17 @@ class Redaction:
     def keeps_attached_documents(self) -> bool:
         return self.documents or self.level == "none"
 
+    def with_words(self, words: Iterable[str]) -> "Redaction":
+        rules, added = self.rules or UserRules(), tuple(words)
+        return replace(self, rules=replace(rules, words=rules.words + added)) if added else self
 
-def read_rules(path: Path) -> UserRules:
-    import tomllib
-
-    try:
-        return _checked(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        cause = describe(error)
-    except UnicodeDecodeError:
-        cause = "it is not UTF-8 text; save it as UTF-8"
-    except tomllib.TOMLDecodeError as error:
-        cause = f"it is not valid TOML: {error}. Text with backslashes goes in 'single quotes'"
-    except ValueError as error:
-        cause = str(error)
-    raise TracefolioError(f"Cannot use the redaction rules in {path}: {cause}")
-
-
-def _checked(table: dict[str, object]) -> UserRules:
-    known = [field.name for field in fields(UserRules)]
-    lists = {}
-    for key, entries in table.items():
-        if key not in known:
-            raise ValueError(f"unknown key {key!r}; the keys are {', '.join(known)}")
-        if not isinstance(entries, list) or not all(isinstance(entry, str) and entry.strip() for entry in entries):
-            raise ValueError(f"{key} must be a list of strings, none of them blank")
-        lists[key] = tuple(entries)
-    rules = UserRules(**lists)
-    for pattern in rules.patterns:
-        from .user_rules import check_pattern
-
-        check_pattern(pattern)
-    return rules
+    def with_texts(self, texts: Iterable[str]) -> "Redaction":
+        """Like `with_words`, but also inside other words, however short, and whatever the rules allow."""
+        added = tuple(texts)
+        if not (rules := self.with_words(added).rules) or not added:
+            return self
+        patterns = tuple(
+            "(?i)" + "".join(f"\\x{{{ord(letter):x}}}" for letter in text) for text in added if len(text) < 4
+        )
+        allow = tuple(each for each in rules.allow if not any(text.casefold() in each.casefold() for text in added))
+        return replace(self, rules=UserRules(rules.words, rules.patterns + patterns, allow))

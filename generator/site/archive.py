@@ -7,10 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
+from ..intake.inventory import SessionRef
 from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
-from ..model import Record
+from ..model import Record, Session
+from ..sources.sidecars import sidecar_listing
 from . import transaction
 from .names import file_name
 
@@ -20,18 +24,17 @@ LOCK_FILE = ".tracefolio.lock"
 
 
 @dataclass
-class Kept:
+class SessionState:
     """What the build has to remember about a session, beyond its catalogue entry."""
 
     stem: str = ""
     named_after: list[str] = field(default_factory=list)  # the start, title and id from which the stem was made
-    look: str = ""  # of the settings that its pages were made with
+    settings_hash: str = ""  # of the settings that its pages were made with
     copies: dict[str, str] = field(default_factory=dict)  # fingerprints, by store
     origin: str = ""  # the store that its current state came from
     revisions: list[int] = field(default_factory=list)
     mentions: list[str] = field(default_factory=list)  # ids of the sessions that its page can link to
     links: dict[str, str] = field(default_factory=dict)  # those that its page does link to
-    has_secrets: bool = True  # it, or its lineage, showed a value that a relative must mask too
 
     def files(self, extension: str) -> dict[int, str]:
         return {revision: file_name(self.stem, revision, extension) for revision in (0, *self.revisions)}
@@ -39,6 +42,14 @@ class Kept:
     @property
     def all_files(self) -> list[str]:
         return [*self.files("html").values(), *self.files("jsonl").values()]
+
+
+@dataclass
+class Tombstone:
+    """Digests by which a removed session is known again."""
+
+    name: str = ""
+    messages: str = ""
 
 
 @dataclass
@@ -56,10 +67,11 @@ class Archive:
     ledger: list[Record] = field(default_factory=list)
     demo: bool = False
     settings: Record = field(default_factory=dict)
-    look: str = ""
+    settings_hash: str = ""
     entries: dict[str, Record] = field(default_factory=dict)  # the catalogue, by key
-    kept: dict[str, Kept] = field(default_factory=dict)
-    removed: list[str] = field(default_factory=list)
+    states: dict[str, SessionState] = field(default_factory=dict)
+    removed: dict[str, Tombstone] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)  # for a session whose start moved, its key in this site
     places: dict[str, list[str]] = field(default_factory=dict)  # the stores ever found in each place
     segments: list[Segment] = field(default_factory=list)
 
@@ -73,6 +85,12 @@ class Archive:
         names = os.listdir(path) if path.is_dir() else ()  # noqa: PTH208 (names alone, for thousands of files)
         return {f"{folder}/{name}" for name in names}
 
+    def ref(self, key: str, with_sidecar: bool = False) -> SessionRef:
+        entry = self.entries[key]
+        head = Session(entry["id"], entry["source"], entry["started_ms"], kind=entry["kind"], parent=entry["parent"])
+        name = entry["sidecar"]
+        return SessionRef(key, head, [sidecar_listing(self.root / name, key, self.sums.get(name, ""))] * with_sidecar)
+
     def newest_first(self) -> list[Record]:
         return sorted(self.entries.values(), key=lambda entry: (entry["started_ms"], entry["key"]), reverse=True)
 
@@ -82,7 +100,8 @@ class Archive:
         return f'{about[:-1]}, "sessions": [\n{lines}\n]}}\n'.encode("utf-8", "backslashreplace")
 
     def state_bytes(self) -> bytes:
-        state = {name: getattr(self, name) for name in ("look", "kept", "removed", "places", "segments")}
+        state = {name: getattr(self, name) for name in ("settings_hash", "aliases", "places", "segments")}
+        state |= {"kept": self.states, "removed": self.removed}
         return json.dumps(state, default=vars, sort_keys=True, separators=(",", ":")).encode()
 
 
@@ -130,16 +149,18 @@ def read_archive(root: Path) -> Archive:
     except SiteError as error:
         raise SiteError(f"{root}: {error}; restore it from a backup") from error
     state = json.loads(state_data)
+    removed = state["removed"]  # release 0.1.0 wrote a list of keys
     return Archive(
         root,
         sums,
         ledger,
         demo=catalogue["demo"],
         settings=catalogue["settings"],
-        look=state["look"],
+        settings_hash=state.get("settings_hash", ""),
         entries={entry["key"]: entry for entry in catalogue["sessions"]},
-        kept={key: Kept(**kept) for key, kept in state["kept"].items()},
-        removed=state["removed"],
+        states=msgspec.convert(state["kept"], dict[str, SessionState]),
+        removed={key: Tombstone(**removed[key] if isinstance(removed, dict) else {}) for key in removed},
+        aliases=state.get("aliases", {}),
         places=state["places"],
         segments=[Segment(**segment) for segment in state["segments"]],
     )

@@ -4,21 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import SiteError, TracefolioError
+from ..intake.inventory import Inventory, SessionRef, prepare
 from ..intake.selection import Filters, select
-from ..intake.shelf import Item, Shelf, prepare
 from . import transaction
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
-from .job import Result
 from .plan import Plan, plan_build
-from .settings import Settings, Wishes, settle
+from .settings import Overrides, Settings, resolve
+
+if TYPE_CHECKING:
+    from .worker import JobResult
 
 
 @dataclass(slots=True)
-class Order:
+class BuildRequest:
     out: Path
-    wishes: Wishes
+    overrides: Overrides
     filters: Filters
     force: bool = False
     demo: bool = False  # from the packaged demo stores
@@ -29,58 +32,59 @@ class Feedback:
     """How a build keeps its caller informed."""
 
     waiting: Callable[[], None]
-    progress: Callable[[Iterable[Result], int], Iterator[Result]]
+    progress: "Callable[[Iterable[JobResult], int], Iterator[JobResult]]"
     warn: Callable[[str], None]
 
 
 @dataclass(slots=True)
-class Built:
+class BuildSummary:
     sessions: int
     head: str
     changes: dict[str, list[str]] = field(default_factory=dict)
+    restored: int = 0  # files that had been deleted or edited
     masked: Counter[str] = field(default_factory=Counter)
     uninspected: int = 0
-    restored: int = 0  # files that had been deleted or edited
 
 
-def build_site(order: Order, shelf: Shelf, feedback: Feedback) -> Built:
-    """What could not be read is added to `shelf.errors`; all else is still written."""
-    _, catalogue = read_catalogue(order.out)
-    if outer := enclosing_site(order.out.resolve().parent):
-        raise SiteError(f"{order.out} lies inside the site {outer}; choose another --out")
+def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
+    """What could not be read is added to `inventory.errors`; all else is still written."""
+    _, catalogue = read_catalogue(request.out)
+    if outer := enclosing_site(request.out.resolve().parent):
+        raise SiteError(f"{request.out} lies inside the site {outer}; choose another --out")
     remembered = {} if catalogue.get("demo") else catalogue.get("settings", {})
-    chosen = prepare(shelf, select(shelf, order.filters, settle(order.wishes, remembered).redaction))
-    if not chosen and order.filters != Filters():
-        shelf.errors.append("no session passes the filters")
-    if not chosen and shelf.errors and (catalogue.get("demo") or not is_site(order.out)):
-        return Built(0, "")
+    chosen = prepare(inventory, select(inventory, request.filters, resolve(request.overrides, remembered).redaction))
+    if not chosen and request.filters != Filters():
+        inventory.errors.append("no session passes the filters")
+    if not chosen and inventory.errors and (catalogue.get("demo") or not is_site(request.out)):
+        return BuildSummary(0, "")
 
     def survey() -> tuple[Archive, Settings, Plan]:
-        archive, items = _admit(read_archive(order.out), chosen, order.demo, shelf.errors)
-        if order.filters.sessions:
-            shelf.errors += [
-                f"{i.head.id} was removed from this site for good" for i in items if i.key in archive.removed
-            ]
-        settings = settle(order.wishes, archive.settings)
-        return archive, settings, plan_build(archive, shelf, items, settings, order.force)
+        archive, refs = _admit(read_archive(request.out), chosen, request.demo, inventory.errors)
+        settings = resolve(request.overrides, archive.settings)
+        plan = plan_build(archive, inventory, refs, settings.hash, request.force)
+        for ref in refs if request.filters.sessions else ():
+            if archive.aliases.get(ref.key, ref.key) in archive.removed:
+                inventory.errors.append(f"{ref.head.id} was removed from this site for good")
+        return archive, settings, plan
 
-    # Most rebuilds change nothing, and need no lock to see that. While another build commits, the look may fail.
-    if catalogue and not (order.out / transaction.STAGING).exists():
+    # Most rebuilds change nothing, and need no lock to see that. This may fail while another build commits.
+    if catalogue and not (request.out / transaction.STAGING).exists():
         try:
             archive, _, plan = survey()
         except SiteError:
             pass
         else:
             if plan.idle:
-                shelf.errors += plan.errors
-                return Built(len(archive.entries), archive.head)
-    with locked(order.out, feedback.waiting):
-        return _carry_out(*survey(), order.force, shelf, feedback)
+                return BuildSummary(len(archive.entries), archive.head)
+    with locked(request.out, feedback.waiting):
+        return _carry_out(*survey(), request.force, inventory, feedback)
 
 
-def _admit(archive: Archive, chosen: list[Item], packaged_demo: bool, errors: list[str]) -> tuple[Archive, list[Item]]:
+def _admit(
+    archive: Archive, chosen: list[SessionRef], packaged_demo: bool, errors: list[str]
+) -> tuple[Archive, list[SessionRef]]:
     """Keep demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
-    real = [item for item in chosen if not item.head.demo]
+    real = [ref for ref in chosen if not ref.head.demo]
     demo = not real and (bool(chosen) or archive.demo)
     if demo and archive.ledger and not archive.demo:
         raise TracefolioError(f"{archive.root} is a real site, and the demo does not go into one; choose another --out")
@@ -93,33 +97,34 @@ def _admit(archive: Archive, chosen: list[Item], packaged_demo: bool, errors: li
 
 
 def _carry_out(
-    archive: Archive, settings: Settings, plan: Plan, force: bool, shelf: Shelf, feedback: Feedback
-) -> Built:
-    from .pool import run_tasks
-    from .update import Update
+    archive: Archive, settings: Settings, plan: Plan, force: bool, inventory: Inventory, feedback: Feedback
+) -> BuildSummary:
+    from .pool import build_families
+    from .publish import Publisher
 
-    shelf.errors += plan.errors
-    update = Update(archive, settings, repair=force)
+    publisher = Publisher(archive, settings, repair=force)
     if not archive.ledger:  # a demo is being replaced
         for name in archive.sums:
-            update.transaction.delete(name)
+            publisher.transaction.delete(name)
     results = []
-    for result in feedback.progress(run_tasks(plan.tasks, settings, update.transaction.staging), plan.due):
-        shelf.errors += result.errors
+    work = build_families(plan.families, settings, publisher.transaction.staging, force)
+    for result in feedback.progress(work, sum(map(len, plan.families))):
+        inventory.errors += result.errors
         if result.entry:
-            update.index.add(result.key, result.terms.split())
+            publisher.index.add(result.key, result.terms.split())
             result.terms = ""
+        if result.fingerprints is not None:
             results.append(result)
     # Where two sessions want one name, the earlier gets it.
-    for result in sorted(results, key=lambda result: (result.entry["started_ms"], result.key)):
-        update.put(result, plan.copies[result.key])
-    archive.settings, archive.look, archive.places = settings.remembered, settings.look, plan.places
-    update.commit()
+    for result in sorted(results, key=lambda result: (result.entry.get("started_ms", 0), result.key)):
+        publisher.put(result)
+    archive.settings, archive.settings_hash, archive.places = settings.remembered, settings.hash, plan.places
+    publisher.commit()
 
-    for warning in (*(result.oddities for result in results if result.oddities), *update.warnings):
+    for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
         feedback.warn(warning)
-    built = Built(len(archive.entries), archive.head, update.changes, restored=update.transaction.restored)
-    for result in results:
-        built.masked.update(result.entry["masked"])
-        built.uninspected += result.entry["uninspected"]
-    return built
+    summary = BuildSummary(len(archive.entries), archive.head, publisher.changes, publisher.transaction.restored)
+    for entry in (result.entry for result in results if result.entry):
+        summary.masked.update(entry["masked"])
+        summary.uninspected += entry["uninspected"]
+    return summary

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..analysis.excerpt import excerpt
-from ..intake.door import Door
-from ..intake.shelf import Item
+from ..intake.load import mask_again
 from ..model import Session
 from ..render.session_page import render_session
 from ..sidecar import write_sidecar
@@ -24,21 +23,16 @@ class Exported:
     subagents: list[Session]
     page: Path
     sidecar: Path
-    errors: list[str]  # of subagents that could not be read
     warnings: list[str]
 
 
-def export_session(
-    items: list[Item], known: Door, out: Path, settings: Settings, rounds: tuple[int, int] | None
-) -> Exported:
-    """`items` are the session and then its subagents; `known` has the secrets of its other relatives."""
-    door = Door(settings.redaction, known)
-    errors: list[str] = []
-    session, *subagents = door.read_items(items[:1], items[1:], errors.append)
+def export_session(sessions: list[Session], out: Path, settings: Settings, rounds: tuple[int, int] | None) -> Exported:
+    """`sessions` are the session and then its subagents, masked."""
+    session, *subagents = sessions
     ending = ""
     if rounds:
         session, subagents = excerpt(session, subagents, *rounds)
-        door.redact([session, *subagents])
+        mask_again([session, *subagents], settings.redaction)
     if cut := session.excerpt:
         ending = f"_round-{cut.first}" if cut.first == cut.last else f"_rounds-{cut.first}-{cut.last}"
     page_data = render_session(settings.theme, session, subagents)
@@ -62,7 +56,7 @@ def export_session(
         others = (path for path in present.values() if path.name.startswith(start) and path.suffix == ".html")
         earlier = [p for p in others if p != page and not cut and "_round" not in p.name and _is_of(p, session.key)]
         warnings = [f"an earlier export, which may be masked less, is still there: {path}" for path in earlier]
-    return Exported(session, subagents, page, sidecar, errors, warnings)
+    return Exported(session, subagents, page, sidecar, warnings)
 
 
 def _is_of(path: Path, key: str) -> bool:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ..intake.shelf import family
+from ..intake.inventory import format_of
 from ..model import Record, Session, ToolCall, nested_parts
-from .archive import INDEX_FILE, Kept
+from .archive import INDEX_FILE, SessionState
 
 _OPENING = b'<script type="application/json" id="site-links">'
 _CLOSING = b"</script>"
@@ -32,15 +32,15 @@ class Neighbours:
     def __init__(self, entries: Iterable[Record]) -> None:
         self._by_id: dict[tuple[str, str], list[Record]] = {}
         for entry in entries:
-            self._by_id.setdefault((family(entry["source"]), entry["id"]), []).append(entry)
+            self._by_id.setdefault((format_of(entry["source"]), entry["id"]), []).append(entry)
 
     def find(self, near: Record, session_id: str) -> Record | None:
         """Different sessions can share an id; the one meant is the nearest in time."""
-        found = (entry for entry in self._by_id.get((family(near["source"]), session_id), ()) if entry is not near)
+        found = (entry for entry in self._by_id.get((format_of(near["source"]), session_id), ()) if entry is not near)
         return min(found, key=lambda entry: abs(entry["started_ms"] - near["started_ms"]), default=None)
 
-    def links(self, entry: Record, kept: Kept) -> dict[str, str]:
-        pages = {f"session:{name}": found["page"] for name in kept.mentions if (found := self.find(entry, name))}
-        if kept.revisions:
-            pages |= {f"revision:{n}" if n else "current": page for n, page in kept.files("html").items()}
+    def links(self, entry: Record, state: SessionState) -> dict[str, str]:
+        pages = {f"session:{name}": found["page"] for name in state.mentions if (found := self.find(entry, name))}
+        if state.revisions:
+            pages |= {f"revision:{n}" if n else "current": page for n, page in state.files("html").items()}
         return {key: quote(page.removeprefix("sessions/")) for key, page in pages.items()}

@@ -1,34 +1,42 @@
-"""Working out which sessions a build has to touch, without reading any."""
+"""Working out which families a build has to touch, without reading any."""
 
 import hashlib
 import os
 import socket
-from collections.abc import Container
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..intake.shelf import Item, Shelf, is_firsthand, subagents_of
-from ..sources.sidecars import sidecar_listing
-from .archive import INDEX_FILE, Archive, Kept
-from .job import LEFT_ALONE, Job, lost_sidecar
-from .relatives import Relatives
-from .settings import Settings
-from .task import Task
+from ..checksums import digest
+from ..intake.families import families, orphans, untaught
+from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
+from .archive import INDEX_FILE, Archive, SessionState
+from .identity import recognise_sessions, with_aliases
+
+
+@dataclass(slots=True)
+class Job:
+    """One member of a family that changed."""
+
+    ref: SessionRef  # its copies in the stores, if any
+    chosen: bool  # else those copies only teach their secrets
+    stores: list[str]  # the key of each copy's store
+    fingerprints: dict[str, str]  # by store
+    troubled: set[str]  # keys of the stores that could not be read in full
+    state: SessionState | None = None  # None if the site does not have the session
+    sums: dict[str, str] = field(default_factory=dict)  # of the session's files in the site
+    gone: bool = False
+    intact: bool = False  # its pages and search terms are all there, made with the present settings
+    size: int = 0
 
 
 @dataclass(slots=True)
 class Plan:
-    tasks: list[Task] = field(default_factory=list)
-    copies: dict[str, dict[str, str]] = field(default_factory=dict)  # each job's fingerprints, by store
+    families: list[list[Job]] = field(default_factory=list)
     places: dict[str, list[str]] = field(default_factory=dict)
-    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     idle: bool = False
-
-    @property
-    def due(self) -> int:
-        """How many sessions will be made in any case."""
-        return sum(job.due for task in self.tasks for job in task.jobs)
 
 
 @cache
@@ -37,112 +45,104 @@ def path_key(path: Path) -> str:
     return hashlib.sha256(os.fsencode(f"{socket.gethostname()}\0{path.resolve()}")).hexdigest()[:12]
 
 
-def plan_build(archive: Archive, shelf: Shelf, chosen: list[Item], settings: Settings, force: bool) -> Plan:
-    planner = _Planner(archive, shelf, chosen, settings, force)
-    plan = planner.plan
-    due = dict.fromkeys(filter(planner.is_due, planner.items | archive.kept))
-    names = {key: planner.relatives.lineage_name(key) for key in due}
-    tasks = [planner.lineage_task(name, due) for name in dict.fromkeys(names.values()) if name]
-    tasks += [Task([job]) for key, name in names.items() if not name and (job := planner.job(key, due=True))]
-    plan.tasks = [task for task in tasks if any(job.due for job in task.jobs)]
-    current = archive.look == settings.look and (archive.root / INDEX_FILE).exists() and not force
-    plan.idle = current and not plan.tasks and plan.places == archive.places
+def plan_build(
+    archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str, force: bool
+) -> Plan:
+    recognised = recognise_sessions(archive, inventory)
+    planner = _Planner(archive, inventory, chosen, "" if force else settings_hash)
+    plan = Plan(planner.changed_families(), _places(archive, inventory))
+    plan.warnings = untaught([job.ref for jobs in plan.families for job in _missing_a_relative(jobs)])
+    current = archive.settings_hash == settings_hash and (archive.root / INDEX_FILE).exists() and not force
+    plan.idle = current and not plan.families and not recognised and plan.places == archive.places
     return plan
 
 
 class _Planner:
-    def __init__(self, archive: Archive, shelf: Shelf, chosen: list[Item], settings: Settings, force: bool) -> None:
-        self.plan = Plan(places=_places(archive, shelf))
-        self._archive, self._look, self._force = archive, settings.look, force
-        removed = set(archive.removed)
-        removed.update(item.key for item in subagents_of((i for i in shelf.items if i.key in removed), shelf.items))
-        self.items = {item.key: item for item in chosen if item.key not in removed}
-        self._listed = {item.key for item in shelf.items}
+    def __init__(self, archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str) -> None:
+        self._archive, self._inventory, self._settings_hash = archive, inventory, settings_hash
+        self._listed = with_aliases(inventory.refs, archive.aliases)
+        self._chosen = {k: ref for k, ref in with_aliases(chosen, archive.aliases).items() if k not in archive.removed}
         self._on_disk = archive.files_in("sessions") | archive.files_in("search")
-        self._troubled = {path_key(store.path) for store in shelf.troubled}
-        self._searched = _searched_stores(archive, shelf) - self._troubled
-        broken = (
-            segment for segment in archive.segments if any(name not in self._on_disk for _, name in segment.shards)
-        )
+        self._troubled = {path_key(store.path) for store in inventory.troubled}
+        self._searched = _searched_stores(archive, inventory) - self._troubled
+        broken = (each for each in archive.segments if any(name not in self._on_disk for _, name in each.shards))
         self._unsearchable = {key for segment in broken for key in segment.keys}
-        self.relatives = Relatives(archive, shelf, self.items)
+        self._left_out: dict[str, SessionRef] = {}
 
-    def _fingerprints(self, key: str) -> dict[str, str]:
-        """By store. Relatives that the build leaves out count too, since they may come to name a secret."""
-        prints: dict[str, str] = {}
-        for copy in self.items[key].copies if key in self.items else ():
+    def changed_families(self) -> list[list[Job]]:
+        published = self._chosen | self._archive.states
+        if len(self._chosen) == len(self._listed) and not any(self._has_changed(key, "") for key in published):
+            return []  # the usual rebuild, which need not work out the families
+        unlisted = [self._archive.ref(key) for key in self._archive.states if key not in self._listed]
+        family_of = families([*self._listed.values(), *unlisted])
+        touched = list({id(family_of[key]): family_of[key] for key in published}.values())
+        left_out = [ref for family in touched for ref in family if ref.key not in self._chosen]
+        self._left_out = {ref.key: ref for ref in prepare(self._inventory, left_out)}
+        changed = []
+        for family in touched:
+            # A relative that the build leaves out may come to name a secret, so a change in it counts too.
+            stamps = sorted(copy.fingerprint for ref in family if ref.key not in self._chosen for copy in ref.copies)
+            relatives = digest(ascii(stamps).encode())[:16] if stamps else ""
+            if any(self._has_changed(ref.key, relatives) for ref in family if ref.key in published):
+                changed.append([self._job(ref, relatives) for ref in family])
+        return changed
+
+    def _fingerprints(self, key: str, relatives: str) -> dict[str, str]:
+        stamps = {"relatives": relatives} if relatives and key in self._chosen else {}
+        for copy in self._chosen[key].copies if key in self._chosen else ():
             store = path_key(copy.store.path)
-            prints[store] = prints.get(store, "") + copy.fingerprint
-        if prints and (outside := self.relatives.outside_fingerprint(key)):
-            prints["relatives"] = outside
-        return prints
+            stamps[store] = stamps.get(store, "") + copy.fingerprint
+        return stamps
 
-    def is_due(self, key: str) -> bool:
-        kept, item = self._archive.kept.get(key), self.items.get(key)
-        if not kept:
+    def _has_changed(self, key: str, relatives: str) -> bool:
+        state, ref = self._archive.states.get(key), self._chosen.get(key)
+        if not state or not self._fingerprints(key, relatives).items() <= state.copies.items():
             return True
-        came_back = item is not None and self._archive.entries[key]["gone"] and not item.head.gone
-        changed = not self._fingerprints(key).items() <= kept.copies.items()
-        outdated = self._force or kept.look != self._look or key in self._unsearchable
-        incomplete = not self._on_disk.issuperset(kept.all_files)
-        return self._has_left(key) or came_back or changed or outdated or incomplete
+        came_back = ref is not None and self._archive.entries[key]["gone"] and not ref.head.gone
+        return came_back or self._has_left(key) or not self._is_intact(key, state)
+
+    def _is_intact(self, key: str, state: SessionState) -> bool:
+        complete = key not in self._unsearchable and self._on_disk.issuperset(state.all_files)
+        return complete and state.settings_hash == self._settings_hash != ""
 
     def _has_left(self, key: str) -> bool:
-        searched = self._archive.kept[key].origin in self._searched
+        searched = self._archive.states[key].origin in self._searched
         return searched and key not in self._listed and not self._archive.entries[key]["gone"]
 
-    def lineage_task(self, name: str, due: Container[str]) -> Task:
-        members = self.relatives.members[name]
-        published = (key for key in members if key in self.items or key in self._archive.kept)
-        jobs = [job for key in published if (job := self.job(key, key in due))]
-        had_secrets = any(self._archive.kept[key].has_secrets for key in members if key in self._archive.kept)
-        return Task(jobs, is_lineage=True, had_secrets=had_secrets, outsiders=self.relatives.outsiders[name])
-
-    def job(self, key: str, due: bool) -> Job | None:
-        archive, item = self._archive, self.items.get(key)
-        job = Job(key, troubled=self._troubled, due=due)
-        if item:
-            copies = sorted(item.copies, key=is_firsthand, reverse=True)
-            job.fresh = [(path_key(copy.store.path), copy) for copy in copies]
-            job.size += item.size
-        if kept := archive.kept.get(key):
-            job.gone = self._has_left(key)
-            if lost := _add_archived(job, kept, archive, self._on_disk, self._force):
-                problem = lost_sidecar(lost) if item else f"{lost} is missing; restore it, or `remove` the session"
-                self.plan.errors.append(f"{problem}. {LEFT_ALONE}")
-                return None
-        self.plan.copies[key] = self._fingerprints(key)
+    def _job(self, member: SessionRef, relatives: str) -> Job:
+        key, ready = member.key, self._chosen.get(member.key) or self._left_out.get(member.key)
+        ref = SessionRef(key, member.head, sorted(ready.copies if ready else (), key=is_firsthand, reverse=True))
+        stores = [path_key(copy.store.path) for copy in ref.copies]
+        job = Job(ref, key in self._chosen, stores, self._fingerprints(key, relatives), self._troubled, size=ref.size)
+        if state := self._archive.states.get(key):
+            job.state, job.gone, job.intact = state, self._has_left(key), self._is_intact(key, state)
+            job.sums = {name: self._archive.sums.get(name, "") for name in state.all_files if name in self._on_disk}
+            job.sums |= {name: self._archive.sums.get(name, "") for name in state.files("jsonl").values()}
+            job.size += sum((self._archive.root / name).stat().st_size for name in job.sums if name in self._on_disk)
         return job
 
 
-def _add_archived(job: Job, kept: Kept, archive: Archive, on_disk: set[str], force: bool) -> str:
-    """Returns the name of a lost sidecar that no store can replace. Its page may be the last copy of something."""
-    job.origin, job.named_after = kept.origin, kept.named_after
-    for revision, name in kept.files("jsonl").items():
-        given_up = force and kept.files("html")[revision] not in on_disk and (revision or job.fresh)
-        if name in on_disk:
-            job.archived.append(sidecar_listing(archive.root / name, job.key, archive.sums.get(name, "")))
-            job.size += (archive.root / name).stat().st_size
-        elif not given_up and (revision or not job.fresh):
-            return name
-        elif not given_up:
-            job.missing = name, archive.sums.get(name, "")
-    return ""
+def _missing_a_relative(family: list[Job]) -> Iterable[Job]:
+    """The members that are published from an agent's own store, though one of their relatives is in no store."""
+    present = [job.ref for job in family if job.ref.copies]
+    if len(present) == len(family) and not orphans(present):
+        return ()
+    return (job for job in family if job.chosen and not job.intact and any(map(is_firsthand, job.ref.copies)))
 
 
-def _places(archive: Archive, shelf: Shelf) -> dict[str, list[str]]:
+def _places(archive: Archive, inventory: Inventory) -> dict[str, list[str]]:
     places = dict(archive.places)
-    for search in shelf.searches:
+    for search in inventory.searches:
         if search.stores:
             place = path_key(search.place.path)
             places[place] = sorted({*places.get(place, ()), *(path_key(store.path) for store in search.stores)})
     return places
 
 
-def _searched_stores(archive: Archive, shelf: Shelf) -> set[str]:
+def _searched_stores(archive: Archive, inventory: Inventory) -> set[str]:
     """The stores that were found, and those that have vanished from a place that was searched."""
-    searched = {path_key(store.path) for store in shelf.stores}
-    for search in shelf.searches:
+    searched = {path_key(store.path) for store in inventory.stores}
+    for search in inventory.searches:
         if not search.errors:
             searched.update(archive.places.get(path_key(search.place.path), ()))
     return searched

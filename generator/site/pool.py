@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import TracefolioError
-from .job import Result
+from ..render.session_page import warm_up
+from .plan import Job
 from .settings import Settings
-from .task import Task, run_task
+from .worker import JobResult, build_family
 
 _JOB_OVERHEAD = 30_000  # what any session costs, in bytes of log that take as long
 _WORTH_A_PROCESS = 1_500_000
@@ -17,27 +18,25 @@ _BATCH = 500_000
 _MOST_PROCESSES = 8
 
 
-def run_tasks(tasks: list[Task], settings: Settings, staging: Path) -> Iterator[Result]:
-    """Results in a fixed order, the largest sessions first."""
-    tasks = sorted(tasks, key=lambda task: (-task.size, task.jobs[0].key))
+def build_families(families: list[list[Job]], settings: Settings, staging: Path, force: bool) -> Iterator[JobResult]:
+    """Results in a fixed order, the largest families first."""
+    families = sorted(families, key=lambda jobs: (-_cost(jobs), jobs[0].ref.key))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = min(cores, len(tasks), _MOST_PROCESSES, sum(map(_cost, tasks)) // _WORTH_A_PROCESS)
+    processes = min(cores, len(families), _MOST_PROCESSES, sum(map(_cost, families)) // _WORTH_A_PROCESS)
     if processes < 2:
-        for task in tasks:
-            yield from run_task(task, settings, staging)
+        for jobs in families:
+            yield from build_family(jobs, settings, staging, force)
         return
 
     from concurrent.futures import Future, ProcessPoolExecutor
     from concurrent.futures.process import BrokenProcessPool
 
-    from ..render.session_page import warm_up
-
     warm_up(settings.theme)  # forked workers inherit it
     pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=gc.get_threshold())
-    running: deque[Future[list[Result]]] = deque()
+    running: deque[Future[list[JobResult]]] = deque()
     try:
-        for batch in _batches(tasks):
-            running.append(pool.submit(_run_batch, batch, settings, staging))
+        for batch in _batches(families):
+            running.append(pool.submit(_run_batch, batch, settings, staging, force))
             if len(running) > 16 * processes:  # results wait in memory until their turn
                 yield from running.popleft().result()
         while running:
@@ -50,21 +49,21 @@ def run_tasks(tasks: list[Task], settings: Settings, staging: Path) -> Iterator[
         pool.shutdown(cancel_futures=True)
 
 
-def _cost(task: Task) -> int:
-    return task.size + _JOB_OVERHEAD * len(task.jobs)
+def _cost(jobs: list[Job]) -> int:
+    return sum(job.size + _JOB_OVERHEAD for job in jobs)
 
 
-def _batches(tasks: list[Task]) -> Iterator[list[Task]]:
+def _batches(families: list[list[Job]]) -> Iterator[list[list[Job]]]:
     start = cost = 0
-    for end, task in enumerate(tasks, 1):
-        cost += _cost(task)
-        if cost >= _BATCH or end == len(tasks):
-            yield tasks[start:end]
+    for end, jobs in enumerate(families, 1):
+        cost += _cost(jobs)
+        if cost >= _BATCH or end == len(families):
+            yield families[start:end]
             start, cost = end, 0
 
 
-def _run_batch(tasks: list[Task], settings: Settings, staging: Path) -> list[Result]:
-    return [result for task in tasks for result in run_task(task, settings, staging)]
+def _run_batch(families: list[list[Job]], settings: Settings, staging: Path, force: bool) -> list[JobResult]:
+    return [result for jobs in families for result in build_family(jobs, settings, staging, force)]
 
 
 def _start_worker(*collection_thresholds: int) -> None:

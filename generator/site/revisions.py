@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..analysis.history import Piece, fullest, losses, pieces, uncovered
+from ..analysis.history import Piece, fullest, losses, pieces
 from ..model import Revision, Session
 
 
@@ -45,12 +45,6 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[
         if lost := losses(contents[number], held):  # else the store has it all again
             best.revisions.append(Revision(number, lost))
     return current, [revisions[kept.number] for kept in best.revisions]
-
-
-def unmasked_since(archived: list[Session], session: Session) -> list[tuple[str, str]]:
-    """The kind and value of each thing that an archived copy masks and the session now shows."""
-    now = pieces(session) if archived else []
-    return [found for earlier in archived for found in uncovered(pieces(earlier), now)]
 
 
 def _carry_over(former: Session, session: Session) -> None:

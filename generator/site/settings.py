@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..errors import SiteError, TracefolioError
-from ..model import Record
-from ..redact import Level, Redaction, UserRules
+from ..model import Record, RedactionLevel
+from ..redact import Redaction, UserRules
 from ..render.theme_files import theme_digest
 
 if TYPE_CHECKING:
@@ -22,15 +22,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Wishes:
+class Overrides:
     """What the command line asked for. None leaves it to the site's memory, or else to the default."""
 
-    level: Level | None = None
+    level: RedactionLevel | None = None
     rules: UserRules | None = None
     documents: bool | None = None
     language: str | None = None
     zone: str | None = None
     theme: Path | None = None
+    may_unmask: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Settings:
     language: str
     zone: str
     theme_folder: Path | None
+    rule_digests: Record | None = None
 
     @property
     def theme(self) -> "Theme":
@@ -49,28 +51,61 @@ class Settings:
         return {
             "redact": self.redaction.level,
             "rules": _rules_digest(self.redaction.rules),
+            "rule_digests": self.rule_digests,
             "documents": self.redaction.documents,
             "language": self.language,
             "time_zone": self.zone,
         }
 
     @cached_property
-    def look(self) -> str:
+    def hash(self) -> str:
         """Differs whenever the same session would give another page."""
-        parts = (__version__, theme_digest(self.theme_folder), self.remembered)
+        parts = (__version__, code_digest(), theme_digest(self.theme_folder), self.remembered)
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
-def settle(wishes: Wishes, remembered: Record) -> Settings:
-    if remembered.get("rules") and wishes.rules is None:
-        raise SiteError("this site was built with --redact-rules; give them again, so that no less is masked")
-    documents = remembered.get("documents", False) if wishes.documents is None else wishes.documents
+def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
+    """`site` is what a site remembers. Masking less than the default, or than before, has to be asked for."""
+    remembered = site or {}
+    if (level := remembered.get("redact", "all")) != "all" and overrides.level is None:
+        raise SiteError(f"this site is not fully redacted; pass --redact {level} to keep it so, or --redact all")
+    if remembered.get("documents") and overrides.documents is None:
+        raise SiteError("this site holds unredacted documents; pass --documents to keep them, or --no-documents")
     return Settings(
-        Redaction(wishes.level or remembered.get("redact", "all"), wishes.rules, documents),
-        wishes.language or remembered.get("language") or _local_language(),
-        wishes.zone or remembered.get("time_zone") or _local_zone(),
-        wishes.theme,
+        Redaction(overrides.level or "all", overrides.rules, bool(overrides.documents)),
+        overrides.language or remembered.get("language") or _local_language(),
+        overrides.zone or remembered.get("time_zone") or _local_zone(),
+        overrides.theme,
+        _checked_rule_digests(overrides, remembered) if site is not None else None,
     )
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any change to the program, so that a better redactor or reader reaches every site by itself."""
+    code = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py"), key=Path.as_posix):
+        code.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return code.hexdigest()
+
+
+def _checked_rule_digests(overrides: Overrides, remembered: Record) -> Record | None:
+    """A digest for each rule, from which a later build can tell whether its rules mask less."""
+    rules, before = overrides.rules or UserRules(), remembered.get("rule_digests")
+    unchanged = remembered.get("rules") == _rules_digest(overrides.rules)
+    if unchanged and (before or not overrides.rules):
+        return before
+    masks = {*(_slow_digest(word.strip().casefold()) for word in rules.words), *map(_slow_digest, zip(rules.patterns))}
+    allows = set(map(_slow_digest, rules.allow))
+    if remembered and not unchanged and not overrides.may_unmask:
+        if remembered.get("rules") and not (before and masks >= set(before["masks"])):
+            raise SiteError(
+                "this site was built with other --redact-rules or --secrets-from, and may now mask less; "
+                "give all the earlier rules again, or pass --allow-unmask"
+            )
+        if not allows <= set(before["allows"] if before else ()):
+            raise SiteError("a new `allow` rule would unmask text in this site; pass --allow-unmask if that is meant")
+    return {"masks": sorted(masks), "allows": sorted(allows)} if overrides.rules else None
 
 
 def zone_named(name: str) -> tzinfo:
@@ -92,10 +127,13 @@ def _theme(language: str, zone: str, folder: Path | None) -> "Theme":
 
 @cache
 def _rules_digest(rules: UserRules | None) -> str | None:
-    if rules is None:
-        return None
-    # The rules name what must stay secret, so their digest has to be slow to guess from.
-    return hashlib.scrypt(ascii(rules).encode(), salt=b"tracefolio", n=1 << 14, r=8, p=1, dklen=8).hex()
+    return None if rules is None else _slow_digest(rules, cost=14, size=8)
+
+
+@cache
+def _slow_digest(value: object, cost: int = 12, size: int = 3) -> str:
+    """Rules name what must stay secret. A digest that is slow and short makes them hard to guess."""
+    return hashlib.scrypt(ascii(value).encode(), salt=b"tracefolio", n=1 << cost, r=8, p=1, dklen=size).hex()
 
 
 def _local_language() -> str:

@@ -10,12 +10,20 @@ from ..errors import SiteError
 
 STAGING = ".tracefolio-staging"
 _JOURNAL = "journal.json"
+_folder_mode = 0o777
+
+
+def keep_private() -> None:
+    """From now on, what this process creates is for its owner alone."""
+    global _folder_mode
+    _folder_mode = 0o700  # Windows has no umask, but honours this mode
+    os.umask(0o077)
 
 
 def make_folder(path: Path) -> None:
     """Sessions are private, so a folder that we create keeps itself out of any repository."""
     if not path.is_dir():
-        path.mkdir(parents=True, exist_ok=True)
+        path.mkdir(_folder_mode, parents=True, exist_ok=True)
         (path / ".gitignore").write_bytes(b"*\n")
 
 

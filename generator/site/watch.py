@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..intake.discovery import Search
+from ..intake.discovery import SearchedPlace
 from ..sources.store import file_stamp
 
 _SHORTEST_PAUSE = 1.0
 _IDLE_SHARE = 0.02  # of one core
 
 
-def watch_stores(search: Callable[[], list[Search]], build: Callable[[], bool]) -> NoReturn:
+def watch_stores(search: Callable[[], list[SearchedPlace]], build: Callable[[], bool]) -> NoReturn:
     """Build at once, and again whenever a store changes, comes or goes. A build that returns False is tried again."""
     built = None
     while True:
@@ -23,7 +23,7 @@ def watch_stores(search: Callable[[], list[Search]], build: Callable[[], bool]) 
         time.sleep(pause)
 
 
-def _state(searches: list[Search]) -> object:
+def _state(searches: list[SearchedPlace]) -> object:
     try:
         return [(store.path, file_stamp(store.files())) for search in searches for store in search.stores]
     except OSError as error:

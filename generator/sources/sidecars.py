@@ -64,7 +64,7 @@ class SidecarStore(LogStore):
         return _session(lines[0], lines)
 
 
-def sidecar_listing(path: Path, key: str, recorded: str) -> Listing:
+def sidecar_listing(path: Path, key: str, recorded: str | None) -> Listing:
     """For a site that reads one of its own sidecars back."""
     return Listing(SidecarStore("sidecar", path), Session(key, "", key=key), Locator(path, None, recorded))
 

@@ -8,8 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.redact.labelled import FILES, cases, filled
-from tracefolio.model import MASK_LABEL
-from tracefolio.redact import Redaction, Redactor, may_hold_learnt_secret
+from tracefolio.model import MASK_LABEL, Session
+from tracefolio.redact import Redaction, may_hold_learnt_secret
+from tracefolio.redact.known import KnownSecrets
+from tracefolio.redact.masker import mask_text
+from tracefolio.redact.sessions import find_secrets
 
 ALL_CASES = [case for path in FILES for case in cases(path)]
 TOKEN = filled("gh¦p_‹a36›")
@@ -17,7 +20,7 @@ PASSWORD = filled('‹a8›"/&é ‹a4›7')
 
 
 def redacted(text, level="all"):
-    return Redactor(Redaction(level)).text(text)
+    return mask_text(text, Redaction(level))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -123,11 +126,11 @@ def test_thousands_of_secrets_each_get_their_own_label():
 
 
 def test_values_that_the_redactor_is_told_of_are_masked():
-    redactor, value = Redactor(Redaction()), filled("‹a20›")
+    known, value = KnownSecrets(), filled("‹a20›")
 
-    redactor.learn([("secret", value), ("secret", "word")])
+    known.learn_hidden([("secret", value), ("secret", "word")], "all")
 
-    assert redactor.text(f"a word, {value}") == "a word, [masked-secret-1]"
+    assert mask_text(f"a word, {value}", Redaction(), known) == "a word, [masked-secret-1]"
 
 
 FRAGMENTS = st.sampled_from([case.text for case in ALL_CASES]) | st.text(" \n\\\"'=:%[]é\0\ud800", max_size=3)
@@ -153,9 +156,8 @@ def test_every_one_word_value_that_spreads_is_noticed_in_a_title():
     spread = 0
     for case in ALL_CASES:
         for title in (f"try {secret} again" for secret in case.secrets if " " not in secret):
-            redactor = Redactor(Redaction())
-            redactor.text(case.text)
-            if redactor.text(title) != redacted(title) and not MASK_LABEL.search(redacted(title)):
+            known = find_secrets([Session("s", "pi", title=case.text)], Redaction()).secrets
+            if mask_text(title, Redaction(), known) != redacted(title) and not MASK_LABEL.search(redacted(title)):
                 spread += 1
                 assert may_hold_learnt_secret(title), title
     assert spread > 200

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from tests.builders.sidecar import prompt, reply
 from tests.redact.labelled import filled
 from tracefolio.model import File, ModelCall, Session, Stream, ToolCall, ToolShape
-from tracefolio.redact import Redaction, Redactor
+from tracefolio.redact import Redaction
+from tracefolio.redact.sessions import redact_sessions
 
 SECRET = filled("‹a24›")
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(range(200))).decode()
@@ -26,9 +27,9 @@ def b64(text):
 def redact(*messages, redaction=None, **fields):
     session = Session("s", "pi", messages=list(messages), **fields)
     redaction = redaction or Redaction()
-    Redactor(redaction).sessions([session])
+    redact_sessions([session], redaction)
     again = copy.deepcopy(session)
-    Redactor(redaction).sessions([again])
+    redact_sessions([again], redaction)
     assert again == session, "redacting twice changed something"
     return session
 
@@ -80,17 +81,16 @@ def test_sessions_redacted_together_share_values_and_labels_but_count_their_own(
     first = Session("a", "pi", title=f"try {SECRET}")
     second = Session("b", "pi", messages=[prompt(f"API_TOKEN={SECRET} a@x.example b@x.example a@x.example")])
 
-    Redactor(Redaction()).sessions([first, second])
+    redact_sessions([first, second], Redaction())
 
     assert first.title == "try [masked-token-1]"
     assert (first.masked, second.masked) == ({"token": 1}, {"email": 2, "token": 1})
 
 
-def test_a_label_that_a_later_session_already_uses_is_not_given_a_second_meaning():
-    redactor, archived = Redactor(Redaction()), Session("b", "pi", title=f"[masked-token-1] and {SECRET}")
-    redactor.sessions([Session("a", "pi", title=f"API_TOKEN={SECRET}")])
+def test_a_label_that_another_session_already_uses_is_not_given_a_second_meaning():
+    archived = Session("b", "pi", title=f"[masked-token-1] and {SECRET}")
 
-    redactor.sessions([archived])
+    redact_sessions([Session("a", "pi", title=f"API_TOKEN={SECRET}"), archived], Redaction())
 
     assert archived.title == "[masked-token-1] and [masked-token-2]"
 
@@ -185,6 +185,6 @@ def test_deeply_nested_data_is_reached():
     for _ in range(5000):
         nested = [{"a": nested}]
 
-    Redactor(Redaction()).sessions([Session("s", "pi", raw=nested)])
+    redact_sessions([Session("s", "pi", raw=nested)], Redaction())
 
     assert innermost == ["API_TOKEN=[masked-token-1]"]

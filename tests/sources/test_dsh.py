@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders.dsh import SYSTEM, TOOLS, begun, fork, text
 from tracefolio.analysis.history import losses, pieces
-from tracefolio.intake.shelf import open_shelf
+from tracefolio.intake.inventory import open_inventory
 
 BUSY = {"message": "Service is busy", "code": "SERVER", "status": 503}
 VERSIONS = (0, 2, 3, 4)
@@ -247,7 +247,7 @@ def test_a_log_that_grows_row_by_row_is_never_rewritten(version, tmp_path):
     path, lines = log.save(tmp_path, compressed=False), log.lines()
     for count in range(1, len(lines) + 1):
         path.write_bytes(b"".join(lines[:count]))
-        (listing,) = open_shelf([path]).items[0].copies
+        (listing,) = open_inventory([path]).refs[0].copies
         later = pieces(listing.store.load(listing))
 
         assert losses(earlier, later) == [], lines[count - 1]

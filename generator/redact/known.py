@@ -1,14 +1,15 @@
 """Values that were found once, and are then masked wherever else they appear."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import re2
 
 from .escapes import plain, spellings
-from .matching import Batch, Find, Near, re2_options, starts_word, word_set
+from .matching import Batch, Find, Near, encode, re2_options, starts_word, word_set
 from .ordinary import is_distinctive
+from .personal import PERSONAL_KINDS
 
 _HEAD = 16  # RE2 looks for this much of each spelling, and a dictionary does the rest
 _STANDS_ANYWHERE = 12  # a shorter value counts only as a word of its own
@@ -29,7 +30,7 @@ class _Spelling(NamedTuple):
     trail: int = 0
 
 
-class Learnt:
+class KnownSecrets:
     def __init__(self) -> None:
         self._seen: set[bytes] = set()
         self._spellings: dict[bytes, _Spelling] = {}
@@ -52,13 +53,22 @@ class Learnt:
             for spelling in spellings(bare) | spellings(written):
                 self._add(spelling, _Spelling(kind, value))
 
-    def secrets(self) -> Iterator[tuple[bytes, _Spelling]]:
-        """What is worth passing to another session. A user's name is not, since each one's own folder gives it."""
-        return (pair for pair in self._spellings.items() if pair[1].kind != "user")
+    def learn_hidden(self, values: Iterable[tuple[str, str]], level: str) -> None:
+        """Takes the kinds and values that an earlier redaction masked, as far as this level masks those kinds."""
+        for kind, value in values:
+            if level == "all" or (level == "secrets" and kind not in PERSONAL_KINDS):
+                self.learn(encode(value), kind, plain(encode(value)))
 
-    def adopt(self, other: "Learnt") -> None:
-        for text, spelling in other.secrets():
+    def update(self, other: "KnownSecrets") -> None:
+        for text, spelling in other._spellings.items():
             self._add(text, spelling)
+
+    def finds_more_than(self, own: "KnownSecrets", texts: Callable[[], list[bytes]]) -> bool:
+        """Whether the texts hold a value that `own`, which is a part of these secrets, does not know."""
+        if len(self) == len(own):
+            return False
+        values = {spelling.value for spelling in own._spellings.values()}
+        return any(find.value not in values for _, find in self.search(Batch(texts())))
 
     def _learn_user(self, name: bytes) -> None:
         # "dev@" is as likely the end of a package's name.

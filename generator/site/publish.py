@@ -4,50 +4,50 @@ from dataclasses import replace
 
 from ..checksums import SUMS_FILE, file_digest, format_sums
 from ..ledger import LEDGER_FILE, format_ledger, next_entry
-from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, Kept
-from .job import Result
+from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, SessionState
 from .links import Neighbours, with_links
 from .names import file_name, folded, start_label, stems, title_label
 from .search_index import SearchIndex
 from .settings import Settings, zone_named
 from .transaction import Transaction
+from .worker import JobResult
 
 _NAMING_CHARACTERS = 1000
 
 
-class Update:
+class Publisher:
     def __init__(self, archive: Archive, settings: Settings, repair: bool = False) -> None:
         self.archive, self._settings = archive, settings
         self.transaction = Transaction(archive.root, archive.sums, repair)
         self.index = SearchIndex(archive.segments, self.transaction)
         self.warnings: list[str] = []
         self.changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
-        self._before = {key: kept.all_files for key, kept in archive.kept.items()}
+        self._before = {key: state.all_files for key, state in archive.states.items()}
         self._taken: set[str] | None = None
 
-    def put(self, result: Result, copies: dict[str, str]) -> None:
+    def put(self, result: JobResult) -> None:
         """Names are given in the order of these calls."""
-        old = self.archive.kept.get(result.key, Kept())
-        kept = self.archive.kept[result.key] = replace(
+        old = self.archive.states.get(result.key, SessionState())
+        old.copies, old.origin = old.copies | (result.fingerprints or {}), result.origin
+        if not result.entry:
+            return
+        state = self.archive.states[result.key] = replace(
             old,
-            look=self._settings.look,
-            copies=old.copies | {store: stamp for store, stamp in copies.items() if store not in result.failed_stores},
-            origin=result.origin,
+            settings_hash=self._settings.hash,
             revisions=sorted({file.revision for file in result.files if file.revision}),
             mentions=result.mentions,
             links={},
             named_after=result.named_after,
-            has_secrets=result.has_secrets,
         )
         if not old.stem or _must_rename(old.named_after, result.named_after):
-            self._name(kept, result)
+            self._name(state, result)
         for name in old.all_files if old.stem else ():
             self.transaction.delete(name)
         for file in result.files:
-            name = file_name(kept.stem, file.revision, file.extension)
+            name = file_name(state.stem, file.revision, file.extension)
             self.transaction.adopt(name, file.name, file.digest)
-        pages, sidecars = kept.files("html"), kept.files("jsonl")
-        revisions = [{"number": n, "page": pages[n], "sidecar": sidecars[n]} for n in kept.revisions]
+        pages, sidecars = state.files("html"), state.files("jsonl")
+        revisions = [{"number": n, "page": pages[n], "sidecar": sidecars[n]} for n in state.revisions]
         self.archive.entries[result.key] = result.entry | {
             "page": pages[0],
             "sidecar": sidecars[0],
@@ -55,7 +55,7 @@ class Update:
         }
 
     def remove(self, key: str) -> None:
-        for name in self.archive.kept.pop(key).all_files:
+        for name in self.archive.states.pop(key).all_files:
             self.transaction.delete(name)
         del self.archive.entries[key]
         self.index.remove(key)
@@ -84,40 +84,40 @@ class Update:
             archive.ledger.append(next_entry(archive.ledger, sums, self.changes))
             transaction.commit({SUMS_FILE: sums, LEDGER_FILE: format_ledger(archive.ledger)})
 
-    def _name(self, kept: Kept, result: Result) -> None:
+    def _name(self, state: SessionState, result: JobResult) -> None:
         start = (
-            kept.named_after[0]
-            if kept.stem
+            state.named_after[0]
+            if state.stem
             else start_label(result.entry["started_ms"], zone_named(self._settings.zone))
         )
-        kept.named_after = [start, result.title[:_NAMING_CHARACTERS], result.entry["id"]]
+        state.named_after = [start, result.title[:_NAMING_CHARACTERS], result.entry["id"]]
         if self._taken is None:
             self._taken = set(map(folded, self._names_in_use()))
-        for kept.stem in stems(*kept.named_after):  # noqa: B020
-            if self._taken.isdisjoint(map(folded, kept.all_files)) and not _looks_like_revision(kept.stem):
+        for state.stem in stems(*state.named_after):  # noqa: B020
+            if self._taken.isdisjoint(map(folded, state.all_files)) and not _looks_like_revision(state.stem):
                 break
-        self._taken.update(map(folded, kept.all_files))
+        self._taken.update(map(folded, state.all_files))
 
     def _names_in_use(self) -> set[str]:
         """The site's own names, and those of any files that someone else put there."""
         return self.archive.files_in("sessions").difference(self.archive.sums).union(*self._before.values())
 
     def _link_pages(self, neighbours: Neighbours) -> None:
-        for key, kept in self.archive.kept.items():
-            links = neighbours.links(self.archive.entries[key], kept)
-            if links == kept.links:
+        for key, state in self.archive.states.items():
+            links = neighbours.links(self.archive.entries[key], state)
+            if links == state.links:
                 continue
-            for name in kept.files("html").values():
+            for name in state.files("html").values():
                 path = self.transaction.path_of(name)
                 if file_digest(path) == self.transaction.sums.get(name):  # an edited page is not made to look ours
                     self.transaction.put(name, with_links(path.read_bytes(), links))
-            kept.links = links
+            state.links = links
 
     def _note_changes(self) -> None:
         before, after = self.archive.sums, self.transaction.sums
-        self.changes["removed"] = [key for key in self._before if key not in self.archive.kept]
-        for key, kept in self.archive.kept.items():
-            names = {*kept.all_files, *self._before.get(key, ())}
+        self.changes["removed"] = [key for key in self._before if key not in self.archive.states]
+        for key, state in self.archive.states.items():
+            names = {*state.all_files, *self._before.get(key, ())}
             changed = [name for name in names if before.get(name) != after.get(name)]
             if key not in self._before:
                 self.changes["added"].append(key)

@@ -1,0 +1,64 @@
+"""The Python interface. Sessions come out masked, as they do from the commands."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from .errors import StoreError, TracefolioError
+from .intake.families import families
+from .intake.inventory import Inventory, SessionRef, open_inventory, prepare
+from .intake.load import load, load_heads
+from .intake.selection import find, only_session
+from .model import Session
+from .redact import Redaction, UserRules
+from .render.session_page import render_session
+from .site.settings import Overrides, resolve
+
+__all__ = [
+    "Redaction",
+    "Session",
+    "TracefolioError",
+    "UserRules",
+    "list_sessions",
+    "load_session",
+    "read_sidecar",
+    "render_page",
+]
+
+PathName = str | PathLike[str]
+_DEFAULT = Redaction()
+
+
+def list_sessions(stores: Iterable[PathName] = (), redaction: Redaction = _DEFAULT) -> list[Session]:
+    """Newest first, without their messages. With no `stores`, those in the usual places."""
+    inventory = open_inventory(map(Path, stores))
+    heads = load_heads(inventory, inventory.refs, redaction)
+    if inventory.errors:
+        raise StoreError(inventory.errors[0])
+    return heads
+
+
+def load_session(name: str, stores: Iterable[PathName] = (), redaction: Redaction = _DEFAULT) -> Session:
+    """`name` is a key, an id, a unique prefix of one, or "latest"."""
+    inventory = open_inventory(map(Path, stores))
+    return _load(inventory, find(inventory.refs, name), redaction)
+
+
+def read_sidecar(path: PathName, redaction: Redaction = _DEFAULT) -> Session:
+    inventory = open_inventory([Path(path)])
+    return _load(inventory, only_session(inventory, str(path)), redaction)
+
+
+def render_page(session: Session, language: str = "en", zone: str = "UTC") -> bytes:
+    """The self-contained page, in UTF-8."""
+    return render_session(resolve(Overrides(language=language, zone=zone)).theme, session)
+
+
+def _load(inventory: Inventory, ref: SessionRef, redaction: Redaction) -> Session:
+    family = prepare(inventory, families(inventory.refs)[ref.key])
+    members = {member.ref.key: member for member in load(family, redaction, {ref.key})}
+    # A relative that cannot be read may name a secret, and a library has no other way to say so.
+    problems = [problem for member in members.values() for problem in member.problems.values()]
+    if problems or ref.key not in members:
+        raise StoreError((problems or inventory.errors)[0])
+    return members[ref.key].session

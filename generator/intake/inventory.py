@@ -1,0 +1,106 @@
+"""The sessions that the stores hold, before any is read."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from ..errors import StoreError, describe
+from ..model import Session
+from ..sources.registry import reader_of
+from ..sources.sidecars import SidecarStore
+from ..sources.store import Listing, Store
+from .discovery import SearchedPlace, discover
+
+_KEY = re.compile("[0-9a-f]{20}")
+
+
+@dataclass(slots=True)
+class SessionRef:
+    """One session, with a listing for each copy of it."""
+
+    key: str
+    head: Session  # without its messages, and not redacted
+    copies: list[Listing]
+
+    @property
+    def size(self) -> int:
+        return sum(copy.size for copy in self.copies)
+
+
+@dataclass(slots=True)
+class Inventory:
+    searches: list[SearchedPlace]
+    refs: list[SessionRef] = field(default_factory=list)  # newest first
+    errors: list[str] = field(default_factory=list)
+    troubled: list[Store] = field(default_factory=list)  # stores that could not be listed in full
+
+    @property
+    def stores(self) -> list[Store]:
+        return [store for search in self.searches for store in search.stores]
+
+
+@cache
+def format_of(source: str) -> str:
+    """The name of a source's format. Sources that share a format share their session ids."""
+    reader = reader_of(source)
+    return reader.sources[0].name if reader else source
+
+
+def session_key(head: Session) -> str:
+    if _KEY.fullmatch(head.key):  # a sidecar's, whose id may since have been masked
+        return head.key
+    identity = f"{format_of(head.source)}\0{head.id}\0{head.started}"
+    return hashlib.sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()[:20]
+
+
+def is_firsthand(listing: Listing) -> bool:
+    """From an agent's own store, as opposed to a sidecar, which was redacted when it was written."""
+    return not isinstance(listing.store, SidecarStore)
+
+
+def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> Inventory:
+    inventory = Inventory(discover(paths, env, skip))
+    inventory.errors = [error for search in inventory.searches for error in (*search.errors, search.emptiness) if error]
+    refs: dict[str, SessionRef] = {}
+    for store in inventory.stores:
+        errors = []
+        try:
+            for listing in store.listings():
+                if isinstance(listing, StoreError):
+                    errors.append(str(listing))
+                else:
+                    key = session_key(listing.head)
+                    ref = refs.setdefault(key, SessionRef(key, listing.head, []))
+                    ref.copies.append(listing)
+                    ref.head = listing.head if ref.head.revision else ref.head
+        except Exception as error:  # one store never stops the others
+            errors.append(f"{store.path}: {describe(error)}")
+        if errors:
+            inventory.errors += errors
+            inventory.troubled.append(store)
+    inventory.refs = sorted(refs.values(), key=lambda ref: (ref.head.started, ref.head.id), reverse=True)
+    return inventory
+
+
+def by_store(refs: Iterable[SessionRef]) -> list[tuple[Store, list[Listing]]]:
+    groups: dict[int, tuple[Store, list[Listing]]] = {}
+    for ref in refs:
+        for copy in ref.copies:
+            groups.setdefault(id(copy.store), (copy.store, []))[1].append(copy)
+    return list(groups.values())
+
+
+def prepare(inventory: Inventory, refs: list[SessionRef]) -> list[SessionRef]:
+    """The refs, ready to be read, less the copies in a store that fails now."""
+    failed = set()
+    for store, listings in by_store(refs):
+        try:
+            store.prepare([listing for listing in listings if not listing.fingerprint])
+        except Exception as error:  # one store never stops the others
+            inventory.errors.append(f"{store.path}: {describe(error)}")
+            failed.add(id(store))
+    ready = (replace(ref, copies=[copy for copy in ref.copies if id(copy.store) not in failed]) for ref in refs)
+    return [ref for ref in ready if ref.copies]

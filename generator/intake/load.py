@@ -1,0 +1,176 @@
+"""The only way to a session's text: read its whole family, find the secrets, and then mask."""
+
+import pickle
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from tempfile import TemporaryFile
+from typing import IO
+
+from ..analysis.history import fullest, hidden_values
+from ..analysis.titles import is_real_title, title_of
+from ..errors import describe
+from ..model import MASK_LABEL, Session
+from ..redact import Redaction, may_hold_learnt_secret
+from ..redact.known import KnownSecrets
+from ..redact.masker import mask_text
+from ..redact.sessions import Scan, find_secrets, mask
+from ..sources.store import Listing
+from .families import families, orphans
+from .inventory import Inventory, SessionRef, is_firsthand, prepare
+
+_TITLE_CHARACTERS = 120
+_BYTES_IN_MEMORY = 16 << 20  # of logs; the rest of a family waits in a temporary file
+
+
+@dataclass(slots=True)
+class Loaded:
+    """One member of a family, masked."""
+
+    ref: SessionRef
+    redaction: Redaction
+    secrets: KnownSecrets  # of the whole family
+    copies: dict[int, Session] = field(default_factory=dict)  # by position in `ref.copies`; none unless it was wanted
+    problems: dict[int, str] = field(default_factory=dict)  # of the copies that could not be read
+
+    @property
+    def session(self) -> Session:
+        """The copy that holds the most."""
+        firsthand = [copy for position, copy in self.copies.items() if is_firsthand(self.ref.copies[position])]
+        return fullest(list(self.copies.values()), firsthand)
+
+    def mask_text(self, text: str) -> str:
+        return mask_text(text, self.redaction, self.secrets)
+
+
+def load(
+    family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str], one_page: bool = False
+) -> Iterator[Loaded]:
+    """Each prepared member, parsed once. Those whose keys are not `wanted` give only their secrets and problems.
+
+    With `one_page`, the wanted members share one table of labels, numbered in the order of `wanted`.
+    """
+    secrets = KnownSecrets()
+    members = [Loaded(ref, redaction, secrets) for ref in family if redaction.level != "none" or ref.key in wanted]
+    # The largest member comes last, so it never has to be written to the temporary file.
+    members.sort(key=lambda member: member.ref.size)
+    parentless = {ref.key for ref in orphans(family)}
+    waiting: list[dict[int, Scan] | None] = []
+    with ExitStack() as stack:
+        overflow, size = None, 0
+        for member in members:
+            copies = _read_copies(member, member.ref.key in parentless)
+            if one_page and copies and member.ref.key in wanted:
+                member.copies = copies
+                best = member.session
+                member.copies = {
+                    position: copies.pop(position) for position in list(copies) if copies[position] is best
+                }
+            scans = {position: _scan([copy], redaction, secrets) for position, copy in copies.items()}
+            waiting.append(scans if member.ref.key in wanted and not one_page else {})
+            if waiting[-1] and (size := size + member.ref.size) > _BYTES_IN_MEMORY and member is not members[-1]:
+                overflow = overflow or stack.enter_context(TemporaryFile())
+                with suppress(RecursionError):  # data that is nested too deeply to be written stays in memory
+                    overflow.write(pickle.dumps(scans, pickle.HIGHEST_PROTOCOL))
+                    waiting[-1] = None
+            del copies, scans
+        if one_page:
+            by_key = {member.ref.key: member.copies.values() for member in members}
+            _mask(_scan([copy for key in wanted for copy in by_key.get(key, ())], redaction, secrets), secrets)
+        if overflow:
+            overflow.seek(0)
+        waiting.reverse()
+        for member in members:
+            yield _finished(member, waiting.pop(), overflow)
+
+
+def mask_again(sessions: Sequence[Session], redaction: Redaction) -> None:
+    """For loaded sessions that were edited since: counts their masks and cuts their titles anew."""
+    _mask(_scan(sessions, redaction, KnownSecrets()), None)
+
+
+def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redaction) -> list[Session]:
+    """The sessions without their messages. A family is read only if it could show that a title holds a secret."""
+    heads = {}
+    for ref in refs:
+        listing = next((copy for copy in ref.copies if copy.head is ref.head), ref.copies[0])
+        title = listing.head.full_title or listing.store.title(listing)
+        heads[ref.key] = replace(listing.head, title=title, full_title="", details=dict(ref.head.details), key=ref.key)
+    unsure = {key for key, head in heads.items() if _needs_messages(head.title, redaction)}
+    family_of = families(inventory.refs) if unsure else {}
+    for key in unsure:
+        heads[key].title = ""  # a title that cannot be checked is not shown
+    for head in heads.values():
+        mask_again([head], redaction)
+    for family in {id(family_of[key]): family_of[key] for key in unsure}.values():
+        for member in load(prepare(inventory, family), redaction, unsure):
+            if member.copies:
+                heads[member.ref.key] = replace(member.session, messages=[], raw=[], files=[])
+    return list(heads.values())
+
+
+def _needs_messages(title: str, redaction: Redaction) -> bool:
+    return not is_real_title(title) or (redaction.level != "none" and may_hold_learnt_secret(title))
+
+
+def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
+    copies = {}
+    for position, listing in enumerate(member.ref.copies):
+        try:
+            copies[position] = session = _read(listing, member.ref.key)
+            if is_firsthand(listing):
+                session.parent_absent = parentless and session.kind == "fork"
+        except Exception as error:  # whatever a reader runs into, it costs this copy alone
+            member.problems[position] = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
+    # What a sidecar masks stays masked, even if the line or the relative that named the value is gone.
+    for sidecar in (copy for copy in copies.values() if copy.masked):
+        for other in (copy for copy in copies.values() if copy is not sidecar and not copy.revision):
+            member.secrets.learn_hidden(hidden_values(sidecar, other), member.redaction.level)
+    return copies
+
+
+def _read(listing: Listing, key: str) -> Session:
+    session = listing.store.load(listing)
+    session.key, session.demo = key, session.demo or listing.head.demo
+    time = session.started
+    for message in session.messages:
+        time = message.time = message.time or time
+    return session
+
+
+def _scan(sessions: Sequence[Session], redaction: Redaction, secrets: KnownSecrets) -> Scan:
+    for session in sessions:
+        session.title, session.full_title = session.full_title or session.title, ""
+    scan = find_secrets(sessions, redaction)
+    secrets.update(scan.secrets)
+    return scan
+
+
+def _mask(scan: Scan, secrets: KnownSecrets | None) -> None:
+    mask(scan, secrets)
+    for session in scan.sessions:
+        _give_title(session)
+
+
+def _finished(member: Loaded, scans: dict[int, Scan] | None, overflow: IO[bytes] | None) -> Loaded:
+    """A new object, so that its sessions are freed as soon as the caller is done with them."""
+    if scans is None and overflow:
+        scans = pickle.load(overflow)
+    copies = dict(member.copies)
+    for position, scan in (scans or {}).items():
+        _mask(scan, member.secrets)
+        (copies[position],) = scan.sessions
+    problems = {position: member.mask_text(problem) for position, problem in member.problems.items()}
+    return replace(member, copies=copies, problems=problems)
+
+
+def _give_title(session: Session) -> None:
+    """A title is cut only after masking, since half of a secret matches no rule."""
+    whole = title_of(session) or session.id
+    session.title = " ".join(whole.split())
+    if len(session.title) > _TITLE_CHARACTERS:
+        labels = MASK_LABEL.finditer(session.title, 0, 2 * _TITLE_CHARACTERS)
+        end = next(
+            (label.start() for label in labels if label.start() < _TITLE_CHARACTERS < label.end()), _TITLE_CHARACTERS
+        )
+        session.title, session.full_title = session.title[:end].rstrip() + "…", whole
