@@ -9,17 +9,19 @@ from typing import IO
 
 from ..analysis.history import fullest, hidden_values
 from ..analysis.titles import is_real_title, title_of
-from ..errors import describe
+from ..errors import StoreError, describe
 from ..model import MASK_LABEL, Session
 from ..redact import Redaction, may_hold_learnt_secret
 from ..redact.known import KnownSecrets
 from ..redact.masker import mask_text
 from ..redact.sessions import Scan, find_secrets, mask
+from ..release import code_digest
 from ..sources.store import Listing
 from .families import families, orphans
 from .inventory import Inventory, SessionRef, is_firsthand, prepare
 
 _TITLE_CHARACTERS = 120
+_NO_TYPO = 30  # characters; a shorter prompt is a title only if it led to work
 _BYTES_IN_MEMORY = 16 << 20  # of logs; the rest of a family waits in a temporary file
 
 
@@ -94,7 +96,7 @@ def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redactio
     heads = {}
     for ref in refs:
         listing = next((copy for copy in ref.copies if copy.head is ref.head), ref.copies[0])
-        title = listing.head.full_title or listing.store.title(listing)
+        title = listing.head.full_title or _listed_title(listing)
         heads[ref.key] = replace(listing.head, title=title, full_title="", details=dict(ref.head.details), key=ref.key)
     unsure = {key for key, head in heads.items() if _needs_messages(head.title, redaction)}
     family_of = families(inventory.refs) if unsure else {}
@@ -103,10 +105,20 @@ def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redactio
     for head in heads.values():
         mask_again([head], redaction)
     for family in {id(family_of[key]): family_of[key] for key in unsure}.values():
-        for member in load(prepare(inventory, family), redaction, unsure):
+        for member in load(prepare(replace(inventory, errors=[]), family), redaction, unsure):
             if member.copies:
                 heads[member.ref.key] = replace(member.session, messages=[], raw=[], files=[])
     return list(heads.values())
+
+
+def _listed_title(listing: Listing) -> str:
+    """The title that loading would give, if the start of the log is enough to tell."""
+    if is_real_title(title := listing.store.title(listing)):
+        return title
+    with suppress(OSError, StoreError):  # loading it will say what is wrong
+        first = next(filter(is_real_title, listing.store.first_prompts(listing, 1) or ()), "")
+        return first if len(first) >= _NO_TYPO else ""
+    return ""
 
 
 def _needs_messages(title: str, redaction: Redaction) -> bool:
@@ -120,6 +132,7 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
             copies[position] = session = _read(listing, member.ref.key)
             if is_firsthand(listing):
                 session.parent_absent = parentless and session.kind == "fork"
+                session.reader = code_digest("intake", "model", "redact", "sources")
         except Exception as error:  # whatever a reader runs into, it costs this copy alone
             member.problems[position] = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
     # What a sidecar masks stays masked, even if the line or the relative that named the value is gone.
@@ -167,6 +180,8 @@ def _finished(member: Loaded, scans: dict[int, Scan] | None, overflow: IO[bytes]
 def _give_title(session: Session) -> None:
     """A title is cut only after masking, since half of a secret matches no rule."""
     whole = title_of(session) or session.id
+    if session.title not in ("", whole, session.id):
+        session.raw.append({"title": session.title})
     session.title = " ".join(whole.split())
     if len(session.title) > _TITLE_CHARACTERS:
         labels = MASK_LABEL.finditer(session.title, 0, 2 * _TITLE_CHARACTERS)

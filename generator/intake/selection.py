@@ -8,7 +8,7 @@ from ..analysis.hits import holds
 from ..errors import StoreError, TracefolioError, describe
 from ..model import Session
 from ..redact import Redaction
-from ..sources.needle import Needle
+from ..sources.prefilter import Prefilter
 from .families import families, subagents_of
 from .inventory import Inventory, SessionRef, by_store, prepare
 
@@ -87,11 +87,11 @@ def sessions_holding(
 def _candidates(inventory: Inventory, refs: list[SessionRef], text: str) -> list[SessionRef]:
     if holds(text, "masked"):  # labels are not in the store
         return refs
-    needle = Needle(text)
+    prefilter = Prefilter(text)
     possible: set[int] = set()
     for store, listings in by_store(refs):
         try:
-            possible.update(map(id, store.may_hold(listings, needle)))
+            possible.update(map(id, store.may_hold(listings, prefilter)))
         except (OSError, StoreError) as error:
             inventory.errors.append(f"{store.path}: {describe(error)}")
     return [ref for ref in refs if holds(ref.head.title, text) or not possible.isdisjoint(map(id, ref.copies))]

@@ -38,6 +38,9 @@ class Session:
     excerpt: Excerpt | None = None
     sharing: Sharing | None = None  # the sender's title, notes and cuts
     parent_absent: bool = False  # a fork that stands alone, so what it inherited counts as its own
+    reader: str = ""  # a digest of the code that read the store; empty for release 0.1.0
+    superseded: list[Json] = field(default_factory=list)  # earlier values that changed without a rewrite
+    owner: str = ""  # whose session it is, from `build --owner`
     gone: bool = False  # no longer in its store
     revision: int = 0  # above 0, an earlier or diverged state that the site keeps
     revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state

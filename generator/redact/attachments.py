@@ -1,6 +1,7 @@
 """Base64 attachments: text is redacted, images pass unseen, and other documents cannot be inspected."""
 
 import binascii
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ def _attachment(written: str, mime: str) -> Attachment | None:
         return Attachment(written, header, "image")
     if (re.search(_TEXT_TYPES, mime) or "svg" in mime) and b"\0" not in content and not content.startswith(b"%PDF"):
         try:
-            return Attachment(written, header, "text", content.decode())
+            return Attachment(written, header, "text", codecs.utf_8_decode(content, "strict", False)[0])
         except UnicodeDecodeError:
             pass
     return Attachment(written, header, "document")

@@ -15,6 +15,7 @@ from .. import __version__
 from ..errors import SiteError, TracefolioError
 from ..model import Record, RedactionLevel
 from ..redact import Redaction, UserRules
+from ..release import code_digest
 from ..render.theme_files import theme_digest
 
 if TYPE_CHECKING:
@@ -78,15 +79,6 @@ def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
         overrides.theme,
         _checked_rule_digests(overrides, remembered) if site is not None else None,
     )
-
-
-@cache
-def code_digest() -> str:
-    """Changes with any change to the program, so that a better redactor or reader reaches every site by itself."""
-    code = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.parent.rglob("*.py"), key=Path.as_posix):
-        code.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return code.hexdigest()
 
 
 def _checked_rule_digests(overrides: Overrides, remembered: Record) -> Record | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..analysis.findings import findings_of
 from ..analysis.oddities import oddities
 from ..checksums import digest, file_digest
 from ..errors import StoreError, describe
@@ -134,8 +135,12 @@ class _SessionBuilder:
             raise self._fault(0)
         if job.intact and digests == recorded and not self._faulty:
             return
+        found = findings_of(session)
         for each in (session, *revisions):
-            page, number = with_links(render_session(theme, each), {}), each.revision
+            page, number = (
+                with_links(render_session(theme, each, (), found if each is session else None), {}),
+                each.revision,
+            )
             for extension, data, content in (
                 ("html", page, digest(page)),
                 ("jsonl", sidecars[number], digests[number]),

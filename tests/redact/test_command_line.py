@@ -26,7 +26,7 @@ def plant(item, supply):
     """Puts a secret of its own into every string, list of strings, mapping and JSON field."""
     for field in fields(item):
         hint, value = get_type_hints(type(item))[field.name], getattr(item, field.name)
-        if (type(item), field.name) in ((model.Session, "source"), (model.Session, "key")):
+        if (type(item), field.name) in ((model.Session, "source"), (model.Session, "key"), (model.Session, "reader")):
             continue
         if hint in (str, str | None):
             setattr(item, field.name, next(supply))

@@ -75,7 +75,7 @@ def test_it_stays_masked_when_a_relative_grows(cli, wiped):
     assert leaks(cli.build("store")) == []
 
 
-@pytest.mark.parametrize("tighter", [("--redact", "all"), ("--redact-rules", "rules.toml")])
+@pytest.mark.parametrize("tighter", [("--redact", "all"), ("--redact", "secrets", "--redact-rules", "rules.toml")])
 def test_it_stays_masked_when_its_source_is_gone_and_the_settings_change(cli, tighter):
     logs = write_all(cli, "below")
     cli.build("store", "--redact", "secrets")
@@ -101,7 +101,7 @@ def test_once_its_source_is_gone_it_is_masked_in_a_new_relative_and_keeps_its_la
 def test_it_can_be_allowed_or_unmasked_like_any_other(cli):
     write_all(cli, "top")
     (cli.folder / "rules.toml").write_text(f'allow = ["{SECRET}"]')
-    for number, options in enumerate([("--redact", "none"), ("--redact-rules", "rules.toml")]):
+    for number, options in enumerate([("--redact", "none"), ("--redact-rules", "rules.toml", "--allow-unmask")]):
         cli.build("store", out=f"site{number}")
 
         assert SECRET in cli.build("store", *options, out=f"site{number}").page("two")
@@ -139,7 +139,7 @@ def test_a_relative_that_cannot_be_read_is_pointed_out(cli):
     with write_all(cli, "top")["top"].open("a") as log:
         log.write("{\n" * 50_001)
 
-    assert "not masked in its parent or subagents" in cli("--db", "store", "dump", "two").stderr
+    assert "not masked in its parent, subagents or forks" in cli("--db", "store", "dump", "two").stderr
 
 
 def test_a_subagent_named_by_its_log_asks_its_parent_in_the_usual_store(cli):
@@ -151,7 +151,7 @@ def test_a_subagent_named_by_its_log_asks_its_parent_in_the_usual_store(cli):
 
     assert SECRET not in cli("dump", child_log).stdout
     parent_log.unlink()
-    assert "the parent session is in no store" in cli("dump", child_log).stderr
+    assert "a relative of session agent-a1 is in no store" in cli("dump", child_log).stderr
 
 
 def test_relatives_with_nothing_new_to_mask_keep_their_files(cli):

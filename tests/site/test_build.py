@@ -52,7 +52,7 @@ def test_sidecar_lines_have_the_contracts_keys(cli, agent):
     ids=["forbidden", "traversal", "reserved", "empty", "invisible", "long", "many-bytes"],
 )
 def test_any_title_gives_a_valid_name_inside_the_site(cli, agent, title, label):
-    site = cli.build(agent.save("one", "first", title=title))
+    site = cli.build(agent.save("one", title, title=title))
 
     assert site.entry("one")["page"] == f"sessions/2026-09-16_0838_{label}.html"
     assert site.page_path("one").is_file()

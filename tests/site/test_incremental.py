@@ -96,15 +96,13 @@ def test_a_new_version_reads_every_session_again(cli, agent):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sets the zone through TZ")
-def test_a_site_remembers_its_zone_language_and_level(cli, agent):
-    mail = "ops" + "@" + "corp.example"
-    cli.build(agent.save("one", "first"), "--redact", "secrets", env={"TZ": "Asia/Shanghai", "LANG": "zh_CN.UTF-8"})
+def test_a_site_remembers_its_zone_and_language(cli, agent):
+    cli.build(agent.save("one", "first"), env={"TZ": "Asia/Shanghai", "LANG": "zh_CN.UTF-8"})
 
-    site = cli.build(agent.save("two", mail))
+    site = cli.build(agent.save("two", "second"))
 
     assert site.entry("two")["started"].endswith("+08:00")
     assert "lang=zh-CN" in site.page("two")
-    assert mail in site.page("two")
 
 
 def test_a_zone_without_a_name_is_kept_as_its_offset(cli, agent):

@@ -126,7 +126,7 @@ def test_a_secret_stays_masked_when_a_rewrite_drops_the_line_that_named_it(cli, 
 
 def test_tighter_redaction_cleans_sessions_that_have_left_their_store(cli, agent):
     cli.build(agent.save("one", f"DB_PASSWORD={SECRET}", title=f"Use {SECRET}"), "--redact", "none")
-    site = cli.build(agent.save("one", f"try {SECRET}", title=f"Use {SECRET}"))
+    site = cli.build(agent.save("one", f"try {SECRET}", title=f"Use {SECRET}"), "--redact", "none")
     agent.log("one").unlink()
 
     cli.build(agent.path, "--redact", "all")
@@ -179,8 +179,8 @@ def test_an_excerpt_or_a_masked_copy_does_not_displace_the_archived_session(cli,
     archived = site.sidecar("one")
     cli("export", "one", "--rounds", "1-9", "--redact", "none", "--out", "excerpt")
 
-    cli.build("excerpt")
-    cli.build(cli.build(agent.path, out="masked").path)
+    cli.build("excerpt", "--redact", "none")
+    cli.build(cli.build(agent.path, out="masked").path, "--redact", "none")
 
     assert site.sidecar("one") == archived
 

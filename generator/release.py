@@ -1,0 +1,15 @@
+"""Digests of the program's own code. They change with it, whether or not anyone raises the version."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """Of the named packages, or of the whole program."""
+    root, code = Path(__file__).parent, hashlib.sha256()
+    files = (path for package in packages or ("",) for path in (root / package).rglob("*.*"))
+    for path in sorted((path for path in files if path.suffix in (".py", ".json", ".toml")), key=Path.as_posix):
+        code.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return code.hexdigest()[:12]
