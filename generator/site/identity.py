@@ -10,7 +10,7 @@ from ..analysis.rounds import message_text
 from ..checksums import digest
 from ..intake.families import name_of, subagents_of
 from ..intake.inventory import Inventory, SessionRef, prepare
-from ..model import Session
+from ..model import Message, Session, ToolCall
 from ..redact import Redaction
 from .archive import Archive, Tombstone
 
@@ -73,9 +73,15 @@ def _name_digest(head: Session, session_id: str | None = None) -> str:
 
 
 def _message_digests(ref: SessionRef) -> set[str]:
-    """Of each message's time and first words, up to any mask, since another release may mask more or less."""
+    """Of each message's time and first words."""
     from ..intake.load import load
 
     copies = (copy for member in load([ref], Redaction(), {ref.key}) for copy in member.copies.values())
-    texts = ((message.time, message_text(message)) for copy in copies for message in copy.messages)
-    return {digest(ascii((time, text.partition("[masked-")[0][:24])).encode())[:10] for time, text in texts if text}
+    signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
+    return {digest(ascii(sign).encode())[:10] for sign in signs if sign[1]}
+
+
+def _opening(message: Message) -> str:
+    """It stops at any mask, since another release may mask more or less."""
+    calls = (part.name + part.subject for part in message.parts if isinstance(part, ToolCall))
+    return (message_text(message) or next(calls, "")).partition("[masked-")[0][:24]

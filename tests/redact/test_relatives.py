@@ -1,18 +1,24 @@
-"""A session hands values to its subagents and gets values back, and only one of them may say that it is a secret."""
+"""A session, its subagents and its forks pass values around, and only one of them may say that a value is secret."""
+
+import os
+import subprocess
+import sys
 
 import pytest
 
 from tests.builders import claude_code
+from tests.builders.script import START
 from tests.builders.sidecar import prompt, reply, save
+from tests.conftest import Site
 
 SECRET = "".join(["Vq7", "hollow", "42x"])
 NAMED, BARE = f"DB_PASSWORD={SECRET}", f"Then try {SECRET} there"
 PARENT = "0b6f6c52-7c1e-4a57-9d0e-3f5a1c2b4d6e"
-PARENTS = {"top": None, "one": "top", "two": "top", "below": "one"}
+PARENTS = {"top": None, "one": "top", "two": "top", "below": "one", "fork": "top"}
 
 
 def write(cli, name, *texts):
-    kind = "subagent" if PARENTS[name] else "main"
+    kind = "fork" if name == "fork" else "subagent" if PARENTS[name] else "main"
     messages = [prompt("Go"), *map(reply, texts)]
     return save(cli.folder / "store", name, *messages, kind=kind, parent=PARENTS[name], title=f"{name}: {texts[0]}")
 
@@ -33,7 +39,7 @@ def test_a_secret_that_one_relative_names_is_masked_for_all(cli, knowing):
     site = cli.build("store")
 
     assert leaks(site) == []
-    assert [site.entry(name)["masked"] for name in PARENTS] == [{"password": 1}] * 4
+    assert [site.entry(name)["masked"] for name in PARENTS] == [{"password": 1}] * len(PARENTS)
 
 
 def test_a_stranger_is_not_searched_for_it(cli):
@@ -167,7 +173,15 @@ def test_relatives_with_nothing_new_to_mask_keep_their_files(cli):
 
 
 @pytest.mark.parametrize(
-    "command", [("dump", "two"), ("dump", "top"), ("search", "Then try"), ("compare", "top", "two")]
+    "command",
+    [
+        ("dump", "two"),
+        ("dump", "fork"),
+        ("search", "Then try"),
+        ("compare", "top", "two"),
+        ("list",),
+        ("list", "--session", "two"),
+    ],
 )
 def test_the_terminal_masks_it_too(cli, command):
     write_all(cli, "below")
@@ -184,3 +198,47 @@ def test_so_does_the_export_of_a_subagent(cli):
 
     exported = [path.read_text(encoding="utf-8") + path.name for path in (cli.folder / "tmp").glob("2*")]
     assert [SECRET in text for text in exported] == [False, False]
+
+
+def test_a_log_named_by_its_path_learns_from_its_fork_in_the_same_store(cli):
+    parent, fork = claude_code.Log(PARENT), claude_code.Log(PARENT.replace("0b", "1c"), started=START + 60_000)
+    parent.prompt(BARE)
+    fork.prompt("Go on", forkedFrom={"sessionId": PARENT})
+    fork.prompt(NAMED)
+    fork.save(cli.home)
+
+    assert SECRET not in cli("dump", parent.save(cli.home)).stdout
+
+
+def test_a_build_says_when_a_relative_is_gone(cli):
+    parent, child = claude_code.Log(PARENT), claude_code.Log(PARENT, agent="a1")
+    parent.prompt(NAMED)
+    child.prompt("Look")
+    log = parent.save(cli.home)
+    child.save(cli.home)
+    assert "in no store" not in cli("build").stderr
+    log.unlink()
+
+    child.prompt(BARE)
+    child.save(cli.home)
+
+    assert "a relative of session agent-a1 is in no store" in cli("build").stderr
+    assert "a relative of session agent-a1 is in no store" in cli("build", "--all", "--out", "new").stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="reads the peak memory through wait4")
+def test_memory_does_not_follow_the_size_of_a_family(cli):
+    def peak_megabytes(subagents):
+        folder = cli.folder / f"store-{subagents}"
+        save(folder, "top", prompt(NAMED))
+        for number in range(subagents):
+            bulk = [{"note": f"{number} {line} " + "plain words " * 80} for line in range(2000)]
+            save(folder, f"sub-{number}", prompt(BARE, raw=bulk), kind="subagent", parent="top")
+        command = cli.command("build", folder, "--out", f"site-{subagents}")
+        with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stderr=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+    assert peak_megabytes(40) - peak_megabytes(10) < 25  # the thirty more hold 60 MB
+    assert leaks(Site(cli.folder / "site-40")) == []
