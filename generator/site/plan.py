@@ -127,7 +127,7 @@ def _missing_a_relative(family: list[Job]) -> Iterable[Job]:
     present = [job.ref for job in family if job.ref.copies]
     if len(present) == len(family) and not orphans(present):
         return ()
-    return (job for job in family if job.chosen and not job.intact and any(map(is_firsthand, job.ref.copies)))
+    return (job for job in family if job.chosen and any(map(is_firsthand, job.ref.copies)))
 
 
 def _places(archive: Archive, inventory: Inventory) -> dict[str, list[str]]:

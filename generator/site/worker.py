@@ -104,7 +104,8 @@ class _SessionBuilder:
         for number, found in list(self._faulty.items()):
             name, copy = self._sidecars[number], copies.pop(number, None)
             given_up = self._force and not found and name.removesuffix("jsonl") + "html" not in job.sums
-            if (given_up and (number or in_store)) or (new_settings and same_store and not number):
+            replaceable = new_settings and not number and (same_store or (found and not copy))
+            if replaceable or (given_up and (number or in_store)):
                 del self._faulty[number]
             elif new_settings and copy:  # tighter redaction must reach it, so it is kept with a mark
                 copy.details["edited_in_site"], copies[number] = "yes", copy

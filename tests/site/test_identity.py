@@ -25,7 +25,7 @@ def claude_code_without_its_first_round(home):
 def codex_without_its_first_file(home):
     first = codex.Rollout().exchange("first ask")
     log = first.save(home)
-    first.revert(len(first.lines)).exchange("second ask").save(home)
+    first.revert(first.ordinal).exchange("second ask").save(home)
     yield
     log.unlink()
 
