@@ -2,18 +2,16 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
-from .word_diff import words
+from rapidfuzz.distance import Indel
 
 _CELLS = 400_000  # of the table; two runs that would need more are matched within a band around its diagonal
 _MARGIN = 50
-_BITS = 1024
-_PROMPT_CHARACTERS = 600
+_PROMPT_CHARACTERS = 200
 
 # The prompt says which round this is. What was done in it only tells apart rounds such as "continue".
 _ANY_PAIR, _SIMILAR_PROMPT, _SAME_PROMPT, _SAME_TOOLS, _SAME_DETAILS = 1, 60, 100, 10, 5
-_Coded = tuple[int, int, int, int]
+_Coded = tuple[int, int, int, str]
 _BOTH, _ONLY_A, _ONLY_B = range(3)
 
 
@@ -37,10 +35,9 @@ def align(a: Sequence[Traits], b: Sequence[Traits]) -> list[tuple[int | None, in
 
 
 def _coded(traits: Traits, numbers: dict[Hashable, int]) -> _Coded:
-    """A number for each trait, and a bit for each word of the prompt: the table compares them many times over."""
+    """A number for each trait, since the table compares them many times over, and the start of the prompt."""
     prompt, tools, details = (numbers.setdefault(trait, len(numbers)) for trait in traits)
-    opening = filter(str.isalnum, words(traits.prompt[:_PROMPT_CHARACTERS].casefold()))
-    return prompt, tools, details, sum({1 << crc32(word.encode()) % _BITS for word in opening})
+    return prompt, tools, details, traits.prompt[:_PROMPT_CHARACTERS].casefold()
 
 
 def _moves(a: list[_Coded], b: list[_Coded]) -> Iterator[int]:
@@ -50,18 +47,16 @@ def _moves(a: list[_Coded], b: list[_Coded]) -> Iterator[int]:
     best = [0] * (len(b) + 1)
     choices = []
     for i in range(len(a) - 1, -1, -1):
-        prompt, tools, details, bits = a[i]
+        prompt, tools, details, start = a[i]
         first, end = max(0, i - below), min(len(b), i + above + 1)
         row = bytearray(end - first)
         diagonal = best[end]
         for j in range(end - 1, first - 1, -1):
-            other_prompt, other_tools, other_details, other_bits = b[j]
+            other_prompt, other_tools, other_details, other_start = b[j]
             if prompt == other_prompt:
                 score = _SAME_PROMPT
             else:
-                score = _ANY_PAIR + _SIMILAR_PROMPT * (bits & other_bits).bit_count() // (
-                    (bits | other_bits).bit_count() or 1
-                )
+                score = _ANY_PAIR + int(_SIMILAR_PROMPT * Indel.normalized_similarity(start, other_start) ** 2)
             score += diagonal + _SAME_TOOLS * (tools == other_tools) + _SAME_DETAILS * (details == other_details)
             diagonal, beside = best[j], best[j + 1]
             if score >= diagonal and score >= beside:

@@ -1,145 +1,141 @@
-"""Two runs, round by round: were they given the same, and where did they first act differently?"""
+"""Two runs, round by round. The page, the terminal and the JSON all take their differences from here."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
-from ..model import File, Message, Reasoning, Session, Text, ToolCall
+from ..model import MASK_LABEL, Message, Session, ToolCall
 from .alignment import Traits, align
-from .final_path import Turn, final_path, used
-from .history import losses, pieces
-from .word_diff import unnumbered
+from .compared_parts import Aspect, compared_parts
+from .final_path import ComparedRound, final_path, used, with_parents_history
+from .part_pairs import Matching, PartPair, pair_parts
 
-# Wording is no aspect: a model never words a reply, or its reasoning, the same way twice.
-Aspect = Literal["prompt", "injections", "commands", "model", "agent", "actions", "arguments", "results", "errors"]
-INPUTS: tuple[Aspect, ...] = ("prompt", "injections")
-
-
-@dataclass(frozen=True, slots=True)
-class Masking:
-    """How far masked values can be compared. By default both runs share one table of labels, so fully."""
-
-    earlier: bool = False  # a run was masked before it was read, with labels of its own
-    uneven: bool = False  # and what was masked there may stand unmasked in the other run
-
-    def same(self, a: str, b: str) -> bool:
-        if a == b or not self.earlier:
-            return a == b
-        if self.uneven:
-            # The archive's own test, to which a difference in masking is no loss.
-            one, other = (pieces(Session("", "", messages=[Message("", "user", 0, [Text(text)])])) for text in (a, b))
-            return bool(a and b) and not losses(one, other)
-        return unnumbered(a) == unnumbered(b)
-
-    def all_same(self, a: Sequence[str], b: Sequence[str]) -> bool:
-        return len(a) == len(b) and all(map(self.same, a, b))
-
-    def key(self, text: str) -> str:
-        return unnumbered(text) if self.earlier else text
-
-    def attachment(self, file: File) -> str:
-        """Its content, but for a document that earlier masking may have left out of one run."""
-        by_name = self.earlier and not file.mime.startswith(("image/", "text/"))
-        return file.name if by_name else file.base64 or file.sha256 or file.url or file.name
+Side = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
+ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
+INPUTS: tuple[Aspect, ...] = ("prompt", "injections", "context")
 
 
-@dataclass(slots=True)
-class Pair:
-    a: Turn
-    b: Turn
-    differences: list[Aspect] = field(default_factory=list)
-    shared_calls: int = 0  # how many calls agree, from the first on
+@dataclass(eq=False, slots=True)
+class RoundPair:
+    a: ComparedRound
+    b: ComparedRound
+    parts: list[PartPair]
+    differences: list[Aspect]
 
     @property
-    def number(self) -> int:
-        """A's, unless the round is only B's own. What both inherited counts as an input to round 1."""
-        return self.a.number or self.b.number or 1
+    def parting(self) -> PartPair | None:
+        """The first call that the other run did not make, or not with the same success."""
+        return next((pair for pair in self.parts if "actions" in pair.differences), None)
 
-    def parting_call(self, turn: Turn) -> ToolCall | None:
-        """One side's first call that the other did not make, or not with the same success."""
-        return turn.calls[self.shared_calls] if self.shared_calls < len(turn.calls) else None
+    @property
+    def shared_calls(self) -> int:
+        calls = [pair for pair in self.parts if pair.either.call]
+        return next((n for n, pair in enumerate(calls) if "actions" in pair.differences), len(calls))
 
-    def reasoning(self, turn: Turn) -> list[str]:
+    def parting_call(self, round_: ComparedRound) -> ToolCall | None:
+        return next(iter(round_.calls[self.shared_calls :]), None)
+
+    def reasoning(self, round_: ComparedRound) -> list[str]:
         """One side's reasoning in this round, up to the call at which the two part."""
-        parting = self.parting_call(turn)
-        found = []
-        for message in turn.messages:
-            found += [part.text for part in message.parts if isinstance(part, Reasoning) and part.text.strip()]
-            if any(part is parting for part in message.parts):
+        parting, found = self.parting_call(round_), []
+        for each in round_.parts:
+            if parting and each.part is parting:
                 break
-        return found
+            if each.place == "reasoning":
+                found.append(each.texts["text"])
+        return list(filter(str.strip, found))
 
 
 @dataclass(slots=True)
 class Comparison:
     a: Session
     b: Session
-    masking: Masking
-    pairs: list[Pair] = field(default_factory=list)
+    matching: Matching
+    pairs: list[RoundPair]
+    outside: list[str]  # what differs outside the rounds
 
-    def first(self, *aspects: Aspect) -> Pair | None:
+    def first(self, *aspects: Aspect) -> RoundPair | None:
         return next((pair for pair in self.pairs if any(aspect in pair.differences for aspect in aspects)), None)
 
+    def same(self, pair: RoundPair | None = None) -> bool | None:
+        """Of one round, or of the whole runs. None where only masked values, which cannot be compared, may differ."""
+        if pair.differences if pair else self.outside or self.first(*ASPECTS):
+            return False
+        return None if self.matching.premasked else True
+
     @property
-    def turns(self) -> tuple[list[Turn], list[Turn]]:
+    def rounds(self) -> tuple[list[ComparedRound], list[ComparedRound]]:
         return [p.a for p in self.pairs if p.a.messages], [p.b for p in self.pairs if p.b.messages]
 
     def differs_in(self, what: Literal["model", "agent"]) -> bool | None:
         """None where a store does not say."""
-        a, b = (set(used(turns, what)) for turns in self.turns)
+        a, b = (set(used(rounds, what)) for rounds in self.rounds)
         return a != b or self.first(what) is not None if a and b else None
 
-    def tool(self, call: ToolCall) -> str:
-        """Each agent has its own name for a tool, so across sources the kind stands for it."""
-        if self.a.source == self.b.source:
-            return call.name
-        return call.name.casefold() if call.shape.kind == "other" else call.shape.kind
+    @property
+    def fork(self) -> tuple[Side, int] | None:
+        """Where one run is a fork of the other: which, and the last of the parent's rounds that it inherited."""
+        for side, fork, parent in ((SIDES[0], self.a, self.b), (SIDES[1], self.b, self.a)):
+            if fork.kind == "fork" and fork.parent == parent.id:
+                inherited = (pair for pair in self.pairs if getattr(pair, side).number == 0)
+                return side, max((pair.a.number or pair.b.number or 0 for pair in inherited), default=0)
+        return None
+
+    @property
+    def masked(self) -> Counter[str]:
+        """Distinct masked values in what was compared, by kind."""
+        texts = [text for p in self.pairs for each in (*p.a.parts, *p.b.parts) for text in each.texts.values()]
+        texts += [self.a.title, self.a.directory, self.b.title, self.b.directory]
+        return Counter(kind for kind, _ in {label for text in texts for label in MASK_LABEL.findall(text)})
+
+    @property
+    def pictures(self) -> int:
+        """Distinct images, which redaction cannot look into."""
+        return len({each.picture for pair in self.pairs for each in (*pair.a.parts, *pair.b.parts)} - {""})
 
 
-def compare(a: Session, b: Session, masking: Masking = Masking()) -> Comparison:
-    comparison = Comparison(a, b, masking)
+def compare(a: Session, b: Session, matching: Matching | None = None) -> Comparison:
+    matching = replace(matching or Matching(), across_sources=a.source != b.source)
+    a, b = with_parents_history(a, b), with_parents_history(b, a)
     left, right = final_path(a), final_path(b)
-    for i, j in align(*([_traits(comparison, turn) for turn in side] for side in (left, right))):
-        pair = Pair(Turn() if i is None else left[i], Turn() if j is None else right[j])
-        for one, other in zip(pair.a.calls, pair.b.calls, strict=False):
-            if comparison.tool(one) != comparison.tool(other) or not same_success(one, other):
-                break
-            pair.shared_calls += 1
-        pair.differences = list(_differences(pair, masking))
-        comparison.pairs.append(pair)
-    return comparison
+    pairs = [
+        _pair(ComparedRound() if i is None else left[i], ComparedRound() if j is None else right[j], matching)
+        for i, j in align(*([_traits(round_, matching) for round_ in side] for side in (left, right)))
+    ]
+    return Comparison(a, b, matching, pairs, list(_outside(a, b, matching)))
 
 
-def same_success(a: ToolCall, b: ToolCall) -> bool:
-    return a.outcome == b.outcome or (a.failed and b.failed) or "unrecorded" in (a.outcome, b.outcome)
+def _traits(round_: ComparedRound, matching: Matching) -> Traits:
+    tools = tuple((matching.tool(call), call.failed) for call in round_.calls)
+    details = [each.texts["text"] for each in round_.parts if each.place == "injection"]
+    details += [call.subject for call in round_.calls]
+    return Traits(matching.key(round_.prompt), tools, tuple(map(matching.key, details)))
 
 
-def _traits(comparison: Comparison, turn: Turn) -> Traits:
-    key = comparison.masking.key
-    tools = tuple((comparison.tool(call), call.failed) for call in turn.calls)
-    details = (*(part.text for part in turn.injections), *(call.subject for call in turn.calls))
-    return Traits(key(turn.prompt), tools, tuple(map(key, details)))
-
-
-def _differences(pair: Pair, masking: Masking) -> Iterator[Aspect]:
-    a, b = pair.a, pair.b
-    if not masking.all_same(*([turn.prompt, *map(masking.attachment, turn.attachments)] for turn in (a, b))):
-        yield "prompt"
-    if not masking.all_same(*([part.text for part in turn.injections] for turn in (a, b))):
-        yield "injections"
-    if not masking.all_same(a.commands, b.commands):
-        yield "commands"
+def _pair(a: ComparedRound, b: ComparedRound, matching: Matching) -> RoundPair:
+    parts = pair_parts(a.parts, b.parts, matching)
+    found: set[str] = {aspect for pair in parts for aspect in pair.differences}
+    if not (a.messages and b.messages):
+        found = found - {"wording", "results"} or {"events"}  # these would only repeat that the round is extra
     for what in ("model", "agent"):
         one, other = used([a], what), used([b], what)
         if one and other and one != other:
-            yield what
-    if pair.shared_calls < max(len(a.calls), len(b.calls)):
-        yield "actions"
-    shared = list(zip(a.calls, b.calls, strict=False))[: pair.shared_calls]
-    alike = [(one, other) for one, other in shared if masking.same(one.subject, other.subject)]
-    if len(alike) < len(shared):
-        yield "arguments"
-    if not all(masking.same(one.output, other.output) for one, other in alike):
-        yield "results"
-    if [notice.kind for notice in a.errors] != [notice.kind for notice in b.errors]:
-        yield "errors"
+            found.add(what)
+    return RoundPair(a, b, parts, [aspect for aspect in ASPECTS if aspect in found])
+
+
+def _outside(a: Session, b: Session, matching: Matching) -> Iterator[str]:
+    def differ(*sides: list[Message]) -> bool:
+        one, other = ([part for parts in compared_parts(side) for part in parts] for side in sides)
+        return any(pair.differences for pair in pair_parts(one, other, matching))
+
+    found = {
+        "source": matching.across_sources,
+        "folder": not matching.same(a.directory, b.directory),
+        "branches": differ(*([message for message in run.messages if message.branch] for run in (a, b))),
+        "files": differ(*([Message("", "system", parts=[*run.files])] for run in (a, b))),
+        "excerpt": bool(a.excerpt or b.excerpt),
+    }
+    return (name for name, differs in found.items() if differs)

@@ -1,10 +1,12 @@
-"""What two sequences have in common, at a cost that is linear in their length whatever they hold."""
+"""What two sequences have in common."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-# Sequences up to this long get a longest common subsequence. Longer ones are walked a window at a time.
-_WINDOW = 6000
+# Indel finds the most in common, but keeps a bit for each pair of items. Levenshtein needs little memory, and takes
+# time for each edit. Sequences that are further apart than this count as wholly different.
+_MOST_PAIRS, _MOST_EDITS = 200_000_000, 20_000
 
 
 class Stretch(NamedTuple):
@@ -15,62 +17,18 @@ class Stretch(NamedTuple):
 
 def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Stretch]:
     """Both sequences, cut into stretches that are in turn the same and different."""
-    found: list[Stretch] = []
-    start_a = start_b = end_a = end_b = 0  # of the common stretch being gathered
-    for i, j in (*_common(a, b), (len(a) + 1, len(b) + 1)):
-        if i != end_a or j != end_b:
-            if end_a > start_a:
-                found.append(Stretch(True, slice(start_a, end_a), slice(start_b, end_b)))
-            if min(i, len(a)) > end_a or min(j, len(b)) > end_b:
-                found.append(Stretch(False, slice(end_a, i), slice(end_b, j)))
-            start_a, start_b = i, j
-        end_a, end_b = i + 1, j + 1
-    return found
+    from rapidfuzz.distance import Indel, Levenshtein  # slow to import, and many sessions have nothing to diff
 
-
-def _common(a: Sequence[Hashable], b: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
-    i = j = 0
-    while i < len(a) and j < len(b):
-        if a[i] == b[j]:
-            yield i, j
-            i, j = i + 1, j + 1
-            continue
-        left, right = a[i : i + _WINDOW], b[j : j + _WINDOW]
-        rows = _table(left, right)
-        # The far end of a window is matched blind to what follows it, so it is left for the next one.
-        spare_a = _WINDOW // 4 if i + _WINDOW < len(a) else 0
-        spare_b = _WINDOW // 4 if j + _WINDOW < len(b) else 0
-        rest_a, rest_b = len(left), len(right)
-        while rest_a > spare_a and rest_b > spare_b:
-            if a[i] == b[j]:
-                yield i, j
-                i, j, rest_a, rest_b = i + 1, j + 1, rest_a - 1, rest_b - 1
-            # Where skipping either costs nothing, the longer remainder gives way, so that the two ends meet.
-            elif rows[rest_a] >> (rest_b - 1) & 1 and (len(b) - j >= len(a) - i or _needs(rows, rest_a, rest_b)):
-                j, rest_b = j + 1, rest_b - 1
-            else:
-                i, rest_a = i + 1, rest_a - 1
-
-
-def _table(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[int]:
-    """The usual table for the last n of `a`, with each row as one integer (Hyyrö's bit-parallel form).
-
-    Bit m of row n is clear where taking the last m + 1 of `b`, and not the last m, gives one more in common.
-    """
-    wanted = set(a)
-    places: dict[Hashable, int] = {}
-    for position, item in enumerate(reversed(b)):
-        if item in wanted:
-            places[item] = places.get(item, 0) | 1 << position
-    rows = [row := (full := (1 << len(b)) - 1)]
-    for item in reversed(a):
-        if matched := row & places.get(item, 0):
-            row = ((row + matched) | (row - matched)) & full
-        rows.append(row)
-    return rows
-
-
-def _needs(rows: list[int], rest_a: int, rest_b: int) -> bool:
-    """Whether skipping the next item of `a` would leave less in common."""
-    within = (1 << rest_b) - 1
-    return (rows[rest_a] & within).bit_count() < (rows[rest_a - 1] & within).bit_count()
+    numbers: dict[Hashable, int] = {}  # rapidfuzz would take two items with one hash for equal
+    left, right = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (a, b))
+    if len(a) * len(b) <= _MOST_PAIRS:
+        steps = Indel.opcodes(left, right)
+    elif (edits := Levenshtein.distance(left, right, score_cutoff=_MOST_EDITS)) <= _MOST_EDITS:
+        steps = Levenshtein.opcodes(left, right, score_hint=edits)
+    else:
+        return [Stretch(False, slice(0, len(a)), slice(0, len(b)))]
+    runs = ((same, list(run)) for same, run in groupby(steps, lambda step: step.tag == "equal"))
+    return [
+        Stretch(same, slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
+        for same, run in runs
+    ]

@@ -19,11 +19,6 @@ class Segment(NamedTuple):
     b: str
 
 
-def words(text: str) -> list[str]:
-    """They join up to the text: each space and each mark is one, and so is a masked value's label."""
-    return _WORD.findall(text)
-
-
 def unnumbered(text: str) -> str:
     """For labels that were given out at different times, whose numbers mean nothing to each other."""
     return MASK_LABEL.sub(r"[masked-\1]", text)
@@ -35,14 +30,15 @@ def word_diff(a: str, b: str, premasked: bool = False) -> list[Segment]:
         return [Segment(a == b, a, b)] if a or b else []
     coarse = [Segment(False, a, b)]
     if len(a) + len(b) > _LONG:
-        coarse = list(_segments(_SENTENCE.findall(a), _SENTENCE.findall(b), premasked))
+        coarse = list(_segments(_SENTENCE, a, b, premasked))
     fine: list[Segment] = []
     for segment in coarse:
-        fine += [segment] if segment.same else _segments(words(segment.a), words(segment.b), premasked)
+        fine += [segment] if segment.same else _segments(_WORD, segment.a, segment.b, premasked)
     return _tidied(fine)
 
 
-def _segments(a: list[str], b: list[str], premasked: bool) -> Iterator[Segment]:
+def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> Iterator[Segment]:
+    a, b = unit.findall(one), unit.findall(other)
     keys = [[unnumbered(word) if "[masked-" in word else word for word in side] for side in (a, b) if premasked]
     for stretch in stretches(*keys or (a, b)):
         yield Segment(stretch.same, "".join(a[stretch.a]), "".join(b[stretch.b]))

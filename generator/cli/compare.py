@@ -6,6 +6,17 @@ from pathlib import Path
 
 import click
 
+from ..analysis import compare as analysis
+from ..analysis.compared_parts import file_digest
+from ..analysis.part_pairs import Matching
+from ..model import File, Session, nested_parts
+from ..redact.attachments import withhold_documents
+from ..render.compare_page import PAGE_MARK, render_comparison
+from ..render.compare_text import comparison_text
+from ..render.compare_verdict import verdict_record
+from ..render.theme import Theme
+from ..site.settings import Overrides, resolve
+from ..site.single_file import write_own
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
@@ -35,32 +46,33 @@ def compare(
 ) -> None:
     """Find where two runs part.
 
-    Rounds are aligned, so an extra one does not shift the rest. Wording alone is no difference. A and B are each an id,
-    a unique prefix of one, "latest", or the path of a log, and may be from different agents.
+    Rounds are aligned, so an extra one does not shift the rest. Every input, argument and result is compared. A and B
+    are each an id, a unique prefix of one, "latest", or the path of a log, and may be from different agents.
     """
-    from ..analysis import compare as analysis
-    from ..render.compare_page import PAGE_MARK, render_comparison
-    from ..render.compare_text import comparison_text
-    from ..render.compare_verdict import verdict_record
-    from ..render.theme import Theme
-    from ..site.settings import Overrides, resolve
-    from ..site.single_file import write_own
-
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
-    # Documents are read so that two of one name can be told apart. No output holds their bytes.
-    one, other = run.load(a, b, redaction=replace(run.redaction, documents=True))
-    premasked = run.read_sidecar
-    comparison = analysis.compare(one, other, analysis.Masking(premasked, uneven=run.redaction.level != "all"))
+    one, other = map(_with_digests, run.load(a, b, redaction=replace(run.redaction, documents=True)))
+    comparison = analysis.compare(one, other, Matching(run.read_sidecar, uneven=run.redaction.level != "all"))
+    console.say_masked(comparison.masked, comparison.pictures if out else 0)
 
     if as_json:
         console.print_json(verdict_record(comparison))
     else:
         # Like all other terminal output it is English, whatever the locale, unless --lang says otherwise.
-        print_spans(comparison_text(comparison, Theme(language or "en", UTC, theme).labels["compare"]))
+        print_spans(comparison_text(comparison, Theme(language or "en", UTC, theme).labels))
     if out:
         settings = resolve(Overrides(run.level, run.rules, None, language, zone, theme))
         write_own(out, render_comparison(settings.theme, comparison), f".*<meta [^>]*{PAGE_MARK}")
         console.say(f"Page: {out}")
         if open_it:
             console.open_in_browser(out)
+
+
+def _with_digests(session: Session) -> Session:
+    """Documents cannot be redacted. They are read only so that two of one name can be told apart by their digests."""
+    parts = (part for message in session.messages for part in nested_parts(message.parts))
+    files = [part for part in (*parts, *session.files) if isinstance(part, File) and part.base64]
+    for file in files:
+        file.sha256 = file_digest(file)
+    withhold_documents(files)
+    return session

@@ -2,45 +2,49 @@
 
 from itertools import groupby
 
-from ..analysis.compare import Comparison, Pair
+from ..analysis.compare import SIDES, Comparison, RoundPair
 from ..analysis.final_path import used
 from ..analysis.totals import add_up
-from .compare_rows import SIDES, rows_of
 from .compare_verdict import round_label, verdict
+from .compare_view import field_views, part_heading
+from .part_text import is_failure
 from .theme import Theme
 
 PAGE_MARK = "tracefolio-comparison"
-_WEIGHTY = {"prompt", "injections", "actions", "errors", "commands"}
 
 
 def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
-    labels = theme.labels["compare"]
-    parting = comparison.first("actions")
-    target = parting or next(filter(_stands_out, comparison.pairs), None)
-    positions = {id(pair): position for position, pair in enumerate(comparison.pairs, 1)}
+    def state(pair: RoundPair) -> str:
+        if pair.differences:
+            return "wording" if pair.differences == ["wording"] else "differs"
+        return "identical" if comparison.same(pair) else "masked"
+
+    labels, parting = theme.labels, comparison.first("actions")
+    positions = {pair: position for position, pair in enumerate(comparison.pairs, 1)}
     runs = [
         {
             "side": side,
             "session": getattr(comparison, side),
-            "rounds": len(turns),
-            "providers": used(turns, "provider"),
-            "totals": add_up(message for turn in turns for message in turn.messages),
+            "rounds": len(rounds),
+            "providers": used(rounds, "provider"),
+            "totals": add_up(message for round_ in rounds for message in round_.messages),
         }
-        for side, turns in zip(SIDES, comparison.turns, strict=True)
+        for side, rounds in zip(SIDES, comparison.rounds, strict=True)
     ]
     return theme.render(
         "compare.html",
         mark=PAGE_MARK,
         runs=runs,
-        findings=list(verdict(comparison, labels)),
+        masked=comparison.masked,
+        pictures=comparison.pictures,
+        level=max(comparison.a.redaction, comparison.b.redaction, key=("all", "secrets", "none").index),
+        verdict=list(verdict(comparison, labels)),
         parting=parting,
-        target=target,
-        stretches=[(differs, list(pairs)) for differs, pairs in groupby(comparison.pairs, _stands_out)],
-        rows_of=lambda pair: rows_of(comparison, pair, labels["section"]),
-        anchor=lambda pair: f"round-{positions[id(pair)]}",
-        round_label=lambda pair: round_label(pair, labels),
+        target=parting or next((pair for pair in comparison.pairs if state(pair) == "differs"), None),
+        groups=[(name, list(pairs)) for name, pairs in groupby(comparison.pairs, state)],
+        fields_of=lambda pair: field_views(pair, labels, comparison.matching.premasked),
+        heading_of=lambda part: part_heading(part, labels),
+        is_failure=is_failure,
+        anchor=lambda pair: f"round-{positions[pair]}",
+        round_label=lambda pair: round_label(comparison, pair, labels["compare"]),
     )
-
-
-def _stands_out(pair: Pair) -> bool:
-    return not _WEIGHTY.isdisjoint(pair.differences)

@@ -1,130 +1,161 @@
 """What a comparison comes to: in sentences, for the terminal and the page, and as a record, for scripts."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..analysis.compare import INPUTS, Aspect, Comparison, Pair
-from ..analysis.final_path import Turn, used
-from ..model import Record, Session, ToolCall
+from ..analysis.compare import ASPECTS, INPUTS, SIDES, Comparison, RoundPair
+from ..analysis.compared_parts import Aspect
+from ..analysis.final_path import ComparedRound, used
+from ..analysis.rounds import message_text
+from ..model import Record, Session
 from ..sidecar import iso_time
-from .compare_rows import SIDES
+from .compare_view import part_heading
 from .figures import preview
-
-Labels = Mapping[str, Any]
-_LESSER: tuple[Aspect, ...] = ("errors", "commands", "arguments", "results")
+from .rows import Labels
 
 
-class Finding(NamedTuple):
+class VerdictLine(NamedTuple):
     topic: str
     sentence: str
     differs: bool
-    pair: Pair | None = None
+    pair: RoundPair | None = None
 
 
-def verdict(comparison: Comparison, labels: Labels) -> Iterator[Finding]:
+def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]:
+    labels, same = all_labels["compare"], comparison.same()
+
+    def line(topic: str, pattern: str, pair: RoundPair | None, differs: bool = False, **blanks: object) -> VerdictLine:
+        sentence = pattern.format(round=pair and round_label(comparison, pair, labels), **blanks)
+        return VerdictLine(labels["aspect"][topic], sentence, differs or bool(pair), pair)
+
+    found = [aspect for aspect in ASPECTS if comparison.first(aspect)]
+    overall = "identical" if same else "masked" if same is None else "differs"
+    if found == ["wording"] and not comparison.outside:
+        overall = "wording"
+    yield line("overall", labels["overall"][overall], None, same is False)
+    if fork := comparison.fork:
+        yield line("fork", labels["fork" if fork[1] else "fork_unaligned"], None, run=fork[0].upper(), n=fork[1])
     yield _inputs(comparison, labels)
     for what in ("model", "agent"):
-        a, b = (", ".join(used(turns, what)) or labels["unrecorded"] for turns in comparison.turns)
         differs, pair = comparison.differs_in(what), comparison.first(what)
+        a, b = (", ".join(used(rounds, what)) or labels["unrecorded"] for rounds in comparison.rounds)
+        pattern = labels["differs" if differs else "each" if a != b else "same" if differs is False else "unrecorded"]
         if a == b and pair:
-            a, b = (", ".join(used([turn], what)) for turn in (pair.a, pair.b))
-            sentence = labels["differs_in_round"].format(a=a, b=b, round=round_label(pair, labels))
-        elif differs is None:
-            sentence = a if a == b else labels["each"].format(a=a, b=b)
-        else:
-            sentence = labels["differs" if differs else "same"].format(a=a, b=b)
-        yield Finding(labels[what], sentence, bool(differs), pair)
-    yield _actions(comparison, labels)
+            pattern, (a, b) = labels["differs_in_round"], (", ".join(used([each], what)) for each in (pair.a, pair.b))
+        yield line(what, pattern, pair, bool(differs), a=a, b=b)
+    if pair := comparison.first("actions"):
+        a, b = (_next_step(pair, each, labels) for each in (pair.a, pair.b))
+        yield line("actions", labels["actions_part"], pair, n=pair.shared_calls + 1, a=a, b=b)
+    elif pair := comparison.first("arguments"):
+        yield line("actions", labels["actions_other_arguments"], pair)
+    else:
+        yield line(
+            "actions", labels["actions_same" if any(p.a.calls for p in comparison.pairs) else "no_actions"], None
+        )
     if extras := [pair for pair in comparison.pairs if not (pair.a.messages and pair.b.messages)]:
-        counts = {side: sum(bool(getattr(pair, side).messages) for pair in extras) for side in SIDES}
-        sentence = labels["extra_rounds"].format(**counts, round=round_label(extras[0], labels))
-        yield Finding(labels["rounds"], sentence, True, extras[0])
-    for aspect in _LESSER:
-        if pair := comparison.first(aspect):
-            a, b = (_errors_label(turn, labels) for turn in (pair.a, pair.b))
-            sentence = labels[f"{aspect}_differ"].format(round=round_label(pair, labels), a=a, b=b)
-            yield Finding(labels["aspect"][aspect], sentence, aspect == "errors", pair)
+        only_a = sum(bool(pair.a.messages) for pair in extras)
+        yield line("rounds", labels["extra_rounds"], extras[0], a=only_a, b=len(extras) - only_a)
+    for aspect in found:
+        if aspect in labels["first"] and (pair := comparison.first(aspect)):
+            parts = next((each for each in pair.parts if aspect in each.differences), None)
+            sides = (parts.a, parts.b) if parts else (None, None)
+            a, b = (" ".join(part_heading(each, all_labels)).strip() if each else labels["none"] for each in sides)
+            yield line(aspect, labels["first"][aspect], pair, a=a, b=b)._replace(differs=aspect != "wording")
+    if comparison.outside:
+        clauses = labels["clause_break"].join(labels["outside"][name] for name in comparison.outside)
+        yield VerdictLine(labels["aspect"]["outside"], clauses, True)
 
 
-def _inputs(comparison: Comparison, labels: Labels) -> Finding:
-    if pair := comparison.first(*INPUTS):
-        clauses = []
-        for aspect in INPUTS:
-            first = comparison.first(aspect)
-            same = "same_masked" if comparison.masking.earlier else "same"
-            state = labels["input"]["differ" if first else same].format(round=first and round_label(first, labels))
-            clauses.append(labels["input"][aspect].format(state=state))
-        return Finding(labels["inputs"], labels["clause_break"].join(clauses), True, pair)
-    sentence = labels["inputs_same_masked" if comparison.masking.earlier else "inputs_same"]
-    count = sum(len(pair.a.injections) for pair in comparison.pairs)
-    return Finding(
-        labels["inputs"], sentence + labels["injection_count" if count else "no_injection"].format(n=count), False
-    )
+def _inputs(comparison: Comparison, labels: Labels) -> VerdictLine:
+    same = "same_masked" if comparison.matching.premasked else "same"
+    if not (pair := comparison.first(*INPUTS)):
+        count = sum(each.either.place == "injection" for pair in comparison.pairs for each in pair.parts)
+        sentence = labels[f"inputs_{same}"] + labels["injection_count" if count else "no_injection"].format(n=count)
+        return VerdictLine(labels["aspect"]["inputs"], sentence, False)
+    # Once a compaction has replaced them, equal prompts no longer mean that the model saw the same.
+    firsts = {aspect: comparison.first(aspect) for aspect in INPUTS}
+    clauses = [
+        labels["input"][aspect].format(
+            state=labels["input"]["differ" if first else same].format(
+                round=first and round_label(comparison, first, labels)
+            )
+        )
+        for aspect, first in firsts.items()
+        if first or not (aspect == "context" or firsts["context"])
+    ]
+    return VerdictLine(labels["aspect"]["inputs"], labels["clause_break"].join(clauses), True, pair)
 
 
-def _actions(comparison: Comparison, labels: Labels) -> Finding:
-    pair = comparison.first("actions")
-    if pair is None:
-        count = sum(len(pair.a.calls) for pair in comparison.pairs)
-        return Finding(labels["actions"], labels["actions_same" if count else "no_actions"], False)
-    a, b = (_next_step(pair, turn, labels) for turn in (pair.a, pair.b))
-    sentence = labels["actions_part"].format(round=round_label(pair, labels), n=pair.shared_calls + 1, a=a, b=b)
-    return Finding(labels["actions"], sentence, True, pair)
+def _next_step(pair: RoundPair, round_: ComparedRound, labels: Labels) -> str:
+    if not (call := pair.parting_call(round_)):
+        return str(labels["no_round" if not round_.messages else "no_further_call" if pair.shared_calls else "no_call"])
+    alike = {each and (each.name, each.outcome) for each in map(pair.parting_call, (pair.a, pair.b))}
+    name = f"{call.name} {preview(call.subject, 60)}" if len(alike) == 1 else call.name
+    return str(labels["called"].format(name=name, outcome=labels["value"]["outcome"][call.outcome]))
 
 
-def _next_step(pair: Pair, turn: Turn, labels: Labels) -> str:
-    if call := pair.parting_call(turn):
-        return str(labels["called"].format(name=call.name, outcome=labels["outcome"][call.outcome]))
-    return str(labels["no_round" if not turn.messages else "no_further_call" if pair.shared_calls else "no_call"])
-
-
-def _errors_label(turn: Turn, labels: Labels) -> str:
-    told = (preview(notice.label or notice.text, 80) or notice.kind for notice in turn.errors[:3])
-    return ", ".join(told) or labels["none"]
-
-
-def round_label(pair: Pair, labels: Labels) -> str:
+def round_label(comparison: Comparison, pair: RoundPair, labels: Labels) -> str:
     """Each run's own number, where they are not the same."""
-    a, b = (labels["round"].format(n=turn.number) if turn.number else labels["inherited"] for turn in (pair.a, pair.b))
-    shape = "only_b" if not pair.a.messages else "only_a" if not pair.b.messages else "shifted" if a != b else ""
-    return str(labels[shape].format(a=a, b=b) if shape else a)
+    a, b = (labels["round"].format(n=each.number) if each.number else labels["inherited"] for each in (pair.a, pair.b))
+    if pair.a.messages and pair.b.messages:
+        return str(a if a == b else labels["shifted" if pair.a.number else "shifted_b"].format(a=a, b=b))
+    side, label = ("a", a) if pair.a.messages else ("b", b)
+    own = getattr(pair, side).number and (fork := comparison.fork) and fork[0] == side
+    return str(labels["fork_only" if own else "only"].format(round=label, run=side.upper()))
+
+
+def last_reply(round_: ComparedRound) -> str:
+    return next(filter(None, (message_text(m) for m in reversed(round_.messages) if m.role == "assistant")), "")
 
 
 def verdict_record(comparison: Comparison) -> Record:
-    def first(*aspects: Aspect) -> int | None:
-        pair = comparison.first(*aspects)
-        return pair.number if pair else None
+    fork, pair = comparison.fork, comparison.first("actions")
 
-    pair = comparison.first("actions")
-    same = "identical apart from masked values" if comparison.masking.earlier else "identical"
+    def first(*aspects: Aspect) -> int | None:
+        if not (found := comparison.first(*aspects)):
+            return None
+        if found.a.number is None and found.b.number and fork and fork[0] == "b":
+            return fork[1] + found.b.number  # a fork counts from 1 again, which would point at A's first round
+        return found.a.number or found.b.number or 1
+
+    same = "identical apart from masked values" if comparison.matching.premasked else "identical"
     return {
         "first_input_difference": first(*INPUTS),
         "first_action_difference": first("actions"),
+        "first_argument_difference": first("arguments"),
+        "first_error_difference": first("errors"),
+        "first_difference": first(*ASPECTS),
+        "same": comparison.same(),
         "inputs": "different" if first(*INPUTS) else same,
         "model_differs": comparison.differs_in("model"),
         "agent_differs": comparison.differs_in("agent"),
-        "first_error_difference": first("errors"),
-        "a": _run_record(comparison.a, comparison.turns[0]),
-        "b": _run_record(comparison.b, comparison.turns[1]),
+        "other_differences": comparison.outside,
+        "fork": fork and {"run": fork[0], "after_round": fork[1]},
+        "masked": comparison.masked,
+        **{side: _run_record(getattr(comparison, side), comparison.rounds[n]) for n, side in enumerate(SIDES)},
         "divergence": pair
         and {"call": pair.shared_calls + 1, "a": _side_record(pair, pair.a), "b": _side_record(pair, pair.b)},
-        "rounds": [{"a": p.a.number, "b": p.b.number, "differences": p.differences} for p in comparison.pairs],
+        "rounds": [
+            {
+                "a": each.a.number,
+                "b": each.b.number,
+                "differences": [aspect for aspect in each.differences if aspect != "wording"],
+                "same": comparison.same(each),
+            }
+            for each in comparison.pairs
+        ],
     }
 
 
-def _run_record(session: Session, turns: list[Turn]) -> Record:
+def _run_record(session: Session, rounds: list[ComparedRound]) -> Record:
     return {name: getattr(session, name) for name in ("id", "source", "title")} | {
         "started": iso_time(session.started, None, "seconds"),
-        "rounds": len(turns),
-        "models": used(turns, "model"),
-        "agents": used(turns, "agent"),
+        "rounds": len(rounds),
+        "models": used(rounds, "model"),
+        "agents": used(rounds, "agent"),
     }
 
 
-def _side_record(pair: Pair, turn: Turn) -> Record:
-    calls = list(map(_call_record, turn.calls))
-    return {"round": turn.number, "calls": calls, "reasoning": pair.reasoning(turn), "reply": turn.reply}
-
-
-def _call_record(call: ToolCall) -> Record:
-    return {"tool": call.name, "kind": call.shape.kind, "subject": call.subject, "outcome": call.outcome}
+def _side_record(pair: RoundPair, round_: ComparedRound) -> Record:
+    calls = [{"tool": c.name, "kind": c.shape.kind, "subject": c.subject, "outcome": c.outcome} for c in round_.calls]
+    return {"round": round_.number, "calls": calls, "reasoning": pair.reasoning(round_), "reply": last_reply(round_)}

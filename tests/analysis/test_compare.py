@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -8,10 +9,12 @@ from hypothesis import strategies as st
 from tests.builders.sidecar import prompt, reply
 from tracefolio.analysis import alignment, subsequence
 from tracefolio.analysis.alignment import Traits, align
-from tracefolio.analysis.compare import Masking, compare
+from tracefolio.analysis.compare import compare
+from tracefolio.analysis.part_pairs import Matching
 from tracefolio.analysis.subsequence import stretches
 from tracefolio.analysis.word_diff import word_diff
 from tracefolio.model import File, Injection, Message, Notice, Reasoning, Session, ToolCall, ToolShape
+from tracefolio.render.compare_verdict import verdict_record
 
 
 def run(*messages, source="pi"):
@@ -33,7 +36,7 @@ def numbers(comparison):
 
 
 def differences(a, b, **masking):
-    return [pair.differences for pair in compare(a, b, Masking(**masking)).pairs]
+    return [pair.differences for pair in compare(a, b, Matching(**masking)).pairs]
 
 
 def changes(a, b):
@@ -88,10 +91,10 @@ def test_every_round_is_aligned_once_and_in_order_however_narrow_the_band(a, b, 
 @pytest.mark.parametrize(
     ("parts", "expected"),
     [
-        ([Reasoning("Other thoughts"), call(), "Other words"], []),
+        ([Reasoning("Other thoughts"), call(), "Other words"], ["wording"]),
         ([call(outcome="failed")], ["actions"]),
         ([call(outcome="unfinished")], ["actions"]),
-        ([call(outcome="unrecorded")], []),
+        ([call(outcome="unrecorded")], ["results"]),
         ([call("read")], ["actions"]),
         ([call(), call()], ["actions"]),
         ([], ["actions"]),
@@ -99,10 +102,12 @@ def test_every_round_is_aligned_once_and_in_order_however_narrow_the_band(a, b, 
         ([call(output="more")], ["results"]),
         ([call(), Notice("error", "401")], ["errors"]),
         ([call(), Injection("A reminder")], ["injections"]),
+        ([call(), Notice("compaction", text="A summary")], ["context"]),
+        ([call(), Notice("hook", text="Blocked")], ["events"]),
     ],
 )
 def test_what_counts_as_a_difference(parts, expected):
-    a = run(prompt("go"), reply(Reasoning("Thoughts"), call(), "Words"))
+    a = run(prompt("go"), reply(call()))
 
     assert differences(a, run(prompt("go"), reply(*parts))) == [expected]
 
@@ -150,13 +155,40 @@ def test_a_fork_lines_up_with_its_parent():
     assert comparison.first("prompt") is comparison.pairs[2]
 
 
+@pytest.mark.parametrize("summary", ["Summary", "Altered"])
+def test_a_fork_that_holds_only_what_followed_a_compaction_lines_up_with_its_parent(summary):
+    def compacted(text, **fields):
+        return Message("", "system", parts=[Notice("compaction", text=text)], **fields)
+
+    earlier = [prompt("one", shadowed_by="m2"), reply(call(), shadowed_by="m2")]
+    parent = run(*earlier, compacted("Summary"), prompt("two"), reply("Done."))
+    copied = [compacted(summary, inherited=True), prompt("two", inherited=True), reply("Done.", inherited=True)]
+    fork = run(*earlier, *copied, prompt("three"), reply(call()))
+    fork = replace(fork, id="f", kind="fork", parent="s", messages=fork.messages[2:])
+
+    comparison = compare(parent, fork)
+
+    assert (numbers(comparison), comparison.fork) == ([(1, 0), (2, 0), (None, 1)], ("b", 2))
+    assert [pair.differences for pair in comparison.pairs[:2]] == [["context"] * (summary != "Summary"), []]
+    assert verdict_record(comparison)["first_action_difference"] == 3
+    assert numbers(compare(fork, parent)) == [(0, 1), (0, 2), (1, None)]
+
+
+def test_an_extra_call_does_not_shift_the_calls_after_it():
+    a, b = (run(prompt("go"), reply(*(call(subject=name) for name in names))) for names in ("abc", "axbc"))
+
+    (pair,) = compare(a, b).pairs
+
+    assert (pair.differences, pair.shared_calls) == (["actions"], 1)
+
+
 def test_a_switch_of_model_at_another_round_is_a_difference():
     def served(*models):
         return run(*(m for n, model in enumerate(models) for m in (prompt(str(n)), reply("Done.", model=model))))
 
     comparison = compare(served("x", "x", "y"), served("x", "y", "y"))
 
-    assert (comparison.differs_in("model"), comparison.first("model").number) == (True, 2)
+    assert (comparison.differs_in("model"), comparison.first("model").a.number) == (True, 2)
     assert comparison.differs_in("agent") is None
 
 
@@ -172,10 +204,10 @@ def test_the_reasoning_at_the_parting_stops_at_the_call_that_differs():
     ("other", "masking", "same"),
     [
         ("to [masked-email-2] now", {}, False),
-        ("to [masked-email-2] now", {"earlier": True}, True),
-        ("to nobody now", {"earlier": True}, False),
-        ("to a@example.com now", {"earlier": True, "uneven": True}, True),
-        ("to a@example.com later", {"earlier": True, "uneven": True}, False),
+        ("to [masked-email-2] now", {"premasked": True}, True),
+        ("to nobody now", {"premasked": True}, False),
+        ("to a@example.com now", {"premasked": True, "uneven": True}, True),
+        ("to a@example.com later", {"premasked": True, "uneven": True}, False),
     ],
 )
 def test_labels_compare_only_as_far_as_they_mean_something(other, masking, same):
@@ -219,9 +251,10 @@ def test_as_much_as_possible_is_found_in_common(a, b):
 
 
 @given(*[st.text("abcde", max_size=60)] * 2)
-def test_sequences_longer_than_a_window_are_cut_up_faithfully(a, b):
+def test_sequences_past_the_limits_are_cut_up_faithfully(a, b):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(subsequence, "_WINDOW", 8)
+        patch.setattr(subsequence, "_MOST_PAIRS", 0)
+        patch.setattr(subsequence, "_MOST_EDITS", 20)
         found = stretches(a, b)
 
     assert ("".join(a[s.a] for s in found), "".join(b[s.b] for s in found)) == (a, b)

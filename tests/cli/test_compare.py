@@ -7,7 +7,7 @@ from tests.builders import pair, sidecar
 from tests.builders.everyone import BUILDERS
 from tests.builders.script import Call, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
-from tracefolio.model import Injection, Notice
+from tracefolio.model import Injection, Message, Notice, ToolCall, ToolShape
 
 
 def two(cli, a, b):
@@ -122,13 +122,71 @@ def test_a_provider_error_is_told_although_no_tool_differs(cli):
     text = cli("compare", a, b).stdout
 
     assert "Agent: different: A build; B plan\n" in text
-    assert "Errors: first differ in round 1: A none; B 401 Unauthorized\n" in text
+    assert "Errors: first differ in round 1: A none; B Error 401 Unauthorized\n" in text
 
 
 def test_the_same_injections_in_another_order_are_said_to_be(cli):
     a, b = (save(cli.folder, order, prompt("go"), reply(*map(Injection, order))) for order in ("xy", "yx"))
 
-    assert "the same injections, in another order" in cli("compare", a, b).stdout
+    assert "at another point in the round" in cli("compare", a, b).stdout
+
+
+@pytest.mark.parametrize(
+    ("shape", "inputs", "shown"),
+    [
+        (
+            ToolShape("shell", "command"),
+            [{"command": f"rm -rf {name}/"} for name in ("build", "src")],
+            "[-build-]{+src+}/",
+        ),
+        (ToolShape(), [{"id": "1"}, {"id": 1}], '[-"1"-]{+1+}'),
+        (
+            ToolShape("edit", "path", old="old", new="new"),
+            [{"path": "a.py", "old": "price - pct", "new": new} for new in ("price * (1 - pct)", "price * pct")],
+            "-price - pct\n+price * [-(1",
+        ),
+    ],
+)
+def test_another_argument_is_a_difference_and_is_shown(cli, shape, inputs, shown):
+    calls = (ToolCall("tool", input=given, outcome="ok", shape=shape) for given in inputs)
+    a, b = (save(cli.folder, f"s{n}", prompt("hi"), prompt("go"), reply(call)) for n, call in enumerate(calls))
+
+    (record,) = cli.json("compare", a, b)
+
+    assert (record["first_argument_difference"], record["first_action_difference"], record["same"]) == (2, None, False)
+    assert shown in cli("compare", a, b).stdout
+
+
+def test_an_extra_injection_does_not_hide_a_change_in_another(cli):
+    a = save(cli.folder, "a", prompt("go"), reply(Injection("Use tabs", "instructions", "CLAUDE.md")))
+    extra, changed = (
+        Injection("Be brief", "instructions", "STYLE.md"),
+        Injection("Use spaces", "instructions", "CLAUDE.md"),
+    )
+
+    text = cli("compare", a, save(cli.folder, "b", prompt("go"), reply(extra, changed))).stdout
+
+    assert "Use [-tabs-]{+spaces+}" in text and "only in B | instructions · STYLE.md" in text
+
+
+def test_after_a_compaction_the_inputs_are_not_called_identical(cli):
+    summary = Message("", "system", parts=[Notice("compaction", text="The user wants a deploy.")])
+    a = save(cli.folder, "a", prompt("Never push"), reply("OK"), prompt("go"))
+    b = save(
+        cli.folder, "b", prompt("Never push", shadowed_by="m2"), reply("OK", shadowed_by="m2"), summary, prompt("go")
+    )
+
+    text = cli("compare", a, b).stdout
+
+    assert "identical" not in text and "The user wants a deploy." in text
+    assert cli.json("compare", a, b)[0]["inputs"] == "different"
+
+
+def test_what_was_masked_is_said_once_for_both_runs(cli):
+    two(cli, [Turn("Mail ops@corp.example")], [Turn("Mail ops@corp.example and dev@corp.example")])
+
+    assert "2 email" in cli("compare", "a", "b", "--out", "c.html").stderr
+    assert "× 2" in (cli.folder / "c.html").read_text(encoding="utf-8")
 
 
 def test_an_empty_session_can_be_compared(cli):

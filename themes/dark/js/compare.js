@@ -1,4 +1,6 @@
 // The page reads and folds without this. It adds stepping between differences, and folds that move in pairs.
+import { whileLayoutSettles } from "./settling.js";
+
 const differing = [...document.querySelectorAll(".round.differs")];
 let current = -1;
 
