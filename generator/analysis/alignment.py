@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel
 _CELLS = 400_000  # of the table; two runs that would need more are matched within a band around its diagonal
 _MARGIN = 50
 _PROMPT_CHARACTERS = 200
+_BY_CHANCE = 0.5  # unrelated sentences share up to half of their letters
 
 # The prompt says which round this is. What was done in it only tells apart rounds such as "continue".
 _ANY_PAIR, _SIMILAR_PROMPT, _SAME_PROMPT, _SAME_TOOLS, _SAME_DETAILS = 1, 60, 100, 10, 5
@@ -56,7 +57,8 @@ def _moves(a: list[_Coded], b: list[_Coded]) -> Iterator[int]:
             if prompt == other_prompt:
                 score = _SAME_PROMPT
             else:
-                score = _ANY_PAIR + int(_SIMILAR_PROMPT * Indel.normalized_similarity(start, other_start) ** 2)
+                likeness = Indel.normalized_similarity(start, other_start, score_cutoff=_BY_CHANCE)
+                score = _ANY_PAIR + int(_SIMILAR_PROMPT * likeness)
             score += diagonal + _SAME_TOOLS * (tools == other_tools) + _SAME_DETAILS * (details == other_details)
             diagonal, beside = best[j], best[j + 1]
             if score >= diagonal and score >= beside:

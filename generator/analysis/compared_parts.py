@@ -13,6 +13,7 @@ from dataclasses import dataclass, fields
 from typing import Literal
 
 from ..model import Bookkeeping, File, Injection, Json, Message, Notice, Part, Reasoning, Text, ToolCall, nested_parts
+from ..model.sharing import round_ranges
 from .hits import place_of
 
 Aspect = Literal[
@@ -68,12 +69,12 @@ class ComparedPart:
 
 def compared_parts(messages: Sequence[Message]) -> Iterator[list[ComparedPart]]:
     """A list for each message."""
-    dropped: dict[str, list[str]] = defaultdict(list)  # by the id of the message from which on they were not sent
-    for number, message in enumerate(messages, 1):
-        dropped[message.shadowed_by].append(str(number))
-        for position, part in enumerate(nested_parts(message.parts), 1):
-            if isinstance(part, ToolCall):
-                dropped[part.shadowed_by].append(f"{number}.{position}")
+    # The numbers of the messages and calls that were no longer sent, by the id of the message that replaced them.
+    dropped: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    calls = [part for message in messages for part in nested_parts(message.parts) if isinstance(part, ToolCall)]
+    for name, items in (("messages", messages), ("calls", calls)):
+        for number, item in enumerate(items, 1):
+            dropped[item.shadowed_by][name].append(number)
     settings: dict[str, str] = {}
     for message in messages:
         found = []
@@ -84,7 +85,11 @@ def compared_parts(messages: Sequence[Message]) -> Iterator[list[ComparedPart]]:
                 found.append(ComparedPart("settings", "settings", settings := named | given))
         found += (_compared(message, part, top) for top in message.parts for part in nested_parts([top]) if _said(part))
         if message.id and message.id in dropped:
-            found.append(ComparedPart("dropped", "context", {"text": ", ".join(dropped[message.id])}))
+            found.append(
+                ComparedPart(
+                    "dropped", "context", {name: round_ranges(numbers) for name, numbers in dropped[message.id].items()}
+                )
+            )
         yield found
 
 

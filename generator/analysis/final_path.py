@@ -42,20 +42,19 @@ def with_parents_history(fork: Session, parent: Session) -> Session:
     """Claude Code copies into a fork only what followed the last compaction. This puts back what came before it."""
     if fork.parent != parent.id:
         return fork
-    fork = replace(fork, parent_absent=False)
     copies = {message.id: message for message in fork.messages if message.inherited}
-    if not copies or not copies.keys() <= {message.id for message in parent.messages}:
-        return fork
-    shared = parent.messages[: max(n for n, message in enumerate(parent.messages, 1) if message.id in copies)]
-    if not all(m.id in copies or m.shadowed_by in copies or m.branch or m.unseen or _is_system(m) for m in shared):
-        return fork
-    inherited = [replace(copies.get(message.id, message), inherited=True) for message in shared]
-    return replace(fork, messages=inherited + [message for message in fork.messages if not message.inherited])
-
-
-def _is_system(message: Message) -> bool:
-    """A system prompt is replaced by the next one, not by a compaction."""
-    return all(getattr(part, "system", False) for part in message.parts)
+    shared = parent.messages[: max((n for n, m in enumerate(parent.messages, 1) if m.id in copies), default=0)]
+    if not any(message.id not in copies and message.shadowed_by in copies for message in shared):
+        return replace(fork, parent_absent=False)
+    ids, inherited = {message.id for message in shared}, []
+    rest = [message for message in fork.messages if message.id not in ids]
+    for message in shared:
+        if message.id in copies or message.shadowed_by in copies or message.branch or message.unseen:
+            inherited.append(replace(copies.get(message.id, message), inherited=True))
+        elif restated := next((m for m in rest if m.inherited and m.parts == message.parts), None):
+            rest.remove(restated)  # such as the system prompt, which a compaction leaves in place
+            inherited.append(restated)
+    return replace(fork, messages=inherited + rest, parent_absent=False)
 
 
 def used(rounds: Iterable[ComparedRound], what: str) -> list[str]:

@@ -48,6 +48,8 @@ def comparison_text(comparison: Comparison, all_labels: Labels) -> Iterator[Span
         for side in SIDES:
             yield from line(f"{side.upper()}  {getattr(comparison, side).id}", side)
             yield from _at_parting(parting, getattr(parting, side), all_labels)
+            if side == "a":
+                yield from line()
 
 
 def _parts(pair: PartPair, all_labels: Labels, premasked: bool) -> Iterator[Span]:
@@ -57,7 +59,7 @@ def _parts(pair: PartPair, all_labels: Labels, premasked: bool) -> Iterator[Span
     yield from line(f"[{names[0]}] {joined(only, pair.moved and labels['moved'], *dict.fromkeys(details))}", "quiet")
     for view in field_views(pair, all_labels, premasked):
         if only:
-            yield from paragraph(_cut(view.a or view.b or "", _CHANGE))
+            yield from paragraph(joined(view.caption, _cut(view.a or view.b or "", _CHANGE)))
         elif view.changed:
             yield from _changes(view, labels)
 

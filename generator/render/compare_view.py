@@ -23,7 +23,8 @@ _SIGNS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "<CR>"}
 _DOUBTFUL = re.compile(r"\A | \Z|(?<= ) | (?=[ \n])|[^ -~\w]|[\u115f\u1160\u3164]")
 _UNSEEN = {"Cc", "Cf", "Zs", "Zl", "Zp", "Mn", "Cs", "Lo"}
 _CONTEXT = 160
-_ALWAYS_SHOWN = ("text", "output", "reason", "model", "provider", "agent")  # other fields, only where they differ
+# Other fields are shown only where they differ.
+_ALWAYS_SHOWN = ("text", "output", "reason", "model", "provider", "agent", "messages", "calls")
 _LINE_STYLES = {"+": "added", "-": "removed"}
 
 
@@ -134,7 +135,7 @@ def part_heading(each: ComparedPart, labels: Labels) -> tuple[str, str]:
                 name * (not each.call), preview(part.subject), own["value"]["outcome"][part.outcome]
             )
         case Notice():
-            return labels["session"]["notice"][part.kind], preview(notice_label(part, labels))
+            return name or labels["session"]["notice"][part.kind], preview(notice_label(part, labels))
         case Injection():
             return name, joined(part.origin, part.label)
         case Approval():
