@@ -72,9 +72,10 @@ def compared_parts(messages: Sequence[Message]) -> Iterator[list[ComparedPart]]:
     # The numbers of the messages and calls that were no longer sent, by the id of the message that replaced them.
     dropped: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     calls = [part for message in messages for part in nested_parts(message.parts) if isinstance(part, ToolCall)]
-    for name, items in (("messages", messages), ("calls", calls)):
-        for number, item in enumerate(items, 1):
-            dropped[item.shadowed_by][name].append(number)
+    for number, message in enumerate(messages, 1):
+        dropped[message.shadowed_by]["messages"].append(number)
+    for number, call in enumerate(calls, 1):
+        dropped[call.shadowed_by]["calls"].append(number)
     settings: dict[str, str] = {}
     for message in messages:
         found = []

@@ -4,7 +4,8 @@ from itertools import groupby
 
 from ..analysis.compare import SIDES, Comparison, RoundPair
 from ..analysis.final_path import used
-from ..analysis.totals import add_up
+from ..analysis.findings import findings_of
+from ..analysis.totals import session_totals
 from .compare_verdict import round_label, verdict
 from .compare_view import field_views, part_heading
 from .part_text import is_failure
@@ -24,12 +25,13 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
     runs = [
         {
             "side": side,
-            "session": getattr(comparison, side),
+            "session": session,
             "rounds": len(rounds),
             "providers": used(rounds, "provider"),
-            "totals": add_up(message for round_ in rounds for message in round_.messages),
+            "totals": session_totals(session),
+            "failures": findings_of(session).failures,
         }
-        for side, rounds in zip(SIDES, comparison.rounds, strict=True)
+        for side, session, rounds in zip(SIDES, (comparison.a, comparison.b), comparison.rounds, strict=True)
     ]
     return theme.render(
         "compare.html",

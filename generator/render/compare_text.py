@@ -60,7 +60,7 @@ def _parts(pair: PartPair, all_labels: Labels, premasked: bool) -> Iterator[Span
     for view in field_views(pair, all_labels, premasked):
         if only:
             yield from paragraph(joined(view.caption, _cut(view.a or view.b or "", _CHANGE)))
-        elif view.changed:
+        elif view.changed and (view.exact or view.is_diff or "arguments" not in pair.differences):
             yield from _changes(view, labels)
 
 
@@ -70,8 +70,10 @@ def _changes(view: FieldView, labels: Labels) -> Iterator[Span]:
     a, b = (_character_name(text[at : at + 1]) or labels["end_of_text"] for text in texts)
     # Between runs that were masked apart, the first character to differ could be a label's number.
     where = not (view.caption or view.premasked) and labels["first_character"].format(n=at + 1, a=a, b=b)
-    if view.caption or where:
-        yield from line(joined(view.caption, where), "quiet")
+    if where or view.is_diff:
+        yield from line(where or view.caption, "quiet")
+    elif view.caption:
+        yield Span(labels["topic"].format(topic=view.caption), "quiet")
     shown = view.segments[: 2 * _CHANGES + 1]
     for position, (same, a, b) in enumerate(shown):
         if same:

@@ -60,7 +60,8 @@ def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]
             parts = next((each for each in pair.parts if aspect in each.differences), None)
             sides = (parts.a, parts.b) if parts else (None, None)
             a, b = (" ".join(part_heading(each, all_labels)).strip() if each else labels["none"] for each in sides)
-            yield line(aspect, labels["first"][aspect], pair, a=a, b=b)._replace(differs=aspect != "wording")
+            told = line(aspect, labels["first"][aspect], pair, a=a, b=b, tool=parts and parts.either.texts.get("name"))
+            yield told._replace(differs=aspect != "wording")
     if comparison.outside:
         clauses = labels["clause_break"].join(labels["outside"][name] for name in comparison.outside)
         yield VerdictLine(labels["aspect"]["outside"], clauses, True)

@@ -59,7 +59,7 @@ def session(rng):
         opener,
         reply(*parts[:4], model="m", agent="a", provider="p", call=ModelCall({"temperature": 1})),
         reply(*parts[4:], model="m", agent="a", provider="p", call=ModelCall({"temperature": 1})),
-        reply(call("shell"), branch=1),
+        reply(call("shell", shadowed_by="m5"), branch=1, shadowed_by="m5"),
         Message("", "system", parts=[Notice("compaction", text=word())]),
         prompt(word()),
         reply(word()),
@@ -98,7 +98,7 @@ def variants(value, rng, hint=None, name=""):
             yield f"{name} without {key}", {k: v for k, v in value.items() if k != key}
             yield from ((where, value | {key: other}) for where, other in variants(value[key], rng, name=key))
     elif name == "shadowed_by":
-        yield name, "m5"
+        yield from [] if value else [(name, "m5")]
     elif isinstance(value, str):
         yield name, "QUJD" + value if name == "data" else value + rng.choice([" ", "\n", "x", "\u200b"])
     elif isinstance(value, bool):
@@ -113,7 +113,8 @@ def called_the_same(a, b):
     text = "".join(span.text for span in comparison_text(comparison, THEME.labels))
     page = render_comparison(THEME, comparison).decode()
     every_round = all(each["same"] for each in record["rounds"]) and not record["other_differences"]
-    return [record["same"], every_round, "nothing differs" in text, "nothing differs" in page]
+    unmarked = "≠" not in page and not record["other_differences"]
+    return [record["same"], every_round, "nothing differs" in text, "nothing differs" in page, unmarked]
 
 
 @pytest.mark.parametrize("seed", [1, 2])

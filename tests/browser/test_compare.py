@@ -150,7 +150,7 @@ def test_attachments_that_differ_get_a_picture_or_a_diff(visit, details):
 def test_the_chinese_page_has_no_english_label(visit, details):
     text = visit(details).evaluate("[...document.querySelectorAll('header, main')].map(e => e.textContent).join()")
 
-    words = set(re.findall("[A-Za-z]{2,}", re.sub("[0-9a-f]{64}", " ", text)))
+    words = set(re.findall("[A-Za-z]{2,}", re.sub("[0-9a-f]{64,}", " ", text)))
     assert words - {"Agent", "SHA", "pi", "image", "gif", "text", "plain"} == set()
 
 
