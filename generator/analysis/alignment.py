@@ -16,13 +16,13 @@ _Coded = tuple[int, int, int, str]
 _BOTH, _ONLY_A, _ONLY_B = range(3)
 
 
-class Traits(NamedTuple):
+class RoundTraits(NamedTuple):
     prompt: str
     tools: Hashable
     details: Hashable
 
 
-def align(a: Sequence[Traits], b: Sequence[Traits]) -> list[tuple[int | None, int | None]]:
+def align(a: Sequence[RoundTraits], b: Sequence[RoundTraits]) -> list[tuple[int | None, int | None]]:
     """Positions in `a` and `b`, in order, with None opposite an extra round. Of equal choices, the earliest pairs."""
     start = next((n for n, (one, other) in enumerate(zip(a, b, strict=False)) if one != other), min(len(a), len(b)))
     numbers: dict[Hashable, int] = {}
@@ -35,7 +35,7 @@ def align(a: Sequence[Traits], b: Sequence[Traits]) -> list[tuple[int | None, in
     return pairs
 
 
-def _coded(traits: Traits, numbers: dict[Hashable, int]) -> _Coded:
+def _coded(traits: RoundTraits, numbers: dict[Hashable, int]) -> _Coded:
     """A number for each trait, since the table compares them many times over, and the start of the prompt."""
     prompt, tools, details = (numbers.setdefault(trait, len(numbers)) for trait in traits)
     return prompt, tools, details, traits.prompt[:_PROMPT_CHARACTERS].casefold()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from ..model import MASK_LABEL, Message, Session, ToolCall
-from .alignment import Traits, align
+from .alignment import RoundTraits, align
 from .compared_parts import Aspect, compared_parts
 from .final_path import ComparedRound, final_path, used, with_parents_history
 from .part_pairs import Matching, PartPair, pair_parts
@@ -107,11 +107,11 @@ def compare(a: Session, b: Session, matching: Matching | None = None) -> Compari
     return Comparison(a, b, matching, pairs, list(_outside(a, b, matching)))
 
 
-def _traits(round_: ComparedRound, matching: Matching) -> Traits:
+def _traits(round_: ComparedRound, matching: Matching) -> RoundTraits:
     tools = tuple((matching.tool(call), call.failed) for call in round_.calls)
     details = [each.texts["text"] for each in round_.parts if each.place == "injection"]
     details += [call.subject for call in round_.calls]
-    return Traits(matching.key(round_.prompt), tools, tuple(map(matching.key, details)))
+    return RoundTraits(matching.key(round_.prompt), tools, tuple(map(matching.key, details)))
 
 
 def _pair(a: ComparedRound, b: ComparedRound, matching: Matching) -> RoundPair:

@@ -1,6 +1,6 @@
 """Two rounds side by side: which part stands opposite which, and in what they differ."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
@@ -82,13 +82,18 @@ def pair_parts(a: list[ComparedPart], b: list[ComparedPart], matching: Matching)
         label = each.texts.get("label", "") if each.place == "injection" else ""
         return each.place, each.texts.get("origin"), PureWindowsPath(label).name
 
+    def sole_origin(each: ComparedPart) -> Hashable:  # the label of a list of tools changes with the list
+        return each if each.place != "injection" or each.texts.get("origin") in repeated else each.texts.get("origin")
+
+    counts = (Counter(each.texts.get("origin") for each in side if each.place == "injection") for side in (a, b))
+    repeated = {name for count in counts for name in count if count[name] > 1}
     keys: list[Key] = [request, tool, content, lambda each: each.place]
     if [tool(each) for each in a if each.call] == [tool(each) for each in b if each.call]:
         del keys[0]  # the nth call faces the nth call
     fixed_a, fixed_b = ([each for each in side if each.aspect not in _UNORDERED] for side in (a, b))
     loose_a, loose_b = ([each for each in side if each.aspect in _UNORDERED] for side in (a, b))
     ordered = list(_in_order(fixed_a, fixed_b, keys))
-    facing = [*ordered, *_in_any_order(loose_a, loose_b, [content, origin, file_name])]
+    facing = [*ordered, *_in_any_order(loose_a, loose_b, [content, origin, file_name, sole_origin])]
     pairs = {each: _pair(one, other, matching) for one, other in facing if (each := one or other)}
 
     # Whatever both runs have must also come in the same order. Agents differ in whether the prompt is logged first.

@@ -9,13 +9,13 @@ from typing import NamedTuple
 _MOST_PAIRS, _MOST_EDITS = 200_000_000, 20_000
 
 
-class Stretch(NamedTuple):
+class DiffRange(NamedTuple):
     same: bool
     a: slice
     b: slice
 
 
-def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Stretch]:
+def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[DiffRange]:
     """Both sequences, cut into stretches that are in turn the same and different."""
     from rapidfuzz.distance import Indel, Levenshtein  # slow to import, and many sessions have nothing to diff
 
@@ -26,9 +26,9 @@ def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Stretch]:
     elif (edits := Levenshtein.distance(left, right, score_cutoff=_MOST_EDITS)) <= _MOST_EDITS:
         steps = Levenshtein.opcodes(left, right, score_hint=edits)
     else:
-        return [Stretch(False, slice(0, len(a)), slice(0, len(b)))]
+        return [DiffRange(False, slice(0, len(a)), slice(0, len(b)))]
     runs = ((same, list(run)) for same, run in groupby(steps, lambda step: step.tag == "equal"))
     return [
-        Stretch(same, slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
+        DiffRange(same, slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
         for same, run in runs
     ]

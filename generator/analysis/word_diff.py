@@ -13,7 +13,7 @@ _SENTENCE = re.compile(r"[^\n。.]*[\n。.]|[^\n。.]+")
 _LONG = 4000  # characters, above which whole sentences are matched first
 
 
-class Segment(NamedTuple):
+class DiffSegment(NamedTuple):
     same: bool
     a: str
     b: str
@@ -24,33 +24,33 @@ def unnumbered(text: str) -> str:
     return MASK_LABEL.sub(r"[masked-\1]", text)
 
 
-def word_diff(a: str, b: str, premasked: bool = False) -> list[Segment]:
+def word_diff(a: str, b: str, premasked: bool = False) -> list[DiffSegment]:
     """The `a` sides join up to `a`, and the `b` sides to `b`."""
     if a == b or not (a and b):
-        return [Segment(a == b, a, b)] if a or b else []
-    coarse = [Segment(False, a, b)]
+        return [DiffSegment(a == b, a, b)] if a or b else []
+    coarse = [DiffSegment(False, a, b)]
     if len(a) + len(b) > _LONG:
         coarse = list(_segments(_SENTENCE, a, b, premasked))
-    fine: list[Segment] = []
+    fine: list[DiffSegment] = []
     for segment in coarse:
         fine += [segment] if segment.same else _segments(_WORD, segment.a, segment.b, premasked)
     return _tidied(fine)
 
 
-def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> Iterator[Segment]:
+def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> Iterator[DiffSegment]:
     a, b = unit.findall(one), unit.findall(other)
     keys = [[unnumbered(word) if "[masked-" in word else word for word in side] for side in (a, b) if premasked]
     for stretch in stretches(*keys or (a, b)):
-        yield Segment(stretch.same, "".join(a[stretch.a]), "".join(b[stretch.b]))
+        yield DiffSegment(stretch.same, "".join(a[stretch.a]), "".join(b[stretch.b]))
 
 
-def _tidied(segments: list[Segment]) -> list[Segment]:
+def _tidied(segments: list[DiffSegment]) -> list[DiffSegment]:
     """A lone space or character that two changes share is chance, and would only break them up."""
-    groups: list[tuple[bool, list[Segment]]] = []
+    groups: list[tuple[bool, list[DiffSegment]]] = []
     for position, segment in enumerate(segments):
         between = 0 < position < len(segments) - 1 and not (segments[position - 1].same or segments[position + 1].same)
         same = segment.same and not (between and len(segment.a) == 1)
         if not groups or groups[-1][0] != same:
             groups.append((same, []))
         groups[-1][1].append(segment)
-    return [Segment(same, "".join(s.a for s in group), "".join(s.b for s in group)) for same, group in groups]
+    return [DiffSegment(same, "".join(s.a for s in group), "".join(s.b for s in group)) for same, group in groups]

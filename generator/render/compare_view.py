@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ..analysis.compare import Side
 from ..analysis.compared_parts import ARGUMENT, ComparedPart
 from ..analysis.part_pairs import PartPair
-from ..analysis.word_diff import Segment, word_diff
+from ..analysis.word_diff import DiffSegment, word_diff
 from ..model import Approval, File, Injection, Notice, ToolCall
 from .ansi import without_escapes
 from .facts import notice_label
@@ -44,11 +44,11 @@ class FieldView:
     is_diff: bool = False
 
     @cached_property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> list[DiffSegment]:
         a, b = self.a or "", self.b or ""
         plain = without_escapes(a), without_escapes(b)
         if not self.changed:
-            return [Segment(True, *plain)]
+            return [DiffSegment(True, *plain)]
         return word_diff(*((a, b) if self.exact or plain[0] == plain[1] else plain), self.premasked)
 
     def runs(self, side: Side) -> Iterator[TextRun]:

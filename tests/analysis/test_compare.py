@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.builders.sidecar import prompt, reply
 from tracefolio.analysis import alignment, subsequence
-from tracefolio.analysis.alignment import Traits, align
+from tracefolio.analysis.alignment import RoundTraits, align
 from tracefolio.analysis.compare import compare
 from tracefolio.analysis.part_pairs import Matching
 from tracefolio.analysis.subsequence import stretches
@@ -82,7 +82,7 @@ def test_every_round_is_aligned_once_and_in_order_however_narrow_the_band(a, b, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(alignment, "_CELLS", 0)
         patch.setattr(alignment, "_MARGIN", margin)
-        pairs = align(*([Traits(text, (), ()) for text in side] for side in (a, b)))
+        pairs = align(*([RoundTraits(text, (), ()) for text in side] for side in (a, b)))
 
     assert [i for i, _ in pairs if i is not None] == list(range(len(a)))
     assert [j for _, j in pairs if j is not None] == list(range(len(b)))
@@ -172,6 +172,16 @@ def test_a_fork_that_holds_only_what_followed_a_compaction_lines_up_with_its_par
     assert [pair.differences for pair in comparison.pairs[:2]] == [["context"] * (summary != "Summary"), []]
     assert verdict_record(comparison)["first_action_difference"] == 3
     assert numbers(compare(fork, parent)) == [(0, 1), (0, 2), (1, None)]
+
+
+def test_injections_face_each_other_by_origin_and_label_in_any_order():
+    def given(*names):
+        return run(prompt("go"), reply(*(Injection(f"{names} {name}", *name.split(":")) for name in names)))
+
+    a, b = given("tools:2 tools", "rules:/a/x.md", "rules:y.md"), given("rules:z.md", "rules:/b/x.md", "tools:3 tools")
+
+    facing = {(pair.a and pair.a.part.label, pair.b and pair.b.part.label) for pair in compare(a, b).pairs[0].parts[1:]}
+    assert facing == {("2 tools", "3 tools"), ("/a/x.md", "/b/x.md"), ("y.md", None), (None, "z.md")}
 
 
 def test_an_extra_call_does_not_shift_the_calls_after_it():
