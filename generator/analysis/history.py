@@ -1,168 +1,148 @@
-"""Telling whether one copy of a session continues another, or has lost something that the other holds."""
+"""Telling whether one copy of a session continues another, or has lost something that the other holds.
 
+Copies that one reader made from one format are compared exactly. Another release, or another format, arranges the
+same records differently. There, only the store's own words are compared, wherever they stand.
+"""
+
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
-from ..model import (
-    MASK_LABEL,
-    Content,
-    File,
-    Injection,
-    Loss,
-    Message,
-    Notice,
-    Reasoning,
-    Session,
-    Text,
-    ToolCall,
-    nested_parts,
-)
-from .content import scalars
-from .rounds import split_rounds
+from ..model import Loss, Message, Session
+from .evidence import Piece, pieces
+from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
+from .rounds import message_text, split_rounds
+from .superseded import as_records, changed_messages, leaves
 
-_MASK = "\0masked\0"
 _SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
-_KINDS_WITH_SPACES = {"password", "secret", "custom", "phone", "user", "private-key", "cookie"}
+# The fields in which a reader puts no words of its own.
+_STORES_WORDS = {"text", "input", "output", "bytes"}
+_SPEECH = ("prompt", "reply", "reasoning")
+# One reader may decode the JSON in a string where another does not, so an escape is no part of a word.
+_WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])|([\w\0]+)")
 
 
-class Piece(NamedTuple):
-    """A piece of content, in terms that survive an app's format upgrade: no ids or positions."""
-
-    what: Content
-    text: str
-    round: int
-    finished: bool
-    settled: bool  # its place in the conversation will not change as that grows
-    masks: tuple[str, ...]  # the kind of each
-    typed_at: int  # 0 unless it is a person's prompt
+def same_reading(one: Session, other: Session) -> bool:
+    """Whether the same records would have given the same messages in both."""
+    renamed_types = one.events.keys() - other.events.keys() and other.events.keys() - one.events.keys()
+    same_format = one.details.get("format version") == other.details.get("format version") and not renamed_types
+    return one.reader == other.reader and same_format
 
 
-def pieces(session: Session) -> list[Piece]:
-    found = []
-    for round_ in split_rounds(session):
-        for message in round_.messages:
-            settled = not (message.branch or message.undelivered)
-            typed_at = message.time if message.entry == "typed" else 0
-            for what, text in _contents(message):
-                masks = tuple([kind for kind, _ in MASK_LABEL.findall(text)])
-                text = MASK_LABEL.sub(_MASK, text)
-                found.append(Piece(what, text, round_.number, not message.running, settled, masks, typed_at))
-    return [piece for piece in found if piece.text]
+def losses(earlier: Session, later: Session) -> list[Loss]:
+    """The evidence of `earlier` that `later` lacks. A difference in masking is no loss."""
+    old, new = map(_pieces, (earlier, later), changed_messages(earlier, later))
+    missing, added = _without(old, new), _without(new, old)
+    twins = pair_by_masks(missing, added)
+    paired = set(twins.values())
+    added = [piece for position, piece in enumerate(added) if position not in paired]
+    priced = {message.id for message in later.messages if message.cost is not None}
+    lost = [
+        piece
+        for position, piece in enumerate(missing)
+        # A running turn may replace what it has written, but not merely lose it.
+        if position not in twins and (piece.final or (piece.message.running and not added))
+        # Until it is priced, a reply may name only a tier.
+        if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
+    ]
+    if not same_reading(earlier, later):
+        lost = _with_lost_words([piece for piece in lost if piece.field in _STORES_WORDS], later)
+    replaced = {(piece.round, piece.what) for piece in added}
+    places = dict.fromkeys((piece.round, piece.what) for piece in lost or _moved(earlier, later))
+    return [Loss(*place, "changed" if place in replaced or not lost else "gone") for place in places]
 
 
-def _contents(message: Message) -> Iterator[tuple[Content, str]]:
-    for part in message.parts:
-        match part:
-            case Text():
-                yield "reply" if message.role == "assistant" else "prompt", part.text
-            case Reasoning():
-                yield "reasoning", part.text
-            case Injection():
-                yield "injection", part.text
-            case Notice(kind="error"):
-                yield "reply", "\0error"
-            case ToolCall() if part.outcome != "unfinished":
-                yield "call", "\n".join([part.name, *scalars(part.input), part.output])
-                if part.failed:  # apart, since a background command can be found to have failed later
-                    yield "call", f"\0failed {part.name}"
-    for part in nested_parts(message.parts):
-        if isinstance(part, File) and (part.base64 or part.withheld):
-            yield "attachment", f"\0file {part.name}"
-    if message.cost is not None:  # until it is priced, a reply may name only a tier
-        yield "reply", f"\0model {message.model}"
-
-
-def losses(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Loss]:
-    """The finished content of `earlier` that `later` lacks. A difference in masking is no loss."""
-    lost, added, _ = _differences(earlier, later)
-    replaced = Counter((piece.round, piece.what) for piece in added)
-    found = []
-    for piece in lost:
-        replaced[piece.round, piece.what] -= 1
-        found.append(Loss(piece.round, piece.what, "changed" if replaced[piece.round, piece.what] >= 0 else "gone"))
-    return found or [Loss(piece.round, piece.what, "changed") for piece in _moved(earlier, later)]
-
-
-def uncovered(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[tuple[str, str]]:
-    """The values that `later` shows where `earlier` has a mask, each after the mask's kind."""
-    _, _, twins = _differences(earlier, later)
-    filled = (pair for old, new in twins for pair in zip(old.masks, _fillings(old, new.text) or (), strict=False))
-    return [(kind, value) for kind, value in filled if value != _MASK]
+def insertions(earlier: Session, later: Session) -> list[Loss]:
+    """The prompts and replies that `later` has gained in the middle of what `earlier` holds."""
+    if not same_reading(earlier, later):
+        return []
+    old, new = _speech(earlier), _speech(later)
+    added = _without(new, old)
+    paired = set(pair_by_masks(_without(old, new), added).values())
+    extra = {id(piece) for position, piece in enumerate(added) if position not in paired}
+    last = max((piece.round for piece in new if id(piece) not in extra and piece.what == "prompt"), default=0)
+    ids = {message.id for message in earlier.messages if message.running or message.branch or message.undelivered}
+    found = (p for p in new if id(p) in extra and p.round < last and p.message.id not in ids)
+    return [Loss(*place, "added") for place in dict.fromkeys((piece.round, piece.what) for piece in found)]
 
 
 def hidden_values(masked: Session, other: Session) -> list[tuple[str, str]]:
-    return uncovered(pieces(masked), pieces(other))
+    """The kind and value of each thing that `masked` hides and `other` shows."""
+    old, new = (list(leaves(records)) for records in map(as_records, (masked, other), changed_messages(masked, other)))
+    unchanged = {(leaf.text, leaf.places[0]) for leaf in old}
+    labelled = [leaf for leaf in old if "[masked-" in leaf.text]
+    shown = [leaf for leaf in new if (leaf.text, leaf.places[0]) not in unchanged]
+    pairs = pair_by_masks(labelled, shown).items()
+    return list(dict.fromkeys(found for a, b in pairs for found in values_behind_labels(labelled[a].text, shown[b].text)))
 
 
-def _differences(
-    earlier: Sequence[Piece], later: Sequence[Piece]
-) -> tuple[list[Piece], list[Piece], list[tuple[Piece, Piece]]]:
-    """What was lost, what was added in its place, and the pairs that differ in masking alone."""
-    missing = [piece for piece in _without(earlier, later) if piece.finished]
-    added = _without(later, earlier) if missing else []
-    lost, twins = [], []
-    for piece in missing:
-        twin = next((position for position, other in enumerate(added) if _alike(piece, other)), None)
-        if twin is None:
-            lost.append(piece)
-        else:
-            twins.append((piece, added.pop(twin)))
-    return lost, added, twins
+def _pieces(session: Session, messages: Iterable[Message]) -> list[Piece]:
+    wanted = set(map(id, messages))
+    placed = ((message, round_.number) for round_ in split_rounds(session) for message in round_.messages)
+    return [piece for message, number in placed if id(message) in wanted for piece in pieces(message, number)]
+
+
+def _speech(session: Session) -> list[Piece]:
+    """The prompts and replies whose place will not change as the session grows."""
+    return [
+        Piece("reply" if message.role == "assistant" else "prompt", "text", text, round_.number, message, True)
+        for round_ in split_rounds(session)
+        for message in round_.messages
+        if not (message.branch or message.undelivered or message.running) and (text := message_text(message))
+    ]
 
 
 def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
-    spare = Counter(piece[:2] for piece in those)
+    spare = Counter((piece.what, piece.field, plain_masks(piece.text)) for piece in those)
     left = []
     for piece in these:
-        spare[piece[:2]] -= 1
-        if spare[piece[:2]] < 0:
+        value = piece.what, piece.field, plain_masks(piece.text)
+        spare[value] -= 1
+        if spare[value] < 0:
             left.append(piece)
     return left
 
 
-def _moved(earlier: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
+def _with_lost_words(suspects: list[Piece], later: Session) -> list[Piece]:
+    """The pieces with a word that `later` has nowhere. In speech, each pair of neighbours on a line must stay too."""
+    if not suspects:
+        return []
+    texts = {leaf.text for leaf in leaves(as_records(later, later.messages))}
+    suspects = [piece for piece in suspects if piece.text not in texts]
+    lines = list(_lines("\n".join(texts))) if suspects else []
+    words = {word for line in lines for word in line}
+    neighbours = {pair for line in lines for pair in pairwise(line)} if any(p.what in _SPEECH for p in suspects) else ()
+
+    def is_lost(piece: Piece) -> bool:
+        return piece.field == "bytes" or any(
+            any(word not in words and MASK not in word for word in line)
+            or (piece.what in _SPEECH and any(p not in neighbours and MASK not in p[0] + p[1] for p in pairwise(line)))
+            for line in _lines(piece.text)
+        )
+
+    return list(filter(is_lost, suspects))
+
+
+def _lines(text: str) -> Iterator[list[str]]:
+    return (list(filter(None, _WORD.findall(line))) for line in set(plain_masks(text).splitlines()))
+
+
+def _moved(earlier: Session, later: Session) -> list[Piece]:
     """Prompts and replies that have changed places, or times. One that occurs twice has no place to tell by."""
 
-    def said_once(content: Sequence[Piece]) -> dict[str, Piece]:
-        counts = Counter(piece.text for piece in content)
-        words = (piece for piece in content if piece.what in ("prompt", "reply") and "\0" not in piece.text)
-        return {piece.text: piece for piece in words if piece.settled and piece.finished and counts[piece.text] == 1}
+    def said_once(session: Session) -> dict[str, Piece]:
+        speech = _speech(session)
+        counts = Counter(piece.text for piece in speech)
+        return {piece.text: piece for piece in speech if counts[piece.text] == 1 and "[masked-" not in piece.text}
 
     before, after = said_once(earlier), said_once(later)
     orders = zip(filter(after.__contains__, before), filter(before.__contains__, after), strict=True)
-    return [before[old] for old, new in orders if old != new or _redated(before[old], after[old])]
+    return [before[old] for old, new in orders if old != new or _redated(before[old].message, after[old].message)]
 
 
-def _redated(earlier: Piece, later: Piece) -> bool:
-    return bool(earlier.typed_at and later.typed_at) and abs(earlier.typed_at - later.typed_at) > _SAME_TIME
-
-
-def _alike(one: Piece, other: Piece) -> bool:
-    return one.what == other.what and bool(_fillings(one, other.text) or _fillings(other, one.text))
-
-
-def _fillings(masked: Piece, text: str) -> list[str] | None:
-    """The value in place of each mask, if that is all that tells `text` from the masked piece."""
-    if _MASK not in masked.text:
-        return None
-    first, *middle, last = masked.text.split(_MASK)
-    if not text.startswith(first):
-        return None
-    position, fillings = len(first), []
-    for literal in middle:
-        if (found := text.find(literal, position + 1)) < 0:
-            return None
-        fillings.append(text[position:found])
-        position = found + len(literal)
-    fillings.append(text[position : len(text) - len(last)])
-    wide = not _KINDS_WITH_SPACES.isdisjoint(masked.masks)
-    fits = text.endswith(last, position) and all(_is_one_value(value, wide) for value in fillings)
-    return fillings if fits else None
-
-
-def _is_one_value(text: str, may_have_spaces: bool) -> bool:
-    return text == _MASK or (_MASK not in text and (len(text.split()) == 1 or (may_have_spaces and bool(text))))
+def _redated(earlier: Message, later: Message) -> bool:
+    return earlier.entry == later.entry == "typed" and abs(earlier.time - later.time) > _SAME_TIME
 
 
 def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Session:
@@ -171,20 +151,18 @@ def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Ses
     Between equals, one that is `firsthand` from its agent's store wins over a sidecar, and else the earlier.
     """
     best, *others = [copy for copy in copies if not copy.revision] or copies
-    held = pieces(best) if others else []
 
-    def richness(copy: Session, content: list[Piece]) -> tuple[bool, int, int, bool]:
-        return not copy.excerpt, len(content), sum(copy.events.values()), any(copy is each for each in firsthand)
+    def richness(copy: Session) -> tuple[bool, int, bool]:
+        return not copy.excerpt, sum(copy.events.values()), any(copy is each for each in firsthand)
 
     for other in others:
-        offered = pieces(other)
-        lacks, adds = bool(losses(held, offered)), bool(losses(offered, held))
+        lacks, adds = bool(losses(best, other)), bool(losses(other, best))
         if lacks and adds:
             wins = (not other.excerpt, _last_active(other)) > (not best.excerpt, _last_active(best))
         else:
-            wins = adds or (not lacks and richness(other, offered) > richness(best, held))
+            wins = adds or (not lacks and richness(other) > richness(best))
         if wins:
-            best, held = other, offered
+            best = other
     return best
 
 

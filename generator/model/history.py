@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Content = Literal["prompt", "reply", "reasoning", "injection", "call", "attachment"]
+Content = Literal["prompt", "reply", "reasoning", "injection", "call", "attachment", "event"]
 
 
 @dataclass(slots=True)
 class Loss:
-    """Finished content of a revision that the current session no longer has."""
+    """How the current session differs from a revision."""
 
     round: int
     what: Content
-    fate: Literal["changed", "gone"]
+    fate: Literal["changed", "gone", "added"]
 
 
 @dataclass(slots=True)

@@ -1,9 +1,10 @@
-"""Deciding which copy of a session is current, and which others must be kept beside it."""
+"""Deciding which copy of a session is current, and what of the others must be kept beside it."""
 
 from dataclasses import dataclass
 
-from ..analysis.history import Piece, fullest, losses, pieces
-from ..model import Revision, Session
+from ..analysis.history import fullest, insertions, losses, same_reading
+from ..analysis.superseded import keep_superseded
+from ..model import Loss, Notice, Revision, Session
 
 
 @dataclass(slots=True)
@@ -15,8 +16,34 @@ class Copy:
 
 
 def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[Copy, list[Session]]:
-    """The current copy and the revisions. `archived` is the site's current state, if it has one, and its revisions."""
+    """The current copy and the revisions. `archived` is the site's current state, if it has one, and its revisions.
+
+    Every other copy either becomes a revision, or leaves what it alone holds in `superseded` of one that stays.
+    """
     former = next((session for session in archived if not session.revision), None)
+    current = _current(fresh, archived, former, origin)
+    best = current.session
+    revisions = {session.revision: session for session in archived if session.revision and session is not best}
+    best.revision, best.revisions = 0, []
+
+    restored = [number for number, session in revisions.items() if not _rewrites(session, best)]
+    for number in restored:
+        _absorb(revisions.pop(number), best)
+    for other in (former, *(copy.session for copy in fresh)):
+        if other is None or other is best:
+            continue
+        if losses(other, best) or (other is former and not restored and _rewrites(other, best)):
+            _keep_revision(other, revisions, may_extend=other is not former)
+            best.superseded = best.superseded or list(other.superseded)
+        elif other is former or other.superseded:
+            _absorb(other, best)
+    for number, session in sorted(revisions.items()):
+        session.revision, session.revisions, session.gone = number, [], False
+        best.revisions.append(Revision(number, _rewrites(session, best)))
+    return current, [revisions[kept.number] for kept in best.revisions]
+
+
+def _current(fresh: list[Copy], archived: list[Session], former: Session | None, origin: str) -> Copy:
     offers = sorted((copy for copy in fresh if not copy.session.revision), key=lambda copy: copy.store != origin)
     if former:
         for copy in offers:
@@ -26,25 +53,30 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[
         offers.insert(0, Copy(former, origin))
     offers = offers or fresh[:1] or [Copy(archived[0], origin)]
     best = fullest([copy.session for copy in offers], [copy.session for copy in offers if copy.firsthand])
-    current = next(copy for copy in offers if copy.session is best)
+    return next(copy for copy in offers if copy.session is best)
 
-    revisions = {session.revision: session for session in archived if session.revision and session is not best}
-    others = [session for session in (former, *(copy.session for copy in fresh)) if session and session is not best]
-    best.revision, best.revisions = 0, []
-    if not others and not revisions:
-        return current, []
 
-    held = pieces(best)
-    contents = {number: pieces(session) for number, session in revisions.items()}
-    for other in others:
-        offered = pieces(other)
-        if losses(offered, held) and (number := _place_for(offered, contents, may_extend=other is not former)):
-            revisions[number], contents[number] = other, offered
-    for number, session in sorted(revisions.items()):
-        session.revision, session.revisions, session.gone = number, [], False
-        if lost := losses(contents[number], held):  # else the store has it all again
-            best.revisions.append(Revision(number, lost))
-    return current, [revisions[kept.number] for kept in best.revisions]
+def _rewrites(earlier: Session, later: Session) -> list[Loss]:
+    # What a damaged or cut copy lacked was not inserted since.
+    parts = (part for message in earlier.messages for part in message.parts)
+    partial = earlier.excerpt or any(type(part) is Notice and part.kind == "damaged" for part in parts)
+    return losses(earlier, later) or ([] if partial else insertions(earlier, later))
+
+
+def _absorb(dropped: Session, kept: Session) -> None:
+    keep_superseded(dropped, kept, numbers=same_reading(dropped, kept))
+
+
+def _keep_revision(offered: Session, revisions: dict[int, Session], may_extend: bool) -> None:
+    for session in revisions.values():
+        if not losses(offered, session):
+            return _absorb(offered, session)
+    for number, session in revisions.items():
+        if may_extend and not losses(session, offered):  # a diverged copy that goes on growing stays one revision
+            revisions[number] = offered
+            return _absorb(session, offered)
+    revisions[max(revisions, default=0) + 1] = offered
+    return None
 
 
 def _carry_over(former: Session, session: Session) -> None:
@@ -57,12 +89,3 @@ def _carry_over(former: Session, session: Session) -> None:
             message.cost, message.model, message.call = known.cost, known.model, message.call or known.call
     if session.cost is None:
         session.cost = former.cost
-
-
-def _place_for(offered: list[Piece], contents: dict[int, list[Piece]], may_extend: bool) -> int | None:
-    """The revision number for some content, or None if a revision holds it already."""
-    if any(not losses(offered, content) for content in contents.values()):
-        return None
-    # A diverged copy that goes on growing stays one revision.
-    continued = (number for number, content in contents.items() if may_extend and not losses(content, offered))
-    return next(continued, max(contents, default=0) + 1)
