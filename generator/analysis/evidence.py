@@ -1,6 +1,7 @@
 """A session's evidence: the value of every field of its messages, except those that are listed as bookkeeping."""
 
 from binascii import a2b_base64
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -16,6 +17,7 @@ from ..model import (
     Notice,
     Part,
     Reasoning,
+    Session,
     Text,
     ToolCall,
     nested_parts,
@@ -33,7 +35,12 @@ _BOOKKEEPING = {
 }
 _NESTED = {"parts", "steps", "files", "approvals"}
 _RESULT = {"output", "meta", "changes", "exit_code"}
-_CONTENT_OF: dict[type, Content] = {Reasoning: "reasoning", Injection: "injection", ToolCall: "call", File: "attachment"}
+_CONTENT_OF: dict[type, Content] = {
+    Reasoning: "reasoning",
+    Injection: "injection",
+    ToolCall: "call",
+    File: "attachment",
+}
 
 
 class Piece(NamedTuple):
@@ -47,6 +54,28 @@ class Piece(NamedTuple):
     @property
     def places(self) -> tuple[Hashable, ...]:
         return (self.what, self.field, self.message.time), (self.what, self.field, self.round), self.field
+
+
+def changed_messages(earlier: Session, later: Session) -> tuple[list[Message], list[Message]]:
+    """Each copy's messages without those that the other has unchanged, which are most of them."""
+    by_id = {message.id: message for message in later.messages}
+    same = {id(each) for old in earlier.messages if by_id.get(old.id) == old for each in (old, by_id.pop(old.id))}
+    return [m for m in earlier.messages if id(m) not in same], [m for m in later.messages if id(m) not in same]
+
+
+def open_end(earlier: Session, later: Session) -> set[int]:
+    """The `id()`s of the last reply and what follows it, if records were added since.
+
+    A reader has to guess what the end of a log means, and the next record can correct it.
+    """
+    if not Counter(earlier.events) < Counter(later.events):
+        return set()
+    start = max((at for at, message in enumerate(earlier.messages) if message.role == "assistant"), default=0)
+    return set(map(id, earlier.messages[start:]))
+
+
+def is_damaged(message: Message) -> bool:
+    return any(type(part) is Notice and part.kind == "damaged" for part in message.parts)
 
 
 def pieces(message: Message, round_: int) -> Iterator[Piece]:

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from ..model import Loss, Message, Session
-from .evidence import Piece, pieces
+from .evidence import Piece, changed_messages, open_end, pieces
 from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
 from .rounds import message_text, split_rounds
-from .superseded import as_records, changed_messages, leaves
+from .superseded import as_records, leaves
 
 _SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
 # The fields in which a reader puts no words of its own.
@@ -46,8 +46,12 @@ def losses(earlier: Session, later: Session) -> list[Loss]:
         # Until it is priced, a reply may name only a tier.
         if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
     ]
-    if not same_reading(earlier, later):
-        lost = _with_lost_words([piece for piece in lost if piece.field in _STORES_WORDS], later)
+    exact, unsettled = same_reading(earlier, later), open_end(earlier, later)
+    sure, unsure = list[Piece](), list[Piece]()
+    for piece in lost:
+        (sure if exact and piece.final and id(piece.message) not in unsettled else unsure).append(piece)
+    lost = sure + _with_lost_words([piece for piece in unsure if piece.field in _STORES_WORDS], later)
+    lost.sort(key=lambda piece: piece.round)
     replaced = {(piece.round, piece.what) for piece in added}
     places = dict.fromkeys((piece.round, piece.what) for piece in lost or _moved(earlier, later))
     return [Loss(*place, "changed" if place in replaced or not lost else "gone") for place in places]
@@ -74,7 +78,9 @@ def hidden_values(masked: Session, other: Session) -> list[tuple[str, str]]:
     labelled = [leaf for leaf in old if "[masked-" in leaf.text]
     shown = [leaf for leaf in new if (leaf.text, leaf.places[0]) not in unchanged]
     pairs = pair_by_masks(labelled, shown).items()
-    return list(dict.fromkeys(found for a, b in pairs for found in values_behind_labels(labelled[a].text, shown[b].text)))
+    return list(
+        dict.fromkeys(found for a, b in pairs for found in values_behind_labels(labelled[a].text, shown[b].text))
+    )
 
 
 def _pieces(session: Session, messages: Iterable[Message]) -> list[Piece]:

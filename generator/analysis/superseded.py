@@ -1,18 +1,20 @@
 """Keeping the values that a newer copy of a session lacks, where that is no rewrite: a title, an older format's ids."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from typing import NamedTuple
 
 from ..model import Json, Message, Record, Session, Stream
-from .evidence import DERIVED, attachment_text
+from .evidence import DERIVED, attachment_text, changed_messages, is_damaged, open_end
 from .masked_text import MASK, pair_by_masks, plain_masks
 
 _FROM_THE_STORE = ("directory", "group", "parent", "details", "files", "raw")
-_STILL_COUNTING = ("usage", "ended", "cost")
+_NOT_KEPT = {*DERIVED, "kind", "fact"}  # a reader's own words
 _BASE64_KEYS = ("data", "url", "base64", "blob")
 _LONGEST_CONTEXT = 64
+_MADE_UP_ID = re.compile("record-[0-9]+")  # for a message that has none
 
 
 class Leaf(NamedTuple):
@@ -32,11 +34,8 @@ class Leaf(NamedTuple):
         return (self.key, self.time), self.time, self.key
 
 
-def changed_messages(earlier: Session, later: Session) -> tuple[list[Message], list[Message]]:
-    """Each copy's messages without those that the other has unchanged, which are most of them."""
-    by_id = {message.id: message for message in later.messages}
-    same = {id(each) for old in earlier.messages if by_id.get(old.id) == old for each in (old, by_id.pop(old.id))}
-    return [m for m in earlier.messages if id(m) not in same], [m for m in later.messages if id(m) not in same]
+class _Fields(dict[str, Json]):
+    """An object of the model. Unlike those of a store's record, its keys are not content."""
 
 
 def as_records(session: Session, messages: Iterable[Message]) -> list[Record]:
@@ -52,8 +51,8 @@ def _plain(item: Json) -> Json:
         return [_plain(each) for each in item] if item and is_dataclass(item[0]) else item
     if not is_dataclass(item):
         return item
-    values = ((field.name, getattr(item, field.name)) for field in fields(item) if field.name not in DERIVED)
-    return {name: _plain(value) for name, value in values if value}
+    values = ((field.name, getattr(item, field.name)) for field in fields(item) if field.name not in _NOT_KEPT)
+    return _Fields((name, _plain(value)) for name, value in values if value)
 
 
 def leaves(records: Iterable[Record]) -> Iterator[Leaf]:
@@ -62,8 +61,10 @@ def leaves(records: Iterable[Record]) -> Iterator[Leaf]:
         pending: list[tuple[str, Json]] = list(reversed(record.items()))
         while pending:
             key, node = pending.pop()
-            if type(node) is dict:
-                yield from (Leaf(name, "", time) for name in node)
+            if isinstance(node, dict) and "same_as" in node:
+                continue  # it points at a string that is compared where it stands
+            if isinstance(node, dict):
+                yield from (Leaf(name, "", time) for name in node if type(node) is dict)
                 pending += reversed(node.items())
             elif type(node) is list:
                 pending += [(key, each) for each in reversed(node)]
@@ -80,14 +81,13 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
 def keep_superseded(earlier: Session, later: Session, numbers: bool) -> None:
     """Adds to `later.superseded` every string of `earlier` that `later` lacks, and with `numbers` every number."""
     old_messages, new_messages = changed_messages(earlier, later)
+    unsettled = open_end(earlier, later)
+    # A record that was half written read as damaged. It may hold half a secret, which no rule can find.
+    old_messages = [message for message in old_messages if not (id(message) in unsettled and is_damaged(message))]
+    unsettled |= {id(message) for message in old_messages if message.running}
     old = as_records(earlier, old_messages)
-    last_prompt = max((message.time for message in earlier.messages if message.entry), default=0)
-    for record in old[1:]:
-        if record.get("time", 0) >= last_prompt:
-            for name in _STILL_COUNTING:
-                record.pop(name, None)
-    # The numbers of a session's own record and of a running reply are running totals.
-    settled = [record for record, message in zip(old[1:], old_messages, strict=True) if numbers and not message.running]
+    # The numbers of a session's own record and of its open end are running totals.
+    settled = [r for r, message in zip(old[1:], old_messages, strict=True) if numbers and id(message) not in unsettled]
     if not later.superseded:
         later.superseded = list(earlier.superseded)
     elif later.superseded != earlier.superseded:
@@ -97,15 +97,13 @@ def keep_superseded(earlier: Session, later: Session, numbers: bool) -> None:
     lost = _lacking(values, list(leaves(as_records(later, new_messages))))
     if lost:
         lost -= {leaf.identity for leaf in leaves([*as_records(later, later.messages), *later.superseded])}
-    if lost:
-        lost -= _field_names(earlier)
         later.superseded += [kept for record in old if (kept := _pruned("", record, lost))]
 
 
 def _lacking(old: list[Leaf], new: list[Leaf]) -> set[str]:
     """The values that are neither there, nor masked differently, nor the start of a text that has grown."""
     old_values, new_values = {leaf.identity for leaf in old}, {leaf.identity for leaf in new}
-    missing = [leaf for leaf in old if leaf.identity not in new_values]
+    missing = [leaf for leaf in old if leaf.identity not in new_values and not _MADE_UP_ID.fullmatch(leaf.text)]
     added = [leaf for leaf in new if leaf.identity not in old_values]
     grown = sorted(leaf.identity for leaf in added if leaf.time)
 
@@ -117,29 +115,22 @@ def _lacking(old: list[Leaf], new: list[Leaf]) -> set[str]:
     return {leaf.identity for leaf in missing if not has_grown(leaf)} - twins - {"", MASK}
 
 
-def _field_names(session: Session) -> set[str]:
-    from ..model import ModelCall, Usage, nested_parts
-
-    kinds = {type(part) for message in session.messages for part in nested_parts(message.parts)}
-    return {field.name for kind in (*kinds, Usage, ModelCall) for field in fields(kind)}
-
-
 def _pruned(key: str, node: Json, lost: set[str]) -> Json:
     """The branches that lead to a lost value, or None. Each lost value is taken once, and leaves `lost`.
 
     Keys and short neighbours stay, so that a later, tighter redaction still sees which value is a password.
     """
-    if type(node) not in (dict, list):
+    if not isinstance(node, (dict, list)):
         return node if node is not None and _take(_leaf(key, node), lost) else None
     kept, found = {}, False
-    for place, child in node.items() if type(node) is dict else enumerate(node):
+    for place, child in node.items() if isinstance(node, dict) else enumerate(node):
         name = place if type(place) is str else key
         inner = _pruned(name, child, lost)
         if inner is not None or (type(place) is str and _take(Leaf(place, "", 0), lost)):
             kept[place], found = inner, True
         elif (type(child) is str and 0 < len(child) <= _LONGEST_CONTEXT) or (place == "time" and not key):
             kept[place] = child
-    return None if not found else kept if type(node) is dict else list(kept.values())
+    return None if not found else kept if isinstance(node, dict) else list(kept.values())
 
 
 def _take(leaf: Leaf, lost: set[str]) -> bool:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from ..analysis.evidence import is_damaged
 from ..analysis.history import fullest, insertions, losses, same_reading
 from ..analysis.superseded import keep_superseded
-from ..model import Loss, Notice, Revision, Session
+from ..model import Loss, Revision, Session
 
 
 @dataclass(slots=True)
@@ -58,8 +59,7 @@ def _current(fresh: list[Copy], archived: list[Session], former: Session | None,
 
 def _rewrites(earlier: Session, later: Session) -> list[Loss]:
     # What a damaged or cut copy lacked was not inserted since.
-    parts = (part for message in earlier.messages for part in message.parts)
-    partial = earlier.excerpt or any(type(part) is Notice and part.kind == "damaged" for part in parts)
+    partial = earlier.excerpt or any(map(is_damaged, earlier.messages))
     return losses(earlier, later) or ([] if partial else insertions(earlier, later))
 
 

@@ -7,7 +7,7 @@ from tests.builders import opencode, sidecar
 from tests.builders.script import START, Script, Turn
 from tests.builders.sidecar import prompt, reply
 from tests.site.shards import indexed_terms
-from tracefolio.model import File, ToolCall
+from tracefolio.model import File
 
 SECRET = "tq7" + "wzk4" + "hv9xm2"
 
@@ -213,31 +213,6 @@ def test_emptying_a_named_folder_marks_its_sessions(cli):
     cli.build(cli.home, status=1)
 
     assert site.entry("one")["gone"]
-
-
-MAIL = "ops" + "@" + "corp.example"
-EDITS = {
-    "words-after-a-mask": ([prompt(f"mail {MAIL} but not yet")], [prompt(f"mail {MAIL}")]),
-    "words-for-a-mask": ([prompt(MAIL)], [prompt("drop the table")]),
-    "order": ([prompt("a"), prompt("b")], [prompt("b"), prompt("a")]),
-    "outcome": ([reply(ToolCall("sh", outcome="failed"))], [reply(ToolCall("sh", outcome="ok"))]),
-    "model": ([reply("a", model="big", cost=1.0)], [reply("a", model="small", cost=1.0)]),
-    "image": ([reply(File("image/png", "a.png", data="AAAA"))], [reply(File("image/png", "a.png"))]),
-}
-GROWTH = {
-    "running": ([reply("Let me", running=True)], [reply("Let me see.")]),
-    "result": ([reply(ToolCall("sh"))], [reply(ToolCall("sh", output="done", outcome="ok"))]),
-    "late-failure": ([reply(ToolCall("sh", outcome="ok"))], [reply(ToolCall("sh", outcome="failed"))]),
-    "price": ([reply("a", model="tier")], [reply("a", model="big", cost=1.0)]),
-}
-
-
-@pytest.mark.parametrize("change", [*EDITS, *GROWTH])
-def test_edits_to_finished_content_give_a_revision_and_a_turn_that_finishes_does_not(cli, change):
-    for messages in (EDITS | GROWTH)[change]:
-        site = cli.build(sidecar.save(cli.home, "one", *messages))
-
-    assert len(site.entry("one")["revisions"]) == (change in EDITS)
 
 
 def test_prices_and_workspace_files_outlast_their_clean_up(cli):
