@@ -1,57 +1,73 @@
-"""The hash chain of builds. Each entry pins the one before it, and the SHA256SUMS that its build left."""
+"""The hash chain of builds. Each entry pins the one before it, and the SHA256SUMS that its build left.
+
+A build reads only the last entry and appends one, so its cost does not follow the ledger's length.
+"""
 
 import json
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from .checksums import digest
 from .errors import SiteError
 from .model import Record
 
 LEDGER_FILE = "ledger.jsonl"
+CHANGES = ("added", "changed", "removed", "rewritten", "gone")  # the last two are also in "changed"
 
 
-def next_entry(entries: Sequence[Record], sums: bytes, changes: Mapping[str, Sequence[str]]) -> Record:
+def next_entry(last: Record, sums: bytes, changes: Mapping[str, Sequence[str]]) -> Record:
+    """`last` is empty for a site's first build."""
     seconds = os.environ.get("SOURCE_DATE_EPOCH", "")
     entry = {
-        "build": len(entries) + 1,
+        "build": last.get("build", 0) + 1,
         "time": datetime.fromtimestamp(int(seconds) if seconds.isdecimal() else int(time.time()), UTC).isoformat(),
-        "previous": entries[-1]["hash"] if entries else None,
+        "previous": last.get("hash"),
         **{change: sorted(keys) for change, keys in changes.items()},
         "sums": digest(sums),
     }
-    return entry | {"hash": digest(_line(entry))}
+    return entry | {"hash": digest(entry_line(entry))}
 
 
-def vouches_for(entries: Sequence[Record], sums: bytes) -> bool:
-    """Whether these are the checksums that the last build left."""
-    return bool(entries[-1]["sums"] == digest(sums))
-
-
-def format_ledger(entries: Sequence[Record]) -> bytes:
-    return b"".join(_line(entry) + b"\n" for entry in entries)
-
-
-def parse_ledger(data: bytes) -> list[Record]:
-    """Raises SiteError at the first broken link."""
-    entries: list[Record] = []
-    for number, line in enumerate(data.splitlines(), 1):
-        try:
-            entry = json.loads(line)
-            body = {key: value for key, value in entry.items() if key != "hash"}
-            previous = entries[-1]["hash"] if entries else None
-            sound = entry["hash"] == digest(_line(body)) and entry["previous"] == previous and "sums" in entry
-        except (ValueError, LookupError, AttributeError, RecursionError):
-            sound = False
-        if not sound:
-            raise SiteError(f"broken chain: {LEDGER_FILE}, line {number}")
-        entries.append(entry)
-    if not entries:
-        raise SiteError(f"broken chain: {LEDGER_FILE} is empty or missing")
-    return entries
-
-
-def _line(entry: Record) -> bytes:
+def entry_line(entry: Record) -> bytes:
     return json.dumps(entry, separators=(",", ":")).encode()
+
+
+def last_entry(root: Path) -> tuple[Record, int]:
+    """The last entry, and the offset at which it ends. The chain before it is left to `read_chain`."""
+    tail, start = b"", 0
+    with suppress(FileNotFoundError), (root / LEDGER_FILE).open("rb") as file:
+        start = file.seek(0, os.SEEK_END)
+        while start and b"\n" not in tail:
+            start = file.seek(max(0, start - 4096 - len(tail)))
+            tail = file.read().rstrip()
+    if not (entry := _parsed(tail.rpartition(b"\n")[2])):
+        raise SiteError(f"broken chain: {LEDGER_FILE}{', last line' if tail else ' is empty or missing'}")
+    return entry, start + len(tail)
+
+
+def read_chain(root: Path) -> Iterator[Record]:
+    """Every entry. Raises SiteError at the first broken link."""
+    previous = None
+    with suppress(FileNotFoundError), (root / LEDGER_FILE).open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                if not (entry := _parsed(line)) or entry["previous"] != previous:
+                    raise SiteError(f"broken chain: {LEDGER_FILE}, line {number}")
+                previous = entry["hash"]
+                yield entry
+    if previous is None:
+        raise SiteError(f"broken chain: {LEDGER_FILE} is empty or missing")
+
+
+def _parsed(line: bytes) -> Record:
+    """Empty unless the line is an entry with its own hash."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        entry = dict(json.loads(line))
+        body = {key: value for key, value in entry.items() if key != "hash"}
+        if entry["hash"] == digest(entry_line(body)) and entry.keys() >= {"build", "time", "previous", "sums"}:
+            return entry
+    return {}

@@ -24,6 +24,12 @@ from .options import (
     store_options,
 )
 
+_ALARMS = {
+    "rewritten": "Rewritten: {id} ({title}). Its earlier state is kept as a revision.",
+    "gone": "Gone from its store: {id} ({title}). The site keeps it.",
+}
+_NAMED = 10
+
 
 @click.command(epilog=example("build --open", "build ~/.claude --since 7d --out //share/agents", "build --demo"))
 @click.argument("stores", nargs=-1, type=PATH, metavar="[PATH]...")
@@ -34,6 +40,11 @@ from .options import (
 @click.option(
     "--allow-unmask", "may_unmask", is_flag=True, help="Accept rules that mask less than the site's earlier ones."
 )
+@click.option(
+    "--allow-revert", "may_revert", is_flag=True, help="Go back to an earlier theme or release, or to no theme."
+)
+@click.option("--owner", metavar="NAME", default="", help="Record whose sessions these are.")
+@click.option("--fail-on-rewrite", is_flag=True, help="Exit 3 if a session was rewritten or has left its store.")
 @open_option
 @filter_options(limit=0)
 @page_options
@@ -49,6 +60,9 @@ def build(
     watch: bool,
     force: bool,
     may_unmask: bool,
+    may_revert: bool,
+    owner: str,
+    fail_on_rewrite: bool,
     open_it: bool,
     documents: bool | None,
     language: str | None,
@@ -63,25 +77,25 @@ def build(
     run.paths += stores
     if out and not (everything or run.paths or run.env or run.demo or filters != Filters()):
         raise click.UsageError("--out may be a share: name a store or a filter, or take every session with --all")
-    overrides = Overrides(run.level, run.rules, documents, language, zone, theme, may_unmask)
+    overrides = Overrides(run.level, run.rules, documents, language, zone, theme, may_unmask, may_revert)
     run.guard_output(is_default=out is None)
-    request = BuildRequest(out or DEFAULT_SITE, overrides, filters, force, run.demo)
+    request = BuildRequest(out or DEFAULT_SITE, overrides, filters, force, run.demo, " ".join(owner.split()))
     if not is_site(request.out) and request.out.resolve() in (path.resolve() for path in run.paths):
         raise click.UsageError("--out is one of the stores, and nothing is written into a store")
     if watch:
-        _keep_building(run, request, open_it)
+        _keep_building(run, request, open_it, fail_on_rewrite)
     else:
-        _build_once(run, request, open_it)
+        _build_once(run, request, open_it, fail_on_rewrite)
 
 
-def _keep_building(run: Run, request: BuildRequest, open_it: bool) -> None:
+def _keep_building(run: Run, request: BuildRequest, open_it: bool, alarm: bool) -> None:
     last_outcome = None
 
     def attempt() -> bool:
         nonlocal last_outcome
         outcome = ""
         try:
-            _build_once(run, request, open_it and last_outcome is None, watching=True)
+            _build_once(run, request, open_it and last_outcome is None, alarm, watching=True)
             request.force = False
         except (TracefolioError, OSError) as error:
             if last_outcome is None:
@@ -99,7 +113,7 @@ def _keep_building(run: Run, request: BuildRequest, open_it: bool) -> None:
         run.failed = False
 
 
-def _build_once(run: Run, request: BuildRequest, open_it: bool, watching: bool = False) -> None:
+def _build_once(run: Run, request: BuildRequest, open_it: bool, alarm: bool, watching: bool = False) -> None:
     inventory = run.open_inventory(skip=request.out)
     if not inventory.stores and read_catalogue(request.out)[1].get("demo", True):
         if not watching:
@@ -110,7 +124,11 @@ def _build_once(run: Run, request: BuildRequest, open_it: bool, watching: bool =
     run.report(inventory)
     if not built.head:
         return
-    news = [f"{len(keys):,} {change}" for change, keys in built.changes.items() if keys]
+    alarming = [(change, key) for change in _ALARMS for key in built.changes.get(change, ())]
+    for change, key in alarming[:_NAMED]:
+        console.say(_ALARMS[change].format_map(built.entries[key]))
+    numbers = {change: len(keys) - len(alarming) * (change == "changed") for change, keys in built.changes.items()}
+    news = [f"{number:,} {change}" for change, number in numbers.items() if number]
     counts = ", ".join(news + [f"{console.plural(built.restored, 'file')} restored"] * bool(built.restored))
     if counts or not watching:
         console.say_masked(built.masked, built.uninspected)
@@ -119,3 +137,5 @@ def _build_once(run: Run, request: BuildRequest, open_it: bool, watching: bool =
         click.echo(f"Ledger head: {built.head}")
     if open_it:
         console.open_in_browser(request.out / INDEX_FILE)
+    if alarm and alarming:
+        raise click.exceptions.Exit(3)

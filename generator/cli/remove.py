@@ -27,4 +27,7 @@ def remove(run: Run, session: str, out: Path | None, theme: Path | None) -> None
         click.echo(console.one_line(f"Removed {entry['id']}: {entry['title']}"))
     for entry in removal.forks:
         run.warn(f"the fork {entry['id']} ({entry['title']}) still holds a copy of its text")
+    for what, rounds in removal.traces.items():
+        where = f"round{'s' * (len(rounds) > 1)} {', '.join(map(str, rounds))}"
+        run.warn(f"its parent {removal.removed[0]['parent']} still shows {what} ({where})")
     click.echo(f"Ledger head: {removal.head}")

@@ -34,11 +34,9 @@ def verify(run: Run, site: Path, head: str) -> None:
     if verdict.faults:
         run.error(f"{site} is not as it was built")
         return
-    click.echo(f"OK: {console.plural(verdict.files, 'file')} as built. Ledger head: {verdict.ledger[-1]['hash']}")
+    click.echo(f"OK: {console.plural(verdict.files, 'file')} as built. Ledger head: {verdict.last['hash']}")
     if noted := verdict.noted:
-        later = verdict.ledger[verdict.ledger.index(noted) + 1 :]
-        counts = (
-            f"{len({key for e in later for key in e[change]})} {change}" for change in ("added", "changed", "removed")
-        )
-        since = f"{console.plural(len(later), 'build')} since: {', '.join(counts)}" if later else "no build since"
+        builds = verdict.last["build"] - noted["build"]
+        counts = ", ".join(f"{len(keys):,} {change}" for change, keys in verdict.since.items())
+        since = f"{console.plural(builds, 'build')} since: {counts}" if builds else "no build since"
         click.echo(console.one_line(f"The noted head is from {noted['time']}; {since}."))

@@ -12,7 +12,7 @@ import msgspec
 from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
 from ..intake.inventory import SessionRef
-from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
+from ..ledger import LEDGER_FILE, last_entry
 from ..model import Record, Session
 from ..sources.sidecars import sidecar_listing
 from . import transaction
@@ -64,7 +64,8 @@ class Segment:
 class Archive:
     root: Path
     sums: dict[str, str] = field(default_factory=dict)
-    ledger: list[Record] = field(default_factory=list)
+    last_build: Record = field(default_factory=dict)  # the ledger's last entry
+    ledger_end: int = 0
     demo: bool = False
     settings: Record = field(default_factory=dict)
     settings_hash: str = ""
@@ -74,10 +75,13 @@ class Archive:
     aliases: dict[str, str] = field(default_factory=dict)  # for a session whose start moved, its key in this site
     places: dict[str, list[str]] = field(default_factory=dict)  # the stores ever found in each place
     segments: list[Segment] = field(default_factory=list)
+    replaced: list[str] = field(
+        default_factory=list
+    )  # digests of the releases and themes that the site has moved on from
 
     @property
     def head(self) -> str:
-        return str(self.ledger[-1]["hash"]) if self.ledger else ""
+        return str(self.last_build.get("hash", ""))
 
     def files_in(self, folder: str) -> set[str]:
         """What one of the site's folders holds on disk, ours or not, by the names that `sums` uses."""
@@ -100,7 +104,7 @@ class Archive:
         return f'{about[:-1]}, "sessions": [\n{lines}\n]}}\n'.encode("utf-8", "backslashreplace")
 
     def state_bytes(self) -> bytes:
-        state = {name: getattr(self, name) for name in ("settings_hash", "aliases", "places", "segments")}
+        state = {name: getattr(self, name) for name in ("settings_hash", "aliases", "places", "segments", "replaced")}
         state |= {"kept": self.states, "removed": self.removed}
         return json.dumps(state, default=vars, sort_keys=True, separators=(",", ":")).encode()
 
@@ -137,9 +141,9 @@ def read_archive(root: Path) -> Archive:
     sums_data, state_data = read_file(root, SUMS_FILE), read_file(root, STATE_FILE)
     sums = parse_sums(sums_data)
     try:
-        ledger = parse_ledger(read_file(root, LEDGER_FILE))
+        last_build, ledger_end = last_entry(root)
         intact = {
-            SUMS_FILE: vouches_for(ledger, sums_data),
+            SUMS_FILE: last_build["sums"] == digest(sums_data),
             CATALOGUE_FILE: sums.get(CATALOGUE_FILE) == digest(catalogue_data),
             STATE_FILE: sums.get(STATE_FILE) == digest(state_data),
         }
@@ -153,7 +157,8 @@ def read_archive(root: Path) -> Archive:
     return Archive(
         root,
         sums,
-        ledger,
+        last_build,
+        ledger_end,
         demo=catalogue["demo"],
         settings=catalogue["settings"],
         settings_hash=state.get("settings_hash", ""),
@@ -163,6 +168,7 @@ def read_archive(root: Path) -> Archive:
         aliases=state.get("aliases", {}),
         places=state["places"],
         segments=[Segment(**segment) for segment in state["segments"]],
+        replaced=state.get("replaced", []),
     )
 
 
@@ -179,6 +185,13 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     except Timeout:
         on_wait()
         lock.acquire()
+    except (OSError, NotImplementedError) as error:
+        if getattr(error, "filename", None):
+            raise
+        raise SiteError(
+            f"{root} is on a mount that has no file locks, which a build needs to keep other builds out; "
+            "mount it with locks, or choose another --out"
+        ) from error
     try:
         transaction.finish(root)
         yield

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 from ..errors import SiteError, TracefolioError
 from ..intake.inventory import Inventory, SessionRef, prepare
 from ..intake.selection import Filters, select
+from ..model import Record
+from ..sources.probe import Probe
+from ..sources.registry import READERS
 from . import transaction
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
 from .plan import Plan, plan_build
-from .settings import Overrides, Settings, resolve
+from .settings import Overrides, Settings, check_not_reverted, resolve
 
 if TYPE_CHECKING:
     from .worker import JobResult
@@ -25,6 +28,7 @@ class BuildRequest:
     filters: Filters
     force: bool = False
     demo: bool = False  # from the packaged demo stores
+    owner: str = ""
 
 
 @dataclass(slots=True)
@@ -44,6 +48,7 @@ class BuildSummary:
     restored: int = 0  # files that had been deleted or edited
     masked: Counter[str] = field(default_factory=Counter)
     uninspected: int = 0
+    entries: dict[str, Record] = field(default_factory=dict)  # the catalogue, by key
 
 
 def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
@@ -51,6 +56,8 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
     _, catalogue = read_catalogue(request.out)
     if outer := enclosing_site(request.out.resolve().parent):
         raise SiteError(f"{request.out} lies inside the site {outer}; choose another --out")
+    if store := _enclosing_store(request.out, inventory):
+        raise SiteError(f"{request.out} lies inside the store {store}, where nothing is written; choose another --out")
     remembered = {} if catalogue.get("demo") else catalogue.get("settings", {})
     chosen = prepare(inventory, select(inventory, request.filters, resolve(request.overrides, remembered).redaction))
     if not chosen and request.filters != Filters():
@@ -61,7 +68,9 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
     def survey() -> tuple[Archive, Settings, Plan]:
         archive, refs = _admit(read_archive(request.out), chosen, request.demo, inventory.errors)
         settings = resolve(request.overrides, archive.settings)
-        plan = plan_build(archive, inventory, refs, settings.hash, request.force)
+        if not request.overrides.may_revert:
+            check_not_reverted(settings, archive.settings, archive.replaced)
+        plan = plan_build(archive, inventory, refs, settings.hash, request.force, request.owner)
         for ref in refs if request.filters.sessions else ():
             if archive.aliases.get(ref.key, ref.key) in archive.removed:
                 inventory.errors.append(f"{ref.head.id} was removed from this site for good")
@@ -80,13 +89,21 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
         return _carry_out(*survey(), request.force, inventory, feedback)
 
 
+def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
+    """A folder that merely holds stores somewhere below it, such as a home, is none."""
+    places = [search.place.path.resolve() for search in inventory.searches if search.stores]
+    folders = (each for each in (out.resolve(), *out.resolve().parents) if any(map(each.is_relative_to, places)))
+    probes = (Probe(folder) for folder in folders if folder.is_dir() and not is_site(folder))
+    return next((probe.path for probe in probes if any(reader.recognise(probe) for reader in READERS)), None)
+
+
 def _admit(
     archive: Archive, chosen: list[SessionRef], packaged_demo: bool, errors: list[str]
 ) -> tuple[Archive, list[SessionRef]]:
     """Keep demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
     real = [ref for ref in chosen if not ref.head.demo]
     demo = not real and (bool(chosen) or archive.demo)
-    if demo and archive.ledger and not archive.demo:
+    if demo and archive.last_build and not archive.demo:
         raise TracefolioError(f"{archive.root} is a real site, and the demo does not go into one; choose another --out")
     if real and len(real) < len(chosen):
         errors.append("demo sessions were left out of this real site")
@@ -103,9 +120,11 @@ def _carry_out(
     from .publish import Publisher
 
     publisher = Publisher(archive, settings, repair=force)
-    if not archive.ledger:  # a demo is being replaced
+    if not archive.last_build:  # a demo is being replaced
         for name in archive.sums:
             publisher.transaction.delete(name)
+    for key in archive.states.keys() & archive.removed.keys():
+        publisher.remove(key)
     results = []
     work = build_families(plan.families, settings, publisher.transaction.staging, force)
     for result in feedback.progress(work, sum(map(len, plan.families))):
@@ -118,12 +137,15 @@ def _carry_out(
     # Where two sessions want one name, the earlier gets it.
     for result in sorted(results, key=lambda result: (result.entry.get("started_ms", 0), result.key)):
         publisher.put(result)
+    used = {*archive.replaced, *(archive.settings.get(name) or "" for name in ("release", "theme"))}
+    archive.replaced = sorted(used - {"", settings.remembered["release"], settings.remembered["theme"]})
     archive.settings, archive.settings_hash, archive.places = settings.remembered, settings.hash, plan.places
     publisher.commit()
 
     for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
         feedback.warn(warning)
     summary = BuildSummary(len(archive.entries), archive.head, publisher.changes, publisher.transaction.restored)
+    summary.entries = archive.entries
     for entry in (result.entry for result in results if result.entry):
         summary.masked.update(entry["masked"])
         summary.uninspected += entry["uninspected"]

@@ -4,15 +4,17 @@ import hashlib
 import os
 import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from ..checksums import digest
-from ..intake.families import families, orphans, untaught
+from ..errors import SiteError
+from ..intake.families import families, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
-from .archive import INDEX_FILE, Archive, SessionState
-from .identity import recognise_sessions, with_aliases
+from .archive import INDEX_FILE, Archive, SessionState, is_site, read_archive
+from .identity import recognise_sessions, tombstone, with_aliases
 
 
 @dataclass(slots=True)
@@ -26,6 +28,7 @@ class Job:
     troubled: set[str]  # keys of the stores that could not be read in full
     state: SessionState | None = None  # None if the site does not have the session
     sums: dict[str, str] = field(default_factory=dict)  # of the session's files in the site
+    owner: str = ""
     gone: bool = False
     intact: bool = False  # its pages and search terms are all there, made with the present settings
     size: int = 0
@@ -46,10 +49,11 @@ def path_key(path: Path) -> str:
 
 
 def plan_build(
-    archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str, force: bool
+    archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str, force: bool, owner: str
 ) -> Plan:
-    recognised = recognise_sessions(archive, inventory)
-    planner = _Planner(archive, inventory, chosen, "" if force else settings_hash)
+    merged = _merge_removals(archive, inventory)
+    recognised = recognise_sessions(archive, inventory) or merged
+    planner = _Planner(archive, inventory, chosen, "" if force else settings_hash, owner)
     plan = Plan(planner.changed_families(), _places(archive, inventory))
     plan.warnings = untaught([job.ref for jobs in plan.families for job in _missing_a_relative(jobs)])
     current = archive.settings_hash == settings_hash and (archive.root / INDEX_FILE).exists() and not force
@@ -57,9 +61,24 @@ def plan_build(
     return plan
 
 
+def _merge_removals(archive: Archive, inventory: Inventory) -> bool:
+    """Takes over what the sites among the stores have removed. Returns whether any of it was new."""
+    before = len(archive.removed)
+    for store in (store for store in inventory.stores if is_site(store.path) and not archive.demo):
+        with suppress(SiteError):  # reading its sessions will say what is wrong
+            stones = read_archive(store.path).removed
+            archive.removed = {archive.aliases.get(key, key): stone for key, stone in stones.items()} | archive.removed
+    if doomed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
+        for ref in subagents_of(doomed, map(archive.ref, archive.states)):
+            archive.removed[ref.key] = tombstone(archive.ref(ref.key, with_sidecar=True))
+    return len(archive.removed) > before
+
+
 class _Planner:
-    def __init__(self, archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str) -> None:
-        self._archive, self._inventory, self._settings_hash = archive, inventory, settings_hash
+    def __init__(
+        self, archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str, owner: str
+    ) -> None:
+        self._archive, self._inventory, self._settings_hash, self._owner = archive, inventory, settings_hash, owner
         self._listed = with_aliases(inventory.refs, archive.aliases)
         self._chosen = {k: ref for k, ref in with_aliases(chosen, archive.aliases).items() if k not in archive.removed}
         self._on_disk = archive.files_in("sessions") | archive.files_in("search")
@@ -70,7 +89,7 @@ class _Planner:
         self._left_out: dict[str, SessionRef] = {}
 
     def changed_families(self) -> list[list[Job]]:
-        published = self._chosen | self._archive.states
+        published = self._chosen | {k: s for k, s in self._archive.states.items() if k not in self._archive.removed}
         if len(self._chosen) == len(self._listed) and not any(self._has_changed(key, "") for key in published):
             return []  # the usual rebuild, which need not work out the families
         unlisted = [self._archive.ref(key) for key in self._archive.states if key not in self._listed]
@@ -92,6 +111,7 @@ class _Planner:
         for copy in self._chosen[key].copies if key in self._chosen else ():
             store = path_key(copy.store.path)
             stamps[store] = stamps.get(store, "") + copy.fingerprint
+            stamps |= {f"{store} owner": self._owner} if self._owner else {}
         return stamps
 
     def _has_changed(self, key: str, relatives: str) -> bool:
@@ -114,7 +134,8 @@ class _Planner:
         ref = SessionRef(key, member.head, sorted(ready.copies if ready else (), key=is_firsthand, reverse=True))
         stores = [path_key(copy.store.path) for copy in ref.copies]
         job = Job(ref, key in self._chosen, stores, self._fingerprints(key, relatives), self._troubled, size=ref.size)
-        if state := self._archive.states.get(key):
+        job.owner = self._owner
+        if key not in self._archive.removed and (state := self._archive.states.get(key)):
             job.state, job.gone, job.intact = state, self._has_left(key), self._is_intact(key, state)
             job.sums = {name: self._archive.sums.get(name, "") for name in state.all_files if name in self._on_disk}
             job.sums |= {name: self._archive.sums.get(name, "") for name in state.files("jsonl").values()}

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..checksums import SUMS_FILE, file_digest, format_sums
-from ..ledger import LEDGER_FILE, format_ledger, next_entry
+from ..checksums import file_digest, format_sums
+from ..ledger import CHANGES, next_entry
 from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, SessionState
 from .links import Neighbours, with_links
 from .names import file_name, folded, start_label, stems, title_label
 from .search_index import SearchIndex
-from .settings import Settings, zone_named
+from .settings import Settings
 from .transaction import Transaction
 from .worker import JobResult
 
@@ -21,7 +21,7 @@ class Publisher:
         self.transaction = Transaction(archive.root, archive.sums, repair)
         self.index = SearchIndex(archive.segments, self.transaction)
         self.warnings: list[str] = []
-        self.changes: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
+        self.changes: dict[str, list[str]] = {change: [] for change in CHANGES}
         self._before = {key: state.all_files for key, state in archive.states.items()}
         self._taken: set[str] | None = None
 
@@ -31,6 +31,10 @@ class Publisher:
         old.copies, old.origin = old.copies | (result.fingerprints or {}), result.origin
         if not result.entry:
             return
+        if old.stem and result.entry["gone"] and not self.archive.entries[result.key]["gone"]:
+            self.changes["gone"].append(result.key)
+        elif result.rewritten:
+            self.changes["rewritten"].append(result.key)
         state = self.archive.states[result.key] = replace(
             old,
             settings_hash=self._settings.hash,
@@ -81,14 +85,12 @@ class Publisher:
             self._warn_of_edits([INDEX_FILE])
         if transaction.pending:
             sums = format_sums(transaction.sums)
-            archive.ledger.append(next_entry(archive.ledger, sums, self.changes))
-            transaction.commit({SUMS_FILE: sums, LEDGER_FILE: format_ledger(archive.ledger)})
+            archive.last_build = next_entry(archive.last_build, sums, self.changes)
+            transaction.commit(sums, archive.last_build, archive.ledger_end)
 
     def _name(self, state: SessionState, result: JobResult) -> None:
         start = (
-            state.named_after[0]
-            if state.stem
-            else start_label(result.entry["started_ms"], zone_named(self._settings.zone))
+            state.named_after[0] if state.stem else start_label(result.entry["started_ms"], self._settings.theme.zone)
         )
         state.named_after = [start, result.title[:_NAMING_CHARACTERS], result.entry["id"]]
         if self._taken is None:
@@ -127,10 +129,8 @@ class Publisher:
 
     def _warn_of_edits(self, names: list[str]) -> None:
         for name in names:
-            if name in self.archive.sums and file_digest(self.archive.root / name) not in (
-                None,
-                self.archive.sums[name],
-            ):
+            recorded = self.archive.sums.get(name)
+            if recorded and file_digest(self.archive.root / name) not in (None, recorded):
                 self.warnings.append(f"{name} had been edited since it was built; this build replaces it")
 
 

@@ -1,6 +1,7 @@
 """Deciding which copy of a session is current, and what of the others must be kept beside it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..analysis.evidence import is_damaged
 from ..analysis.history import fullest, insertions, losses, same_reading
@@ -16,8 +17,14 @@ class Copy:
     whole: bool = True  # its store could be read in full
 
 
-def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[Copy, list[Session]]:
-    """The current copy and the revisions. `archived` is the site's current state, if it has one, and its revisions.
+class Reconciled(NamedTuple):
+    current: Copy
+    revisions: list[Session]
+    rewritten: bool  # the site's state, or a copy that it had not seen, has lost evidence
+
+
+def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconciled:
+    """`archived` is the site's current state, if it has one, and its revisions.
 
     Every other copy either becomes a revision, or leaves what it alone holds in `superseded` of one that stays.
     """
@@ -30,18 +37,21 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> tuple[
     restored = [number for number, session in revisions.items() if not _rewrites(session, best)]
     for number in restored:
         _absorb(revisions.pop(number), best)
+    rewritten = False
     for other in (former, *(copy.session for copy in fresh)):
         if other is None or other is best:
             continue
         if losses(other, best) or (other is former and not restored and _rewrites(other, best)):
+            known = len(revisions)
             _keep_revision(other, revisions, may_extend=other is not former)
+            rewritten |= other is former or (bool(former) and len(revisions) > known)
             best.superseded = best.superseded or list(other.superseded)
         elif other is former or other.superseded:
             _absorb(other, best)
     for number, session in sorted(revisions.items()):
         session.revision, session.revisions, session.gone = number, [], False
         best.revisions.append(Revision(number, _rewrites(session, best)))
-    return current, [revisions[kept.number] for kept in best.revisions]
+    return Reconciled(current, [revisions[kept.number] for kept in best.revisions], rewritten)
 
 
 def _current(fresh: list[Copy], archived: list[Session], former: Session | None, origin: str) -> Copy:
@@ -87,5 +97,6 @@ def _carry_over(former: Session, session: Session) -> None:
     for message in session.messages:
         if message.cost is None and (known := priced.get(message.id)):
             message.cost, message.model, message.call = known.cost, known.model, message.call or known.call
+    session.owner = session.owner or former.owner
     if session.cost is None:
         session.cost = former.cost

@@ -16,7 +16,7 @@ from ..errors import SiteError, TracefolioError
 from ..model import Record, RedactionLevel
 from ..redact import Redaction, UserRules
 from ..release import code_digest
-from ..render.theme_files import theme_digest
+from ..render.theme_files import theme_files
 
 if TYPE_CHECKING:
     from ..render.theme import Theme
@@ -33,6 +33,7 @@ class Overrides:
     zone: str | None = None
     theme: Path | None = None
     may_unmask: bool = False
+    may_revert: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,15 @@ class Settings:
             "documents": self.redaction.documents,
             "language": self.language,
             "time_zone": self.zone,
+            "theme": self.theme_folder and theme_digest(self.theme_folder),
+            "version": __version__,
+            "release": hashlib.sha256(f"{__version__} {code_digest()} {theme_digest(None)}".encode()).hexdigest()[:12],
         }
 
     @cached_property
     def hash(self) -> str:
         """Differs whenever the same session would give another page."""
-        parts = (__version__, code_digest(), theme_digest(self.theme_folder), self.remembered)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+        return hashlib.sha256(repr(self.remembered).encode()).hexdigest()[:12]
 
 
 def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
@@ -79,6 +82,26 @@ def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
         overrides.theme,
         _checked_rule_digests(overrides, remembered) if site is not None else None,
     )
+
+
+def check_not_reverted(settings: Settings, remembered: Record, replaced: list[str]) -> None:
+    """A site only moves on to a new release or theme. Two builders that differ would else undo each other's work."""
+    now, version = settings.remembered, remembered.get("version", "0")
+    ours, theirs = ([int(number) for number in re.findall("[0-9]+", each)[:3]] for each in (__version__, version))
+    if ours < theirs or (ours == theirs and now["release"] in replaced):
+        raise SiteError(
+            f"this site was last built by a later Tracefolio ({version}), and this one may mask or keep less; "
+            "upgrade, or build with --allow-revert"
+        )
+    if remembered.get("theme") not in (None, now["theme"]) and now["theme"] in (None, *replaced):
+        raise SiteError("this site has another theme; pass its folder with --theme, or build with --allow-revert")
+
+
+def theme_digest(folder: Path | None) -> str:
+    """Of the files that the folder supplies, or of the built-in theme. Line ends differ between checkouts."""
+    files = sorted(pair for pair in theme_files(folder).items() if not folder or pair[1].is_relative_to(folder))
+    contents = (name.encode() + path.read_bytes().replace(b"\r\n", b"\n") for name, path in files)
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
 
 
 def _checked_rule_digests(overrides: Overrides, remembered: Record) -> Record | None:

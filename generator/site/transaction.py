@@ -5,8 +5,10 @@ import os
 import shutil
 from pathlib import Path, PureWindowsPath
 
-from ..checksums import digest, file_digest
+from ..checksums import SUMS_FILE, digest, file_digest
 from ..errors import SiteError
+from ..ledger import LEDGER_FILE, entry_line
+from ..model import Record
 
 STAGING = ".tracefolio-staging"
 _JOURNAL = "journal.json"
@@ -53,8 +55,20 @@ def finish(root: Path) -> None:
                 source.replace(target)
         for name in journal["delete"]:
             _inside(root, name).unlink(missing_ok=True)
+        if "ledger" in journal:
+            _write_at(root / LEDGER_FILE, *journal["ledger"])
     if staging.exists():
         shutil.rmtree(staging)
+
+
+def _write_at(path: Path, offset: int, text: str) -> None:
+    # A backup made of hard links must not change, and on a share the file may be another builder's.
+    if path.exists() and (path.is_symlink() or path.stat().st_nlink > 1 or not os.access(path, os.W_OK)):
+        write_whole(path, path.read_bytes())
+    with path.open("r+b" if path.exists() else "wb") as file:
+        file.seek(offset)
+        file.write(text.encode())
+        file.truncate()
 
 
 def _inside(root: Path, name: str) -> Path:
@@ -113,13 +127,12 @@ class Transaction:
     def pending(self) -> bool:
         return bool(self._staged) or self.sums != self._before
 
-    def commit(self, last: dict[str, bytes]) -> None:
-        """`last` holds the files that describe all the others, and so are not in `sums`."""
-        for name, data in last.items():
-            (self.staging / name).write_bytes(data)
-        put = self._staged | {name: name for name in last}
-        journal = {"put": put, "delete": [name for name in self._before if name not in self.sums]}
-        for name in (*put, *journal["delete"]):
+    def commit(self, sums: bytes, entry: Record, ledger_end: int) -> None:
+        (self.staging / SUMS_FILE).write_bytes(sums)
+        put, delete = self._staged | {SUMS_FILE: SUMS_FILE}, [name for name in self._before if name not in self.sums]
+        for name in (*put, *delete):
             _inside(self.root, name)
+        line = "\n" * bool(ledger_end) + entry_line(entry).decode() + "\n"
+        journal = {"put": put, "delete": delete, "ledger": [ledger_end, line]}
         write_whole(self.staging / _JOURNAL, json.dumps(journal).encode())
         finish(self.root)

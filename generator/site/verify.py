@@ -1,11 +1,12 @@
 """Is a site as it was built?"""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checksums import SUMS_FILE, file_digest, parse_sums, read_file
+from ..checksums import SUMS_FILE, digest, file_digest, parse_sums, read_file
 from ..errors import SiteError
-from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
+from ..ledger import CHANGES, LEDGER_FILE, read_chain
 from ..model import Record
 from . import transaction
 from .archive import LOCK_FILE, is_site, read_catalogue
@@ -19,8 +20,9 @@ _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 class Verdict:
     files: int
     faults: list[str] = field(default_factory=list)
-    ledger: list[Record] = field(default_factory=list)
+    last: Record = field(default_factory=dict)
     noted: Record | None = None  # the entry of the head that was asked about
+    since: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # keys, by kind of change
 
 
 def verify_site(root: Path, head: str = "") -> Verdict:
@@ -33,17 +35,21 @@ def verify_site(root: Path, head: str = "") -> Verdict:
     sums = parse_sums(sums_data)
     verdict = Verdict(len(sums))
     try:
-        verdict.ledger = parse_ledger(read_file(root, LEDGER_FILE))
-        if not vouches_for(verdict.ledger, sums_data):
+        for entry in read_chain(root):
+            verdict.last = entry
+            if verdict.noted:
+                for change in CHANGES:
+                    verdict.since[change].update(entry.get(change, ()))
+            elif head and entry["hash"].startswith(head.lower()):
+                verdict.noted = entry
+        if verdict.last["sums"] != digest(sums_data):
             verdict.faults.append(
                 f"{'changed' if sums_data else 'missing'}: {SUMS_FILE} is not what the ledger last recorded"
             )
     except SiteError as error:
         verdict.faults.append(str(error))
-    if head:
-        verdict.noted = next((entry for entry in verdict.ledger if entry["hash"].startswith(head.lower())), None)
-        if verdict.noted is None:
-            verdict.faults.append(f"broken chain: the head {head} is not in {LEDGER_FILE}")
+    if head and not verdict.noted:
+        verdict.faults.append(f"broken chain: the head {head} is not in {LEDGER_FILE}")
 
     paths = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if not path.is_dir()}
     for name in sorted({*sums, *paths}):

@@ -46,6 +46,7 @@ class JobResult:
     named_after: list[str] = field(default_factory=list)  # as the site has them, but redacted anew
     mentions: list[str] = field(default_factory=list)
     read_warnings: str = ""
+    rewritten: bool = False
 
 
 def build_family(jobs: list[Job], settings: Settings, staging: Path, force: bool) -> list[JobResult]:
@@ -124,8 +125,10 @@ class _SessionBuilder:
     def _stage(self, member: Loaded, fresh: list[Copy], archived: list[Session], result: JobResult) -> None:
         job, theme = self._job, self._settings.theme
         marks = [copy.session.gone for copy in fresh if not copy.session.revision]
-        current, revisions = reconcile(fresh, archived, job.state.origin if job.state else "")
+        current, revisions, result.rewritten = reconcile(fresh, archived, job.state.origin if job.state else "")
         session, result.origin = current.session, current.store
+        if job.owner and fresh and (not session.owner or any(copy.firsthand for copy in fresh)):
+            session.owner = job.owner
         session.gone = all(marks) if marks else job.gone or session.gone
         if archived and session.files:  # some may have been carried over, with masks of their own
             mask_again([session], member.redaction)
@@ -138,17 +141,14 @@ class _SessionBuilder:
             return
         found = findings_of(session)
         for each in (session, *revisions):
-            page, number = (
-                with_links(render_session(theme, each, (), found if each is session else None), {}),
-                each.revision,
-            )
-            for extension, data, content in (
-                ("html", page, digest(page)),
-                ("jsonl", sidecars[number], digests[number]),
-            ):
-                result.files.append(StagedFile(number, extension, f"{job.ref.key}.{number}.{extension}", content))
-                (self._staging / result.files[-1].name).write_bytes(data)
+            page = with_links(render_session(theme, each, (), found if each is session else None), {})
+            for extension, data in (("html", page), ("jsonl", sidecars[each.revision])):
+                name = f"{job.ref.key}.{each.revision}.{extension}"
+                content = digest(page) if data is page else digests[each.revision]
+                result.files.append(StagedFile(each.revision, extension, name, content))
+                (self._staging / name).write_bytes(data)
         result.terms = " ".join([" ".join(search_terms(each)) for each in (session, *revisions)])
         result.title, result.mentions = session.full_title or session.title, mentions(session)
         result.named_after = list(map(member.mask_text, job.state.named_after if job.state else ()))
         result.read_warnings, result.entry = oddities(session), full_entry(session, theme.zone)
+        result.entry |= {"owner": session.owner or None, "rewritten": bool(revisions)}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import sidecar
-from ..checksums import SUMS_FILE, file_digest, parse_sums, read_file
+from ..checksums import SUMS_FILE, digest, file_digest, parse_sums, read_file
 from ..errors import StoreError
-from ..ledger import LEDGER_FILE, parse_ledger, vouches_for
+from ..ledger import last_entry
 from ..model import Json, Record, Session
 from . import jsonl
 from .logs import LogStore
@@ -47,7 +47,7 @@ class SidecarStore(LogStore):
         super().prepare(listings)
         if self.path.is_dir():
             data = read_file(self.path, SUMS_FILE)
-            if not vouches_for(parse_ledger(read_file(self.path, LEDGER_FILE)), data):
+            if last_entry(self.path)[0]["sums"] != digest(data):
                 raise StoreError(f"{SUMS_FILE} is not what the site's ledger recorded; see `tracefolio verify`")
             sums = parse_sums(data)
             for listing in listings:

@@ -232,7 +232,7 @@ def test_reconciling_diverged_copies_takes_linear_time():
             return Session("one", "pi", messages=[Message("m", "assistant", START, parts)])
 
         started = time.process_time()
-        _, revisions = reconcile([Copy(copy("here"), "a")], [copy("there")], "a")
+        revisions = reconcile([Copy(copy("here"), "a")], [copy("there")], "a").revisions
         assert len(revisions) == 1
         return time.process_time() - started
 
