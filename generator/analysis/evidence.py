@@ -99,7 +99,8 @@ def _is_provisional(part: Part, field: str) -> bool:
 
 
 def _values(item: Message | Part) -> Iterator[tuple[str, str]]:
-    for field in _evidence_fields(item.__class__):
+    kind: type = type(item)
+    for field in _evidence_fields(kind):
         if value := getattr(item, field):
             if type(item) is File and field in ("data", "url"):
                 yield "bytes" if item.base64 else field, attachment_text(value)

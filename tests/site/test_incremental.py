@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
@@ -155,6 +156,8 @@ def test_watch_outlasts_an_absent_share_and_captures_a_session_before_it_is_wipe
 
     command = cli.command("build", "--all", "--out", "site", "--watch")
     with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stderr=subprocess.PIPE, text=True) as watcher:
+        timeout = threading.Timer(100, watcher.kill)  # reading its output would else wait for ever
+        timeout.start()
         try:
             assert any("1 added" in line for line in watcher.stderr)
             away = site.path.rename(cli.folder / "away")
@@ -169,6 +172,7 @@ def test_watch_outlasts_an_absent_share_and_captures_a_session_before_it_is_wipe
         finally:
             watcher.send_signal(signal.SIGINT)
             watcher.communicate()
+            timeout.cancel()
 
     assert watcher.returncode == 0
     assert "Answer to second" in site.page("two")

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 
@@ -143,3 +144,32 @@ def test_a_page_that_cannot_be_redacted_again_fails_every_build(cli, agent, site
 
 def test_a_folder_that_is_no_site_does_not_verify(cli):
     assert "not a Tracefolio site" in cli("verify", cli.home, status=1).stderr
+
+
+def test_a_build_appends_to_the_ledger_without_reading_its_past(cli, agent, site):
+    ledger = site.path / "ledger.jsonl"
+    past = b"not read\n" * 1000 + ledger.read_bytes()
+    ledger.write_bytes(past + b"\r\n")
+    inode = ledger.stat().st_ino
+
+    cli.build(agent.save("two", "second"))
+
+    assert ledger.read_bytes().startswith(past) and ledger.stat().st_ino == inode
+    assert "broken chain: ledger.jsonl, line 1" in cli("verify", site.path, status=1).stdout
+    ledger.write_bytes(ledger.read_bytes().replace(b"not read\n", b""))
+    cli("verify", site.path)
+
+
+def test_a_ledger_whose_last_entry_was_edited_stops_builds(cli, agent, site):
+    edit(site.path / "ledger.jsonl", b'"build":1', b'"build":7')
+
+    assert "broken chain" in cli("build", agent.save("two", "second"), "--out", "site", status=1).stderr
+
+
+def test_a_backup_made_of_hard_links_is_not_changed_by_the_next_build(cli, agent, site):
+    backup = shutil.copytree(site.path, cli.folder / "backup", copy_function=os.link)
+
+    cli.build(agent.save("one", "first", "second"))
+
+    cli("verify", backup)
+    cli("verify", site.path)
