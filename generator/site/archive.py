@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -181,11 +182,12 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     transaction.make_folder(root)
     lock = FileLock(root / LOCK_FILE)
     try:
-        lock.acquire(timeout=1)
+        with warnings.catch_warnings(action="error", category=UserWarning):  # filelock would go on with a mere marker
+            lock.acquire(timeout=1)
     except Timeout:
         on_wait()
         lock.acquire()
-    except (OSError, NotImplementedError) as error:
+    except (OSError, NotImplementedError, UserWarning) as error:
         if getattr(error, "filename", None):
             raise
         raise SiteError(

@@ -91,7 +91,8 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
 
 def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
     """A folder that merely holds stores somewhere below it, such as a home, is none."""
-    places = [search.place.path.resolve() for search in inventory.searches if search.stores]
+    searches = [search for search in inventory.searches if search.stores]
+    places = [(each.place.path if each.named else each.place.path.parent).resolve() for each in searches]
     folders = (each for each in (out.resolve(), *out.resolve().parents) if any(map(each.is_relative_to, places)))
     probes = (Probe(folder) for folder in folders if folder.is_dir() and not is_site(folder))
     return next((probe.path for probe in probes if any(reader.recognise(probe) for reader in READERS)), None)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..analysis.content import part_texts
 from ..analysis.masked_text import plain_masks
 from ..analysis.rounds import message_text, split_rounds
+from ..analysis.shown import shown_texts
 from ..errors import SiteError
 from ..intake.families import name_of, subagents_of
 from ..intake.inventory import SessionRef, format_of
@@ -76,7 +76,7 @@ def _traces_in_parent(target: SessionRef, refs: list[SessionRef]) -> dict[str, l
     traces: dict[str, list[int]] = {}
     for round_ in (round_ for ref in parents for copy in _copies(ref) for round_ in split_rounds(copy)):
         parts = [part for message in round_.messages for part in nested_parts(message.parts)]
-        shown = plain_masks("\n".join(text for part in parts for text in part_texts(part)))
+        shown = plain_masks("\n".join(text for part in parts for text in shown_texts(part)))
         found = [what for what, texts in words.items() if any(len(text) > _COMMON and text in shown for text in texts)]
         if any(isinstance(part, ToolCall) and part.child == target.head.id for part in parts):
             found.insert(0, "the call that started it, with input and result")
