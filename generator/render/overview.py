@@ -1,29 +1,143 @@
 """The top of a session's page: what was asked, how it ended, and what went wrong."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ..analysis.findings import Finding, Findings, changed_files, findings
-from ..analysis.rounds import Round
-from ..model import Session
+from ..analysis.findings import Findings, Incident, Passage, Place, shorten
+from ..analysis.findings.walk import changed_files
+from ..analysis.rounds import Round, own_rounds
+from ..model import Session, Text, ToolCall
 from . import figures
 from .rows import Page
+
+OverviewLabels = Mapping[str, Any]
+
+_ROWS = 7
+# How many rows each sort may take while another sort has none. Twelve corrections must not hide one push.
+_SHARES = {"unresolved": 3, "risk": 2, "failure": 2, "correction": 1, "loop": 1, "error": 1, "recovered": 1, "stop": 1}
+_MOST_LINKS = 12
+_MARKDOWN = re.compile(r"^#{1,6} +|\*\*|`+", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class IncidentRow:
+    incident: Incident
+    place: Place  # the occurrence to read first
+    label: str
+    state: str
+    times: int
+    subject: str
+    prompt: str  # of that occurrence's round
+    loop: bool
+    others: list[Place]  # the first occurrence in each other round
 
 
 @dataclass(slots=True)
 class Overview:
-    asked: str
-    failures: list[Finding]
-    remarks: list[list[Finding]]
-    changed: dict[str, list[Finding]]
+    asked: Passage | None  # None where the title says it all
+    last_words: Passage | None
+    ending: str
+    tally: list[tuple[str, int]]
+    rows: list[IncidentRow]
+    folded: list[IncidentRow]
+    routine: list[IncidentRow]
+    remarks: list[IncidentRow]  # changes of context, and damage
+    changed: dict[str, list[tuple[Place, bool]]]  # each write, and whether it was abandoned
+    started: int
 
 
 def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page: Page) -> Overview:
-    facts = findings(rounds)
-    failures = [finding for finding in facts if finding.is_failure]
-    remarks: dict[tuple[str, str, int], list[Finding]] = {}
-    for finding in facts:
-        if not finding.is_failure:
-            remarks.setdefault((finding.kind, finding.subject, finding.count), []).append(finding)
-    asked = figures.preview(found.asked.text, 240) if found.asked and failures else ""
-    return Overview(asked if asked != session.title else "", failures, list(remarks.values()), changed_files(rounds))
+    rounds, labels = own_rounds(rounds), page.theme_labels["overview"]
+    prompts = {round_.number: figures.preview(round_.prompt, 140) for round_ in rounds}
+    # A failure that loops is one row, with a badge.
+    loops = {each.places[0] for each in found.incidents if (each.kind, each.reason) == ("loop", "failing")}
+    rows = [_row(each, prompts, loops, labels) for each in found.incidents if (each.kind, each.reason) != ("loop", "failing")]
+    listed = [row for row in rows if not row.incident.routine and row.incident.kind not in ("context", "damage")]
+    chosen = _choose(listed)
+    asked = _preview(found.asked, 240)
+    kinds = Counter("failure" if each.is_failure else each.kind for each in found.incidents if not each.routine)
+    changed: dict[str, list[tuple[Place, bool]]] = {}
+    for path, writes in changed_files(rounds).items():
+        short = changed.setdefault(shorten(path, session.directory), [])
+        short += [(place, bool(message.branch)) for place, message in writes]
+    return Overview(
+        asked=asked if asked and asked.text != session.title else None,
+        last_words=_preview(found.last_words, 260),
+        ending=ending_of(rounds, found),
+        tally=[(kind, kinds[kind]) for kind in ("failure", "loop", "correction", "stop", "risk") if kinds[kind]],
+        rows=[row for number, row in enumerate(listed) if number in chosen],
+        folded=[row for number, row in enumerate(listed) if number not in chosen],
+        routine=[row for row in rows if row.incident.routine],
+        remarks=[row for row in rows if not row.incident.routine and row.incident.kind in ("context", "damage")],
+        changed=changed,
+        started=rounds[0].messages[0].time if session.excerpt and rounds else session.started,
+    )
+
+
+def ending_of(rounds: Sequence[Round], found: Findings) -> str:
+    """A key of the labels' `ending` table, or nothing where the agent simply gave its answer."""
+    if found.unresolved:
+        return "unresolved"
+    last = next((round_ for round_ in reversed(rounds) if not round_.branch), None)
+    if last is None:
+        return ""
+    spoke = found.last_words.place if found.last_words else ()
+    if any(mark == "stop" and place[0] == last.number and place > spoke for place, mark in found.marks.items()):
+        return "stopped"
+    reply = next((m for m in reversed(last.messages) if m.role == "assistant" and not m.branch), None)
+    if reply is None:
+        return "unanswered" if last.opener else ""
+    said = [part for part in reply.parts if isinstance(part, Text | ToolCall)]
+    return "working" if reply.running or (said and isinstance(said[-1], ToolCall)) else ""
+
+
+def incident_label(incident: Incident, labels: OverviewLabels) -> str:
+    reason = "routine" if incident.routine and incident.kind == "failure" else incident.reason
+    return str(labels["reason"].get(reason, reason))
+
+
+def state_label(incident: Incident, labels: OverviewLabels) -> str:
+    if incident.abandoned:
+        return str(labels["abandoned"])
+    return str(labels["state"][incident.state or "open"]) if incident.is_failure else ""
+
+
+def _preview(passage: Passage | None, length: int) -> Passage | None:
+    return passage and Passage(figures.preview(_MARKDOWN.sub("", passage.text[: 4 * length]), length), passage.place)
+
+
+def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], labels: OverviewLabels) -> IncidentRow:
+    place = incident.places[-1 if incident.state == "unresolved" else 0]
+    firsts = {each[0]: each for each in reversed(incident.places) if each[0] != place[0]}
+    subject = "" if incident.kind == "risk" else figures.preview(incident.subject, 120)
+    if incident.kind != "risk" and incident.tool.lower() not in ("bash", "shell"):
+        subject = f"{incident.tool} {subject}".strip()
+    return IncidentRow(
+        incident,
+        place,
+        incident_label(incident, labels),
+        state_label(incident, labels),
+        len(incident.rounds if incident.kind == "stop" else incident.places),
+        subject,
+        prompt="" if len(place) == 1 else prompts[place[0]],
+        loop=incident.kind == "failure" and not loops.isdisjoint(incident.places),
+        others=sorted(firsts.values())[:_MOST_LINKS],
+    )
+
+
+def _choose(rows: Sequence[IncidentRow]) -> set[int]:
+    """The positions of the rows that are shown unfolded. A row much like one already shown waits longest."""
+    taken: Counter[str] = Counter()
+    alike: Counter[tuple[str, str]] = Counter()
+    turns = []
+    for number, row in enumerate(rows):
+        incident = row.incident
+        sort = "loop" if row.loop and incident.state != "unresolved" else incident.state or incident.kind
+        likeness = sort, incident.reason if sort == "risk" else row.subject or incident.quote
+        turns.append((taken[sort] // _SHARES[sort] + alike[likeness], number))
+        taken[sort] += not alike[likeness]
+        alike[likeness] += 1
+    return {number for _, number in sorted(turns)[:_ROWS]}

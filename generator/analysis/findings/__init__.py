@@ -1,44 +1,100 @@
 """What went wrong in a session, worked out without a model."""
 
-from ...model import Session, ToolCall
-from ..rounds import message_text, own_rounds, split_rounds
+from collections.abc import Collection, Sequence
+
+from ...model import Session
+from ..rounds import Round, message_text, own_rounds, split_rounds
 from ..titles import first_request
-from .facts import FAILING_NOTICES, Finding, changed_files, findings
+from . import events, excerpts, person
+from .attempts import Attempt, attempts_of
+from .events import FAILING_NOTICES
+from .failures import failures
 from .incidents import Findings, Incident, Mark, Passage, Place, place_name
+from .risks import risks
 from .shorten import shorten
+from .walk import Located, parts_of
 
 __all__ = [
     "FAILING_NOTICES",
-    "Finding",
     "Findings",
     "Incident",
     "Mark",
     "Passage",
     "Place",
-    "changed_files",
-    "findings",
     "findings_of",
     "place_name",
     "shorten",
+    "verdicts_for",
 ]
+
+# After what is unresolved. A failure that was seen to work later counts as "recovered".
+_ORDER = ("loop", "correction", "risk", "failure", "error", "recovered", "stop", "damage", "context")
+_STRENGTH: tuple[Mark, ...] = ("routine", "stop", "hidden", "failure")
 
 
 def findings_of(session: Session) -> Findings:
+    """An inherited prefix has none, since it is the parent's work."""
     rounds = own_rounds(split_rounds(session))
-    result = Findings([], {}, None, None)
-    messages = {(each.number, n): message for each in rounds for n, message in enumerate(each.messages, 1)}
-    for found in findings(rounds):
-        if found.is_failure:
-            part = messages[found.place[0], found.place[1]].parts[found.place[2] - 1]
-            incident = Incident("failure", "failed", [found.place], found.detail[:300], tool=found.name)
-            incident.kind = "failure" if found.kind == "failed" else "error" if found.kind == "error" else "stop"
-            incident.calls = [part.call_id] if isinstance(part, ToolCall) else []
-            incident.subject = shorten(found.subject, session.directory)
-            result.incidents.append(incident)
-            result.marks[found.place] = "failure" if incident.is_failure else "stop"
-    if first := first_request(rounds):
-        result.asked = Passage(first.prompt, (first.number,))
-    for place, message in messages.items():
-        if message.role == "assistant" and not message.branch and message_text(message).strip():
-            result.last_words = Passage(message_text(message), place)
-    return result
+    parts = list(parts_of(rounds))
+    attempts = attempts_of(parts)
+    incidents = [
+        *failures(attempts, session.directory),
+        *risks(attempts, session.directory),
+        *person.corrections(rounds),
+        *person.repeated_prompts(rounds),
+        *person.stops(rounds, parts, attempts, session.directory),
+        *events.notices(parts),
+        *events.approvals(parts),
+        *events.context_changes(rounds, parts),
+    ]
+    _excuse_warm_up(incidents, rounds, parts)
+    if session.sharing and session.sharing.cut:
+        incidents = excerpts.as_judged(session.sharing.verdicts, incidents, rounds, parts)
+    incidents.sort(key=_importance)
+    first = first_request(rounds)
+    asked = Passage(first.prompt, (first.number,)) if first else None
+    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds))
+
+
+def verdicts_for(session: Session, rounds: Collection[int]) -> dict[str, str]:
+    """What an excerpt of those rounds must keep, so that it shows the findings of the whole session."""
+    return excerpts.verdicts(findings_of(session).incidents, set(rounds))
+
+
+def _excuse_warm_up(incidents: list[Incident], rounds: Sequence[Round], parts: Sequence[Located]) -> None:
+    """An agent may send "Warmup" to fill the provider's cache. Nobody waits for the answer, so it cannot fail."""
+    warm_ups = {round_.number for round_ in rounds if round_.prompt == "Warmup"}
+    for incident in incidents:
+        if warm_ups and incident.kind != "risk" and warm_ups.issuperset(incident.rounds):
+            incident.routine, incident.state = True, None
+
+
+def _importance(incident: Incident) -> tuple[bool, bool, bool, int, Place]:
+    """Of the unresolved the latest comes first, since it is how the session ended."""
+    unresolved = incident.state == "unresolved"
+    rank = 0 if unresolved else _ORDER.index("recovered" if incident.state else incident.kind)
+    place = tuple(-number for number in incident.places[-1]) if unresolved else incident.places[0]
+    return incident.routine, not unresolved, incident.abandoned, rank, place
+
+
+def _marks(incidents: Sequence[Incident], attempts: Sequence[Attempt]) -> dict[Place, Mark]:
+    """A call that holds steps has the strongest of their marks."""
+    recorded_ok = {attempt.place for attempt in attempts if not attempt.call.failed}
+    marks: dict[Place, Mark] = {}
+    for incident in incidents:
+        for place in incident.places if incident.kind in ("failure", "error", "stop") else ():
+            mark: Mark = "stop" if incident.kind == "stop" else "routine"
+            if incident.is_failure:
+                mark = "hidden" if place in recorded_ok else "failure"
+            for length in range(3, len(place) + 1):
+                marks[place[:length]] = max(mark, marks.get(place[:length], mark), key=_STRENGTH.index)
+    return marks
+
+
+def _last_words(rounds: Sequence[Round]) -> Passage | None:
+    for round_ in reversed(rounds):
+        for position in range(len(round_.messages), 0, -1):
+            message = round_.messages[position - 1]
+            if message.role == "assistant" and not message.branch and (text := message_text(message).strip()):
+                return Passage(text, (round_.number, position))
+    return None

@@ -1,0 +1,201 @@
+"""The commands on a command line, with their wrappers taken off."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+# The parser takes quadratic time on some malformed lines, so a longer line loses its documents and then its end.
+_LONGEST = 6000
+_DEEPEST = 3  # shells within shells
+_DOCUMENT_START = re.compile(r"""<<-? ?['"\\]?(\w+)""")
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_WINDOWS = re.compile(r"\b[A-Z][a-z]+-[A-Z][a-z]|\$env:|\$LASTEXITCODE|\b[A-Za-z]:\\|(?:^|\s)\.\\")
+_POWERSHELL_SYNTAX = re.compile(r"`\r?\n|[{}]|\b(?:if|elseif|else|foreach|try|catch|finally)(?= *[({])|\$\w+ *= ")
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([ ;()])""", re.DOTALL)
+_ASSIGNMENT = re.compile(r"\w+=")
+_OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
+_WORDS = {"word", "number", "raw_string", "string", "concatenation", "simple_expansion", "expansion", "ansi_c_string"}
+_SKIPPED = {"function_definition", "comment", "heredoc_start", "heredoc_end"}
+
+# Programs that run the rest of their line: their options that take a value, and how many arguments come first.
+_WRAPPERS: dict[str, tuple[str, int]] = {
+    **dict.fromkeys(("time", "nohup", "exec", "call", "builtin", "stdbuf", "caffeinate", "setsid", "winpty"), ("", 0)),
+    **dict.fromkeys(("bundle exec", "poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "rtk"), ("", 0)),
+    **dict.fromkeys(("npx", "bunx", "pnpx", "pnpm exec", "pnpm dlx", "npm exec", "yarn dlx", "bun x"), ("-p", 0)),
+    **dict.fromkeys(("sudo", "doas", "gsudo"), ("-u -g", 0)),
+    **dict.fromkeys(("timeout", "gtimeout"), ("-s -k", 1)),
+    **dict.fromkeys(("uv run", "uvx"), ("--with --python -p --project --directory --extra --group --from", 0)),
+    **dict.fromkeys(("conda run", "micromamba run"), ("-n -p", 0)),
+    **dict.fromkeys(("docker exec", "docker compose exec", "docker-compose exec"), ("-e -u -w", 1)),
+    **dict.fromkeys(("mise exec", "mise x", "xvfb-run", "cross-env", "dotenv", "wsl", "coverage run"), ("-d -e", 0)),
+    "env": ("-u -C", 0),
+    "nice": ("-n", 0),
+    "xargs": ("-I -n -P -L -d", 0),
+    "kubectl exec": ("-n -c", 1),
+    "ssh": ("-i -p -o -l -J -F", 1),
+}
+_WRAPPER_NAMES = {name.split()[0] for name in _WRAPPERS}
+_SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd"}
+_RUN_OPTION = re.compile(r"-[a-z]{0,3}c|-command|/{1,2}[ck]", re.IGNORECASE)
+_PYTHON = re.compile(r"python[\d.]*|py")
+
+
+@dataclass(slots=True)
+class Command:
+    program: str  # in lower case, without folder or .exe
+    arguments: list[str]
+    text: str  # as it was written
+    wrappers: list[str] = field(default_factory=list)
+    piped: bool = False  # reads the output of the command before it
+    then: str = ";"  # the operator after it: && || | & or ;
+    captured: bool = False  # inside $(…)
+    writes: str = ""  # the file that its output is sent to
+    document: str = ""  # its here-document
+
+    @property
+    def operands(self) -> list[str]:
+        return [argument for argument in self.arguments if not argument.startswith("-")]
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
+def parse(line: str, depth: int = 0) -> list[Command]:
+    """In the order in which they run. Bash's grammar also serves for the one-liners of PowerShell and cmd."""
+    if len(line) > _LONGEST:
+        line = "\n".join(_without_documents(line))[:_LONGEST]
+    # One byte for each character, so that a node's offsets are also offsets in `line`.
+    source = line if line.isascii() and "\0" not in line else _NOT_ASCII.sub("x", line)
+    if _WINDOWS.search(source) and "<<" not in source and '\\"' not in source.replace('\\" ', "").removesuffix('\\"'):
+        source = _POWERSHELL_SYNTAX.sub(_blank, source.replace("\\\n", "  ").replace("\\", "/"))
+    commands = _commands(_parser().parse(source.encode()).root_node, line)
+    return [inner for command in commands for inner in _unwrapped(command, depth)]
+
+
+def _blank(match: re.Match[str]) -> str:
+    return ";" if match[0] in "{}" else " " * len(match[0])
+
+
+def _without_documents(line: str) -> Iterator[str]:
+    end = ""
+    for row in line.split("\n"):
+        if not end:
+            end = start[1] if (start := _DOCUMENT_START.search(row)) else ""
+            yield row
+        elif row.strip() == end:
+            end = ""
+            yield row
+
+
+def _commands(root: "Node", line: str) -> list[Command]:
+    commands: list[Command] = []
+    last: Command | None = None  # the latest that is not captured
+    pending = [(root, False)]
+    while pending:
+        node, captured = pending.pop()
+        kind = node.type
+        if kind in ("command", "test_command"):
+            text = line[node.start_byte : node.end_byte]
+            words = ["test"] if kind == "test_command" else _words(node, line)
+            if "$(" in text or "`" in text:
+                commands += [inner for part in _substitutions(node) for inner in _captured(part, line)]
+            if words:
+                commands.append(Command(_name(words[0]), words[1:], text, captured=captured))
+                if not captured:
+                    commands[-1].piped = last is not None and last.then == "|"
+                    last = commands[-1]
+        elif kind in _OPERATORS:
+            if last and not captured:
+                last.then = _OPERATORS[kind]
+        elif kind == "file_redirect":
+            operator, _, target = line[node.start_byte : node.end_byte].rpartition(">")
+            if last and operator in ("", ">", "1", "&", "*") and target[:1] not in "&<":
+                last.writes = _unquoted(target.strip())
+        elif kind == "heredoc_body":
+            if reader := next((each for each in commands[:-5:-1] if not each.piped), None):
+                reader.document = line[node.start_byte : node.end_byte]
+        elif kind not in _SKIPPED:
+            inside = captured or kind == "command_substitution"
+            pending += [(child, inside) for child in reversed(node.children)]
+    return commands
+
+
+def _words(command: "Node", line: str) -> list[str]:
+    named = (
+        child for child in command.children if child.type in _WORDS or child.type.startswith("command_")
+    )  # the name, or $(…)
+    return [_unquoted(line[child.start_byte : child.end_byte]) for child in named]
+
+
+def _substitutions(command: "Node") -> Iterator["Node"]:
+    """Only the outermost ones, and only those that stand directly in an argument."""
+    for child in command.children:
+        yield from (node for node in (child, *child.children) if node.type == "command_substitution")
+
+
+def _captured(substitution: "Node", line: str) -> Iterator[Command]:
+    for node in substitution.children:
+        if node.type == "command" and (words := _words(node, line)):
+            yield Command(_name(words[0]), words[1:], line[node.start_byte : node.end_byte], captured=True)
+
+
+def _unquoted(word: str) -> str:
+    if "'" in word or '"' in word or "\\" in word:
+        return _QUOTED.sub(lambda match: match[1] or match[3] or (match[2] or "").replace('\\"', '"'), word)
+    return word
+
+
+def _name(word: str) -> str:
+    name = word.replace("\\", "/").rpartition("/")[2].lower()
+    name = name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name.partition("@")[0]
+    return "python" if name.startswith("py") and _PYTHON.fullmatch(name) else name
+
+
+def _unwrapped(command: Command, depth: int) -> list[Command]:
+    """`sudo -u x timeout 9 python -m pytest` is pytest, and `bash -c "a; b"` is two commands."""
+    while rest := _wrapped(command):
+        command.wrappers.append(command.program)
+        if command.program == "ssh":
+            rest = ["sh", "-c", " ".join(rest)]
+        command.program, command.arguments = _name(rest[0]), rest[1:]
+    if command.program not in _SHELLS or depth == _DEEPEST:
+        return [command]
+    start = next((n for n, argument in enumerate(command.arguments, 1) if _RUN_OPTION.fullmatch(argument)), 0)
+    inner = parse(" ".join(command.arguments[start:]) if start else command.document, depth + 1)
+    for each in inner:
+        each.wrappers[:0], each.captured = command.wrappers, each.captured or command.captured
+    if inner:
+        inner[0].piped, inner[-1].then = command.piped, command.then
+        inner[-1].writes = inner[-1].writes or command.writes
+    return inner or [command]
+
+
+def _wrapped(command: Command) -> list[str]:
+    """The words that a wrapper runs; none if the command is no wrapper."""
+    arguments = command.arguments
+    if command.program == "python" and "-m" in arguments[:3]:
+        return arguments[arguments.index("-m") + 1 :]
+    if command.program not in _WRAPPER_NAMES:
+        return []
+    for start in range(3):
+        if rule := _WRAPPERS.get(" ".join([command.program, *arguments[:start]])):
+            valued, leading = rule[0].split(), rule[1]
+            while start < len(arguments):
+                word = arguments[start]
+                if not (word.startswith("-") or _ASSIGNMENT.match(word)):
+                    if not leading:
+                        break
+                    leading -= 1
+                start += 2 if word in valued else 1
+            return arguments[start:]
+    return []
