@@ -10,7 +10,7 @@ from .totals import model_calls
 _LONGEST_NON_REQUEST = 100
 _NOT_A_REQUEST = re.compile(
     r"""
-      /[\w:-]+(?:\s+\S{1,20})?                                              # a slash command
+      /[\w:-]+(?:\s+[!-~]+){0,2}                                            # a slash command
     | (?:new|child|untitled)(?:\ (?:session|chat|conversation|task|thread))?
       (?:\ -\ \d{4}-[\d:.TZ-]+)?(?:\ \(fork\ \#\d+\))?                      # a store's placeholder
     | (?:新建?|未命名)的?(?:会话|对话|聊天|任务)?\s*\d*
@@ -23,6 +23,7 @@ _NOT_A_REQUEST = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_COMMAND = re.compile(r"\s*/[\w:-]+\s+(?=\S)")
 _WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
@@ -32,7 +33,7 @@ def title_of(session: Session) -> str:
         return session.title
     rounds = split_rounds(session)
     chosen = first_request(own_rounds(rounds))
-    return chosen.prompt if chosen else session.title.strip() or session.id
+    return _request_in(chosen.prompt) if chosen else session.title.strip() or session.id
 
 
 def is_real_title(text: str) -> bool:
@@ -48,6 +49,12 @@ def first_request(rounds: Sequence[Round]) -> Round | None:
     worded = [round_ for round_ in rounds if round_.prompt.strip()]
     real = (round_ for round_ in worded if is_real_title(round_.prompt) and not _is_slip(round_))
     return next(real, worded[0] if worded else None)
+
+
+def _request_in(prompt: str) -> str:
+    """In "/plan add a cache to the reader", the request is what follows the command."""
+    command = _COMMAND.match(prompt)
+    return prompt[command.end() :] if command and is_real_title(prompt) else prompt
 
 
 def _is_slip(round_: Round) -> bool:

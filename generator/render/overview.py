@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..analysis.findings import Findings, Incident, Passage, Place, shorten
+from ..analysis.findings import Findings, Incident, Passage, Place, place_name, shorten
 from ..analysis.findings.walk import changed_files
 from ..analysis.rounds import Round, own_rounds
 from ..model import Session, Text, ToolCall
@@ -26,13 +26,17 @@ _MARKDOWN = re.compile(r"^#{1,6} +|\*\*|`+", re.MULTILINE)
 class IncidentRow:
     incident: Incident
     place: Place  # the occurrence to read first
-    label: str
-    state: str
     times: int
     subject: str
     prompt: str  # of that occurrence's round
     loop: bool
     others: list[Place]  # the first occurrence in each other round
+
+    def label(self, labels: OverviewLabels) -> str:
+        return incident_label(self.incident, labels)
+
+    def state(self, labels: OverviewLabels) -> str:
+        return state_label(self.incident, labels)
 
 
 @dataclass(slots=True)
@@ -48,13 +52,19 @@ class Overview:
     changed: dict[str, list[tuple[Place, bool]]]  # each write, and whether it was abandoned
     started: int
 
+    @staticmethod
+    def links(anchor: str) -> Callable[[Place], str]:
+        """From a place to its anchor, for the session that has this anchor on the page."""
+        prefix = "" if anchor == "top" else f"{anchor}-"
+        return lambda place: prefix + place_name(place)
+
 
 def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page: Page) -> Overview:
-    rounds, labels = own_rounds(rounds), page.theme_labels["overview"]
+    rounds = own_rounds(rounds)
     prompts = {round_.number: figures.preview(round_.prompt, 140) for round_ in rounds}
     # A failure that loops is one row, with a badge.
     loops = {each.places[0] for each in found.incidents if (each.kind, each.reason) == ("loop", "failing")}
-    rows = [_row(each, prompts, loops, labels) for each in found.incidents if (each.kind, each.reason) != ("loop", "failing")]
+    rows = [_row(each, prompts, loops) for each in found.incidents if (each.kind, each.reason) != ("loop", "failing")]
     listed = [row for row in rows if not row.incident.routine and row.incident.kind not in ("context", "damage")]
     chosen = _choose(listed)
     asked = _preview(found.asked, 240)
@@ -109,7 +119,7 @@ def _preview(passage: Passage | None, length: int) -> Passage | None:
     return passage and Passage(figures.preview(_MARKDOWN.sub("", passage.text[: 4 * length]), length), passage.place)
 
 
-def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], labels: OverviewLabels) -> IncidentRow:
+def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place]) -> IncidentRow:
     place = incident.places[-1 if incident.state == "unresolved" else 0]
     firsts = {each[0]: each for each in reversed(incident.places) if each[0] != place[0]}
     subject = "" if incident.kind == "risk" else figures.preview(incident.subject, 120)
@@ -118,8 +128,6 @@ def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], labe
     return IncidentRow(
         incident,
         place,
-        incident_label(incident, labels),
-        state_label(incident, labels),
         len(incident.rounds if incident.kind == "stop" else incident.places),
         subject,
         prompt="" if len(place) == 1 else prompts[place[0]],

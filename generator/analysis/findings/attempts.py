@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from ...model import ToolCall
 from .incidents import Incident, IncidentKind, Place
 from .judgement import CallJudge, Judgement
+from .programs import purpose_of
 from .shorten import shorten
 from .walk import Located
+
+_LONGEST_SUBJECT = 120  # of a longer line, only the commands that do the work are named
 
 
 @dataclass(slots=True)
@@ -21,6 +24,11 @@ class Attempt:
     def incident(self, kind: IncidentKind, reason: str, quote: str, directory: str) -> Incident:
         call = self.judgement.launched_by or self.call
         subject = shorten(call.subject, directory)
+        if len(subject) > _LONGEST_SUBJECT or "\n" in subject.strip():
+            main = [
+                command.text for command in self.judgement.commands if purpose_of(command) == self.judgement.purpose
+            ]
+            subject = shorten("; ".join(main), directory) or subject
         return self.add_to(Incident(kind, reason, [], quote, tool=call.name, subject=subject, abandoned=True))
 
     def add_to(self, incident: Incident) -> Incident:

@@ -18,7 +18,9 @@ _KINDS: dict[str, IncidentKind] = {
 }
 _IDS = re.compile(r"\b(?=[\w-]*\d)[\w-]{8,}|\d{4,}")
 # Injections of these origins report events, so each differs from the last without anything having changed.
-_REPORTS = re.compile(r"(?i)notif|remind|hook|diagnos|ide[_-]|command|meta|queue|attach|file|todo|task|time|usage|result|message")
+_REPORTS = re.compile(
+    r"(?i)notif|remind|hook|diagnos|ide[_-]|command|meta|queue|attach|file|todo|task|time|usage|result|message"
+)
 
 
 def notices(parts: Sequence[Located]) -> list[Incident]:
@@ -61,7 +63,9 @@ def approvals(parts: Sequence[Located]) -> list[Incident]:
             if approval.decision == "allowed":
                 tool = part.name if isinstance(part, ToolCall) else ""
                 quote = one_line(" · ".join(filter(None, (tool, approval.scope, approval.by))))
-                incident = _add(found, (tool, quote), Incident("risk", "approval", [], quote, tool=tool), place, message)
+                incident = _add(
+                    found, (tool, quote), Incident("risk", "approval", [], quote, tool=tool), place, message
+                )
                 incident.routine = not approval.scope
                 if isinstance(part, ToolCall) and part.call_id:
                     incident.calls.append(part.call_id)

@@ -27,7 +27,9 @@ def as_judged(
     judged: Mapping[str, str], seen: Sequence[Incident], rounds: Sequence[Round], parts: Sequence[Located]
 ) -> list[Incident]:
     """`seen` are the incidents that the cut session shows by itself."""
-    by_place = {(each.kind, each.reason if each.kind == "risk" else "", place): each for each in seen for place in each.places}
+    by_place = {
+        (each.kind, each.reason if each.kind == "risk" else "", place): each for each in seen for place in each.places
+    }
     words: dict[Place, str | Notice | ToolCall] = {(round_.number,): round_.prompt for round_ in rounds}
     for place, _, part in parts:
         words[place[:2]] = ""

@@ -7,10 +7,17 @@ from dataclasses import dataclass, field, replace
 from .attempts import Attempt
 from .incidents import Incident, Place
 from .judgement import Job
+from .programs import INLINE
 from .shorten import shorten
 
 SHORTEST_LOOP = 3
 _MOST_OPEN = 50  # failures of one program that a later success is compared with
+# A conflict is over when the commit is made.
+_COMPLETES = {
+    "git commit": ("git merge", "git cherry-pick"),
+    "git rebase": ("git rebase",),
+    "git merge": ("git merge",),
+}
 _INCIDENTAL = re.compile(r"(?::\d+)+|\(\d+(?:,\d+)?\)|\[\d+,\d+\]|line \d+|0x[0-9a-f]+|\b[\d.]+ ?m?s\b|==\d+==|^\d+")
 
 
@@ -49,11 +56,8 @@ def failures(attempts: Sequence[Attempt], directory: str) -> Iterator[Incident]:
                 still_failing[name] = [*others[-_MOST_OPEN:], series]
     _mark_unresolved(every, attempts)
     for series in every:
-        looped = len(series.longest) >= SHORTEST_LOOP and series.last.judgement.purpose != "look"
-        if looped and series.last.call.shape.kind in ("edit", "write"):
-            series.incident.routine = False  # only one retried edit is routine
         yield series.incident
-        if looped and not series.incident.routine:
+        if len(series.longest) >= SHORTEST_LOOP and not series.incident.routine:
             loop = replace(series.incident, kind="loop", reason="failing", places=[], calls=[])
             loop.state = loop.recovered_at = None
             for attempt in series.longest:
@@ -88,26 +92,39 @@ def _extend(series: _Series, attempt: Attempt, directory: str) -> None:
         incident.reason = "failed"
     incident.state = incident.recovered_at = None
     series.last = attempt
+    if series.streak and _names(series.streak[-1]) != _names(attempt):
+        series.streak = []  # another command that meets the same error is a search for its cause
     if not (judgement.launched_by and series.streak):  # polling one failed run again is no new attempt
         series.streak.append(attempt)
     if len(series.streak) > len(series.longest):
         series.longest = series.streak
+    if len(series.longest) >= SHORTEST_LOOP and attempt.call.shape.kind in ("edit", "write"):
+        incident.routine = False  # only one retried edit is routine
 
 
 def _recover(still_failing: dict[str, list[_Series]], success: Attempt) -> None:
-    for job in success.judgement.jobs:
-        for series in still_failing.get(job[0], ()):
-            if series.streak and success.branch == series.last.branch and _covers(job, success, series.last):
+    completed = [name for done in _names(success) for name in _COMPLETES.get(done, ())]
+    for name in [*_names(success), *completed]:
+        for series in still_failing.get(name, ()):
+            failure = series.last
+            # It is not known which of a line's checks failed. Other commands lead up to the last.
+            jobs = failure.judgement.jobs if failure.judgement.purpose == "check" else failure.judgement.jobs[-1:]
+            covered = name in completed or all(_covers(success, failure, job) for job in jobs)
+            if covered and failure.branch == success.branch:
                 series.incident.state, series.incident.recovered_at = "recovered", success.place
                 series.streak = []
+        if name in still_failing:
+            still_failing[name] = [series for series in still_failing[name] if not series.incident.state]
 
 
-def _covers(job: Job, success: Attempt, failure: Attempt) -> bool:
-    """The same job, or a check of everything after a check of some files."""
-    whole = not job[1] and success.judgement.purpose == "check"
-    if len(failure.judgement.jobs) > 1 and not _names(failure) <= _names(success):
-        return False  # which of its commands failed is not known
-    return whole or any(job[0] == name and (targets <= job[1] if targets else not job[1]) for name, targets in failure.judgement.jobs)
+def _covers(success: Attempt, failure: Attempt, job: Job) -> bool:
+    """The same job again, or a check of everything after a check of some files."""
+    name, targets = job
+    if INLINE in targets and success.place[0] != failure.place[0]:
+        return False  # a script typed in a later round is about something else
+    checking = success.judgement.purpose == "check"
+    later = [each for its_name, each in success.judgement.jobs if its_name == name]
+    return any(targets <= each if targets and each else not each and (checking or not targets) for each in later)
 
 
 def _names(attempt: Attempt) -> set[str]:
@@ -127,12 +144,7 @@ def _mark_unresolved(every: list[_Series], attempts: Sequence[Attempt]) -> None:
             last_check = attempt.place if (judgement.purpose, judgement.result) == ("check", "passed") else last_check
     for series in every:
         incident, last = series.incident, series.last
-        if incident.state or last.branch:
-            continue
-        if incident.routine:
-            if last.call.shape.kind in ("edit", "write") and last.place > last_work:
-                incident.routine, incident.state = False, "unresolved"  # it was never retried
-        elif last.place > (
-            last_check if last.judgement.purpose == "check" else last_work if last.call.shape.kind == "shell" else last_call
-        ):
+        other = last_work if last.call.shape.kind == "shell" else last_call
+        settled = last_check if last.judgement.purpose == "check" else other
+        if last.place > settled and not (incident.state or incident.routine or last.branch):
             incident.state = "unresolved"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...model import Json, ToolCall
-from .output import NAMES_NO_CAUSE, Reading, one_line, plain, read_output, reports_success, worded_lines
+from .output import NAMES_NO_CAUSE, Reading, one_line, own_complaint, plain, read_output, reports_success, worded_lines
 from .programs import FILTERS, Purpose, is_question, job_of, purpose_of
 from .shell import Command, parse
 
@@ -20,13 +20,17 @@ _REFUSAL = re.compile(
     r"|cancell?ed|refused))|用户(?:已)?(?:拒绝|取消))",
     re.IGNORECASE,
 )
-_SPEECH = re.compile(r"(?i)^(?:please|wait|no|nope|stop|don'?t|use|just|hold on|actually)[ ,]|\b(?:i|we|let'?s)\b |\?$|^(?:请|先|不要|别|等)|我")
-_MACHINE = re.compile(r"(?i)^\S+: |error|fail|not found|no such|unable|cannot|could ?n.t|invalid|denied|required|provide|did you mean|错误|失败|重试")
+_SPEECH = re.compile(
+    r"(?i)^(?:please|wait|no|nope|stop|don'?t|use|just|hold on|actually)[ ,]|\b(?:i|we|let'?s)\b |\?$|^(?:请|先|不要|别|等)|我"
+)
+_MACHINE = re.compile(
+    r"(?i)^\S+: |error|fail|not found|no such|unable|cannot|could ?n.t|invalid|denied|required|provide|did you mean|错误|失败|重试"
+)
 # The agent's own program turned the call down, and said how to try again.
 _FRICTION = re.compile(
     r"InputValidationError|Sibling tool call|Cancelled: parallel|Blocked: |.{0,40}is not running|No (?:task|shell) found"
     r"|(?:Error: )?No such tool|Validation failed for tool|.{0,60}invalid arguments|failed to parse function"
-    r"|Skipped due to queued|write_stdin failed"
+    r"|Skipped due to queued|write_stdin failed|Unknown skill|Agent type .* not found"
 )
 _NOT_THERE = re.compile(
     r"(?i)not (?:be )?found|no such file|not exist|(?:not|n't) find|ENOENT|EISDIR|(?:is|not) a directory|no match"
@@ -38,9 +42,23 @@ _FILE_FRICTION = re.compile(
 )
 _BACKGROUND = re.compile(r"(?:running in background with ID:|running with (?:session|cell) ID|background job) ([\w-]+)")
 _POLL_EXIT = re.compile(r"<exit_code>(-?\d{1,10})</exit_code>")
-_ERROR_FLAG = re.compile(r'\s*\{.{0,2000}?"(?:is_?[eE]rror": ?true|(?:success|ok)": ?false|exit_code": ?[1-9])', re.DOTALL)
-_MESSAGE_KEYS = ("error", "stderr", "message", "errorMessage", "detail", "text", "content", "output", "stdout", "result")
+_ERROR_FLAG = re.compile(
+    r'\s*\{.{0,2000}?"(?:is_?[eE]rror": ?true|(?:success|ok)": ?false|exit_code": ?[1-9])', re.DOTALL
+)
+_MESSAGE_KEYS = (
+    "error",
+    "stderr",
+    "message",
+    "errorMessage",
+    "detail",
+    "text",
+    "content",
+    "output",
+    "stdout",
+    "result",
+)
 _ABOUT_ERRORS = re.compile(r"(?i)err|fail")
+_BROKEN_LINE = re.compile(r"\S*(?:sh|\(eval\)):.*(?:syntax error|parse error|unmatched|unexpected|command not found)")
 _STOPPED_EARLY = (124, 130, 141, 143)  # by `timeout`, an interrupt, a closed pipe or a signal
 
 
@@ -121,8 +139,11 @@ def _poll(call: ToolCall, launcher: ToolCall, launched: Judgement) -> Judgement:
     reading, told = read_output(text), _POLL_EXIT.search(text)
     code = int(told[1]) if told else call.exit_code if not any(call.subject.split()[1:]) else None
     judgement = Judgement("unknown", jobs=launched.jobs, purpose=launched.purpose, launched_by=launcher)
-    checking = launched.purpose == "check"
-    if (code and code not in _STOPPED_EARLY) or reading.proof == "summary" or (checking and reading.proof):
+    if call.subject == "\x03" and not reading.proof:
+        code = None
+    # Tests that are still running log errors on purpose, so a likely sign is not enough.
+    sure = reading.proof == "sure" and launched.purpose == "check" and code != 0
+    if (code and code not in _STOPPED_EARLY) or reading.proof == "summary" or sure:
         return _failed(judgement, "failure" if call.failed else "hidden", reading, text)
     if call.failed:
         judgement.result = "routine"
@@ -142,7 +163,9 @@ def _tool(call: ToolCall) -> Judgement:
         return judgement
     text = plain(_messages(call.output))
     start = text[:400]
-    routine = kind == "todo" or (kind not in ("other", "subagent") and (_NOT_THERE.search(start) or _FILE_FRICTION.search(start)))
+    routine = kind == "todo" or (
+        kind not in ("other", "subagent") and (_NOT_THERE.search(start) or _FILE_FRICTION.search(start))
+    )
     first = "".join(worded_lines(text[:2000])[:1])
     reading = read_output(text)
     if routine or reading.rank > 4:  # a tool's message begins with the cause, and may go on to quote the file
@@ -190,24 +213,38 @@ def _shell(call: ToolCall, commands: list[Command]) -> Judgement:
         return judgement
     text = plain("\n".join(map(_messages, call.output.split("\n"))) if isinstance(call.input, str) else call.output)
     if call.failed:
-        reading = read_output(text)
-        return _failed(judgement, "routine" if _is_answer(call, commands, working, reading) else "failure", reading, text)
+        reading = _reading(text, commands, working)
+        return _failed(
+            judgement, "routine" if _is_answer(call, commands, working, reading) else "failure", reading, text
+        )
 
     masked = _with_hidden_exit(commands, working)
     # Where the line also prints a file, an error in the output may be that file's content.
-    written = {command.writes for command in working} | {word for c in commands if c.program == "tee" for word in c.operands}
+    written = {command.writes for command in working} | {
+        word for c in commands if c.program == "tee" for word in c.operands
+    }
     shows_data = any(
         kind == "look" and not (command.piped or command.captured or command.writes) and written.isdisjoint(command.operands)
         for command, kind in zip(commands, purposes, strict=True)
     )  # fmt: skip
     if masked or checks or isinstance(call.input, str) or not shows_data:
-        reading = read_output(text) if masked or "ail" in text or "AIL" in text else Reading()
+        reading = _reading(text, masked, masked) if masked or "ail" in text or "AIL" in text else Reading()
         trusted = bool(checks) or not shows_data
         if trusted and (reading.proof == "summary" or (masked and reading.proof)):
             return _failed(judgement, "hidden", reading, text)
     if masked and not _shows_verdict(commands, masked, text):
         judgement.result = "unknown"
     return judgement
+
+
+def _reading(text: str, commands: list[Command], working: list[Command]) -> Reading:
+    """Where no compiler or test names the cause, a program of the line itself may."""
+    reading = read_output(text)
+    if reading.rank > 3 or not working:
+        for speakers in (working, commands):
+            if complaint := own_complaint(text, dict.fromkeys(command.program for command in speakers[:20])):
+                return Reading(reading.proof or ("likely" if speakers is working else ""), 3, complaint)
+    return reading
 
 
 def _with_hidden_exit(commands: list[Command], working: list[Command]) -> list[Command]:
@@ -231,7 +268,9 @@ def _shows_verdict(commands: list[Command], masked: list[Command], text: str) ->
     if any(command.writes or command.then == "&" for command in masked):
         return False
     for command in (command for command in commands if command.piped):
-        asks_for_errors = _ABOUT_ERRORS.search(command.text) and "-v" not in command.arguments and "-c" not in command.arguments
+        asks_for_errors = (
+            _ABOUT_ERRORS.search(command.text) and "-v" not in command.arguments and "-c" not in command.arguments
+        )
         if command.program in FILTERS and not asks_for_errors:
             return False
         limit = "".join(filter(str.isdigit, command.text[:20])) or "10"
@@ -241,28 +280,27 @@ def _shows_verdict(commands: list[Command], masked: list[Command], text: str) ->
 
 
 def _is_answer(call: ToolCall, commands: list[Command], working: list[Command], reading: Reading) -> bool:
-    """Whether a non-zero exit code only means "no match", "they differ" or "it is not there"."""
+    """Whether a non-zero exit code only means "no match", "they differ", "it is not there" or "I was stopped"."""
     if not commands:
-        return False
+        return call.subject == "\x03"  # Ctrl+C, typed into a running command
     last = next((command for command in reversed(commands) if purpose_of(command) != "quiet"), commands[-1])
     code = call.exit_code or 1
-    if working:
-        if reading.proof:
-            return False
-        if code in _STOPPED_EARLY:
-            return code == 141 or (code == 124 and all(purpose_of(command) == "run" for command in working))
-        if purpose_of(last) != "look":
-            # `test -f x && make` that printed nothing stopped at the question.
-            return not worded_lines(call.output[:500]) and any(is_question(c) and c.then == "&&" for c in commands)
-        named = reading.quote.partition(":")[0].rpartition("/")[2]
-        return reading.rank >= 99 or named == last.program or (last.piped and reading.rank > 4)
-    if last.program in ("diff", "cmp"):
-        return code == 1
-    if last.program == "exit" or last.program == "false":
-        return last is not commands[0] and last.program == "false"
-    return is_question(last) and code == 1 or not reading.quote or bool(_NOT_THERE.search(call.output[-2000:])) or (
-        last.program in ("git", "gh", "find", "ls", "du")
-    )
+    speaker = next((c for c in commands if reading.quote.startswith(f"{c.program}: ")), None)
+    if speaker and purpose_of(speaker) == "look":
+        return speaker.program not in ("diff", "cmp") and (
+            is_question(speaker) or bool(_NOT_THERE.search(reading.quote))
+        )
+    if not working:
+        broken = _BROKEN_LINE.match(reading.quote) or (reading.rank <= 2 and "--help" in last.arguments)
+        return not broken and last.program not in ("exit", "false") and purpose_of(last) == "look"
+    if reading.proof:
+        return False
+    if code in _STOPPED_EARLY:
+        return code == 141 or (code == 124 and all(purpose_of(command) == "run" for command in working))
+    if purpose_of(last) != "look":
+        # `test -f x && make` that printed nothing stopped at the question.
+        return not worded_lines(call.output[:500]) and any(is_question(c) and c.then == "&&" for c in commands)
+    return reading.rank >= 99 or (last.piped and is_question(last) and code == 1)
 
 
 def _failed(judgement: Judgement, result: CallResult, reading: Reading, text: str) -> Judgement:

@@ -1,9 +1,10 @@
 """Reading a program's output: whether it says that it failed, and which line names the cause."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from typing import Literal
 
 LONGEST_QUOTE = 300
@@ -16,13 +17,13 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?
 _TELLING = (
     "err", "fail", "exception", "assert", "expect", "not ", "no ", "n't ", "cannot", "unable", "undefined", "unknown",
     "invalid", "missing", "denied", "refused", "reject", "fatal", "panic", "fault", "abort", "conflict", "timed out",
-    "killed", "caused by", "problem", "***", "-->", "died", "want", "\ne  ", "✗", "✕", "✖", "×", "●", "❌",
+    "killed", "caused by", "problem", "***", "-->", ".go:", ".py:", "unmatched", "died", "want", "\ne  ", "✗", "✕", "✖", "×", "●", "❌",
     "错", "败", "无法", "找不到", "未", "没有", "不", "拒绝", "异常", "超时",
 )  # fmt: skip
 _POSITION = r"(?:[A-Za-z]:)?[^\s:(]*[./\\][^\s:(]*(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)|: ?\[\d+,\d+\])"
 _SYSTEM_ERROR = (
     r"not found|no such (?:file|table|column|module)|permission denied|access is denied|connection refused"
-    r"|is not recognized|not permitted|no space left|already in use|syntax error|unbound variable"
+    r"|is not recognized|not permitted|no space left|already in use|syntax error|parse error|unmatched |unbound variable"
     r"|未找到命令|没有那个文件|权限不够|拒绝访问|不是内部或外部命令|无法将.*识别为|找不到"
 )
 
@@ -44,7 +45,7 @@ NAMES_NO_CAUSE = 7  # from this rank on
 # A line is of the first kind that it matches.
 LINE_KINDS = (
     LineKind("passed test, warning, stack frame or source", 99, "",
-        r"(?:✓|✔|√|ok |PASS|--- PASS|=== RUN|# Subtest|at |File \"|raise |throw |except |from .*:\d+|\d+ *[|│]|>"
+        r"(?:✓|✔|√|ok |PASS|--- PASS|=== RUN|# Subtest|at |File \"|raise |throw |except |from .*:\d+|[\d ]*[|│]|>"
         r"|(?i:(?:npm )?warn|hint:|note:|help:|\[(?:warn|debug))|.*(?:\bwarning\b[:\[ ]|Warning: |: note: |警告[:：])"
         r"|.*(?: PASSED| XFAIL|\.\.\. ok$|\.\.\. expected failure)|.*\(ignored\)$|.*\b0 remaining)"),
     LineKind("count of failures", 8, "summary",
@@ -54,7 +55,7 @@ LINE_KINDS = (
         r"|\*\* \w+ FAILED|Tests run:.*(?:Failures|Errors): [1-9]|Failed! |\d+% tests passed, [1-9]|FAILURES!"
         r"|Result: FAIL|Failed to compile|ninja: build stopped"),
     LineKind("count of errors", 8, "sure",
-        r"(?:Found )?[1-9]\d* (?:errors?(?: generated| in |[.,]|$)|个错误)|✖ \d+ problems? \([1-9]|✗ Build failed"),
+        r"(?:(?:error: )?[Ff]ound )?[1-9]\d* (?:errors?(?: generated| in |[.,]|$)|个错误)|✖ \d+ problems? \([1-9]|✗ Build failed"),
     LineKind("a wrapper's report that something in it failed", 9, "sure",
         r"g?make(?:\[\d+\])?: \*\*\* \[|collect2|(?:clang|cc)\S*: error: linker command|error: linking with"
         r"|error: (?:could not compile|aborting due|test failed|build failed|failed to push|script \"|recipe )"
@@ -64,7 +65,7 @@ LINE_KINDS = (
     LineKind("boilerplate", 99, "",
         r"(?:code|errno|syscall|path|workspace|location|command) \S|A complete log|For more information|To see "
         r"|Re-run |See |Run with|-> \[Help|(?:Error: )?Exit code|Command exited|Process exited|During handling"
-        r"|The above exception|\"?is_?[eE]rror|[=_⎯-]{3,} |failures:$|(?:failureType|name|code): '"),
+        r"|Chunk ID|Wall time|Original token|Process running|Output:$|Shell cwd was reset|The above exception|\"?is_?[eE]rror|[=_⎯-]{3,} (?!FAIL|.* in [\d.]+s)|failures:$|(?:failureType|name|code): '"),
     LineKind("start of a traceback", 9, "likely", r"Traceback \(most recent"),
     LineKind("failed assertion", 1, "likely",
         r"E {3}\s*\S|(?:[\w.]+\.)?(?:Assertion(?:Failed)?Error|ComparisonFailure)\b|assertion .*failed"
@@ -82,6 +83,7 @@ LINE_KINDS = (
         r"(?:[\w$]+(?:\.|::))*(?:[A-Z]\w*(?:Error|Exception)|Exception)(?: \[\w+\])?(?::|$)"
         r"|(?:\w+\.)+[A-Z]\w+: |panic: |thread '.*panicked|=*\d*=*ERROR: \w+Sanitizer|.*Segmentation fault"
         r"|(?:PHP )?(?:Fatal|Parse) error: |\S+:\d+:in .*\(\w+(?:::\w+)*\)$|terminate called|Caused by:$"),
+    LineKind("failed test with its reason", 3, "sure", r"(?:FAILED|ERROR) \S+\.py\S* - "),
     LineKind("failed test", 7, "sure",
         r"FAILED \S|FAIL:? +\S|--- FAIL|not ok \d|[✗✕×●] \S.*(?:\d ?ms\)?$| [›>] )|test \S+ \.\.\. FAILED"
         r"|\d+\) (?:Failure|Error):|.*::\S+ FAILED|ERROR \S+\.py|\[ +FAILED +\]"),
@@ -90,7 +92,7 @@ LINE_KINDS = (
         r"|项识别为 cmdlet)|curl: \(\d+\)|[A-Z][a-z]+-[A-Z]\w+ ?: "),
     LineKind("error message", 4, "likely",
         r"(?:[\w./-]+: )?(?:(?i:error|fatal|fatal error|parse error)(?: \[?[\w ()]{1,20}\]?)?: |错误[:：]|致命错误)"
-        r"|✘ \[ERROR\]|ERR_\w+ |E: |× "),
+        r"|Error \w+ing\b|✘ \[ERROR\]|ERR_\w+ |E: |× "),
     LineKind("finding at a position", 5, "", rf"{_POSITION}:? +\S|--> "),
     LineKind("complaint", 5, "",
         rf".*(?i:{_SYSTEM_ERROR}|cannot |can't |could ?n.t |unable to|unknown \w|invalid |missing |does not exist"
@@ -107,7 +109,10 @@ _SUCCESS = re.compile(
 )
 # These lines announce the cause, or half of it, and the next ones give the rest.
 _CONTINUED = re.compile(r"(?:[:：]|\|-|\.ps1:\d+)$|^(?:Error: )?expect\(|^(?i:expected)\b|`left [!=]= right` failed")
-_DECORATION = re.compile(r"[\W\d_]*$|Line \||\d+ *\||</?[\w-]+>$|Debugger attached|Waiting for the debugger")
+_OWN_COMPLAINT = re.compile(
+    r"(?i): (?!warning)(?:.*?\b)?(?:can.?n?o?t|no such|not |fail|err|invalid|un[a-z]|denied|missing|无法|没有)"
+)
+_DECORATION = re.compile(r"[\W\d_]*$|Line \||\d+ \|(?= +[^\d ])|</?[\w-]+>$|Debugger attached|Waiting for the debugger")
 
 
 @dataclass(slots=True)
@@ -161,6 +166,17 @@ def read_output(text: str) -> Reading:
     return reading
 
 
+def own_complaint(text: str, programs: Collection[str]) -> str:
+    """The first line in which one of these programs speaks in its own name, as in "cp: cannot stat 'a'"."""
+    for program in programs:
+        for start in (f"{program}: ", f"{program}.exe: ") if program else ():
+            position = f"\n{text}".find(f"\n{start}")
+            line = _line_at(text, position) if position >= 0 else ""
+            if line and _OWN_COMPLAINT.search(line):
+                return one_line(line)
+    return ""
+
+
 def worded_lines(text: str) -> list[str]:
     """For an output in which no line is known to name a cause."""
     lines = (line.strip() for line in text.split("\n"))
@@ -204,8 +220,6 @@ def _quote(text: str, start: int) -> str:
 
 
 def _continuation(lines: list[str]) -> Iterator[str]:
+    """The next two lines with words, unless a stack or a piece of source comes first."""
     worded = [line.strip(" |") for line in lines if not _DECORATION.match(line.strip())]
-    for line in worded[:2]:
-        if _is_boilerplate(line):
-            return
-        yield line
+    return takewhile(lambda line: not _is_boilerplate(line), worded[:2])

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from ...model import Approval, Notice
 from ..rounds import Round
 from ..titles import is_real_title
+from ..totals import model_calls
 from .attempts import Attempt
 from .incidents import Incident
 from .output import one_line
@@ -31,7 +32,7 @@ _ENGLISH = (
     r"(?:got|get) a crash|(?:it|this|that) (?:just |now )?(?:crashe[sd]|exploded|broke|fail(?:s|ed)|hangs)\b|we lost\b",
     r"(?:is|are) (?:now (?:broken|failing|missing|gone|\w+er than)|(?:broken|failing|missing|gone) now)|nothing (?:happen|changed)",
 )
-_ENGLISH_OPENING = r"(?:no|nope|nah|wrong|oh no|ugh)\b(?![ -](?:problem|worries|need|thanks|rush|more|op)|,? (?:that.s (?:all|fine|ok)|thank))"
+_ENGLISH_OPENING = r"(?:no|nope|nah|wrong|oh no|ugh)\b(?![ -](?:problem|worries|need|thanks|rush|more|op)|,? (?:(?:then )?(?:that|it).?s (?:all|fine|ok|good)|thank|go ahead|leave it|let.s|just |not (?:yet|now|needed)))"
 _CHINESE = (
     r"(?<!对)不对|(?:[搞弄写改理解说做]|^)错了|不是(?:这个|这样|这么|我要|让你|叫你)|我(?:说的是|是说|要的是|没(?:有)?让你|不是说)",
     r"你(?:怎么|为什么|为啥)(?!看|想|认为|理解)|你(?:又|没有?|忘|漏)|谁让你|说了多少|改回[去来]|改坏|弄坏|越改越",
@@ -41,9 +42,13 @@ _CHINESE = (
 _CORRECTION = re.compile(rf"^\W*{_ENGLISH_OPENING}|\b(?:{'|'.join(_ENGLISH)})")
 _CHINESE_CORRECTION = "|".join(_CHINESE)
 # "If it does not work, …" and "行不行" ask for something; they do not report.
-_SUPPOSING = re.compile(r"\b(?:if|unless|when(?:ever)?|whether|in case|make sure|ensure)\b[^,.!?\n]*$|(?:如果|要是|假如|若|万一)[^，。！？\n]*$|行$")
+_SUPPOSING = re.compile(
+    r"\b(?:if|unless|when(?:ever)?|whether|in case|make sure|ensure)\b[^,.!?\n]*$|(?:如果|要是|假如|若|万一)[^，。！？\n]*$|行$"
+)
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|^>.*?$", re.DOTALL | re.MULTILINE)
-_REASON = re.compile(r"(?:user said|reason for the rejection|following feedback|with feedback|reason):\s*(.+)", re.DOTALL)
+_REASON = re.compile(
+    r"(?:user said|reason for the rejection|following feedback|with feedback|reason):\s*(.+)", re.DOTALL
+)
 
 
 def is_correction(prompt: str) -> bool:
@@ -57,7 +62,9 @@ def corrections(rounds: Sequence[Round]) -> Iterator[Incident]:
     started = False
     for round_ in rounds:
         if started and round_.opener and round_.opener.entry == "typed" and is_correction(round_.prompt):
-            yield Incident("correction", "correction", [(round_.number,)], one_line(round_.prompt), abandoned=bool(round_.branch))
+            yield Incident(
+                "correction", "correction", [(round_.number,)], one_line(round_.prompt), abandoned=bool(round_.branch)
+            )
         started = started or (is_real_title(round_.prompt) and any(m.role == "assistant" for m in round_.messages))
 
 
@@ -66,7 +73,9 @@ def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:
     typed = (round_ for round_ in rounds if round_.opener and round_.opener.entry == "typed" and not round_.branch)
     for prompt, group in groupby(typed, lambda round_: round_.prompt.strip()):
         same = list(group)
-        if len(same) > (1 if len(prompt) > 20 else 2) and is_real_title(prompt):
+        # A short order such as "commit" is repeated because there is more to do, unless nothing was done.
+        idle = len(same) > 2 and not any(call for each in same for m in each.messages for call in model_calls(m))
+        if len(same) > 1 and (idle or len(prompt.encode("utf-8", "replace")) > 20) and is_real_title(prompt):
             yield Incident("loop", "prompt", [(round_.number,) for round_ in same], one_line(prompt))
 
 
@@ -102,5 +111,7 @@ def stops(
         stop.quote = words or one_line(following.get(number, ""))
         # Escape pressed on a mistyped command, or followed by "continue", says nothing about the work.
         slip = prompts[number] and not is_real_title(prompts[number])
-        stop.routine = not stop.calls and stop.reason == "aborted" and bool(slip or stop.quote and not is_real_title(stop.quote))
+        stop.routine = (
+            not stop.calls and stop.reason == "aborted" and bool(slip or stop.quote and not is_real_title(stop.quote))
+        )
     return list(found.values())

@@ -65,6 +65,7 @@ _FILE_TOOLS = _table("git gh rm cp mv mkdir rmdir touch chmod chown ln tar zip u
 _TASK_RUNNERS = _table("npm pnpm yarn bun deno mise just task turbo nx rake composer")
 _WITH_GROUPS = {"gh": 1, "glab": 1}  # `gh pr view`: the second word says what it does
 _VALUED = _table("-C -c --git-dir --prefix --filter -F -w --workspace --cwd --dir -R --repo -n --namespace --context")
+INLINE = "-c"  # stands for a script that is typed on the command line
 _ABOUT_ITSELF = _table("--version --help -version --collect-only")
 
 
@@ -113,4 +114,5 @@ def job_of(command: Command) -> tuple[str, frozenset[str]]:
     if words and words[0].replace(":", "").replace("-", "").isalpha() and (name not in _CHECKING or "make" in name):
         name = f"{name} {words.pop(0)}"
     targets = {word.replace("\\", "/").rstrip("/.").rpartition("/")[2] for word in words} - {""}
-    return name, frozenset(targets | {command.document} - {""})
+    inline = command.document or ("-c" in command.arguments[:2] or "-e" in command.arguments[:2]) and name != "git"
+    return (command.program, frozenset([INLINE])) if inline and name not in _CHECKING else (name, frozenset(targets))

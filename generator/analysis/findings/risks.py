@@ -18,10 +18,11 @@ _DATABASES = "psql mysql mariadb sqlite3 duckdb sqlcmd mongosh mongo redis-cli c
 RISKY_COMMANDS = (
     ("push", "git", r"push\b"),
     ("push", "gh glab", r"(?:pr|mr) merge\b"),
-    ("push", "hg jj svn", r"(?:git )?push\b|commit\b(?=.*svn)"),
-    ("discard", "git", r"reset .*--hard|clean .*(?:-\w*f|--force)|stash (?:drop|clear)|branch .*-D\b|filter-(?:branch|repo)"),
+    ("push", "hg jj", r"(?:git )?push\b"),
+    ("push", "svn", r"(?:commit|ci)\b"),
+    ("discard", "git", r"reset .*--hard|clean .*(?:-\w*f|--force)|stash (?:drop|clear)|branch .*-D\b|worktree remove .*-f"),
     ("discard", "git", r"checkout (?!.*--(?:ours|theirs))(?:.*(?:-- |-f\b|--force)|\.$)|restore (?!--staged (?!.*--worktree))"),
-    ("discard", "git", r"rebase (?!--(?:continue|abort|skip))|commit .*--amend|reset (?:--\w+ )?HEAD[~^]|worktree remove .*-f"),
+    ("rewrite", "git", r"rebase (?!--(?:continue|abort|skip))|commit .*--amend|reset (?:--\w+ )?HEAD[~^]|filter-(?:branch|repo)"),
     ("publish", f"{_RUNNERS} cargo poetry uv hatch flit lerna changeset vsce deno", r"(?:run )?(?:publish|unpublish|release)\b"),
     ("publish", "twine gem docker podman helm dotnet nuget", r"(?:nuget |compose )?(?:upload|push)\b|buildx? .*--push"),
     ("publish", "mvn mvnw gradle gradlew", r".*\b(?:deploy|publish(?!ToMavenLocal)\w*)\b"),
@@ -49,14 +50,19 @@ RISKY_COMMANDS = (
 )  # fmt: skip
 # The programs that delete, and the argument that makes them recursive.
 _RECURSIVE = {
-    **dict.fromkeys(("rm", "remove-item", "ri", "del", "rd", "rmdir"), r"(?i)-[a-z]{0,3}r[a-z]{0,3}|--recursive|-recurse|/s"),
+    **dict.fromkeys(
+        ("rm", "remove-item", "ri", "del", "rd", "rmdir"), r"(?i)-[a-z]{0,3}r[a-z]{0,3}|--recursive|-recurse|/s"
+    ),
     "find": r"-delete",
     "rimraf": r".*",
 }
+_ABSOLUTE = re.compile(r"[/\\~$%]|[A-Za-z]:|\.\.")
+_TEMPORARY = re.compile(r"(?:^|[\W_])te?mp(?:dir)?(?:[\W_]|$)|/var/folders/|mktemp", re.IGNORECASE)
 # Folders that a build makes again, and temporary ones.
 _DISPOSABLE = re.compile(
-    r"(?i)(?:^|[/\\])(?:node_modules|dist|build|out|target|obj|coverage|__pycache__|\.?venv|\.(?:next|nuxt|turbo|tox|build)"
-    r"|[\w.-]*cache|[\w.*-]+\.(?:egg-info|pyc))(?:[/\\]|$)|(?:^|[\W_])te?mp(?:dir)?(?:[\W_]|$)|/var/folders/|\.DS_Store"
+    r"(?:^|[/\\])(?:node_modules|dist|build|out|target|obj|coverage|__pycache__|\.?venv|\.(?:next|nuxt|turbo|tox|build)"
+    r"|[\w.-]*cache|[\w.*-]+\.(?:egg-info|pyc))(?:[/\\]|$)|\.DS_Store|" + _TEMPORARY.pattern,
+    re.IGNORECASE,
 )
 _REHEARSAL = re.compile(r"--dry-run|--help|-whatif|^(?:push|clean) .*-n\b", re.IGNORECASE)
 # Tools other than the shell, by the words of their name.
@@ -76,8 +82,7 @@ def risks(attempts: Sequence[Attempt], directory: str) -> list[Incident]:
         call = attempt.call
         if call.outcome == "refused" or (attempt.judgement.result == "stop" and call.outcome == "failed"):
             continue  # it never ran
-        actions = [(action, command.text) for command in attempt.judgement.commands if (action := _action(command))]
-        for action, text in dict.fromkeys([*actions, *_tool_actions(call)]):
+        for action, text in dict.fromkeys([*_shell_actions(attempt.judgement.commands), *_tool_actions(call)]):
             quote = one_line(shorten(text, directory))
             if known := found.get((action, quote)):
                 attempt.add_to(known)
@@ -86,9 +91,24 @@ def risks(attempts: Sequence[Attempt], directory: str) -> list[Incident]:
     return list(found.values())
 
 
+def _shell_actions(commands: Sequence[Command]) -> Iterator[tuple[str, str]]:
+    scratch = False  # the line has moved to a temporary folder
+    for command in commands:
+        if command.program in ("cd", "pushd", "set-location") and _ABSOLUTE.match("".join(command.operands)):
+            scratch = bool(_TEMPORARY.search(command.text))
+        action = _action(command)
+        local = (
+            scratch and action in ("delete", "discard", "rewrite") and not any(map(_ABSOLUTE.match, command.operands))
+        )
+        if action and not local:
+            yield action, command.text
+
+
 @cache
 def _rules(program: str) -> list[tuple[str, re.Pattern[str]]]:
-    return [(action, re.compile(pattern)) for action, programs, pattern in RISKY_COMMANDS if program in programs.split()]
+    return [
+        (action, re.compile(pattern)) for action, programs, pattern in RISKY_COMMANDS if program in programs.split()
+    ]
 
 
 def _action(command: Command) -> str:
