@@ -24,8 +24,8 @@ from .styled import print_spans
 def findings(run: Run, session: str, everything: bool, as_json: bool) -> None:
     """Show what went wrong, the most important first.
 
-    Failures (also those hidden by a pipe), loops, corrections, refusals, risky actions and changes of context, as in the
-    page's overview. SESSION is an id, a unique prefix of one, "latest", or the path of a log.
+    Failures (also those hidden by a pipe), loops, corrections, refusals, risky actions and changes of context, as in
+    the overview. SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
     (loaded,) = run.load(session)
     found = findings_of(loaded)

@@ -1,5 +1,6 @@
 """Whether one tool call really failed."""
 
+# ruff: noqa: E501
 import json
 import re
 from collections.abc import Iterator

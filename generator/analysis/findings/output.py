@@ -1,5 +1,6 @@
 """Reading a program's output: whether it says that it failed, and which line names the cause."""
 
+# ruff: noqa: E501
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

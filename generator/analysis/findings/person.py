@@ -1,5 +1,6 @@
 """What the person did about it: corrected the agent, stopped it, or asked again."""
 
+# ruff: noqa: E501
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
@@ -112,6 +113,6 @@ def stops(
         # Escape pressed on a mistyped command, or followed by "continue", says nothing about the work.
         slip = prompts[number] and not is_real_title(prompts[number])
         stop.routine = (
-            not stop.calls and stop.reason == "aborted" and bool(slip or stop.quote and not is_real_title(stop.quote))
+            not stop.calls and stop.reason == "aborted" and bool(slip or (stop.quote and not is_real_title(stop.quote)))
         )
     return list(found.values())

@@ -114,5 +114,5 @@ def job_of(command: Command) -> tuple[str, frozenset[str]]:
     if words and words[0].replace(":", "").replace("-", "").isalpha() and (name not in _CHECKING or "make" in name):
         name = f"{name} {words.pop(0)}"
     targets = {word.replace("\\", "/").rstrip("/.").rpartition("/")[2] for word in words} - {""}
-    inline = command.document or ("-c" in command.arguments[:2] or "-e" in command.arguments[:2]) and name != "git"
+    inline = command.document or (("-c" in command.arguments[:2] or "-e" in command.arguments[:2]) and name != "git")
     return (command.program, frozenset([INLINE])) if inline and name not in _CHECKING else (name, frozenset(targets))

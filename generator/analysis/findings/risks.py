@@ -1,5 +1,6 @@
 """Actions that destroy something or reach outside the project, whether or not they were asked for."""
 
+# ruff: noqa: E501
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
