@@ -29,7 +29,7 @@ _WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 def title_of(session: Session) -> str:
     """The store's title if it is a real one, else the first real request, uncut."""
-    if is_real_title(session.title) and session.title != session.id:
+    if (session.sharing and session.sharing.titled) or (is_real_title(session.title) and session.title != session.id):
         return session.title
     rounds = split_rounds(session)
     chosen = first_request(own_rounds(rounds))

@@ -28,6 +28,7 @@ class IncidentRow:
     place: Place  # the occurrence to read first
     times: int
     subject: str
+    quote: str
     prompt: str  # of that occurrence's round
     loop: bool
     others: list[Place]  # the first occurrence in each other round
@@ -64,7 +65,7 @@ def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page
     prompts = {round_.number: figures.preview(round_.prompt, 140) for round_ in rounds}
     # A failure that loops is one row, with a badge.
     loops = {each.places[0] for each in found.incidents if (each.kind, each.reason) == ("loop", "failing")}
-    rows = [_row(each, prompts, loops) for each in found.incidents if (each.kind, each.reason) != ("loop", "failing")]
+    rows = [_row(each, prompts, loops, session.directory) for each in found.incidents if each.reason != "failing"]
     listed = [row for row in rows if not row.incident.routine and row.incident.kind not in ("context", "damage")]
     chosen = _choose(listed)
     asked = _preview(found.asked, 240)
@@ -119,7 +120,7 @@ def _preview(passage: Passage | None, length: int) -> Passage | None:
     return passage and Passage(figures.preview(_MARKDOWN.sub("", passage.text[: 4 * length]), length), passage.place)
 
 
-def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place]) -> IncidentRow:
+def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], directory: str) -> IncidentRow:
     place = incident.places[-1 if incident.state == "unresolved" else 0]
     firsts = {each[0]: each for each in reversed(incident.places) if each[0] != place[0]}
     subject = "" if incident.kind == "risk" else figures.preview(incident.subject, 120)
@@ -130,6 +131,7 @@ def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place]) -> I
         place,
         len(incident.rounds if incident.kind == "stop" else incident.places),
         subject,
+        shorten(incident.quote, directory),
         prompt="" if len(place) == 1 else prompts[place[0]],
         loop=incident.kind == "failure" and not loops.isdisjoint(incident.places),
         others=sorted(firsts.values())[:_MOST_LINKS],

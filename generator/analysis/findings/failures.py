@@ -8,7 +8,6 @@ from .attempts import Attempt
 from .incidents import Incident, Place
 from .judgement import Job
 from .programs import INLINE
-from .shorten import shorten
 
 SHORTEST_LOOP = 3
 _MOST_OPEN = 50  # failures of one program that a later success is compared with
@@ -50,7 +49,7 @@ def failures(attempts: Sequence[Attempt], directory: str) -> Iterator[Incident]:
                 series.incident.routine = judgement.result == "routine"
                 every.append(series)
             by_error[error] = series
-            _extend(series, attempt, directory)
+            _extend(series, attempt)
             for name, _ in judgement.jobs:
                 others = [other for other in still_failing.get(name, ()) if other is not series]
                 still_failing[name] = [*others[-_MOST_OPEN:], series]
@@ -84,10 +83,10 @@ def _same_run(still_failing: dict[str, list[_Series]], attempt: Attempt) -> _Ser
     return None
 
 
-def _extend(series: _Series, attempt: Attempt, directory: str) -> None:
+def _extend(series: _Series, attempt: Attempt) -> None:
     incident, judgement = series.incident, attempt.judgement
     if not incident.quote or (series.vague and not judgement.vague):
-        incident.quote, series.vague = shorten(judgement.quote, directory), judgement.vague
+        incident.quote, series.vague = judgement.quote, judgement.vague
     if judgement.result != "hidden":
         incident.reason = "failed"
     incident.state = incident.recovered_at = None
