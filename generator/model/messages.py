@@ -241,6 +241,7 @@ class Message:
     usage: Usage | None = None
     cost: float | None = None  # US dollars; None is unknown, not free
     call: ModelCall | None = None
+    untimed: bool = False  # the store recorded no time, so `time` is that of the message before
     running: bool = False  # still being written when the store was read, so its content may yet change
     inherited: bool = False  # copied from the parent session, and left out of totals
     undelivered: bool = False  # a prompt that never reached the model

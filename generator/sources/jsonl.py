@@ -1,6 +1,7 @@
 """JSON Lines files, plain or compressed, streamed within the limits."""
 
 import codecs
+import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -54,7 +55,11 @@ def parsed(found: Iterable[bytes | Damage]) -> Iterator[Record | Damage]:
 
 
 def records_in(file: IO[bytes]) -> Iterator[Record | Damage]:
-    """Every record. The log is measured first, which is far cheaper than parsing up to a limit."""
+    """Every record. A log that could be past a limit is measured first, which is far cheaper than parsing it."""
+    file.seek(0)
+    is_plain = file.read(1) == b"{"
+    if is_plain and file.seek(0, os.SEEK_END) <= min(limits.RECORD_BYTES, limits.SESSION_BYTES, limits.SESSION_RECORDS):
+        return parsed(lines(file))
     size = count = line_size = 0
     for chunk in chunks(file):
         if isinstance(chunk, bytes):

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 
 from ..errors import StoreError, describe
@@ -12,7 +11,7 @@ from . import jsonl
 from .blocks import text_of
 from .log_transcript import LogTranscript
 from .prefilter import Prefilter
-from .store import Listing, LogEvent, Store, file_stamp, files_under
+from .store import Listing, LogEvent, Skipped, Store, file_stamp, files_under, links_out_of
 from .values import Damage, as_text
 
 _FIRST_RECORDS = 16
@@ -21,9 +20,15 @@ _FIRST_RECORDS = 16
 class LogStore(Store):
     """A folder of logs, or a single log."""
 
+    def folders(self) -> list[Path]:
+        """Where the logs are, unless the store is a single log."""
+        return [self.path]
+
     def logs(self) -> Iterable[Path]:
         """One log for each session, found without opening any."""
-        return [self.path] if self.path.is_file() else files_under(self.path, lambda name: name.endswith(".jsonl"))
+        if self.path.is_file():
+            return [self.path]
+        return (log for folder in self.folders() for log in files_under(folder, lambda name: name.endswith(".jsonl")))
 
     @abstractmethod
     def describe(self, log: Path) -> Listing | None:
@@ -38,6 +43,8 @@ class LogStore(Store):
         return listing.head.title
 
     def listings(self) -> Iterator[Listing | StoreError]:
+        for link in (link for folder in self.folders() for link in links_out_of(folder)):
+            yield Skipped(link, "it is a symbolic link that leads out of the store. Name it to have it read")
         for log in self.logs():
             try:
                 if listing := self.describe(log):
@@ -92,15 +99,17 @@ class TranscribedStore(LogStore):
 
     def first_prompts(self, listing: Listing, count: int) -> list[str]:
         transcript = self.transcript(listing)
-        records = iter(self.records(listing, transcript))
-        prompts: list[str] = []
-        size = _FIRST_RECORDS
-        while len(prompts) < count and (batch := list(islice(records, size))):
-            transcript.read(batch)
-            own = (message for message in transcript.session.messages if not message.inherited)
-            prompts = [text_of(message.parts) for message in own if message.entry in ("typed", "brief")]
-            size *= 2
-        return prompts[:count]
+        for number, record in enumerate(self.records(listing, transcript), 1):
+            transcript.read([record])
+            is_time_to_look = number >= _FIRST_RECORDS and number.bit_count() == 1  # at 16, 32, 64 and so on
+            if is_time_to_look and len(_prompts(transcript)) >= count:
+                break
+        return _prompts(transcript)[:count]
+
+
+def _prompts(transcript: LogTranscript) -> list[str]:
+    own = (message for message in transcript.messages if not message.inherited)
+    return [text_of(message.parts) for message in own if message.entry in ("typed", "brief")]
 
 
 def _may_hold(path: Path, prefilter: Prefilter) -> bool:

@@ -30,6 +30,14 @@ class Listing:
     size: int = 0  # roughly, in bytes, to share out the work
 
 
+class Skipped(StoreError):
+    """Something in a store that was left unread on purpose. It is a warning: the rest of the store is whole."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} was skipped: {reason}")
+        self.path = path
+
+
 class LogEvent(NamedTuple):
     """One record of a log."""
 
@@ -124,6 +132,13 @@ def home_folder(variable: str, *default: str) -> Path:
     return Path(value).expanduser() if value else Path.home().joinpath(*default)
 
 
+def app_data_folders() -> list[Path]:
+    """Where desktop apps keep their data on Windows, macOS and Linux."""
+    usual = (Path.home() / name for name in ("AppData/Roaming", "Library/Application Support", ".config"))
+    chosen = home_folder("APPDATA", "AppData", "Roaming"), home_folder("XDG_CONFIG_HOME", ".config")
+    return list(dict.fromkeys([*chosen, *usual]))
+
+
 def file_stamp(paths: Iterable[Path]) -> tuple[str, int]:
     """A fingerprint of some files' sizes and times, and their total size. A missing file counts as empty."""
     size = times = 0
@@ -140,9 +155,13 @@ def file_stamp(paths: Iterable[Path]) -> tuple[str, int]:
 def file_inside(root: Path, path: Path) -> bool:
     """Whether this is a regular file that lies under `root` once links are followed."""
     try:
-        return path.resolve().is_relative_to(root.resolve()) and path.is_file()
+        return _resolves_inside(root, path) and path.is_file()
     except (OSError, ValueError, RuntimeError):
         return False
+
+
+def _resolves_inside(root: Path, path: Path) -> bool:
+    return path.resolve().is_relative_to(root.resolve())
 
 
 def read_whole(path: Path) -> bytes:
@@ -153,6 +172,19 @@ def read_whole(path: Path) -> bytes:
 
 def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:
     """Regular files below a folder whose names are wanted, in a fixed order. No link is followed out of it."""
+    for entry in _entries_under(root):
+        if wanted(entry.name) and (entry.is_file(follow_symlinks=False) or file_inside(root, Path(entry.path))):
+            yield Path(entry.path)
+
+
+def links_out_of(root: Path) -> Iterator[Path]:
+    """The symbolic links to folders and logs that `files_under` leaves out."""
+    for link in (Path(entry.path) for entry in _entries_under(root) if entry.is_symlink()):
+        if (link.is_dir() or (".jsonl" in link.suffixes and link.is_file())) and not _resolves_inside(root, link):
+            yield link
+
+
+def _entries_under(root: Path) -> Iterator[os.DirEntry[str]]:
     folders = [root]
     while folders:
         try:
@@ -162,5 +194,5 @@ def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 folders.append(Path(entry.path))
-            elif wanted(entry.name) and (entry.is_file(follow_symlinks=False) or file_inside(root, Path(entry.path))):
-                yield Path(entry.path)
+            else:
+                yield entry

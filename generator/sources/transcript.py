@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import LimitError
-from ..model import File, Injection, Json, Message, Notice, NoticeKind, Record, Session
+from ..model import File, Injection, Json, Message, Notice, NoticeKind, Part, Record, Session
 from . import limits
 from .pairing import CallPairs
 from .repeats import drop_repeats
@@ -93,10 +93,7 @@ class Transcript:
         self._damaged += 1
         if self._damaged > limits.DAMAGED_RECORDS:
             raise LimitError(f"the session has more than the limit of {limits.DAMAGED_RECORDS:,} damaged records")
-        message = self.notice("damaged", damage.label, damage.text, record, fact=damage.reason)
-        if damage.undecoded:
-            message.parts.append(undecoded_file(damage.undecoded))
-        return message
+        return self.add(Message("", "system", 0, damage_parts(damage, record), unseen=True))
 
     def compact(self, keeps: Callable[[int], bool] = lambda position: False) -> None:
         """The latest message takes the place of those before it in the model's context.
@@ -115,6 +112,8 @@ class Transcript:
         arranged = self.arranged()
         shadow_compacted(self.messages, self._compactions)
         self.session.messages = self._with_strays(arranged)
+        for message in self.session.messages:
+            message.untimed = not message.time
         drop_repeats(self.session)
         return self.session
 
@@ -129,6 +128,11 @@ class Transcript:
         if not following:
             return messages
         return following[""] + [each for message in messages for each in (message, *following.get(message.id, ()))]
+
+
+def damage_parts(damage: Damage, record: Json = None) -> list[Part]:
+    notice = Notice("damaged", damage.label, damage.text, record, damage.reason)
+    return [notice, undecoded_file(damage.undecoded)] if damage.undecoded else [notice]
 
 
 def undecoded_file(data: bytes, name: str = "") -> File:

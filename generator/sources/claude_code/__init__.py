@@ -1,7 +1,7 @@
 """Claude Code: one JSON Lines log for each session, under `projects/` in its home."""
 
-from ..store import Place, Reader, Source
-from .finding import recognise, usual_home
+from ..store import Reader, Source
+from .finding import places, recognise
 from .heads import SOURCE
 
 READER = Reader(
@@ -14,6 +14,6 @@ READER = Reader(
             when_missing="Claude Code deletes a log after cleanupPeriodDays, which is 30 by default.",
         ),
     ),
-    places=lambda: [Place(SOURCE, usual_home())],
+    places=places,
     recognise=recognise,
 )

@@ -3,19 +3,49 @@
 from ...model import Injection, Notice, NoticeKind, Part, Record
 from ..values import as_display, as_list, as_record, as_text, take_display, take_text
 
+# Types that hold the state of a session and nothing to show. Several repeat the conversation, some under `message`.
+BOOKKEEPING = frozenset(
+    {
+        *("api-request", "api-request-blob", "api-request-resumed", "api-request-route", "api-request-shape"),
+        *("call-started", "queue-operation", "last-prompt", "mode", "tag", "tools-used", "speculation-accept"),
+        *("file-history-delta", "file-history-snapshot", "attribution-snapshot", "content-replacement"),
+        *("agent-color", "agent-name", "agent-setting", "task-summary", "memory-mode", "worktree-state", "relocated"),
+        *("fork-context-ref", "fork-request", "derived-from", "continued-in", "ended-by-model", "history-suppression"),
+        *("bridge-session", "frame-link", "host-row", "artifact-autoreact-ledger", "artifact-comment-monitor"),
+        *("atis-latch", "isolation-latch", "hybrid-organization", "session-owner", "curious-sprout"),
+        *("data-flow-incomplete", "data-flow-records", "marble-origami-commit", "marble-origami-snapshot"),
+    }
+)
 _SILENT_ATTACHMENTS = ("command_permissions", "structured_output", "prompt_snapshot")
 _LABEL_KEYS = ("displayPath", "filename", "path", "hookName")
-_SILENT_EVENTS = ("turn_duration",)
+_SILENT_EVENTS = {
+    *(
+        "turn_duration",
+        "api_metrics",
+        "thinking",
+        "thinking_tokens",
+        "file_snapshot",
+        "files_persisted",
+        "init",
+        "status",
+    ),
+    *("hook_started", "hook_progress", "task_started", "task_progress", "task_updated", "task_summary"),
+    *("background_tasks_changed", "commands_changed", "session_state_changed", "bridge_state", "post_turn_summary"),
+}
 _EVENT_KINDS: dict[str, NoticeKind] = {
-    "api_error": "retry",
-    "stop_hook_summary": "hook",
+    **dict.fromkeys(("api_error", "api_retry"), "retry"),
+    **dict.fromkeys(("stop_hook_summary", "hook_response"), "hook"),
+    **dict.fromkeys(
+        ("", "informational", "notification", "task_notification", "away_summary", "bridge_status"), "info"
+    ),
+    **dict.fromkeys(("scheduled_task_fire", "microcompact_boundary", "snip_boundary", "memory_recall"), "info"),
+    **dict.fromkeys(("permission_retry", "permission_denied", "elicitation_complete", "plugin_install"), "info"),
+    **dict.fromkeys(("voice_call_talk", "session_writes_lost", "mirror_error", "worker_shutting_down"), "info"),
+    "model_refusal_fallback": "model",
+    "model_refusal_no_fallback": "error",
+    "local_command_output": "command",
+    "agents_killed": "abort",
     "memory_saved": "memory",
-    "informational": "info",
-    "away_summary": "info",
-    "bridge_status": "info",
-    "scheduled_task_fire": "info",
-    "microcompact_boundary": "info",
-    "": "info",
 }
 _EVENT_FIELDS = (
     "error",

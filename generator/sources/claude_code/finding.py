@@ -2,16 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ...errors import StoreError
 from ...model import Record
 from ..probe import Probe
-from ..store import Store, home_folder
+from ..store import Place, Store, app_data_folders, home_folder
 from .heads import SOURCE, in_chain
 from .layout import UUID
-from .store import ClaudeStore
+from .store import ClaudeStore, DesktopStore
 
 _HOME_MARKS = (".credentials.json", ".claude.json", "history.jsonl", "settings.json", "shell-snapshots", "statsig")
 _SLUG = re.compile("(-|[A-Za-z]--)[A-Za-z0-9-]*")
@@ -25,18 +26,30 @@ _OPENING_KEYS = {
     "permission-mode": "sessionId",
     "custom-title": "sessionId",
     "ai-title": "sessionId",
+    "fork-context-ref": "parentSessionId",
 }
 _TRIES = 20
+_DESKTOP_SESSIONS = "local-agent-mode-sessions"
 
 
 def usual_home() -> Path:
     return home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
+def places() -> Iterator[Place]:
+    yield Place(SOURCE, usual_home())
+    packages = home_folder("LOCALAPPDATA", "AppData", "Local") / "Packages"  # for an app from the Microsoft Store
+    for base in (*app_data_folders(), *sorted(packages.glob("Claude_*/LocalCache/Roaming"))):
+        yield Place(SOURCE, base / "Claude" / _DESKTOP_SESSIONS)
+
+
 def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if not probe.is_folder:
         return [ClaudeStore(SOURCE, path)] if _is_log(probe) else None
+    for desktop in (path, path / _DESKTOP_SESSIONS):  # the folder around it is a browser profile, with its cookies
+        if desktop.name == _DESKTOP_SESSIONS and desktop.is_dir():
+            return [DesktopStore(SOURCE, desktop, "Claude Desktop")]
     projects = path / "projects"
     if path == usual_home():
         return [ClaudeStore(SOURCE, projects)] if projects.is_dir() else []

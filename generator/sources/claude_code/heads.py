@@ -9,17 +9,19 @@ from ...errors import StoreError
 from ...model import Record, Session
 from .. import jsonl
 from ..values import Damage, as_list, as_record, as_text, as_time
-from .layout import UUID, is_agent_log, is_flat_agent
+from .layout import UUID, desktop_facts, desktop_file, facts_beside, is_agent_log, is_flat_agent
 
 SOURCE = "claude-code"
 _CHAIN_TYPES = ("user", "assistant", "system", "attachment")
+_FRESH_CAVEAT_MS = 5000
 SYNTHETIC = "<synthetic>"  # the model of a reply that Claude Code made up itself
 
 
 @dataclass(slots=True)
-class Locator:
+class ClaudeLocator:
     log: Path
     session_id: str = ""  # what the session's own records carry, where that is certain
+    root_id: str = ""  # for a subagent, the session that it belongs to, however deep it is nested
     first_uuid: str = ""
     opening: int = 0  # a hash of the first record, for comparing the logs of one listing
     compacted: bool = False  # it opens with a compaction, so its start is in another log
@@ -33,23 +35,35 @@ def in_chain(record: Record) -> bool:
     return record.get("type") in _CHAIN_TYPES
 
 
-def read_head(log: Path) -> tuple[Session | None, Locator]:
+def is_caveat(record: Record) -> bool:
+    """The warning before a local command. 1.0 writes one record, with its first time, into every session of a run."""
+    if record.get("isMeta") is not True:
+        return False
+    return as_text(as_record(record.get("message")).get("content")).startswith(("Caveat:", "<local-command-caveat>"))
+
+
+def read_head(log: Path) -> tuple[Session | None, ClaudeLocator]:
     """No session for a log of bookkeeping alone, though its summaries may be others' titles."""
-    locator = Locator(log)
+    locator = ClaudeLocator(log)
     records = jsonl.peek_records(log)
-    started = 0
+    started = caveat_time = 0
     for record in records:
-        started = started or as_time(record.get("timestamp"))
+        time = as_time(record.get("timestamp"))
+        if is_caveat(record):
+            caveat_time = 0 if started else caveat_time or time
+            continue
+        started = started or (caveat_time if abs(time - caveat_time) < _FRESH_CAVEAT_MS else time)
         if in_chain(record):
-            return _head(locator, record, filter(in_chain, records), started), locator
+            rest = (later for later in records if in_chain(later) and not is_caveat(later))
+            return _head(locator, record, rest, started), locator
         if record.get("type") == "summary":
             locator.summaries[as_text(record.get("leafUuid"))] = as_text(record.get("summary"))
     if isinstance(damage := next(jsonl.read_records(log), None), Damage) and UUID.fullmatch(log.stem):
-        raise StoreError(f"no readable message: the first line is {damage.reason}")
+        raise StoreError(f"no readable message. The first line: {damage.reason}")
     return None, locator
 
 
-def _head(locator: Locator, first: Record, rest: Iterator[Record], started: int) -> Session:
+def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started: int) -> Session:
     log, written_id = locator.log, as_text(first.get("sessionId"))
     head = Session(log.stem, SOURCE, started, directory=as_text(first.get("cwd")))
     locator.first_uuid = as_text(first.get("uuid"))
@@ -61,11 +75,19 @@ def _head(locator: Locator, first: Record, rest: Iterator[Record], started: int)
     if agent or is_agent_log(log.name):
         head.id = log.stem if is_agent_log(log.name) else f"agent-{agent}"
         head.kind, head.parent = "subagent", written_id or None
+        locator.root_id = written_id
+        if not is_flat_agent(log) and (spawner := as_text(facts_beside(log).get("parentAgentId"))):
+            head.parent = f"agent-{spawner}"
         locator.stub = is_flat_agent(log) and _looks_like_warm_up(first, rest)
         _find_replay(locator, first, rest)
     else:
         head.id = log.stem if UUID.fullmatch(log.stem) else written_id or log.stem
         _find_copy(head, locator, chain([first], rest))
+    if desktop_file(log):
+        facts, head.details["client"] = desktop_facts(log), "Claude Desktop"
+        head.title = as_text(facts.get("title"))
+        if head.directory.startswith("/sessions/"):  # inside its virtual machine
+            head.directory = as_text(next(iter(as_list(facts.get("userSelectedFolders"))), "")) or head.directory
     return head
 
 
@@ -76,7 +98,7 @@ def _looks_like_warm_up(first: Record, rest: Iterator[Record]) -> bool:
     return all(as_record(block).get("type") == "text" for block in as_list(content)) and not next(rest, None)
 
 
-def _find_replay(locator: Locator, first: Record, rest: Iterator[Record]) -> None:
+def _find_replay(locator: ClaudeLocator, first: Record, rest: Iterator[Record]) -> None:
     """A subagent that starts from its parent's context has those records first, still on the main chain."""
     last = ""
     for record in chain([first], rest):
@@ -86,7 +108,7 @@ def _find_replay(locator: Locator, first: Record, rest: Iterator[Record]) -> Non
         last = as_text(record.get("uuid"))
 
 
-def _find_copy(head: Session, locator: Locator, records: Iterator[Record]) -> None:
+def _find_copy(head: Session, locator: ClaudeLocator, records: Iterator[Record]) -> None:
     """Read as far as the session's first own reply. In a fork of a fork, the last session named is the parent."""
     foreign: dict[str, str] = {}  # before 2.0, a resumed session's copied records kept their sessionId
     for record in records:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...model import Record
 from ..store import file_inside, files_under, read_whole
-from ..values import as_record, as_text, parse_json
+from ..values import Damage, as_record, as_text, decoded, parse_json
 
 UUID = re.compile("[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _WORKFLOW_DEPTH = 4
@@ -36,16 +36,31 @@ def agent_logs(log: Path) -> list[Path]:
 def companions(log: Path) -> list[Path]:
     """Every other file that the session's text may come from."""
     folder = session_folder(log)
+    desktop = list(filter(None, [desktop_file(log)]))
     if not folder.is_dir():
-        return []
+        return desktop
     facts = _facts_file(log)
     own = [] if is_agent_log(log.name) else _files(folder, "subagents", ".meta.json")
-    return [*own, *_files(folder, "tool-results"), *([facts] if _within(folder, facts) else [])]
+    return [*desktop, *own, *_files(folder, "tool-results"), *([facts] if _within(folder, facts) else [])]
 
 
 def facts_beside(log: Path) -> Record:
     """A subagent's description, or a session's custom title."""
     return _read_record(session_folder(log), _facts_file(log))
+
+
+def desktop_file(log: Path) -> Path | None:
+    """Claude Desktop gives each session a home of its own, `local_<id>/.claude`, and describes it in a file beside."""
+    above = log.absolute().parents
+    if len(above) > 4 and above[2].name == ".claude" and above[3].name.startswith("local_"):
+        return above[3].with_name(f"{above[3].name}.json")
+    return None
+
+
+def desktop_facts(log: Path) -> Record:
+    path = desktop_file(log)
+    facts = _read_record(path.parent, path) if path else {}
+    return facts if facts.get("cliSessionId") == log.stem else {}
 
 
 def agents_by_call(log: Path) -> dict[str, str]:
@@ -57,7 +72,7 @@ def agents_by_call(log: Path) -> dict[str, str]:
     }
 
 
-def saved_output(log: Path, written_path: str) -> str | None:
+def saved_output(log: Path, written_path: str) -> str | Damage | None:
     """The path is the writer's, maybe on another system, so only its last name counts."""
     folder = session_folder(log)
     return _read(folder, folder / "tool-results" / re.split(r"[/\\:]", written_path)[-1])
@@ -77,9 +92,9 @@ def _within(folder: Path, path: Path) -> bool:
     return folder.is_dir() and not folder.is_symlink() and file_inside(folder, path)
 
 
-def _read(folder: Path, path: Path) -> str | None:
-    return read_whole(path).decode("utf-8-sig", "replace") if _within(folder, path) else None
+def _read(folder: Path, path: Path) -> str | Damage | None:
+    return decoded(read_whole(path)) if _within(folder, path) else None
 
 
 def _read_record(folder: Path, path: Path) -> Record:
-    return as_record(parse_json(_read(folder, path) or "{}"))
+    return as_record(parse_json(as_text(_read(folder, path)) or "{}"))

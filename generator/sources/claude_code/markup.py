@@ -8,6 +8,7 @@ _INJECTED = re.compile(
     r"\s*<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics|task-notification|teammate-message"
     r"|local-command-caveat|user-prompt-submit-hook|session-start-hook)(?: [^<>]{0,500})?>"
 )
+FORK_RULES, _FORK_RULES_END = "<fork-boilerplate>", "</fork-boilerplate>"
 _REMINDER_START, _REMINDER_END = "\n<system-reminder>", "</system-reminder>"
 _ORIGINS = {"Stop hook feedback:": "stop-hook", "[Image": "image-source", "Caveat:": "local-command-caveat"}
 
@@ -38,6 +39,11 @@ def split_injected(text: str) -> list[Part]:
         parts.append(injection(text[start:position].lstrip(), ""))
     rest = text[position:].lstrip() if parts else text
     return [*parts, Text(rest)] if rest else parts
+
+
+def split_directive(text: str) -> list[Part]:
+    rules, end, directive = text.partition(_FORK_RULES_END)
+    return [Injection(rules + end, "fork-boilerplate"), Text(directive.strip().removeprefix("Your directive:").strip())]
 
 
 def trailing_reminder(output: str) -> str:

@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import StoreError
 from .. import jsonl
-from ..store import Listing, file_inside
-from ..values import as_record, as_text
+from ..store import Listing, file_inside, file_stamp
+from ..values import as_record, as_text, parse_json
+from .heads import ClaudeLocator, is_caveat
+from .layout import UUID, is_flat_agent, session_folder
 
 _UUID_FIELD = re.compile(rb'"uuid":\s*"([^"\\]+)"')
 _TIME_FIELD = re.compile(rb'"timestamp":\s*"([^"\\]+)"')
@@ -38,10 +40,30 @@ def chain_lines(log: Path) -> dict[str, Line]:
     found: dict[str, Line] = {}
     with suppress(OSError, StoreError), log.open("rb") as file:
         for number, line in enumerate(jsonl.lines(file)):
-            if isinstance(line, bytes) and (uuids := _UUID_FIELD.findall(line)):
+            if isinstance(line, bytes) and (uuids := _UUID_FIELD.findall(line)) and not _is_caveat_line(line):
                 time = _TIME_FIELD.search(line)
                 found.setdefault(uuids[-1].decode("utf-8", "replace"), Line(number, time[1] if time else b""))
     return found
+
+
+def _is_caveat_line(line: bytes) -> bool:
+    return b'"isMeta"' in line and is_caveat(as_record(parse_json(line)))
+
+
+def replies_of_parent(agent: ClaudeLocator) -> frozenset[str]:
+    """The message ids of the replies in a subagent's session, of which the subagent's own log may repeat some."""
+    folder = agent.log.parent if is_flat_agent(agent.log) else session_folder(agent.log).parent
+    log = folder / f"{agent.root_id}.jsonl"
+    found = UUID.fullmatch(agent.root_id) and file_inside(folder, log)
+    return _reply_ids(log, file_stamp([log])) if found else frozenset()
+
+
+@lru_cache(maxsize=2)  # the subagents of one session are read one after another
+def _reply_ids(log: Path, stamp: object) -> frozenset[str]:
+    with suppress(OSError, StoreError):  # reported where that log itself is read
+        replies = (record for record in jsonl.peek_records(log, b'"assistant"') if record.get("type") == "assistant")
+        return frozenset(as_text(as_record(reply.get("message")).get("id")) for reply in replies) - {""}
+    return frozenset()
 
 
 def link_unmarked_forks(sessions: list[Listing]) -> None:

@@ -1,8 +1,8 @@
 """`assistant` records, of which one reply has one for each block, and the results of its calls."""
 
-from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Text, Usage
+from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Text, ToolCall, Usage
 from ..blocks import plain_part
-from ..values import as_count, as_record, as_text
+from ..values import as_count, as_list, as_record, as_text, as_usage, drop_held, take_usage
 from .heads import SYNTHETIC
 from .markup import trailing_reminder
 from .thread import Thread
@@ -14,66 +14,86 @@ _BAD_ENDINGS: dict[str, NoticeKind] = {
     "model_context_window_exceeded": "cutoff",
     "refusal": "error",
 }
+_USAGE_KEYS = ("input_tokens", "output_tokens", "", "cache_read_input_tokens", "cache_creation_input_tokens")
+_BILLED_APART = ("advisor_message", "compaction")  # steps of a request that its own usage leaves out
+_UNCHANGING = ("id", "type", "stop_reason", "stop_sequence", "stop_details", "usage")
 
 
-def read_reply(thread: Thread, record: Record, body: Record, blocks: list[Json]) -> None:
+def read_reply(thread: Thread, body: Record, blocks: list[Json]) -> None:
     model = as_text(body.get("model"))
-    if model == SYNTHETIC or record.get("isApiErrorMessage"):
-        _read_synthetic(thread, record, blocks)
+    if model == SYNTHETIC or thread.record.get("isApiErrorMessage"):
+        _read_synthetic(thread, blocks)
         return
     reply_id = as_text(body.get("id"))
+    is_copy = reply_id in thread.parent_replies
     message = thread.replies.get(reply_id)
     if message is None:
         thread.command_reached_model()
         thread.rewinds.work()
-        message = thread.add("assistant", [], record)
+        message = thread.say("assistant", [])
         message.model = model
+        if is_copy and not thread.has_replied:
+            thread.inherit_so_far()
+        thread.has_replied |= not message.inherited
         if reply_id:
             thread.replies[reply_id] = message
-    else:
-        message.raw.append(record)
     message.ended = thread.time
-    _count_usage(message, body)
     for block in blocks:
         _add_block(thread, message, block)
+    if message.inherited or not is_copy:
+        _count_usage(message, as_record(body.get("usage")))
+        _count_other_steps(thread, message, as_record(body.get("usage")))
     reason = as_text(body.get("stop_reason"))
     if reason in _BAD_ENDINGS:
         ending = Notice(_BAD_ENDINGS[reason], reason)
         message.parts = [*(part for part in message.parts if part != ending), ending]
+    drop_held(body, model=message.model)
+    thread.drop_unchanged(body, _UNCHANGING)
 
 
 def _add_block(thread: Thread, message: Message, block: Json) -> None:
     kind = as_text(as_record(block).get("type"))
     if kind in _CALL_BLOCKS:
-        known = thread.calls.get(as_text(block.get("id")))
-        if known is None or known[1] is not message:
-            call = start_call(block, thread.time)
-            message.parts.append(call)
-            if call.call_id:
-                thread.calls[call.call_id] = call, message
-    elif kind.endswith("_tool_result") and (known := thread.calls.get(as_text(block.get("tool_use_id")))):
-        finish_call(known[0], block, {}, thread.time, thread.log)  # the provider ran the tool itself
+        known = thread.calls.by_id.get(as_text(block.get("id")))
+        if not (known and known.call_id and any(part is known for part in message.parts)):
+            message.parts.append(thread.calls.open(start_call(block, thread.time)))
+    elif kind.endswith("_tool_result"):  # the provider ran the tool itself
+        _answer(thread, block, {})
     elif part := plain_part(block):
         message.parts.append(part)
 
 
-def _count_usage(message: Message, body: Record) -> None:
+def _count_usage(message: Message, counts: Record) -> None:
     """Every line repeats the usage, and early ones may hold a placeholder."""
-    usage = as_record(body.get("usage"))
-    if message.usage and usage == message.raw[0]["message"].get("usage"):
-        del body["usage"]
-    elif usage and (message.usage is None or as_count(usage.get("output_tokens")) >= message.usage.output):
-        message.usage = Usage(
-            as_count(usage.get("input_tokens")),
-            as_count(usage.get("output_tokens")),
-            as_count(as_record(usage.get("output_tokens_details")).get("thinking_tokens")),
-            as_count(usage.get("cache_read_input_tokens")),
-            as_count(usage.get("cache_creation_input_tokens")),
-            as_count(as_record(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")),
-        )
+    usage = _usage(counts)
+    if not counts or (message.usage and usage.output < message.usage.output):
+        return
+    if message.usage in (None, usage):
+        take_usage(counts, _USAGE_KEYS)
+    message.usage = usage
 
 
-def _read_synthetic(thread: Thread, record: Record, blocks: list[Json]) -> None:
+def _usage(counts: Record) -> Usage:
+    usage = as_usage(counts, _USAGE_KEYS)
+    usage.reasoning = as_count(as_record(counts.get("output_tokens_details")).get("thinking_tokens"))
+    usage.cache_write_1h = as_count(as_record(counts.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    return usage
+
+
+def _count_other_steps(thread: Thread, reply: Message, counts: Record) -> None:
+    """Each gets a message of its own, since an advisor is another model with another price."""
+    for number, step in enumerate(map(as_record, as_list(counts.get("iterations")))):
+        if step.get("type") in _BILLED_APART:
+            name = f"{reply.id}/{number}"
+            if name not in thread.replies:
+                thread.replies[name] = thread.notice("info", step["type"], time=thread.time, fact="usage")
+            spend = thread.replies[name]
+            spend.model, spend.usage = as_text(step.get("model")) or reply.model, _usage(step)
+            spend.inherited = reply.inherited
+
+
+def _read_synthetic(thread: Thread, blocks: list[Json]) -> None:
+    record = thread.record
     failed = bool(record.get("isApiErrorMessage"))
     label = as_text(record.get("apiErrorType")) or as_text(record.get("error"))
     parts: list[Part] = [
@@ -83,17 +103,18 @@ def _read_synthetic(thread: Thread, record: Record, blocks: list[Json]) -> None:
     if failed:
         thread.command_reached_model()
         parts = parts or [Notice("error", label)]
-    thread.add("assistant" if failed else "system", parts, record).unseen = failed
+    thread.say("assistant" if failed else "system", parts).unseen = failed
 
 
-def read_result(thread: Thread, record: Record, block: Record) -> Message:
-    """Returns the message that now holds the result."""
-    call, message = thread.calls.get(as_text(block.get("tool_use_id")), (None, None))
-    if call is None or message is None or call.outcome != "unfinished":
-        label = "a second result for one call" if call else "a tool result whose call is not in the log"
-        return thread.transcript.notice("damaged", label, data=block, time=thread.time)
-    finish_call(call, block, record, thread.time, thread.log)
-    if (reminder := trailing_reminder(call.output)) and reminder not in thread.reminders:
+def _answer(thread: Thread, block: Record, record: Record) -> ToolCall | None:
+    time, log = thread.time, thread.locator.log
+    return thread.calls.answer(
+        as_text(block.get("tool_use_id")), lambda call: finish_call(call, block, record, time, log)
+    )
+
+
+def read_result(thread: Thread, block: Record) -> None:
+    call = _answer(thread, block, thread.record)
+    if call and (reminder := trailing_reminder(call.output)) and reminder not in thread.reminders:
         thread.reminders.add(reminder)  # some versions append the same one to every file that is read
-        thread.transcript.add(Message("", "system", thread.time, [Injection(reminder, "system-reminder", call.name)]))
-    return message
+        thread.add(Message("", "system", thread.time, [Injection(reminder, "system-reminder", call.name)]))

@@ -24,6 +24,7 @@ _ROOT = Link("", 0, 0, None)
 class Rewinds:
     def __init__(self) -> None:
         self.links: dict[str, Link] = {}
+        self.caveats: set[str] = set()  # uuids of the warnings that go before the output of a local command
         self._starts = [0]  # position of each turn's first message
         self._answered: set[str] = set()  # anchors that an input has followed
         self._continued: set[int] = set()  # turns that another follows
@@ -60,6 +61,8 @@ class Rewinds:
             self._jumps[position] = end - 1 if end else None
         if parent:
             self._answered.add(parent.anchor)
+        if (parent_id := as_text(record.get("parentUuid"))) in self.caveats:
+            self.links.pop(parent_id, None)  # 1.0 makes one caveat the parent of every later command
         self._prompt_index = index or self._prompt_index
         self._continued.add(follows)
         self._starts.append(position)

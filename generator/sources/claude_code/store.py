@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ...errors import StoreError
 from ...model import Session
-from ..logs import LogStore
-from ..store import Listing, file_inside, files_under
+from ..log_transcript import LogTranscript
+from ..logs import TranscribedStore
+from ..store import Listing, Skipped, file_inside
 from . import layout
 from .heads import read_head
 from .relatives import link_unmarked_forks, spawned_agents
@@ -17,13 +18,14 @@ from .titles import read_title
 _NO_SESSIONS = {"memory", "tool-results", "subagents"}
 
 
-class ClaudeStore(LogStore):
+class ClaudeStore(TranscribedStore):
     def logs(self) -> Iterable[Path]:
         if not self.path.is_dir():
             return [self.path, *self._agents_of_log()]
         depth = len(self.path.parts)
-        found = files_under(self.path, lambda name: name.endswith(".jsonl"))
-        return (log for log in found if layout.is_agent_log(log.name) or _NO_SESSIONS.isdisjoint(log.parts[depth:]))
+        return (
+            log for log in super().logs() if layout.is_agent_log(log.name) or _NO_SESSIONS.isdisjoint(log.parts[depth:])
+        )
 
     def _agents_of_log(self) -> list[Path]:
         if layout.is_agent_log(self.path.name):
@@ -44,7 +46,8 @@ class ClaudeStore(LogStore):
         projects: dict[Path, list[Listing]] = defaultdict(list)
         for listing in super().listings():
             if isinstance(listing, StoreError):
-                yield listing
+                if not (isinstance(listing, Skipped) and listing.path.name == "memory"):
+                    yield listing
             else:
                 projects[listing.locator.log.parent].append(listing)
         for folder, listings in projects.items():
@@ -80,10 +83,24 @@ class ClaudeStore(LogStore):
     def find_title(self, listing: Listing) -> str:
         return read_title(listing.head, listing.locator)
 
-    def load(self, listing: Listing) -> Session:
-        from .conversation import read_session
+    def transcript(self, listing: Listing) -> LogTranscript:
+        from .conversation import ClaudeTranscript  # a listing does not need it
 
-        return read_session(listing.head, listing.locator)
+        return ClaudeTranscript(listing.head, listing.locator)
+
+
+class DesktopStore(ClaudeStore):
+    """Claude Desktop's `local-agent-mode-sessions`. The rest of each session's folder is its working files."""
+
+    def folders(self) -> list[Path]:
+        found = sorted(self.path.glob("*/*/local_*/.claude/projects"))
+        return [folder for folder in found if folder.resolve().is_relative_to(self.path.resolve())]
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        yield from super().listings()
+        for audit in sorted(self.path.glob("*/*/local_*/audit.jsonl")):
+            if not (audit.parent / ".claude" / "projects").is_dir():
+                yield Skipped(audit, "its session has no log. Name this file to read it instead")
 
 
 def _sessions(listings: list[Listing]) -> list[Listing]:

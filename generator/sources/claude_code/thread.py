@@ -1,46 +1,47 @@
 """The state of a session while its log is being read."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 
-from ...model import Entry, Message, Notice, Part, Record, Role, ToolCall
-from ..transcript import Transcript
+from ...model import Entry, Message, Notice, Part, Role, Session, ToolCall
+from ..log_transcript import LogTranscript
+from ..values import drop_held
+from .heads import ClaudeLocator
+from .relatives import replies_of_parent
 from .rewinds import Rewinds
 
 
-@dataclass(slots=True)
-class Thread:
-    transcript: Transcript
-    log: Path
-    rewinds: Rewinds = field(default_factory=Rewinds)
-    calls: dict[str, tuple[ToolCall, Message]] = field(default_factory=dict)
-    replies: dict[str, Message] = field(default_factory=dict)  # of this turn, by the API's message id
-    command: Message | None = None  # the latest, while it may still get output or turn out to be a prompt
-    compaction: Notice | None = None  # waiting for its summary
-    preserved: dict[str, set[str]] = field(default_factory=dict)  # by each compaction's message id
-    reminders: set[str] = field(default_factory=set)
-    system_prompt: str = ""
-    # Of the record being read:
-    uuid: str = ""
-    time: int = 0
+class Thread(LogTranscript):
+    def __init__(self, head: Session, locator: ClaudeLocator) -> None:
+        super().__init__(head)
+        self.locator = locator
+        self.rewinds = Rewinds()
+        self.replies: dict[str, Message] = {}  # of this turn, by the API's message id
+        self.has_replied = False  # whether the session has a reply of its own yet
+        self.command: Message | None = None  # the latest, while it may still get output or turn out to be a prompt
+        self.compaction: Notice | None = None  # waiting for its summary
+        self.reminders: set[str] = set()
+        self.uuid = ""  # of the record being read
 
-    @property
-    def position(self) -> int:
-        return len(self.transcript.session.messages)
+    @cached_property
+    def parent_replies(self) -> frozenset[str]:
+        return replies_of_parent(self.locator) if self.session.kind == "subagent" else frozenset()
 
-    def add(self, role: Role, parts: list[Part], record: Record, entry: Entry = "") -> Message:
-        return self.transcript.add(Message(self.uuid, role, self.time, parts, entry, raw=[record]))
+    def arranged(self) -> list[Message]:
+        return self.rewinds.arrange(self.messages)
 
-    def add_aside(self, role: Role, parts: list[Part], record: Record) -> None:
-        self.rewinds.aside(self.uuid, record, self.position)
+    def say(self, role: Role, parts: list[Part], entry: Entry = "") -> Message:
+        message = self.add(Message(self.uuid, role, self.time, parts, entry))
+        drop_held(self.record, uuid=message.id)
+        return message
+
+    def add_aside(self, role: Role, parts: list[Part]) -> None:
+        self.rewinds.aside(self.uuid, self.record, len(self.messages))
         if parts:
-            self.add(role, parts, record).unseen = isinstance(parts[0], Notice)
-        else:
-            self.transcript.keep(record)
+            self.say(role, parts).unseen = isinstance(parts[0], Notice)
 
-    def add_input(self, parts: list[Part], record: Record, entry: Entry, mid_turn: bool = False) -> None:
-        self.rewinds.open_turn(record, self.position, may_rewind=not mid_turn and entry != "brief")
-        message = self.add("user", parts, record, entry)
+    def add_input(self, parts: list[Part], entry: Entry, mid_turn: bool = False) -> None:
+        self.rewinds.open_turn(self.record, len(self.messages), may_rewind=not mid_turn and entry != "brief")
+        message = self.say("user", parts, entry)
         self.command = message if entry == "command" else None
         if entry != "command":
             self.rewinds.work()
@@ -53,3 +54,10 @@ class Thread:
             self.command.entry = "typed"
             self.rewinds.work()
         self.command = None
+
+    def inherit_so_far(self) -> None:
+        """Everything that was read up to here is a copy of the parent's conversation."""
+        for message in reversed(self.messages):
+            if message.inherited:
+                break
+            message.inherited = True

@@ -5,7 +5,7 @@ from collections.abc import Container
 from ...model import Record, Session
 from .. import jsonl
 from ..values import as_text
-from .heads import Locator
+from .heads import ClaudeLocator
 from .layout import facts_beside
 from .relatives import chain_lines
 
@@ -13,7 +13,7 @@ TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "
 
 
 class Titles:
-    def __init__(self, head: Session, locator: Locator) -> None:
+    def __init__(self, head: Session, locator: ClaudeLocator) -> None:
         self.facts = facts_beside(locator.log)
         beside = as_text(self.facts.get("customTitle")) or as_text(self.facts.get("description"))
         self._named = {"custom-title": beside or head.title, "ai-title": ""}
@@ -36,7 +36,7 @@ class Titles:
         return self.named or next((text for leaf, text in reversed(self.summaries.items()) if leaf in uuids), "")
 
 
-def read_title(head: Session, locator: Locator) -> str:
+def read_title(head: Session, locator: ClaudeLocator) -> str:
     titles = Titles(head, locator)
     for record in jsonl.peek_records(locator.log, b'-title"'):
         titles.add(record)

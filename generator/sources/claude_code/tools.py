@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from ...model import Approval, Outcome, Record, ToolCall, ToolShape
+from ...model import Approval, Json, Outcome, Record, ToolCall, ToolShape
 from ..blocks import attachment
 from ..tool_calls import SHELL, edit_changes, todo_list
+from ..transcript import damage_parts
 from ..values import as_display, as_record, as_text, take_display, take_text
 from .layout import saved_output
 from .markup import tagged
@@ -37,13 +38,14 @@ _SHAPES = {
 }
 _OTHER = ToolShape()
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?[0-9]{1,10})\b")
+_NOT_COMPLETED = re.compile(r"^Command (?:timed out after |failed: |killed: )", re.MULTILINE)
 _SAVED_TO = re.compile(r"saved to: (.+)")
 _REFUSALS = ("The user doesn't want to", "Permission to use ", "Permission for this ")
 
 
 def start_call(block: Record, time: int) -> ToolCall:
-    name = as_display(block.get("name")) or "?"
-    call = ToolCall(name, as_text(block.get("id")), block.pop("input", None), shape=_SHAPES.get(name, _OTHER))
+    name = take_display(block, "name") or "?"
+    call = ToolCall(name, take_text(block, "id"), block.pop("input", None), shape=_SHAPES.get(name, _OTHER))
     call.started = time
     if name == "MultiEdit":
         call.changes = edit_changes(call, "old_string", "new_string")
@@ -57,10 +59,13 @@ def shell_command(text: str, time: int) -> ToolCall:
 
 
 def finish_shell_command(call: ToolCall, text: str, time: int) -> None:
-    call.output = "\n".join(filter(None, (tagged(text, "bash-stdout"), tagged(text, "bash-stderr"))))
+    errors = tagged(text, "bash-stderr")
+    call.output = "\n".join(filter(None, (tagged(text, "bash-stdout"), errors)))
     call.outcome, call.ended = "ok", time
-    if code := _EXIT_CODE.match(tagged(text, "bash-stderr")):
+    if code := _EXIT_CODE.match(errors):
         call.outcome, call.exit_code = "failed", int(code[1])
+    elif _NOT_COMPLETED.search(errors):
+        call.outcome = "failed"
 
 
 def finish_call(call: ToolCall, block: Record, record: Record, time: int, log: Path) -> None:
@@ -88,7 +93,9 @@ def finish_in_background(call: ToolCall, notification: str) -> None:
 
 
 def _take_output(call: ToolCall, block: Record) -> str:
-    content = block.get("content")
+    content: Json = block.get("content")
+    if isinstance(as_record(content).get("text"), str):
+        return take_text(content, "text")
     if not isinstance(content, list):
         return take_display(block, "content")
     texts = []
@@ -105,7 +112,7 @@ def _take_output(call: ToolCall, block: Record) -> str:
 def _outcome(output: str, block: Record, record: Record, result: Record) -> Outcome:
     if result.get("interrupted") is True:
         return "interrupted"
-    if not block.get("is_error"):
+    if not (block.get("is_error") or as_text(as_record(block.get("content")).get("type")).endswith("_error")):
         return "ok"
     if record.get("toolCallEnded") == "stopped_during_run" or output.startswith("[Request interrupted"):
         return "interrupted"
@@ -115,8 +122,9 @@ def _outcome(output: str, block: Record, record: Record, result: Record) -> Outc
 def _restore_output(call: ToolCall, block: Record, result: Record, log: Path) -> None:
     named = _SAVED_TO.search(call.output)
     whole = saved_output(log, as_text(result.get("persistedOutputPath")) or (named[1].strip() if named else ""))
-    if whole is None:
+    if not isinstance(whole, str):
         call.truncated = True
+        call.steps += damage_parts(whole) if whole else []
     else:
         block["output"], call.output = call.output, whole
         call.meta = {"sent_to_model": block["output"]}

@@ -1,10 +1,11 @@
-"""Matching calls with their outputs, and with the items that tell what really ran."""
+"""Joining calls with the items that tell what really ran."""
 
 import json
 from collections import defaultdict
 from itertools import islice
 
 from ...model import File, Outcome, Record, ToolCall
+from ..pairing import CallPairs
 from ..values import as_display, as_int, as_text, unpacked
 from .tools import is_script, item_outcome, new_call, take_output
 
@@ -15,9 +16,9 @@ _SCRIPTS_TRIED = 64
 _STILL_RUNNING = ("Script running", "aborted")
 
 
-class Calls:
-    def __init__(self) -> None:
-        self._by_id: dict[str, ToolCall] = {}
+class Runs:
+    def __init__(self, pairs: CallPairs) -> None:
+        self._pairs = pairs
         self._scripts: dict[str, list[ToolCall]] = defaultdict(list)  # by turn
         self._failures: dict[str, Outcome] = {}  # by call id, where an item told before the output came
 
@@ -29,7 +30,7 @@ class Calls:
         else:
             key = next((key for key in ("arguments", "input", "action", "revised_prompt") if key in item), "")
             arguments = item.pop(key, None)
-        call = self._by_id[call_id] = new_call(name or kind.removesuffix("_call"), call_id, arguments)
+        call = new_call(name or kind.removesuffix("_call"), call_id, arguments)
         call.started = time
         if kind in SERVER_CALLS:
             call.outcome = "failed" if item.get("status") == "failed" else "unrecorded"
@@ -37,28 +38,29 @@ class Calls:
                 call.files, call.outcome = [File("image/png", data=image)], "ok"
         if is_script(call):
             self._scripts[turn].append(call)
-        return call
+        return self._pairs.open(call)
 
-    def answer(self, item: Record, time: int) -> bool:
-        """False if no call waits for this output."""
-        call = self._by_id.get(as_text(item.get("call_id")))
-        if call is None:
-            return False
+    def answer(self, item: Record, time: int) -> None:
+        call_id = as_text(item.get("call_id"))
         output = item["output"] if "output" in item else as_display(item.get("tools"))
-        if call.outcome != "unfinished":  # a script can report more than once
+
+        def finish(call: ToolCall) -> None:
+            take_output(call, output)
+            call.ended = time
+            if failure := self._failures.pop(call_id, None):
+                self._fail(call, failure)
+
+        call = self._pairs.by_id.get(call_id)
+        if call and call.outcome != "unfinished":  # a script can report more than once
             later = ToolCall("output", shape=call.shape)
             take_output(later, output)
             self._add_step(call, later)
-            return True
-        take_output(call, output)
-        call.ended = time
-        if failure := self._failures.pop(call.call_id, None):
-            self._fail(call, failure)
-        return True
+        else:
+            self._pairs.answer(call_id, finish)
 
     def confirm(self, call_id: str, item: Record) -> bool:
         """Add an item's facts to the call of the same id, if there is one."""
-        call = self._by_id.get(call_id) if call_id else None
+        call = self._pairs.by_id.get(call_id) if call_id else None
         if call is None:
             return False
         if (code := as_int(item.get("exit_code"))) is not None:

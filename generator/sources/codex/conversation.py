@@ -1,86 +1,77 @@
 """What each type of record adds to the conversation."""
 
-from collections.abc import Callable
+import re
 from typing import ClassVar
 
-from ...model import Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
+from ...model import Injection, Json, Message, Notice, Part, Reasoning, Record, Session, Text
 from ..blocks import content_parts, text_of
-from ..branches import TreeTranscript
+from ..log_transcript import Handlers, LogTranscript
 from ..tool_calls import user_command
-from ..values import Damage, as_count, as_display, as_list, as_record, as_text, as_time
-from . import calls
+from ..values import as_count, as_display, as_list, as_record, as_text, as_time
+from . import calls, record_types
 from .inputs import annotations, as_prompt
-from .rollouts import header_of
+from .rollouts import header_of, payload_of
 from .speech import Inputs, Replies
 from .tools import item_call
 from .usage import Meter
 
 _ENVELOPES = ("response_item", "event_msg")
-_BOOKKEEPING = {
-    *("world_state", "inter_agent_communication_metadata", "state"),
-    *("response_item/additional_tools", "response_item/ghost_snapshot"),
-    *(f"event_msg/{name}" for name in ("thread_settings_applied", "thread_name_updated", "context_compacted")),
-    *(f"event_msg/{name}" for name in ("item_started", "turn_diff", "plan_update", "view_image_tool_call")),
-    *(f"event_msg/{name}_begin" for name in ("exec_command", "patch_apply", "mcp_tool_call", "web_search")),
-    "item/ContextCompaction",
-}
-_RUN_ITEMS = ("CommandExecution", "FileChange", "ImageView", "McpToolCall", "DynamicToolCall", "WebSearch")
-_END_EVENTS = ("exec_command", "patch_apply", "mcp_tool_call", "web_search", "image_generation", "collab_agent_spawn")
-_REMARKS: dict[str, NoticeKind] = {
-    "error": "error",
-    "stream_error": "retry",
-    "warning": "info",
-    "entered_review_mode": "setting",
-    "exited_review_mode": "setting",
-    "undo_completed": "info",
-}
+_UNCHANGING = ("thread_id", "turn_id", "root_turn_id", "session_id", "rate_limits")
+_PLAN = re.compile(r"^<proposed_plan>\n", re.MULTILINE)
 
 
-class Conversation:
+class CodexTranscript(LogTranscript):
+    BOOKKEEPING = record_types.BOOKKEEPING
+
     def __init__(self, head: Session) -> None:
-        self.tree = TreeTranscript(head)
-        self.messages = self.tree.session.messages
-        self.inputs, self.replies = Inputs(self.tree), Replies(self.tree)
-        self.calls, self.meter = calls.Calls(), Meter()
-        self.record: Record = {}
-        self.time = 0
-        self.turn = ""
-        self.turn_failed = False
+        super().__init__(head)
+        self.inputs, self.replies = Inputs(self), Replies(self)
+        self.runs, self.meter = calls.Runs(self.calls), Meter()
+        self.turn = self.goal = ""
+        self.turn_failed = self.in_turn = False
 
-    def read(self, record: Record) -> None:
-        self.record, self.time = record, as_time(record.get("timestamp"))
-        name, payload = _unwrapped(record)
-        self.tree.count(name)
-        if payload is None:
-            self.tree.damaged(Damage(f"a {name} record has no payload"), record)
-        elif name in self._HANDLERS or name in _BOOKKEEPING:
-            if name in self._HANDLERS:
-                self._HANDLERS[name](self, payload)
-            self.tree.keep(record)
-        else:
-            self.tree.unknown(name, record, self.time)
+    def unwrap(self, record: Record) -> tuple[str, Record | None]:
+        """The oldest logs have no envelope."""
+        kind, payload = as_text(record.get("type")), record.get("payload")
+        if "payload" not in record and kind not in _ENVELOPES:
+            if header_of(record) is record:
+                return "session_meta", record
+            if "timestamp" in record:
+                return kind or "(no type)", None if kind in self.HANDLERS else record
+            return f"response_item/{kind}" if kind else as_text(record.get("record_type")) or "(no type)", record
+        if not isinstance(payload, dict):
+            return kind, None
+        if kind == "event_msg" and payload.get("type") == "item_completed":
+            item = as_record(payload.get("item"))
+            return f"item/{as_text(item.get('type'))}", item
+        return f"{kind}/{as_text(payload.get('type'))}" if kind in _ENVELOPES else kind or "(no type)", payload
+
+    def keep(self, record: Json) -> None:
+        self.drop_unchanged(payload_of(record), _UNCHANGING)
+        super().keep(record)
 
     def resume_at(self, tip: int | None) -> None:
-        self.tree.tip, self.inputs.last = tip, None
+        self.tip, self.inputs.last = tip, None
         self.inputs.rounds.clear()
         if tip is None:
             self.inputs.system_prompt = ""
 
     def end_file(self) -> None:
         """The second form of the last thing said may be about to be written."""
-        if (last := self.inputs.last) and not last.message.entry and _unwrapped(self.record)[0].endswith("/message"):
+        if (last := self.inputs.last) and not last.message.entry and self.unwrap(self.record)[0].endswith("/message"):
             last.message.running = True
         if reply := self.replies.end_turn(self.time):
             reply.running = True
 
     def finish(self) -> Session:
-        return self.tree.finish()
+        del self.inputs, self.replies  # they refer back to this, which would keep the session in memory
+        return super().finish()
 
     def _header(self, header: Record) -> None:
         instructions = header.get("base_instructions")
         self.inputs.instruct(as_text(instructions) or as_text(as_record(instructions).get("text")), self.time)
         self.replies.provider = as_text(header.get("model_provider"))
-        if header.get("id") == self.tree.session.id:
+        if header.get("id") == self.session.id:
             git = as_record(header.get("git"))
             facts = {
                 "version": header.get("cli_version"),
@@ -89,36 +80,56 @@ class Conversation:
                 "git commit": git.get("commit_hash"),
                 "agent": header.get("agent_nickname") or as_record(header.get("source")).get("subagent"),
             }
-            self.tree.session.details |= {name: as_text(value) for name, value in facts.items() if as_text(value)}
+            self.session.details |= {name: as_text(value) for name, value in facts.items() if as_text(value)}
 
     def _context(self, context: Record) -> None:
         model = as_text(context.get("model")) or self.replies.model
         if self.replies.model not in ("", model):
-            self.tree.notice("model", model, time=self.time)
+            self.notice("model", model, time=self.time)
         self.replies.model = model
 
     def _turn_started(self, event: Record) -> None:
         self.replies.end_turn(self.time)
         self.turn, self.turn_failed, self.inputs.last = as_text(event.get("turn_id")), False, None
-        self.inputs.turn_start = [self.tree.tip]
+        self.inputs.turn_start, self.in_turn = [self.tip], True
 
     def _turn_ended(self, event: Record) -> None:
         reply = self.replies.latest
         self.replies.end_turn(self.time)
-        self.inputs.turn_start = []
+        self.inputs.turn_start, self.in_turn = [], False
         if error := event.get("error"):
             self._remark({"type": "error", "message": as_record(error).get("message") or error})
         if event["type"] == "turn_aborted":
             # On the reply that it stopped: the note to the model, which is logged first, goes with the next prompt.
-            stopped = reply or self.tree.add(Message("", "system", self.time, unseen=True))
+            stopped = reply or self.add(Message("", "system", self.time, unseen=True))
             stopped.parts.append(Notice("abort", as_text(event.get("reason"))))
 
     def _remark(self, event: Record) -> None:
-        kind = _REMARKS[event["type"]]
+        kind = record_types.REMARKS[event["type"]]
         if kind != "error" or not self.turn_failed:
-            label = "" if "message" in event else event["type"].replace("_", " ")
-            self.tree.notice(kind, label, as_display(event.get("message")), time=self.time)
+            text = as_display(event.get("message") or event.get("summary") or event.get("to_model"))
+            self.notice(kind, "" if text else event["type"], text, time=self.time)
         self.turn_failed |= kind == "error"
+
+    def _review_started(self, event: Record) -> None:
+        self.notice("setting", as_text(event.get("user_facing_hint")), time=self.time, fact="review started")
+
+    def _review_ended(self, event: Record) -> None:
+        self.notice("setting", data=event.get("review_output"), time=self.time, fact="review ended")
+
+    def _goal(self, event: Record) -> None:
+        """A new goal starts work as a prompt does, unless the model sets it during a turn."""
+        goal = as_record(event.get("goal"))
+        objective, status = as_text(goal.get("objective")), as_text(goal.get("status"))
+        if objective not in ("", self.goal) and not self.in_turn:
+            self.inputs.set_goal(objective, self.time)
+        elif objective != self.goal or status != "active":
+            self.notice("setting", status, "" if objective == self.goal else objective, time=self.time, fact="goal")
+        self.goal = objective
+
+    def _spoken(self, item: Record) -> None:
+        if text := as_text(item.get("text")):
+            self.notice("info", as_text(item.get("role")), text, time=self.time, fact="spoken")
 
     def _rolled_back(self, event: Record) -> None:
         self.replies.end_turn(self.time)
@@ -128,7 +139,8 @@ class Conversation:
         if item.get("role") == "assistant":
             is_summary = as_record(self.record.get("metadata")).get("compaction_output") is True
             self.replies.is_open &= not is_summary
-            self._say(content_parts(item.get("content"))).running = is_summary
+            parts = [piece for part in content_parts(item.get("content")) for piece in _with_plan_apart(part)]
+            self._say(parts).running = is_summary
         else:
             self.inputs.hear(item, self.time, has_events="payload" in self.record)
 
@@ -149,38 +161,45 @@ class Conversation:
         self._say([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
 
     def _reply_shown(self, event: Record) -> None:
-        self.replies.echo(Text, [text_of(content_parts(event.get("message", event.get("content"))))])
+        self.replies.echo(
+            Text, [text_of(content_parts(event.get("message") or event.get("content") or event.get("text")))]
+        )
 
     def _reasoning_shown(self, event: Record) -> None:
         texts = [event.get("text"), *as_list(event.get("summary_text")), *as_list(event.get("raw_content"))]
         self.replies.echo(Reasoning, list(map(as_text, texts)))
 
     def _call(self, item: Record) -> None:
-        self._say([self.calls.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
+        self._say([self.runs.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
 
     def _output(self, item: Record) -> None:
         self.replies.is_open = False
-        if not self.calls.answer(item, self.time):
-            output = item.get("output")
-            text = text_of(content_parts(output)) if isinstance(output, list) else as_display(output)
-            self.tree.damaged(Damage("a tool's output has no call", text))
+        if "call_id" not in item and (origin := as_text(item.get("name"))):  # context, in the form of an output
+            parts = content_parts(item.get("output"))
+            self.add(
+                Message(
+                    "", "system", self.time, [Injection(p.text, origin) if isinstance(p, Text) else p for p in parts]
+                )
+            )
+        else:
+            self.runs.answer(item, self.time)
 
     def _ran(self, item: Record) -> None:
-        if self.calls.confirm(as_text(item.get("id")), item):
+        if self.runs.confirm(as_text(item.get("id")), item):
             return
         event, step = self.record["payload"], item_call(item["type"], item)
         step.started, step.ended = as_time(event.get("started_at_ms")), as_time(event.get("completed_at_ms"))
         if item.get("source") == "user_shell":
             self.inputs.command(user_command("shell", step.subject, step.output, step.exit_code), self.time)
             return
-        adopted = self.calls.adopt(step, as_text(event.get("turn_id")) or self.turn)
+        adopted = self.runs.adopt(step, as_text(event.get("turn_id")) or self.turn)
         if not adopted and item["type"] != "WebSearch":  # a search has a response item of its own
             changes = {change.path: change.patch or change.new or change.old for change in step.changes}
             facts = {"input": step.input or changes, "outcome": step.outcome}
-            self.tree.notice("info", f"{step.name} ran outside any logged call", step.output, facts, self.time)
+            self.notice("info", step.name, step.output, facts, self.time, fact="ran outside any logged call")
 
     def _call_ended(self, event: Record) -> None:
-        self.calls.confirm(as_text(event.get("call_id")) or as_text(event.get("id")), event)
+        self.runs.confirm(as_text(event.get("call_id") or event.get("event_id") or event.get("id")), event)
 
     def _usage(self, record: Record) -> None:
         self.replies.spend(self.meter.from_record(record), self.time, exact=True)
@@ -190,21 +209,22 @@ class Conversation:
 
     def _compacted(self, record: Record) -> None:
         summary, reply = as_display(record.get("message")), self.replies.latest
-        notice = Notice("compaction", "" if summary else "the summary is not readable", summary)
+        notice = Notice("compaction", text=summary, fact="" if summary else "the summary is not readable")
         # The response that wrote the summary is logged just before, with its usage.
         if reply and self.replies.is_open and reply is self.messages[-1] and _wrote(reply, summary):
             reply.role, reply.running = "system", False
             reply.parts = [*(part for part in reply.parts if not isinstance(part, Text)), notice]
         else:
-            self.tree.add(Message("", "system", self.time, [notice]))
+            self.add(Message("", "system", self.time, [notice]))
         self.replies.end_turn(self.time)
         if isinstance(history := record.get("replacement_history"), list):
             inputs = (item for item in map(as_record, history) if item.get("role") in ("user", "developer"))
             parts = [part for item in inputs for part in content_parts(item.get("content"))]
             kept = {part.text for part in parts + as_prompt(parts, []) if isinstance(part, Text)}
-            self.tree.compact(lambda position: _is_among(self.messages[position], kept))
+            messages = self.messages
+            self.compact(lambda position: _is_among(messages[position], kept))
 
-    _HANDLERS: ClassVar[dict[str, Callable[["Conversation", Record], None]]] = {
+    HANDLERS: ClassVar[Handlers] = {
         "session_meta": _header,
         "turn_context": _context,
         "token_usage_record": _usage,
@@ -228,32 +248,34 @@ class Conversation:
         "event_msg/agent_message": _reply_shown,
         "event_msg/agent_reasoning": _reasoning_shown,
         "event_msg/agent_reasoning_raw_content": _reasoning_shown,
-        **dict.fromkeys([f"event_msg/{name}_end" for name in _END_EVENTS], _call_ended),
-        **dict.fromkeys([f"event_msg/{name}" for name in _REMARKS], _remark),
+        **dict.fromkeys([f"event_msg/{name}_end" for name in record_types.END_EVENTS], _call_ended),
+        **dict.fromkeys([f"event_msg/{name}" for name in record_types.REMARKS], _remark),
+        "event_msg/entered_review_mode": _review_started,
+        "event_msg/exited_review_mode": _review_ended,
+        "event_msg/thread_goal_updated": _goal,
+        "event_msg/sub_agent_activity": _call_ended,
+        "inter_agent_communication": _mail,
+        "realtime_item": _spoken,
+        "item/EnteredReviewMode": _review_started,
+        "item/ExitedReviewMode": _review_ended,
+        "item/Plan": _reply_shown,
+        "item/ImageGeneration": _call_ended,
         "item/UserMessage": _prompt,
         "item/AgentMessage": _reply_shown,
         "item/Reasoning": _reasoning_shown,
         "item/SubAgentActivity": _call_ended,
         "item/CollabAgentToolCall": _call_ended,
-        **dict.fromkeys([f"item/{name}" for name in _RUN_ITEMS], _ran),
+        **dict.fromkeys([f"item/{name}" for name in record_types.RUN_ITEMS], _ran),
     }
 
 
-def _unwrapped(record: Record) -> tuple[str, Record | None]:
-    """A record's type and its content. The oldest logs have no envelope."""
-    kind, payload = as_text(record.get("type")), record.get("payload")
-    if "payload" not in record and kind not in _ENVELOPES:
-        if header_of(record) is record:
-            return "session_meta", record
-        if "timestamp" in record:
-            return kind or "(no type)", None if kind in Conversation._HANDLERS else record
-        return f"response_item/{kind}" if kind else as_text(record.get("record_type")) or "(no type)", record
-    if not isinstance(payload, dict):
-        return kind, None
-    if kind == "event_msg" and payload.get("type") == "item_completed":
-        item = as_record(payload.get("item"))
-        return f"item/{as_text(item.get('type'))}", item
-    return f"{kind}/{as_text(payload.get('type'))}" if kind in _ENVELOPES else kind or "(no type)", payload
+def _with_plan_apart(part: Part) -> list[Part]:
+    """In plan mode, a reply marks its plan with tags."""
+    if not isinstance(part, Text) or not (start := _PLAN.search(part.text)):
+        return [part]
+    plan, _, after = part.text[start.end() :].partition("</proposed_plan>")
+    before = content_parts(part.text[: start.start()].strip())
+    return [*before, Notice("info", fact="proposed plan"), *content_parts(plan.strip()), *content_parts(after.strip())]
 
 
 def _wrote(reply: Message, summary: str) -> bool:

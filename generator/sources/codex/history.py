@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ...model import Record, Session
 from .. import jsonl, limits
 from ..store import file_stamp
 from ..values import Damage, as_display, as_int, as_text, as_time
-from .conversation import Conversation
+from .conversation import CodexTranscript
 from .rollouts import Rollout, header_of, payload_of
 
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
@@ -21,7 +21,7 @@ _COPYING_MS = 1000
 
 
 @dataclass(slots=True)
-class Thread:
+class RolloutSet:
     rollouts: list[Rollout]  # the thread's own, and those of its ancestors that it points at
     parent_logs: list[Path]  # they tell where a copy of the parent ends
     name_stamp: str
@@ -32,32 +32,30 @@ def renamed_to(event: Record, head: Session) -> str | None:
     return as_text(event.get("thread_name")) if is_own else None
 
 
-def read_thread(head: Session, thread: Thread) -> Session:
+def thread_records(thread: RolloutSet, transcript: CodexTranscript) -> Iterator[Record | Damage]:
+    """The records of all the files. As they are taken, the transcript is told where each joins on."""
     limits.check_session(file_stamp(rollout.path for rollout in thread.rollouts)[1])
-    history = _History(head, thread)
+    history = _History(thread, transcript)
     for rollout in thread.rollouts:
-        history.read(rollout)
-    return history.conversation.finish()
+        yield from history.read(rollout)
 
 
 class _History:
-    def __init__(self, head: Session, thread: Thread) -> None:
-        self.head, self.thread = head, thread
-        self.conversation = Conversation(head)
-        self.tree = self.conversation.tree
+    def __init__(self, thread: RolloutSet, transcript: CodexTranscript) -> None:
+        self.head, self.thread, self.tree = replace(transcript.session), thread, transcript
         self.cuts: dict[str, set[int]] = defaultdict(set)  # by rollout, the ordinals at which others join on
         for rollout in thread.rollouts:
             self.cuts[rollout.base].add(rollout.base_end)
         self.joints: dict[tuple[str, int], int | None] = {}  # the last message before each of those
 
-    def read(self, rollout: Rollout) -> None:
+    def read(self, rollout: Rollout) -> Iterator[Record | Damage]:
         joint = rollout.base, rollout.base_end
-        self.conversation.resume_at(self.joints.get(joint))
+        self.tree.resume_at(self.joints.get(joint))
         self.tree.inherited = rollout.head.id != self.head.id
         if rollout.base and joint not in self.joints:
-            self.tree.damaged(Damage(f"the history before this point is in rollout {rollout.base}, which is missing"))
-        self.tree.feed(self._records(rollout), self.conversation.read)
-        self.conversation.end_file()
+            yield Damage("the file with the history before this point is missing", label=rollout.base)
+        yield from self._records(rollout)
+        self.tree.end_file()
         for cut in self.cuts[rollout.id]:
             self.joints.setdefault((rollout.id, cut), self.tree.tip)
 

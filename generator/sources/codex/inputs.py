@@ -97,7 +97,7 @@ def mail_parts(item: Record, is_brief: bool) -> list[Part]:
         if not isinstance(part, Text):
             parts.append(part)
         elif part.text.startswith(_CIPHERTEXT):
-            parts.append(Notice("info", "the message is encrypted"))
+            parts.append(Notice("info", fact="the message is encrypted"))
         elif not is_brief:
             parts.append(Injection(part.text, "agent-message", author))
         elif part.text.startswith("Message Type:") and _PAYLOAD in part.text:

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ...errors import StoreError
 from ...model import Record, Session
 from .. import jsonl
+from ..blocks import content_parts, text_of
 from ..store import files_under
 from ..values import Damage, as_int, as_record, as_text, as_time
 
 SESSION_FOLDERS = ("sessions", "archived_sessions")
 _SUFFIXES = (".jsonl", ".jsonl.zst")
+_OPENING_RECORDS = 10
+_DIRECTORY = re.compile(r"(?:<cwd>|Current working directory: )([^<\r\n]*)")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -54,6 +58,15 @@ def _starts_damaged(path: Path) -> bool:
         return isinstance(next(jsonl.parsed(jsonl.lines(file)), None), Damage)
 
 
+def _directory_told(path: Path) -> str:
+    """The oldest logs name the folder only in the environment that they describe to the model."""
+    for record in islice(jsonl.peek_records(path), _OPENING_RECORDS):
+        text = text_of(content_parts((payload_of(record) or record).get("content")))
+        if text.startswith("<environment_context>") and (found := _DIRECTORY.search(text)):
+            return found[1]
+    return ""
+
+
 def read_rollout(path: Path) -> Rollout | None:
     """None if the file is empty or is some other log."""
     first, named = next(jsonl.peek_records(path), {}), ids_in_name(path)
@@ -67,7 +80,7 @@ def read_rollout(path: Path) -> Rollout | None:
     if not thread:
         raise StoreError("neither the log's first line nor its name says which thread it holds")
     started = as_time(header.get("timestamp")) or as_time(first.get("timestamp"))
-    head = Session(thread, "codex", started, directory=as_text(header.get("cwd")))
+    head = Session(thread, "codex", started, directory=as_text(header.get("cwd")) or _directory_told(path))
     source, forked_from = as_record(header.get("source")), as_text(header.get("forked_from_id"))
     if "subagent" in source:
         spawner = as_record(as_record(source["subagent"]).get("thread_spawn")).get("parent_thread_id")

@@ -79,6 +79,10 @@ class Inputs:
             self._open_round(self.tree.tip)
         self.tree.add(message)
 
+    def set_goal(self, objective: str, time: int) -> None:
+        self._open_round(self.tree.tip)
+        self.tree.add(Message("", "user", time, [Text(objective)], "brief"))
+
     def undo(self, count: int) -> None:
         if count and self.rounds:
             self.tree.tip = self.rounds[-count:][0]
@@ -122,12 +126,14 @@ class Replies:
         reply.ended = max(reply.ended, time)
         for part in parts:
             if isinstance(part, Text | Reasoning):
-                self._said.add(part.text)
+                self._said.add(part.text.strip())
                 self._echoes.pop(type(part), None)
         return reply
 
     def echo(self, kind: type[Text | Reasoning], texts: list[str]) -> None:
-        self._echoes.setdefault(kind, []).extend(kind(text) for text in texts if text and text not in self._said)
+        self._echoes.setdefault(kind, []).extend(
+            kind(text) for text in texts if text.strip() and text.strip() not in self._said
+        )
 
     def spend(self, usage: Usage | None, time: int, exact: bool) -> None:
         """The count may come before a response's items, among them, or after its tools have run."""

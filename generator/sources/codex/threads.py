@@ -5,23 +5,30 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 from ...errors import StoreError
-from ...model import Session
+from ...model import Record
 from .. import jsonl
-from ..logs import LogStore
+from ..log_transcript import LogTranscript
+from ..logs import TranscribedStore
 from ..store import Listing, file_inside
-from ..values import as_record, as_text, as_time
-from .history import Thread, read_thread, renamed_to
+from ..values import Damage, as_record, as_text, as_time
+from .conversation import CodexTranscript
+from .history import RolloutSet, renamed_to, thread_records
 from .rollouts import SESSION_FOLDERS, Rollout, ids_in_name, is_rollout_name, logs_under, payload_of, read_rollout
 
 _INDEX = "session_index.jsonl"
 
 
 @dataclass
-class CodexStore(LogStore):
+class CodexStore(TranscribedStore):
     root: Path = field(default_factory=Path)  # where the other files that a thread needs are looked for
     is_home: bool = False
+
+    def folders(self) -> list[Path]:
+        is_whole_home = self.is_home and self.path.absolute() == self.root.absolute()
+        return [self.path / name for name in SESSION_FOLDERS] if is_whole_home else [self.path]
 
     def logs(self) -> Iterable[Path]:
         if self.path.is_file():
@@ -53,7 +60,7 @@ class CodexStore(LogStore):
                 title, stamp = names.get(thread_id, ("", ""))
                 head = replace(own[0].head, title=title)
                 parent = finder.paths.get(head.parent or "", [])
-                yield Listing(self, head, Thread(finder.with_bases(own), parent, stamp))
+                yield Listing(self, head, RolloutSet(finder.with_bases(own), parent, stamp))
 
     def _names(self) -> dict[str, tuple[str, str]]:
         """Each thread's latest name, and a stamp that changes with it."""
@@ -84,8 +91,11 @@ class CodexStore(LogStore):
         names = (renamed_to(payload_of(event), listing.head) for event in events)
         return ["", *(name for name in names if name is not None)][-1]
 
-    def load(self, listing: Listing) -> Session:
-        return read_thread(listing.head, listing.locator)
+    def transcript(self, listing: Listing) -> CodexTranscript:
+        return CodexTranscript(listing.head)
+
+    def records(self, listing: Listing, transcript: LogTranscript) -> Iterable[Record | Damage]:
+        return thread_records(listing.locator, cast(CodexTranscript, transcript))
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from ...model import Change, Json, Outcome, Record, Text, ToolCall, ToolShape
+from ...model import Change, File, Json, Outcome, Record, Text, ToolCall, ToolShape
 from ..blocks import content_parts
 from ..tool_calls import SHELL, set_result, todo_list
 from ..values import as_display, as_int, as_list, as_record, as_text, parse_json, unpacked
@@ -25,6 +25,7 @@ _SHAPES = {
     "update_plan": ToolShape("todo"),
     "spawn_agent": ToolShape("subagent", "task_name", body="message"),
 }
+_EXTENSION_INPUTS = ("durationMs", "revisedPrompt")
 _ITEM_OUTCOMES: dict[str, Outcome] = {"failed": "failed", "declined": "refused"}
 # Matched against the lines above "Output:", so that nothing which a command printed can pass for a verdict.
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})\r?$", re.MULTILINE)
@@ -41,6 +42,13 @@ _VERDICTS: dict[Outcome, re.Pattern[str]] = {
 }
 _TRUNCATED = re.compile(r"(?:tokens|chars) truncated…")
 _PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*?)\r?$|^\*\*\* End Patch", re.MULTILINE)
+_PATCH_COMMAND = re.compile(
+    r"(?:\A\s*|^|(?<=[;&] ))(?:cd [^\n;&]{1,500}&& )?apply_?patch +(?:<<-? *\S+\s*|['\"])(?=\*\*\* Begin Patch)",
+    re.MULTILINE,
+)
+_PATCH_END, _PATCH_END_LENGTH = re.compile(r"\*\*\* End Patch\s*(?:\w+|['\"])?\s*\Z"), 200
+# Older releases answer a patch that does not apply with bare text, and no exit code.
+_PATCH_ERROR = re.compile(r"(?:error|invalid patch|invalid context|failed to)\b", re.IGNORECASE)
 _SCRIPT_PATCH_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ((?:[^\\\n]|\\\\)++)")
 _SCRIPT_TOOL = re.compile(r"""\btools\.(\w+)\((?:\s*\{\s*"?cmd"?\s*:\s*("(?:[^"\\\n]|\\.)*+"))?""")
 
@@ -49,8 +57,13 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
     call = ToolCall(name, call_id, arguments, shape=_SHAPES.get(name, ToolShape()))
     named = as_record(arguments)
     words = list(map(as_display, as_list(named.get("command"))))
-    if words[:1] == ["apply_patch"]:
+    script = command_line(words) if words else call.subject if call.shape.kind == "shell" else ""
+    if words[:1] in (["apply_patch"], ["applypatch"]):
         call.shape, call.changes = ToolShape("edit"), patch_changes(words[-1])
+    elif (start := _PATCH_COMMAND.search(script)) and (changes := patch_changes(script[start.end() :])):
+        call.changes, call.title = changes, script if words else ""
+        if not start.start() and _PATCH_END.search(script[-_PATCH_END_LENGTH:]):  # it does nothing else
+            call.shape, call.title = ToolShape("edit"), ""
     elif name == "apply_patch":
         call.changes = patch_changes(as_text(arguments) or call.argument("input"))
     elif name == "update_plan":
@@ -61,7 +74,7 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
         call.title = " · ".join(actions + _SCRIPT_PATCH_FILE.findall(arguments))
         call.shape = ToolShape("shell" if any(tool == "exec_command" for tool, _ in used) else "other")
     elif words:
-        call.title = command_line(words)
+        call.title = script
     return call
 
 
@@ -99,7 +112,12 @@ def take_output(call: ToolCall, output: Json) -> None:
         code = int(exited[1]) if header and (exited := _EXIT.search(header[0])) else None
     call.exit_code = call.exit_code if code is None else code
     verdict = next((outcome for outcome, pattern in _VERDICTS.items() if pattern.match(start)), None)
-    call.outcome = verdict or ("failed" if call.exit_code or wrapper.get("success") is False else "ok")
+    is_patch_error = (
+        call.exit_code is None and (call.changes or call.shape.kind == "edit") and _PATCH_ERROR.match(start)
+    )
+    call.outcome = verdict or (
+        "failed" if call.exit_code or is_patch_error or wrapper.get("success") is False else "ok"
+    )
     if call.name == "spawn_agent":
         call.child = call.child or as_text(as_record(unpacked(start)).get("agent_id"))
 
@@ -122,8 +140,14 @@ def item_call(kind: str, item: Record) -> ToolCall:
         call.output = as_text(item.get("stdout")) + as_text(item.get("stderr"))
     elif kind == "ImageView":
         call = new_call("view_image", "", {"path": as_text(item.get("path"))})
-    elif kind == "WebSearch":
+    elif kind == "WebSearch" or item.get("kind") == "web.search":
         call = new_call("web_search", "", {"query": as_text(item.get("query"))})
+        call.output = as_display(item.get("results"))
+    elif kind == "Extension":
+        call = ToolCall(
+            as_text(item.get("kind")) or kind, input={key: item[key] for key in _EXTENSION_INPUTS if key in item}
+        )
+        call.files = [File("image/png", data=image)] if (image := as_text(item.get("result"))) else []
     else:
         name = ".".join(filter(None, (as_text(item.get(key)) for key in ("server", "tool"))))
         call = ToolCall(name or kind, "", item.pop("arguments", None))

@@ -1,4 +1,4 @@
-"""The pi coding agent: one JSON Lines file for each session, holding a tree of entries."""
+"""The pi coding agent, and oh-my-pi and OpenClaw, which are built on it. A session is a tree of entries."""
 
 from ..store import Reader, Source
 from .folders import places, recognise
@@ -10,4 +10,7 @@ _PI = Source(
     "and older releases do not log the system prompt.",
 )
 
-READER = Reader((_PI,), places, recognise)
+_OH_MY_PI = Source("oh-my-pi", "oh-my-pi", cannot_record="oh-my-pi logs the system prompt only for subagents.")
+_OPENCLAW = Source("openclaw", "OpenClaw", cannot_record="OpenClaw's transcripts do not hold the system prompt.")
+
+READER = Reader((_PI, _OH_MY_PI, _OPENCLAW), places, recognise)

@@ -10,6 +10,7 @@ from ..values import (
     as_count,
     as_display,
     as_int,
+    as_list,
     as_number,
     as_record,
     as_text,
@@ -25,14 +26,14 @@ _USAGE_KEYS = ("input", "output", "reasoning", "cacheRead", "cacheWrite")
 
 def title_after(title: str, entry: Record) -> str:
     """The latest name counts, on whichever branch, and an empty one clears it."""
-    key = {"session_info": "name", "title": "title"}.get(as_text(entry.get("type")))
+    key = {"session_info": "name", "title": "title", "title_change": "title"}.get(as_text(entry.get("type")))
     return as_text(entry.get(key)) if key else title
 
 
 class PiTranscript(LogTranscript):
-    BOOKKEEPING = frozenset({"title", "session_info", "custom"})
+    BOOKKEEPING = frozenset({"title", "title_change", "session_info", "custom", "credential_pin", "ttsr_injection"})
 
-    def __init__(self, head: Session, is_copy: Callable[[Record], bool]) -> None:
+    def __init__(self, head: Session, is_copy: Callable[[Record], bool] = lambda entry: False) -> None:
         super().__init__(head)
         self.is_copy = is_copy
         self.tips: dict[str, int | None] = {}  # by entry id, the last message up to and including that entry
@@ -50,6 +51,8 @@ class PiTranscript(LogTranscript):
     def begin(self, kind: str, record: Record) -> bool:
         self.inherited = kind != "session" and self.is_copy(record)
         self.session.title = title_after(self.session.title, record)
+        if kind == "title":  # a line of fixed width before the header, which is no entry
+            return True
         self._follow_parent(record)
         self.id = as_text(record.get("id"))
         self.starts[self.id] = self.starts[self.line] = len(self.messages)
@@ -79,6 +82,7 @@ class PiTranscript(LogTranscript):
         drop_held(self.record, id=message.id)
         if isinstance(usage, dict):
             message.usage = take_usage(usage, _USAGE_KEYS)
+            message.usage.reasoning = message.usage.reasoning or as_count(usage.get("reasoningTokens"))
             message.usage.cache_write_1h = as_count(usage.get("cacheWrite1h"))
             message.cost = as_number(as_record(usage.get("cost")).get("total"))
             drop_held(usage, totalTokens=message.usage.total)
@@ -95,6 +99,9 @@ class PiTranscript(LogTranscript):
 
     def _prompt(self, message: Record) -> None:
         is_brief = self.session.kind == "subagent" and not self.inherited
+        if message.get("synthetic") is True:  # oh-my-pi's own words to the model
+            self._add("user", injected(message, "synthetic"))
+            return
         self._add("user", prompt_parts(message)).entry = "brief" if is_brief else "typed"
 
     def _reply(self, message: Record) -> None:
@@ -155,11 +162,37 @@ class PiTranscript(LogTranscript):
         if target:
             target.shadowed_by = edit.id
 
+    def _mode_change(self, entry: Record) -> None:
+        self._note("setting", as_text(entry.get("mode")), "mode")
+
+    def _tier_change(self, entry: Record) -> None:
+        if self.tip is not None:
+            self._note("setting", "", "service tier", data=entry.get("serviceTier"))
+
+    def _subagent_setup(self, entry: Record) -> None:
+        self._add("system", [Injection(take_text(entry, "systemPrompt"), "system-prompt", system=True)])
+
+    def _developer_text(self, message: Record) -> None:
+        self._add("system", injected(message, "developer"))
+
+    def _mentioned_files(self, message: Record) -> None:
+        files = map(as_record, as_list(message.get("files")))
+        self._add("user", [Injection(take_text(file, "content"), "file", as_text(file.get("path"))) for file in files])
+
+    def _reset(self, entry: Record) -> None:
+        self._add("system", [Notice("compaction", fact="context cleared")])
+        start = self.starts.get(as_text(entry.get("firstKeptEntryId")) or -1, len(self.messages))
+        self.compact(lambda position: position >= start)
+
+    def _leaf(self, entry: Record) -> None:
+        """OpenClaw records a move in the tree."""
+        self.tip = self.tips.get(as_text(entry.get("targetId")) or self.id, self.tip)
+
     def _label(self, entry: Record) -> None:
         self.bookmarks[as_text(entry.get("targetId"))] = as_text(entry.get("label"))
 
     def _spend(self, entry: Record) -> None:
-        message = self._note("info", as_text(entry.get("kind")), "usage", entry.get("usage"))
+        message = self._note("info", as_text(entry.get("kind") or entry.get("purpose")), "usage", entry.get("usage"))
         message.model, message.provider = as_text(entry.get("model")), as_text(entry.get("provider"))
 
     HANDLERS: ClassVar[Handlers] = {
@@ -179,4 +212,15 @@ class PiTranscript(LogTranscript):
         "context_edit": _context_edit,
         "label": _label,
         "usage": _spend,
+        # The rest are oh-my-pi's and OpenClaw's.
+        "message/developer": _developer_text,
+        "message/fileMention": _mentioned_files,
+        "message/pythonExecution": _command,
+        "model_usage": _spend,
+        "mode_change": _mode_change,
+        "service_tier_change": _tier_change,
+        "session_init": _subagent_setup,
+        "reset_boundary": _reset,
+        "reset": _reset,
+        "leaf": _leaf,
     }

@@ -1,5 +1,6 @@
-"""Where pi keeps its sessions, and which files and folders are its own."""
+"""Where pi and its relatives keep their sessions, and which files and folders are theirs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -9,7 +10,8 @@ from ...errors import StoreError
 from ..probe import Probe
 from ..store import Place, Store, home_folder
 from ..values import as_record, as_text, parse_json
-from .headers import header_in
+from . import openclaw
+from .headers import header_in, source_of
 from .logs import PiStore, is_project_folder, logs_under
 
 _LOGS_TRIED = 5
@@ -29,16 +31,38 @@ def places() -> Iterator[Place]:
         # A relative one lies in each project's own folder.
         if (configured := Path(as_text(settings.get("sessionDir"))).expanduser()).is_absolute():
             yield Place("pi", configured)
+    for home in _omp_homes():
+        yield Place("oh-my-pi", home)
+    yield from openclaw.places()
+
+
+def _omp_homes() -> list[Path]:
+    name = os.environ.get("PI_CONFIG_DIR", "").strip() or ".omp"
+    return [Path.home() / name, home_folder("XDG_DATA_HOME", ".local", "share") / "omp"]
+
+
+def _omp_stores(home: Path) -> list[Store]:
+    """Only the session folders: logins and keys lie beside them."""
+    profiles = [(home, ""), *((profile, profile.name) for profile in sorted(home.glob("profiles/*")))]
+    folders = ((root / name, label) for root, label in profiles for name in ("agent/sessions", "sessions"))
+    return [PiStore("oh-my-pi", folder, label) for folder, label in folders if folder.is_dir()]
 
 
 def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
+    if (claimed := openclaw.recognise(probe)) is not None:
+        return claimed
+    default = "oh-my-pi" if ".omp" in path.absolute().parts else "pi"
     if not probe.is_folder:
-        return [PiStore("pi", path)] if header_in(probe.records, path) is not None else None
+        return (
+            [PiStore(source_of(probe.records, default), path)] if header_in(probe.records, path) is not None else None
+        )
+    if path.name == ".omp" or path.parts[-2:] in ((".omp", "agent"), ("share", "omp")) or path in _omp_homes():
+        return _omp_stores(path)
     for agent in (path, path / "agent") if path.name == ".pi" else (path,):
         if _is_agent_folder(agent):
             return [PiStore("pi", agent / "sessions")]
-    return [PiStore("pi", path)] if _is_sessions_folder(path) else None
+    return [PiStore(default, path)] if _is_sessions_folder(path) else None
 
 
 def _is_agent_folder(path: Path) -> bool:

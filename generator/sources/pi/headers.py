@@ -24,6 +24,13 @@ def header_in(records: Iterable[Record], path: Path) -> Record | None:
     return None
 
 
+def source_of(first: list[Record], default: str) -> str:
+    """Which agent wrote a log, by its first records. They may share a folder, and a file may be named by itself."""
+    if first and first[0].get("type") == "title":
+        return "oh-my-pi"
+    return "openclaw" if first and first[0].get("version") == 4 else default
+
+
 def header_from_name(name: str) -> Record:
     match = _FILE_NAME.fullmatch(name)
     return {"id": match[5], "timestamp": match.expand(r"\1:\2:\3.\4Z")} if match else {}

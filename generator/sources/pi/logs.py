@@ -1,20 +1,23 @@
 """Listing and loading pi's logs."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from ...errors import StoreError
-from ...model import Record, Session
-from .. import jsonl
+from ...model import File, Record, Session, nested_parts
+from .. import jsonl, limits
 from ..logs import TranscribedStore
 from ..store import Listing, file_inside, files_under
 from ..values import as_text, as_time
 from .entries import PiTranscript, title_after
-from .headers import header_from_name, header_in, session_id
+from .headers import header_from_name, header_in, session_id, source_of
 
+_BLOB = re.compile("blob:sha256:([0-9a-f]{64})")
 _RUN_FOLDER = re.compile(r"run-\d+")
 
 
@@ -34,12 +37,13 @@ def logs_under(folder: Path) -> Iterator[Path]:
 
 class PiStore(TranscribedStore):
     def describe(self, log: Path) -> Listing | None:
-        header = header_in(jsonl.peek_records(log), log)
+        first = list(islice(jsonl.peek_records(log), 2))
+        header = header_in(first, log)
         if header is None:
             if header_from_name(log.name) and log.stat().st_size:
                 raise StoreError("the log has no readable header or entry")
             return None
-        head = Session(header.get("id", log.stem), self.source, as_time(header.get("timestamp")))
+        head = Session(header.get("id", log.stem), source_of(first, self.source), as_time(header.get("timestamp")))
         head.directory = header.get("cwd", "")
         locator = PiLocator(log)
         # The path is from the writer's machine, which may have had either kind of separator.
@@ -50,6 +54,9 @@ class PiStore(TranscribedStore):
         if len(folders) > 3 and log.name == "session.jsonl" and _RUN_FOLDER.fullmatch(folders[0].name):
             name = f"{folders[2].name}.jsonl"  # the layout of the pi-subagents extension
             head.kind, head.parent = "subagent", session_id(name, _find(name, folders[2]))
+        elif head.source == "oh-my-pi" and _is_subagent_folder(folders[0]):
+            name = f"{folders[0].name}.jsonl"
+            head.kind, head.parent = "subagent", session_id(name, _find(name, folders[0]))
         return Listing(self, head, locator)
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
@@ -62,12 +69,37 @@ class PiStore(TranscribedStore):
 
     def find_title(self, listing: Listing) -> str:
         title = title_after("", next(jsonl.peek_records(listing.locator.path), {}))
-        for entry in jsonl.peek_records(listing.locator.path, b"session_info"):
+        for entry in jsonl.peek_records(
+            listing.locator.path, b"title_change" if listing.head.source == "oh-my-pi" else b"session_info"
+        ):
             title = title_after(title, entry)
         return title
 
     def transcript(self, listing: Listing) -> PiTranscript:
         return PiTranscript(listing.head, _copy_test(listing))
+
+    def load(self, listing: Listing) -> Session:
+        session = super().load(listing)
+        if session.source == "oh-my-pi":
+            _load_blobs(session, listing.locator.path)
+        return session
+
+
+def _is_subagent_folder(folder: Path) -> bool:
+    """oh-my-pi keeps a session's subagents in a folder with the name of its log."""
+    name = f"{folder.name}.jsonl"
+    return bool(header_from_name(name)) or file_inside(folder.parent, folder.parent / name)
+
+
+def _load_blobs(session: Session, log: Path) -> None:
+    """oh-my-pi moves large images to `blobs/`, beside `sessions/`."""
+    blobs = next((folder.with_name("blobs") for folder in log.absolute().parents if folder.name == "sessions"), None)
+    for file in (part for message in session.messages for part in nested_parts(message.parts)):
+        if isinstance(file, File) and (named := _BLOB.fullmatch(file.data)):
+            file.url, file.data = file.data, ""
+            path = blobs / named[1] if blobs else None
+            if path and file_inside(path.parent, path) and path.stat().st_size <= limits.ATTACHMENT_BYTES:
+                file.data = b64encode(path.read_bytes()).decode()
 
 
 def _find(name: str, beside: Path) -> Path | None:

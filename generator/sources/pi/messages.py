@@ -3,7 +3,7 @@
 import re
 
 from ...model import Change, Injection, Json, Notice, NoticeKind, Part, Record, Text, ToolCall, ToolShape
-from ..blocks import plain_part, take_parts
+from ..blocks import content_parts, plain_part, take_parts
 from ..pairing import CallPairs
 from ..tool_calls import SHELL, edit_changes, set_result, user_command
 from ..values import as_count, as_int, as_list, as_record, as_text, as_time, drop_held, take_display, take_text
@@ -11,6 +11,7 @@ from ..values import as_count, as_int, as_list, as_record, as_text, as_time, dro
 _SHAPES = {
     "bash": SHELL,
     "powershell": SHELL,
+    "exec": SHELL,
     "read": ToolShape("read", "path"),
     "write": ToolShape("write", "path", body="content"),
     "edit": ToolShape("edit", "path", old="oldText", new="newText"),
@@ -18,22 +19,29 @@ _SHAPES = {
     "find": ToolShape("search", "pattern"),
     "ls": ToolShape("search", "path"),
     "subagent": ToolShape("subagent", "agent", body="task"),
+    "sessions_spawn": ToolShape("subagent", "label", body="task"),
+    "web_search": ToolShape("search", "query"),
+    "web_fetch": ToolShape("other", "url"),
 }
 _ENDINGS: dict[str, NoticeKind] = {"error": "error", "aborted": "abort", "length": "cutoff"}
 _EXIT = re.compile(r"Command exited with code (-?\d{1,10})")
 _ABORTED = ("Command aborted", "Operation aborted")
+_CHANNEL_DATE = re.compile(r"\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,20}\] (?=\S)")
 _EXPANSION = re.compile(r'<(skill|file) name="([^"\n]*)"[^>\n]*>')
 
 
 def prompt_parts(message: Record) -> list[Part]:
-    parts = take_parts(message, "content")
-    return [piece for part in parts for piece in (_expanded(part.text) if isinstance(part, Text) else [part])]
+    parts = content_parts(message.get("content"))
+    pieces = [piece for part in parts for piece in (_expanded(part.text) if isinstance(part, Text) else [part])]
+    return take_parts(message, "content") if pieces == parts else pieces  # text that was split stays whole in `raw`
 
 
 def _expanded(text: str) -> list[Part]:
-    """pi puts a skill's body and attached files in front of what was typed."""
+    """pi puts a skill's body and attached files in front of what was typed, and OpenClaw the date of a chat message."""
     parts: list[Part] = []
     start, command = 0, ""
+    if date := _CHANNEL_DATE.match(text):
+        parts, start = [Injection(date[0].strip(), "timestamp")], date.end()
     while (opening := _EXPANSION.match(text, start)) and (end := text.find(f"</{opening[1]}>", start)) > 0:
         end += len(opening[1]) + 3
         parts.append(Injection(text[start:end], opening[1], opening[2]))
@@ -51,8 +59,10 @@ def injected(holder: Record, origin: str, label: str = "", system: bool = False)
 
 
 def shell_command(message: Record) -> ToolCall:
-    command, output = take_display(message, "command"), take_display(message, "output")
-    call = user_command("bash", command, output, as_int(message.get("exitCode")))
+    tool, key = ("python", "code") if message.get("role") == "pythonExecution" else ("bash", "command")
+    call = user_command(
+        tool, take_display(message, key), take_display(message, "output"), as_int(message.get("exitCode"))
+    )
     if message.get("cancelled") is True:
         call.outcome = "interrupted"
     call.truncated = message.get("truncated") is True
@@ -84,8 +94,8 @@ def answer(result: Record, time: int, calls: CallPairs) -> ToolCall | None:
         if duration := as_count(result.get("durationMs")):
             call.started = as_time(time - duration) or call.started
         _judge(call, result.get("isError") is True)
-        _add_details(call, result)
         drop_held(result, toolName=call.name, isError=call.failed)
+        _add_details(call, result)
 
     return calls.answer(as_text(result.get("toolCallId")), finish)
 
@@ -101,6 +111,10 @@ def _judge(call: ToolCall, failed: bool) -> None:
 
 def _add_details(call: ToolCall, result: Record) -> None:
     details = as_record(result.get("details"))
+    if call.shape == SHELL and (code := as_int(details.get("exitCode"))):  # OpenClaw does not call that an error
+        call.exit_code, call.outcome = code, "failed" if call.outcome == "ok" else call.outcome
+    elif call.name == "exec" and call.outcome == "ok" and details.get("status") in ("failed", "error"):
+        call.outcome = "failed"
     call.truncated = as_record(details.get("truncation")).get("truncated") is True
     runs = [run for run in map(as_record, as_list(details.get("results"))) if isinstance(run.get("messages"), list)]
     if call.name == "edit" and (patch := as_text(details.get("patch"))):
@@ -108,7 +122,7 @@ def _add_details(call: ToolCall, result: Record) -> None:
     elif runs:
         call.steps += [part for run in runs for part in _run_parts(run)]
         call.meta = [{key: run.pop(key) for key in list(run) if key not in ("messages", "task")} for run in runs]
-    elif call.name not in _SHAPES:
+    elif call.shape.kind == "other":
         call.meta = result.pop("details", None)
     if nested := result.pop("nestedCalls", None):
         call.meta = {"details": call.meta, "nestedCalls": nested} if call.meta else {"nestedCalls": nested}
