@@ -187,6 +187,10 @@ def _part_from(written: Record) -> Part:
     if kind is ToolCall:
         state = extra["state"] = dict(extra["state"])
         values |= {"input": state.pop("input", None), "output": state.pop("output", "")}
+        if state in ({}, {"status": _STATUS.get(values.get("outcome", ""), "error")}):  # only what `_part` added
+            del extra["state"]
+    elif kind is Injection and extra == {"synthetic": True}:
+        extra = {}
     values["extra"] = extra | values.get("extra", {}) or None
     part: Part = _built(kind, values)
     return part

@@ -30,11 +30,16 @@ def same_reading(one: Session, other: Session) -> bool:
     return one.reader == other.reader and same_format
 
 
-def losses(earlier: Session, later: Session) -> list[Loss]:
-    """The evidence of `earlier` that `later` lacks. A difference in masking is no loss."""
+def losses(earlier: Session, later: Session, firsthand: bool = False, strictly: bool = False) -> list[Loss]:
+    """The evidence of `earlier` that `later` lacks. A difference in masking is no loss.
+
+    A copy that is `firsthand` from its store was masked together with `earlier`, so a label that it alone has was
+    typed into the store. `strictly` makes no allowance for another reading, or for growth.
+    """
+    exact = strictly or same_reading(earlier, later)
     old, new = map(_pieces, (earlier, later), changed_messages(earlier, later))
     missing, added = _without(old, new), _without(new, old)
-    twins = pair_by_masks(missing, added)
+    twins = pair_by_masks(missing, added, one_way=exact and firsthand)
     paired = set(twins.values())
     added = [piece for position, piece in enumerate(added) if position not in paired]
     priced = {message.id for message in later.messages if message.cost is not None}
@@ -46,7 +51,7 @@ def losses(earlier: Session, later: Session) -> list[Loss]:
         # Until it is priced, a reply may name only a tier.
         if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
     ]
-    exact, unsettled = same_reading(earlier, later), open_end(earlier, later)
+    unsettled = set() if strictly else open_end(earlier, later)
     sure, unsure = list[Piece](), list[Piece]()
     for piece in lost:
         (sure if exact and piece.final and id(piece.message) not in unsettled else unsure).append(piece)

@@ -30,16 +30,20 @@ def plain_masks(text: str) -> str:
 
 def same_but_for_masks(one: str, other: str) -> bool:
     """Whether the texts are equal, if a label in either may stand for any one value."""
-    return _hidden(one, other, "\n ") is not None
+    return _hidden(one, other) is not None
 
 
 def values_behind_labels(masked: str, other: str) -> list[tuple[str, str]]:
     """The kind and the value of each label whose value the other text shows."""
-    return _hidden(masked, other, "\n ") or []
+    return _hidden(masked, other) or []
 
 
-def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed]) -> dict[int, int]:
-    """The positions of the texts that differ in masking alone. Only texts in the same place are tried."""
+def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: bool = False) -> dict[int, int]:
+    """The positions of the texts that differ in masking alone. Only texts in the same place are tried.
+
+    With `one_way`, only a label in `these` may stand for a value.
+    """
+    differ = _fillings if one_way else _hidden
     pairs: dict[int, int] = {}
     if not any("[masked-" in each.text for each in (*these, *those)):
         return pairs
@@ -53,7 +57,7 @@ def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed]) -> dict[int,
         for position, each in enumerate(these):
             candidates = waiting[each.places[level]] if position not in pairs else []
             for found in islice(candidates, _CANDIDATES):
-                if _may_pair(ours[position], theirs[found], level) and same_but_for_masks(each.text, those[found].text):
+                if _may_pair(ours[position], theirs[found], level) and differ(each.text, those[found].text) is not None:
                     pairs[position] = found
                     candidates.remove(found)
                     break
@@ -69,7 +73,7 @@ def _may_pair(one: list[str], other: list[str], level: int) -> bool:
     )
 
 
-def _hidden(one: str, other: str, separators: str) -> list[tuple[str, str]] | None:
+def _hidden(one: str, other: str, separators: str = "\n ") -> list[tuple[str, str]] | None:
     """What `other` has in place of the labels of `one`, or None if the texts differ in more than masking."""
     if one == other:
         return []

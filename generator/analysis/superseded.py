@@ -78,8 +78,11 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
     return Leaf(attachment_text(value) if key in _BASE64_KEYS else value, key, time)
 
 
-def keep_superseded(earlier: Session, later: Session, numbers: bool) -> None:
-    """Adds to `later.superseded` every string of `earlier` that `later` lacks, and with `numbers` every number."""
+def keep_superseded(earlier: Session, later: Session, exact: bool, firsthand: bool) -> None:
+    """Adds to `later.superseded` every value of `earlier` that `later` lacks.
+
+    Unless the copies are `exact`ly comparable, numbers and the names of keys are the format's, and are left out.
+    """
     old_messages, new_messages = changed_messages(earlier, later)
     unsettled = open_end(earlier, later)
     # A record that was half written read as damaged. It may hold half a secret, which no rule can find.
@@ -87,20 +90,23 @@ def keep_superseded(earlier: Session, later: Session, numbers: bool) -> None:
     unsettled |= {id(message) for message in old_messages if message.running}
     old = as_records(earlier, old_messages)
     # The numbers of a session's own record and of its open end are running totals.
-    settled = [r for r, message in zip(old[1:], old_messages, strict=True) if numbers and id(message) not in unsettled]
+    settled = [r for r, message in zip(old[1:], old_messages, strict=True) if exact and id(message) not in unsettled]
     if not later.superseded:
         later.superseded = list(earlier.superseded)
     elif later.superseded != earlier.superseded:
         settled += earlier.superseded
         old += earlier.superseded
-    values = [*(leaf for leaf in leaves(old) if not leaf.is_number), *(x for x in leaves(settled) if x.is_number)]
-    lost = _lacking(values, list(leaves(as_records(later, new_messages))))
+    values = [
+        *(leaf for leaf in leaves(old) if not leaf.is_number and (exact or leaf.key or not leaf.text.isidentifier())),
+        *(x for x in leaves(settled) if x.is_number),
+    ]
+    lost = _lacking(values, list(leaves(as_records(later, new_messages))), exact and firsthand)
     if lost:
         lost -= {leaf.identity for leaf in leaves([*as_records(later, later.messages), *later.superseded])}
         later.superseded += [kept for record in old if (kept := _pruned("", record, lost))]
 
 
-def _lacking(old: list[Leaf], new: list[Leaf]) -> set[str]:
+def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
     """The values that are neither there, nor masked differently, nor the start of a text that has grown."""
     old_values, new_values = {leaf.identity for leaf in old}, {leaf.identity for leaf in new}
     missing = [leaf for leaf in old if leaf.identity not in new_values and not _MADE_UP_ID.fullmatch(leaf.text)]
@@ -111,7 +117,7 @@ def _lacking(old: list[Leaf], new: list[Leaf]) -> set[str]:
         at = bisect_left(grown, leaf.identity)
         return not leaf.is_number and bool(leaf.time) and at < len(grown) and grown[at].startswith(leaf.identity)
 
-    twins = {missing[position].identity for position in pair_by_masks(missing, added)}
+    twins = {missing[position].identity for position in pair_by_masks(missing, added, one_way)}
     return {leaf.identity for leaf in missing if not has_grown(leaf)} - twins - {"", MASK}
 
 
@@ -126,9 +132,10 @@ def _pruned(key: str, node: Json, lost: set[str]) -> Json:
     for place, child in node.items() if isinstance(node, dict) else enumerate(node):
         name = place if type(place) is str else key
         inner = _pruned(name, child, lost)
-        if inner is not None or (type(place) is str and _take(Leaf(place, "", 0), lost)):
-            kept[place], found = inner, True
-        elif (type(child) is str and 0 < len(child) <= _LONGEST_CONTEXT) or (place == "time" and not key):
+        is_short = (type(child) is str and 0 < len(child) <= _LONGEST_CONTEXT) or (place == "time" and not key)
+        if inner is not None or (key and type(node) is dict and _take(Leaf(name, "", 0), lost)):
+            kept[place], found = child if is_short else inner, True
+        elif is_short:
             kept[place] = child
     return None if not found else kept if isinstance(node, dict) else list(kept.values())
 

@@ -91,11 +91,13 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
 
 def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
     """A folder that merely holds stores somewhere below it, such as a home, is none."""
-    searches = [search for search in inventory.searches if search.stores]
-    places = [(each.place.path if each.named else each.place.path.parent).resolve() for each in searches]
-    folders = (each for each in (out.resolve(), *out.resolve().parents) if any(map(each.is_relative_to, places)))
-    probes = (Probe(folder) for folder in folders if folder.is_dir() and not is_site(folder))
-    return next((probe.path for probe in probes if any(reader.recognise(probe) for reader in READERS)), None)
+    places = {search.place.path.resolve(): search.named for search in inventory.searches if search.stores}
+    for folder in (out.resolve(), *out.resolve().parents):
+        if any(map(folder.is_relative_to, places)) and folder.is_dir() and not is_site(folder):
+            is_usual_place = places.get(folder) is False
+            if is_usual_place or any(reader.recognise(Probe(folder)) for reader in READERS):
+                return folder
+    return None
 
 
 def _admit(

@@ -32,25 +32,28 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
     current = _current(fresh, archived, former, origin)
     best = current.session
     revisions = {session.revision: session for session in archived if session.revision and session is not best}
-    best.revision, best.revisions = 0, []
-
-    restored = [number for number, session in revisions.items() if not _rewrites(session, best)]
+    restored = [number for number, session in revisions.items() if _is_restored(session, current)]
     for number in restored:
         _absorb(revisions.pop(number), best)
     rewritten = False
     for other in (former, *(copy.session for copy in fresh)):
         if other is None or other is best:
             continue
-        if losses(other, best) or (other is former and not restored and _rewrites(other, best)):
+        # A copy elsewhere that lacks something in its middle is damaged. Nothing was inserted since.
+        may_insert = other is former and not restored
+        if not _is_restored(other, current) if other.revision else _rewrites(other, current, may_insert=may_insert):
             known = len(revisions)
             _keep_revision(other, revisions, may_extend=other is not former)
-            rewritten |= other is former or (bool(former) and len(revisions) > known)
+            rewritten |= other is former or (bool(former) and len(revisions) > known and not other.revision)
             best.superseded = best.superseded or list(other.superseded)
         elif other is former or other.superseded:
-            _absorb(other, best)
+            _absorb(other, best, current.firsthand)
+    noted = {each.number: each.losses for each in (former or best).revisions}
+    best.revision, best.revisions = 0, []
     for number, session in sorted(revisions.items()):
         session.revision, session.revisions, session.gone = number, [], False
-        best.revisions.append(Revision(number, _rewrites(session, best)))
+        found = _rewrites(session, current) or noted.get(number) or _rewrites(session, current, strictly=True)
+        best.revisions.append(Revision(number, found))
     return Reconciled(current, [revisions[kept.number] for kept in best.revisions], rewritten)
 
 
@@ -67,14 +70,20 @@ def _current(fresh: list[Copy], archived: list[Session], former: Session | None,
     return next(copy for copy in offers if copy.session is best)
 
 
-def _rewrites(earlier: Session, later: Session) -> list[Loss]:
-    # What a damaged or cut copy lacked was not inserted since.
-    partial = earlier.excerpt or any(map(is_damaged, earlier.messages))
-    return losses(earlier, later) or ([] if partial else insertions(earlier, later))
+def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert: bool = True) -> list[Loss]:
+    if (lost := losses(earlier, later.session, later.firsthand, strictly)) or not may_insert:
+        return lost
+    was_whole = not earlier.excerpt and not any(map(is_damaged, earlier.messages))
+    return insertions(earlier, later.session) if was_whole else []
 
 
-def _absorb(dropped: Session, kept: Session) -> None:
-    keep_superseded(dropped, kept, numbers=same_reading(dropped, kept))
+def _is_restored(revision: Session, current: Copy) -> bool:
+    """Only an exact comparison can show that the store has all of a revision again."""
+    return same_reading(revision, current.session) and not _rewrites(revision, current, strictly=True)
+
+
+def _absorb(dropped: Session, kept: Session, firsthand: bool = False) -> None:
+    keep_superseded(dropped, kept, same_reading(dropped, kept), firsthand)
 
 
 def _keep_revision(offered: Session, revisions: dict[int, Session], may_extend: bool) -> None:

@@ -39,14 +39,14 @@ def write_log(path, lines):
 
 def records(home):
     """Each record with its address."""
-    found = [((path, None, at), json.loads(line)) for path in logs(home) for at, line in enumerate(read_log(path))]
+    found = [((path, None, at), line) for path in logs(home) for at, line in enumerate(read_log(path))]
     for path in sorted(home.rglob("*.db")):
         with closing(sqlite3.connect(path)) as db:
             tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
             for table in (table for table in RECORD_TABLES if table in tables):
                 rows = db.execute(f"SELECT rowid, data FROM {table}")
-                found += [((path, table, rowid), json.loads(data)) for rowid, data in rows]
-    return found
+                found += [((path, table, rowid), data) for rowid, data in rows]
+    return [(address, json.loads(text)) for address, text in found]
 
 
 def put(address, record):

@@ -222,6 +222,30 @@ def test_another_release_may_arrange_the_same_words_differently_but_not_lose_any
     assert "Stopped by someone" in held_by(site)
 
 
+def test_a_revision_outlasts_growth_and_a_later_release(tmp_path):
+    states = [
+        ([reply(call("failed"))], {"events": {"x": 1}}),
+        ([reply(call())], {"events": {"x": 1}}),
+        ([reply(call()), prompt("more")], {"events": {"x": 2}}),
+        ([reply(call()), prompt("more")], {"events": {"x": 2}, "reader": "next"}),
+    ]
+    for messages, fields in states:
+        sidecar.save(tmp_path / "store", "one", *messages, **fields)
+        site = build(tmp_path / "store", tmp_path / "site")
+
+    for each in (site, build(site.path, tmp_path / "merged")):
+        (noted,) = each.sidecar("one")[0]["session"]["revisions"]
+        assert noted["losses"] == [{"round": 1, "what": "call", "fate": "gone"}]
+
+
+def test_a_label_typed_into_a_store_does_not_pass_for_masking(tmp_path):
+    for said in ("I dropped the table", "[masked-secret-1]"):
+        BUILDERS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said)])])
+        site = build(tmp_path / "home", tmp_path / "site")
+
+    assert revised(site) == {SESSION} and "I dropped the table" in held_by(site)
+
+
 def test_reconciling_diverged_copies_takes_linear_time():
     def seconds(calls):
         def copy(side):
