@@ -1,7 +1,9 @@
 """The text that a page shows for a part. The page and every search read it from here, so that they agree."""
 
+import binascii
 import json
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..model import Approval, File, Injection, Json, Notice, Part, Reasoning, Record, Text, ToolCall
@@ -13,6 +15,7 @@ ESCAPE = re.compile(
 )
 JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
+_LARGEST_TEXT = 1_000_000
 _EMPTY: tuple[Json, ...] = (None, {}, [], "")
 
 json_source = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -61,6 +64,7 @@ def _without_file_header(patch: str) -> str:
     return patch[header.end() :] if header else patch
 
 
+@lru_cache(maxsize=2048)  # the site's search reads the edits of a page that was just made
 def signed_lines(old: str, new: str) -> list[tuple[str, str]]:
     """A diff as runs of lines, each run with its sign: " ", "-" or "+"."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
@@ -113,6 +117,26 @@ def json_text(source: str) -> str:
     return JSON_STRING.sub(lambda found: unescaped(found[0]), source) if "\\" in source else source
 
 
+def file_content(file: File) -> bytes:
+    try:
+        return binascii.a2b_base64("".join(file.base64.split()), strict_mode=True)
+    except ValueError:
+        return b""
+
+
+def as_file_text(content: bytes) -> str:
+    if len(content) > _LARGEST_TEXT or b"\0" in content or content.startswith(b"%PDF"):
+        return ""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return ""
+
+
+def file_address(file: File) -> str:
+    return "" if file.url.startswith("data:") or file.url == file.name else file.url
+
+
 def has_content(value: Json) -> bool:
     return value not in _EMPTY
 
@@ -131,7 +155,8 @@ def shown_texts(part: Part) -> list[str]:
         case Approval():
             return [part.scope, part.by, part.reason]
         case File():
-            return [part.name]
+            is_raster = part.mime.startswith("image/") and "svg" not in part.mime
+            return [part.name, file_address(part), "" if is_raster else as_file_text(file_content(part))]
     return []
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..analysis.shown import ESCAPE
+from ..analysis.shown import without_escapes as without_escapes
 from .spans import Run
 
-_ESCAPE = re.compile(
-    r"\x1b(?:\[([0-9;:]{0,64})m|\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-B]|[78=>M])"
-)
 _ATTRIBUTES = {1: "bold", 2: "faint", 3: "italic", 4: "underline"}
 _ATTRIBUTES_OFF = {22: {"bold", "faint"}, 23: {"italic"}, 24: {"underline"}}
 
@@ -20,13 +19,9 @@ class _Pen(NamedTuple):
     attributes: frozenset[str] = frozenset()
 
 
-def without_escapes(text: str) -> str:
-    return _ESCAPE.sub("", text) if "\x1b" in text else text
-
-
 def ansi_runs(text: str) -> Iterator[Run]:
     pen, style, position = _Pen(), "", 0
-    for match in _ESCAPE.finditer(text):
+    for match in ESCAPE.finditer(text):
         yield style, text[position : match.start()]
         position = match.end()
         if match[1] is not None:

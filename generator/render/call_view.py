@@ -1,47 +1,29 @@
 """A tool call as a row, with a view for each kind of tool."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from markupsafe import Markup
 
+from ..analysis.findings import Mark
+from ..analysis.shown import Edit, call_input, has_content, shows_as_json
 from ..model import Approval, Json, ToolCall
 from . import figures
 from .attachments import attachment
-from .line_diff import diff_runs, headless, patch_runs
-from .outline import structured
+from .facts import fact_word
+from .line_diff import FILE_NAMES, diff_runs, patch_runs
 from .rows import LARGEST_BLOCK, Block, Note, Page, Row, View, fits_on_a_row
-from .spans import Run
 
+FAILURE_MARKS = ("failure", "hidden")
 _MOST_NUMBERED = 50_000
 _AGENT_NUMBERED = re.compile(r"^ *\d+(?::|→|\t|\|)", re.MULTILINE)
 
 
-def call_row(call: ToolCall, anchor: str, page: Page, steps: Sequence[View]) -> Row:
-    labels, shape = page.labels, call.shape
-    row = Row(anchor, f"call {shape.kind} failed" if call.failed else f"call {shape.kind}", call.name, named=True)
-    # Each view takes the arguments that it shows out of here. Whatever is left is listed.
-    arguments = dict(call.input) if isinstance(call.input, dict) else {}
-    body = call.input if isinstance(call.input, str) else _take(arguments, shape.body)
-    subject = call.subject if shape.kind == "other" else _take(arguments, shape.subject) or call.title
-    if subject and arguments.get(shape.subject) == subject:  # of an unknown tool, the argument's name matters too
-        row.hint = figures.preview(subject)
-    elif fits_on_a_row(subject):
-        row.subject = subject
-    else:
-        row.hint = figures.preview(subject)
-        if subject != body:
-            row.blocks.append(page.block("command" if shape.kind == "shell" else "output", subject))
-    if not subject:
-        row.hint = figures.preview(body or _first_words(arguments))
-
-    if call.changes or call.todos:
-        _restated(call, row, page, body, arguments)
-    else:
-        _INPUT_VIEWS.get(shape.kind, _plain_input)(call, row, page, body, arguments)
-        if arguments or (call.input is not None and not isinstance(call.input, dict | str)):
-            row.blocks.append(page.fields(arguments or call.input))
+def call_row(call: ToolCall, page: Page, steps: Sequence[View], mark: Mark | None) -> Row:
+    labels = page.labels
+    row = Row("call", call.name, variety=call.shape.kind, failed=mark in FAILURE_MARKS)
+    _add_input(call, row, page)
     if steps:
         row.blocks.append(Block("steps", Markup(), steps=steps))
     _add_result(call, row, page)
@@ -50,12 +32,12 @@ def call_row(call: ToolCall, anchor: str, page: Page, steps: Sequence[View]) -> 
         row.status = labels["exit"].format(n=call.exit_code)
     elif call.outcome != "ok":
         row.status = labels["outcome"][call.outcome]
+    elif mark == "hidden":
+        row.status = labels["hidden_failure"]
     decision = ""
     if call.approvals:
         row.notes += [Note(approval_text(approval, page), searched=True) for approval in call.approvals]
         decision = labels["decision"][call.approvals[-1].decision] if call.outcome != "refused" else ""
-        if not call.failed and any(approval.decision == "refused" for approval in call.approvals):
-            row.style += " failed"
     row.facts = figures.joined(row.facts, decision, figures.elapsed(call.started, call.ended))
     if call.child:
         row.link = page.session_link(labels["child"].format(id=call.child), call.child)
@@ -64,77 +46,61 @@ def call_row(call: ToolCall, anchor: str, page: Page, steps: Sequence[View]) -> 
 
 def approval_text(approval: Approval, page: Page) -> str:
     labels, clock = page.labels, page.time_of_day(approval.time)
-    by = approval.by and labels["by"].format(who=approval.by)
-    return figures.joined(labels["decision"][approval.decision], approval.scope, by, clock, approval.reason)
+    scope, by = (fact_word("origin", word, page.theme_labels) for word in (approval.scope, approval.by))
+    by = by and labels["by"].format(who=by)
+    return figures.joined(labels["decision"][approval.decision], scope, by, clock, approval.reason)
 
 
-def _take(arguments: dict[str, Json], name: str) -> str:
-    return arguments.pop(name) if name and isinstance(arguments.get(name), str) else ""
+def _add_input(call: ToolCall, row: Row, page: Page) -> None:
+    subject, body, edits, rest = call_input(call)
+    style = "command" if call.shape.kind == "shell" else "output"
+    if not subject:
+        under_way = [todo.text for todo in call.todos if todo.status == "in_progress"]
+        paths = [edit.path for edit in edits if edit.path]
+        row.hint = figures.preview(", ".join(paths or under_way) or body or _first_words(call.input))
+    elif isinstance(rest, dict) and rest.get(call.shape.subject) == subject:
+        row.hint = figures.preview(subject)
+    elif fits_on_a_row(subject):
+        row.subject = subject
+    else:
+        row.hint = figures.preview(subject)
+        if subject != body:
+            row.blocks.append(page.block(style, subject))
 
-
-def _first_words(arguments: dict[str, Json]) -> str:
-    return " · ".join([value[:200] for value in arguments.values() if isinstance(value, str) and value][:3])
-
-
-def _plain_input(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
-    if body and body != row.subject:
-        row.blocks.append(page.block("command" if call.shape.kind == "shell" else "output", body))
-
-
-def _written(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
-    if body:
+    if body and call.shape.kind == "write":
         row.blocks.append(_file_body(body, call.subject, 1, page))
-
-
-def _edited(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
-    old, new = _take(arguments, call.shape.old), _take(arguments, call.shape.new)
-    diffs = ([("", diff_runs(old, new))] if old or new else []) + ([("", patch_runs(body))] if body else [])
-    _add_diffs(row, page, diffs, call.failed)
-
-
-def _brief(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
-    if body:
+    elif body and call.shape.kind == "subagent":
         row.blocks.append(page.block("text", body, page.labels["brief"]))
-
-
-_INPUT_VIEWS: dict[str, Callable[[ToolCall, Row, Page, str, dict[str, Json]], None]] = {
-    "write": _written,
-    "edit": _edited,
-    "subagent": _brief,
-}
-
-
-def _restated(call: ToolCall, row: Row, page: Page, body: str, arguments: dict[str, Json]) -> None:
-    """The reader has worked out changes or a checklist. The arguments that they came from go into a fold."""
-    diffs = [
-        (change.path, patch_runs(headless(change.patch)) if change.patch else diff_runs(change.old, change.new))
-        for change in call.changes
-    ]
-    _add_diffs(row, page, diffs, call.failed)
+    elif body and body != row.subject:
+        row.blocks.append(page.block(style, body))
+    if edits:
+        _add_diffs(edits, row, page, call.failed)
     if call.todos:
         row.todos = [(todo.status, page.labels["todo"][todo.status], todo.text) for todo in call.todos]
         row.facts = f"{sum(todo.status == 'completed' for todo in call.todos)}/{len(call.todos)}"
-    if not call.subject:
-        under_way = [todo.text for todo in call.todos if todo.status == "in_progress"]
-        row.hint = figures.preview(", ".join([change.path for change in call.changes] or under_way))
-    given = {call.shape.body: body, **arguments} if body and isinstance(call.input, dict) else arguments
-    if not isinstance(call.input, dict):
-        given = call.input
-    if given:
-        row.blocks.append(page.fields(given, page.labels["arguments"]))
-        row.blocks[-1].folded = True
+    if has_content(rest):
+        # Arguments that a diff or a checklist was worked out from go into a fold.
+        restated = bool(call.changes or call.todos)
+        row.blocks.append(page.fields(rest, page.labels["arguments"] if restated else ""))
+        row.blocks[-1].folded = restated
 
 
-def _add_diffs(row: Row, page: Page, diffs: list[tuple[str, list[Run]]], failed: bool) -> None:
-    lines = {"added": 0, "removed": 0}
-    for path, runs in diffs:
+def _first_words(arguments: Json) -> str:
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    return " · ".join([value[:200] for value in values if isinstance(value, str) and value][:3])
+
+
+def _add_diffs(edits: list[Edit], row: Row, page: Page, failed: bool) -> None:
+    added = removed = 0
+    for path, patch, old, new in edits:
+        runs = patch_runs(patch) if patch else diff_runs(old, new)
         heading = [("path", f"{path}\n")] if path and path != row.subject else []
         row.blocks.append(page.coloured("diff", heading + runs))
-        for style, text in runs:
-            if style in lines:
-                lines[style] += text.count("\n")
-    if any(lines.values()) and not failed:
-        row.facts = f"+{lines['added']} −{lines['removed']}"
+        for _, text in runs:
+            added += text.count("\n") if text.startswith("+") else 0
+            removed += text.count("\n") if text.startswith("-") and not FILE_NAMES.fullmatch(text) else 0
+    if (added or removed) and not failed:
+        row.facts = f"+{added} −{removed}"
 
 
 def _add_result(call: ToolCall, row: Row, page: Page) -> None:
@@ -150,11 +116,11 @@ def _add_result(call: ToolCall, row: Row, page: Page) -> None:
     elif kind == "read" and not call.failed and (call.first_line or _AGENT_NUMBERED.search(output, 0, 600)):
         row.blocks.append(_file_body(output, call.subject, call.first_line, page))
         row.blocks[-1].style += " result"
-    elif kind not in ("shell", "read") and (value := structured(output)):
-        row.blocks.append(page.fields(value, caption, "fields result"))
+    elif shows_as_json(call):
+        row.blocks.append(page.json("fields result", output, caption))
     else:
-        row.blocks.append(page.block("text result" if kind == "subagent" else "output result", output, caption))
-    if call.meta not in (None, {}, [], ""):
+        row.blocks.append(page.output("text result" if kind == "subagent" else "output result", output, caption))
+    if has_content(call.meta):
         row.blocks.append(page.fields(call.meta, labels["meta"], "fields result"))
         row.blocks[-1].folded = bool(output)
     if call.truncated:
@@ -170,7 +136,7 @@ def _file_body(text: str, path: str, first_line: int, page: Page) -> Block:
     if page.file_bodies.budget:
         block = page.coloured("source", page.file_bodies.runs(text, re.split(r"[./\\]", path)[-1]))
     else:
-        block = page.block("source", text)
+        block = page.output("source", text)
     lines = text.count("\n") + (not text.endswith("\n"))
     if first_line and lines <= _MOST_NUMBERED and len(text) <= LARGEST_BLOCK:
         block.gutter = _line_numbers(first_line, lines)

@@ -1,15 +1,16 @@
 """A session's rounds and messages, arranged for the templates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Literal
 
-from ..analysis.findings import Place
+from ..analysis.findings import Mark, Place, place_name
 from ..analysis.rounds import Round, message_text
+from ..analysis.shown import json_source
 from ..analysis.totals import add_up, model_calls
-from ..model import Injection, Message
+from ..model import Injection, Message, Session
 from . import figures
-from .outline import outline_runs
 from .part_view import PartViews
 from .replay import replay_data
 from .rows import Labels, Note, Page, Row, View, Words
@@ -17,14 +18,19 @@ from .rows import Labels, Note, Page, Row, View, Words
 _LONGEST_PARAMETERS = 240
 _SHORTEST_FOLDED_RUN = 4  # injections
 
+Speaker = Literal["user", "assistant", "context"]
+
 
 @dataclass(slots=True)
 class Card:
     message: Message
     anchor: str
-    style: str
+    role: Speaker
     parts: list[View]
     clock: str
+    says: bool  # it has words, and not only rows
+    remarks: Sequence[str]  # the sender's notes
+    final: bool = False  # the model stopped after it
     speaker: str = ""  # empty where the card goes on from the one before
     facts: str = ""
     notes: list[Note] = field(default_factory=list)
@@ -60,19 +66,20 @@ class RoundView:
     forks: bool  # a branch leaves the conversation here
     injected: bool
     shadowed: Note | None
+    remarks: Sequence[str]
     failures: int = 0
 
 
-def anchor_of(prefix: str, place: Place) -> str:
-    return f"{prefix}r{'-'.join(map(str, place))}"
+def _recorded_time(message: Message) -> int:
+    return 0 if message.untimed else message.time
 
 
 def _mark_answers(cards: list[Card]) -> None:
     """The last thing that the model said, and any earlier reply after which it stopped."""
-    said = [n for n, card in enumerate(cards) if card.style.startswith("assistant says")]
+    said = [n for n, card in enumerate(cards) if card.says and card.role == "assistant"]
     for n in said:
         if n == said[-1] or not (cards[n + 1].message.role == "assistant" or any(model_calls(cards[n].message))):
-            cards[n].style += " final"
+            cards[n].final = True
 
 
 def _fold_injections(cards: list[Card], labels: Labels) -> None:
@@ -90,11 +97,13 @@ def _fold_injections(cards: list[Card], labels: Labels) -> None:
 
 
 def _only_injects(card: Card) -> bool:
-    return card.style.startswith("context") and all(isinstance(part, Injection) for part in card.message.parts)
+    return card.role == "context" and all(isinstance(part, Injection) for part in card.message.parts)
 
 
 class Conversation:
-    def __init__(self, rounds: Sequence[Round], prefix: str, page: Page) -> None:
+    def __init__(
+        self, session: Session, rounds: Sequence[Round], marks: Mapping[Place, Mark], prefix: str, page: Page
+    ) -> None:
         self._prefix, self._page = prefix, page
         self._anchors: dict[str, str] = {}
         self._replaced: dict[str, list[str]] = {}  # by message id, the anchors of what it took the place of
@@ -106,7 +115,11 @@ class Conversation:
                     self._replaced.setdefault(message.shadowed_by, []).append(anchor)
                 if message.forks_from:
                     self._fork_points.add(message.forks_from)
-        self._parts = PartViews(page, self._anchors)
+        self._remarks: dict[str, list[str]] = {}
+        for note in session.sharing.notes if session.sharing else ():
+            self._remarks.setdefault(prefix + note.place, []).append(note.text)
+        by_anchor = {prefix + place_name(place): mark for place, mark in marks.items()}
+        self._parts = PartViews(page, self._anchors, by_anchor, self._remarks, session.directory)
         self.rounds = [self._round(round_) for round_ in rounds]
 
     def _round(self, round_: Round) -> RoundView:
@@ -115,10 +128,11 @@ class Conversation:
         numbered = groupby(enumerate(messages, 1), lambda pair: pair[1].branch)
         stretches = [self._stretch(round_.number, branch, list(group)) for branch, group in numbered]
         totals = add_up(messages)
-        start = (round_.opener or messages[0]).time
+        start = _recorded_time(round_.opener or messages[0])
         calls = labels["calls"].format(n=totals.tool_calls) if totals.tool_calls > 1 else ""
         replacers = [message.shadowed_by for message in messages if message.shadowed_by]
         extent = "shadowed" if all(message.shadowed_by or message.unseen for message in messages) else "partly_shadowed"
+        summary = next(filter(None, map(self._anchors.get, replacers)), "")  # an excerpt may have left it out
         return RoundView(
             number=round_.number,
             anchor=f"{self._prefix}round-{round_.number}",
@@ -131,7 +145,8 @@ class Conversation:
             abandoned=bool(round_.branch),
             forks=any(message.id in self._fork_points for message in messages),
             injected=any(isinstance(part, Injection) for message in messages for part in message.parts),
-            shadowed=Note(labels[extent], self._anchors.get(replacers[0], "")) if replacers else None,
+            shadowed=Note(labels[extent if summary else f"{extent}_elsewhere"], summary) if replacers else None,
+            remarks=self._remarks.get(f"{self._prefix}round-{round_.number}", ()),
         )
 
     def _stretch(self, number: int, branch: int, messages: list[tuple[int, Message]]) -> Stretch:
@@ -155,14 +170,14 @@ class Conversation:
         labels, replying = self._page.labels, message.role == "assistant"
         parts = self._parts.of(message.parts, anchor, markdown=replying)
         linked = message.id in self._fork_points or message.id in self._replaced or message.shadowed_by
-        if not (parts or message.entry or message.call or linked):
+        if not (parts or message.entry or message.call or linked or anchor in self._remarks):
             return None
         views = set(map(type, parts))
         # Many stores give injected context the user's role, though no person wrote it.
         personal = message.entry or (message.role == "user" and not views <= {Row})
-        role = "assistant" if replying else "user" if personal else "context"
-        clock = self._page.time_of_day(message.time)
-        card = Card(message, anchor, f"{role} says" if Words in views else role, parts, clock)
+        role: Speaker = "assistant" if replying else "user" if personal else "context"
+        clock = self._page.time_of_day(_recorded_time(message))
+        card = Card(message, anchor, role, parts, clock, Words in views, self._remarks.get(anchor, ()))
         if role == "user":
             card.speaker = figures.joined(labels["speaker"][message.entry or "typed"], message.agent)
         elif replying:
@@ -182,12 +197,9 @@ class Conversation:
             card.notes.append(Note(labels["undelivered"]))
         elif message.unseen and message.role == "assistant":
             card.notes.append(Note(labels["unseen"]))
-        if message.unseen or message.undelivered:
-            card.style += " unseen"
         if message.running:
             card.notes.append(Note(labels["running"]))
         if message.shadowed_by:
-            card.style += " shadowed"
             card.until = self._anchors.get(message.shadowed_by, "")
         if replaced := self._replaced.get(message.id):
             card.notes.append(Note(labels["replaces"].format(n=len(replaced)), replaced[0]))
@@ -205,6 +217,5 @@ class Conversation:
             if call.latency_ms is not None:
                 facts.append(labels["latency"].format(time=figures.duration(call.latency_ms)))
             for name, value in call.parameters.items():
-                setting = "".join([text for _, text in outline_runs({name: value})])
-                facts.append(figures.preview(setting, _LONGEST_PARAMETERS))
+                facts.append(figures.preview(f"{name}: {json_source(value)}", _LONGEST_PARAMETERS))
         return figures.joined(*facts)

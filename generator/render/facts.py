@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model import Notice
-from .figures import joined
 
 ThemeLabels = Mapping[str, Mapping[str, Any]]
 
@@ -15,8 +14,10 @@ def fact_word(table: str, key: str, labels: ThemeLabels) -> str:
 
 
 def notice_label(notice: Notice, labels: ThemeLabels) -> str:
-    words = fact_word("notice", getattr(notice, "fact", ""), labels)
-    return words.format(label=notice.label) if "{label}" in words else joined(words, notice.label)
+    words = fact_word("notice", notice.fact, labels)
+    if "{label}" in words:
+        return words.replace("{label}", notice.label)
+    return ": ".join(filter(None, (words, notice.label)))
 
 
 def detail(name: str, value: str, labels: ThemeLabels) -> tuple[str, str]:

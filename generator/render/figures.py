@@ -1,6 +1,6 @@
 """Numbers and long texts in the few characters that a line of the page has for them."""
 
-from .ansi import without_escapes
+from ..analysis.shown import without_escapes
 
 
 def duration(millis: int) -> str:

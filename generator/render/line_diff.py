@@ -2,20 +2,15 @@
 
 import re
 
-from ..analysis.subsequence import stretches
+from ..analysis.shown import signed_lines
 from .spans import Run
 
+FILE_NAMES = re.compile(r"--- .*\n\+\+\+ .*\n")
 _PATCH_RUN = re.compile(
-    r"(?P<hunk>--- .*\n\+\+\+ .*\n|(?:@@|\*\*\* |diff |Index: |====).*\n)"
+    rf"(?P<hunk>{FILE_NAMES.pattern}|(?:@@|\*\*\* |diff |Index: |====).*\n)"
     r"|(?P<added>(?:\+.*\n)+)|(?P<removed>(?:-.*\n)+)|.*\n"
 )
-_FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
-
-
-def headless(patch: str) -> str:
-    """Without the four lines that only name the file three times."""
-    header = _FILE_HEADER.match(patch)
-    return patch[header.end() :] if header else patch
+_SIGN_STYLES = {" ": "", "-": "removed", "+": "added"}
 
 
 def patch_runs(patch: str) -> list[Run]:
@@ -23,12 +18,4 @@ def patch_runs(patch: str) -> list[Run]:
 
 
 def diff_runs(old: str, new: str) -> list[Run]:
-    before, after = _lines(old), _lines(new)
-    pieces = []
-    for same, a, b in stretches(before, after):
-        pieces += [("", " ", before[a])] if same else [("removed", "-", before[a]), ("added", "+", after[b])]
-    return [(style, sign + f"\n{sign}".join(lines) + "\n") for style, sign, lines in pieces if lines]
-
-
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
+    return [(_SIGN_STYLES[sign], text) for sign, text in signed_lines(old, new)]

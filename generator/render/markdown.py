@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
-from markupsafe import Markup, escape
+from markupsafe import escape
 
-from .highlight import Highlighter, code_block
 from .rows import is_safe_link
+from .simple_markdown import Fence, simple_inline
 
 _DEEPEST = 20  # the parser drops what is nested deeper
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]")
@@ -19,7 +20,8 @@ _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”�
 _LITERAL = re.compile(r"__[a-z][a-z0-9_]{0,40}__|\\\\|(?<![0-9])\\\.")
 
 
-def markdown(text: str, highlighter: Highlighter) -> Markup | None:
+def markdown(text: str) -> list[str | Fence] | None:
+    """HTML, with each block of code left for the caller to colour."""
     tokens = _PARSER.parse(text)
     for token in tokens:
         if token.level >= _DEEPEST - 1:
@@ -30,7 +32,19 @@ def markdown(text: str, highlighter: Highlighter) -> Markup | None:
             token.attrs = {"tabindex": 0}
         elif token.attrs and "style" in token.attrs:  # a cell's alignment, which the policy would block
             token.attrs = {"class": str(token.attrs["style"]).removeprefix("text-align:")}
-    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {"highlighter": highlighter}))
+    fences: list[Fence] = []
+    first, *rest = _PARSER.renderer.render(tokens, _PARSER.options, {"fences": fences}).split("\0")
+    return [first, *(piece for pair in zip(fences, rest, strict=True) for piece in pair)]
+
+
+def _inline(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type != "inline":
+            continue
+        if (html := simple_inline(token.content)) is None:
+            token.children = state.md.inline.parse(token.content, state.md, state.env, [])
+        else:
+            token.children = [Token("html_inline", "", 0, content=html)]
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
@@ -56,7 +70,16 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
     token = tokens[index]
-    return code_block(token.content, "".join(token.info.split()[:1]), env["highlighter"])
+    env["fences"].append(Fence(token.content, "".join(token.info.split()[:1])))
+    return "\0"  # the parser has replaced any NUL in the text
+
+
+def _link_close(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    """A link's words can say anything, so its address is shown too."""
+    start = next(at for at in range(index, -1, -1) if tokens[at].type == "link_open")
+    address = _PARSER.normalizeLinkText(str(tokens[start].attrs["href"]))
+    words = "".join(token.content for token in tokens[start:index])
+    return "</a>" if address.removeprefix("mailto:") == words else f"</a><small> ({escape(address)})</small>"
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
@@ -72,8 +95,10 @@ class _Parser(MarkdownIt):
 
 _PARSER = _Parser("js-default", {"breaks": True, "maxNesting": _DEEPEST})
 _PARSER.disable(["reference", "html_block", "html_inline", "linkify", "replacements", "smartquotes"])
+_PARSER.core.ruler.at("inline", _inline)
 _PARSER.inline.ruler.before("escape", "literal", _literal)
 _PARSER.inline.ruler.at("emphasis", _emphasis)
 _PARSER.add_render_rule("fence", _code)
 _PARSER.add_render_rule("code_block", _code)
+_PARSER.add_render_rule("link_close", _link_close)
 _PARSER.add_render_rule("image", _image)

@@ -44,7 +44,7 @@ def part_text(part: Part, sections: Mapping[str, str] = _SECTIONS) -> PartText:
             title = "" if part.argument(part.shape.subject) else preview(part.title)
             return PartText(joined(part.name, title, _outcome_text(part)), _lines(*_call_sections(part, sections)))
         case Notice():
-            return PartText(joined(part.kind, part.label), _lines(part.text, fields_text(part.data)))
+            return PartText(joined(part.kind, part.heading), _lines(part.text, fields_text(part.data)))
         case Approval():
             return PartText(joined(part.decision, part.scope, part.by), part.reason)
         case File():

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from ..analysis.findings import FAILING_NOTICES
+from ..analysis.findings import Mark, shorten
+from ..analysis.shown import has_content
 from ..model import Approval, File, Injection, Notice, Part, Reasoning, Text, ToolCall
 from . import figures
 from .attachments import attachment
-from .call_view import approval_text, call_row
+from .call_view import FAILURE_MARKS, approval_text, call_row
+from .facts import fact_word, notice_label
 from .prose import prose
 from .rows import Note, Page, Row, View, Words, fits_on_a_row
 
 _PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes only where it hides as much again
+_LONGEST_SHORT = 80
 _LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
 
 
@@ -20,11 +23,20 @@ class PartViews:
 
     page: Page
     anchors: dict[str, str]  # by message id
+    marks: dict[str, Mark]  # by anchor
+    remarks: dict[str, list[str]]  # by anchor
+    directory: str
     round: int = 0
     _injected: dict[str, tuple[int, str]] = field(default_factory=dict)  # by text, where it first came
 
     def of(self, parts: list[Part], anchor: str, markdown: bool) -> list[View]:
-        return [view for n, part in enumerate(parts, 1) if (view := self._view(part, f"{anchor}-{n}", markdown))]
+        views = []
+        for position, part in enumerate(parts, 1):
+            own = f"{anchor}-{position}"
+            if view := self._view(part, own, markdown):
+                view.anchor, view.remarks = own, self.remarks.get(own, ())
+                views.append(view)
+        return views
 
     def _view(self, part: Part, anchor: str, markdown: bool) -> View | None:
         page = self.page
@@ -36,25 +48,30 @@ class PartViews:
                 return self._verbatim(part.text) if html is None else Words(html)
             case Reasoning() if part.text:
                 hint, blocks = figures.preview(part.text), [page.block("text", part.text)]
-                return Row(anchor, "reasoning", page.labels["reasoning"], hint=hint, blocks=blocks)
+                return Row("reasoning", page.labels["reasoning"], hint=hint, blocks=blocks)
             case Injection():
                 return self._injection(part, anchor)
             case Notice():
                 return self._notice(part, anchor)
             case Approval():
-                style = "notice failed" if part.decision == "refused" else "notice"
-                return Row(anchor, style, page.labels["approval"], approval_text(part, page))
+                failed = self.marks.get(anchor) in FAILURE_MARKS
+                return Row("notice", page.labels["approval"], approval_text(part, page), failed=failed)
             case File():
                 return attachment(part, page)
         return None
 
     def _call(self, call: ToolCall, anchor: str) -> Row:
-        row = call_row(call, anchor, self.page, self.of(call.steps, anchor, markdown=True) if call.steps else ())
-        if call.steps and (failed := sum(isinstance(step, ToolCall) and step.failed for step in call.steps)):
+        steps = self.of(call.steps, anchor, markdown=True) if call.steps else []
+        row = call_row(call, self.page, steps, self.marks.get(anchor))
+        if call.shape.kind == "shell" and (short := shorten(call.subject, self.directory)) != row.subject:
+            row.short = short[:_LONGEST_SHORT]
+        if steps and (failed := sum(isinstance(step, Row) and step.failed for step in steps)):
             row.facts = figures.joined(self.page.labels["failed_steps"].format(n=failed), row.facts)
+        if call.child:
+            self.page.calls.setdefault(call.child, anchor)
         if call.shadowed_by:
             row.until = self.anchors.get(call.shadowed_by, "")
-            row.notes.append(Note(self.page.labels["pruned"], row.until))
+            row.notes.append(Note(self.page.labels["pruned" if row.until else "pruned_elsewhere"], row.until))
         return row
 
     def _verbatim(self, text: str) -> Words:
@@ -70,33 +87,35 @@ class PartViews:
 
     def _injection(self, part: Injection, anchor: str) -> Row:
         labels = self.page.labels
-        row = Row(anchor, "injection", labels["system_prompt" if part.system else "injection"])
+        row = Row("injection", labels["system_prompt" if part.system else "injection"])
         origin = "" if part.system and part.origin in ("system", "system-prompt") else part.origin  # says no more
-        row.subject = figures.joined(origin, part.label, *(name for name in part.selected if name != part.label))
+        names = (origin, part.label, *(name for name in part.selected if name != part.label))
+        row.subject = figures.joined(*(fact_word("origin", name, self.page.theme_labels) for name in names))
         row.hint = "" if part.label or part.selected else figures.preview(part.text)
         row.facts = labels["characters"].format(n=figures.count(len(part.text)))
         first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))
         if first_anchor != anchor:
             row.facts = labels["same_as"].format(n=first_round) if first_round else labels["same_as_inherited"]
-            row.style += " repeated"
+            row.variety = "repeated"
             row.notes.append(Note(row.facts, first_anchor))
         if first_anchor == anchor or len(part.text) <= _LONGEST_REPEATED:
-            row.blocks.append(self.page.block("output", part.text))
+            row.blocks.append(self.page.output("output", part.text))
         return row
 
     def _notice(self, part: Notice, anchor: str) -> Row:
-        page, failed = self.page, part.kind in FAILING_NOTICES
-        row = Row(anchor, f"notice {part.kind}{' failed' * failed}", page.labels["notice"][part.kind], open=failed)
-        label = part.label or part.text
+        page, failed = self.page, self.marks.get(anchor) in FAILURE_MARKS
+        row = Row("notice", page.labels["notice"][part.kind], variety=part.kind, failed=failed, open=failed)
+        words = notice_label(part, page.theme_labels)
+        label = words or part.text
         if fits_on_a_row(label):
             row.subject = label
         else:
             row.hint = figures.preview(label)
-            row.blocks += [page.block("text", part.label)] if part.label else []
-        if part.text and part.text not in (part.label, row.subject):
+            row.blocks += [page.block("text", words)] if words else []
+        if part.text and part.text not in (words, row.subject):
             summary = part.kind in ("compaction", "branch-summary", "memory")
-            row.blocks.append(page.block("text" if summary else "output", part.text))
-        if part.data not in (None, {}, [], ""):
+            row.blocks.append(page.output("text" if summary else "output", part.text))
+        if has_content(part.data):
             row.blocks.append(page.fields(part.data, page.labels["details"] if failed else ""))
             row.blocks[-1].folded = failed
         return row

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 from markupsafe import Markup
 
-from ..model import Json
+from ..analysis.shown import json_source, json_text, overstruck
+from ..model import MASK_LABEL, Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
-from .outline import outline_runs
+from .json_view import json_html
 from .spans import Run, escaped, spans
 
 Labels = Mapping[str, Any]
@@ -17,6 +19,7 @@ Labels = Mapping[str, Any]
 LARGEST_BLOCK = 3_000_000  # characters
 _KEPT_AT_EACH_END = 500_000
 _LONGEST_ON_A_ROW = 200
+_LONGEST_UNSCROLLED, _MOST_UNSCROLLED_LINES = 300, 10
 
 
 class Note(NamedTuple):
@@ -37,9 +40,20 @@ class Block:
     folded: bool = False
     steps: Sequence["View"] = ()  # in place of text: what ran inside a call
 
+    @property
+    def scrolls(self) -> bool:
+        """Whether it may overflow its box. Only then is it a stop for the Tab key."""
+        return len(self.html) > _LONGEST_UNSCROLLED or self.html.count("\n") > _MOST_UNSCROLLED_LINES
+
+
+@dataclass(slots=True, kw_only=True)
+class PartView:
+    anchor: str = ""
+    remarks: Sequence[str] = ()  # the sender's notes
+
 
 @dataclass(slots=True)
-class Words:
+class Words(PartView):
     """A prompt or a reply."""
 
     html: str
@@ -50,29 +64,30 @@ class Words:
 
 
 @dataclass(slots=True)
-class Attachment:
+class Attachment(PartView):
     name: str
     facts: str
     sha256: str = ""
     image: str = ""  # a data URL
     download: str = ""  # a data URL
     link: str = ""
-    address: str = ""  # where it was, if that cannot be a link
+    address: str = ""  # where it was
     text: Block | None = None
     view = "attachment"
 
 
 @dataclass(slots=True)
-class Row:
-    anchor: str
-    style: str
+class Row(PartView):
+    kind: Literal["call", "injection", "reasoning", "notice"]
     name: str
     subject: str = ""
+    variety: str = ""  # the kind of tool or notice, or "repeated"
+    short: str = ""  # for the navigator, where the subject is too long to tell calls apart
     hint: str = ""  # the start of what is inside, shown while the row is closed
     facts: str = ""
     status: str = ""
+    failed: bool = False
     open: bool = False
-    named: bool = False  # the name is the session's text, which is searched, and not the page's label
     until: str = ""  # anchor of the message from which on the model no longer saw this in full
     notes: list[Note] = field(default_factory=list)
     todos: Sequence[tuple[str, str, str]] = ()  # status, its label, text
@@ -90,11 +105,13 @@ class Page:
     """What the views of one page share."""
 
     labels: Labels
+    theme_labels: Mapping[str, Labels]
     clock: Callable[[int, str], str]
     time_of_day: Callable[[int], str]
     fences: Highlighter
     file_bodies: Highlighter
     subagents: dict[str, str]  # by session id, the anchor of a transcript on this page
+    calls: dict[str, str] = field(default_factory=dict)  # by session id, the anchor of the first call to it
 
     def shortened(self, text: str) -> str:
         if len(text) <= LARGEST_BLOCK:
@@ -103,7 +120,11 @@ class Page:
         return f"{text[:_KEPT_AT_EACH_END]}\n\n[… {notice} …]\n\n{text[-_KEPT_AT_EACH_END:]}"
 
     def block(self, style: str, text: str, caption: str = "") -> Block:
-        text = self.shortened(text)
+        return Block(style, Markup(escaped(self.shortened(text))), caption)
+
+    def output(self, style: str, text: str, caption: str = "") -> Block:
+        """What a program printed, as its terminal showed it."""
+        text = self.shortened(overstruck(text))
         return Block(style, spans(ansi_runs(text)) if "\x1b" in text else Markup(escaped(text)), caption)
 
     def coloured(self, style: str, runs: list[Run], caption: str = "") -> Block:
@@ -111,8 +132,13 @@ class Page:
             return self.block(style, "".join([text for _, text in runs]), caption)
         return Block(style, spans(runs), caption)
 
+    def json(self, style: str, source: str, caption: str = "") -> Block:
+        if len(source) > LARGEST_BLOCK:
+            return self.block(style, json_text(source), caption)
+        return Block(style, json_html(source), caption)
+
     def fields(self, value: Json, caption: str = "", style: str = "fields") -> Block:
-        return self.coloured(style, outline_runs(value), caption)
+        return self.json(style, json_source(value), caption)
 
     def session_link(self, text: str, session_id: str) -> Note:
         anchor = self.subagents.get(session_id, "")
@@ -125,4 +151,5 @@ def fits_on_a_row(text: str) -> bool:
 
 
 def is_safe_link(url: str) -> bool:
-    return url[:8].lower().startswith(("http://", "https://", "mailto:"))
+    """An address with a mask in it leads nowhere, or to a stranger."""
+    return url[:8].lower().startswith(("http://", "https://", "mailto:")) and not MASK_LABEL.search(unquote(url))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from types import SimpleNamespace
 
 from ..analysis.findings import Findings, findings_of
@@ -12,7 +11,8 @@ from ..analysis.totals import Totals, session_totals
 from ..model import Message, Session, Text, ToolCall
 from . import figures
 from .attachments import attachment
-from .conversation_view import Conversation, RoundView, anchor_of
+from .call_view import FAILURE_MARKS
+from .conversation_view import Conversation, RoundView
 from .highlight import Highlighter
 from .overview import Overview, overview_of
 from .rows import Attachment, Note, Page
@@ -28,7 +28,6 @@ _TOP = "top"
 class Transcript:
     session: Session
     anchor: str
-    link: partial[str]  # from a finding's place to its anchor
     parent: Note | None
     totals: Totals
     rounds: list[RoundView]
@@ -54,7 +53,13 @@ def render_session(
     labels = theme.labels["session"]
     on_page = {each.id: anchor for each, anchor in zip(sessions, anchors, strict=True)}
     page = Page(
-        labels, theme.clock, theme.time_of_day, Highlighter(_FENCE_BUDGET), Highlighter(_file_budget(sessions)), on_page
+        labels,
+        theme.labels,
+        theme.clock,
+        theme.time_of_day,
+        Highlighter(_FENCE_BUDGET),
+        Highlighter(_file_budget(sessions)),
+        on_page,
     )
     transcripts = [_transcript(*each, page) for each in zip(sessions, findings, anchors, strict=True)]
     shared = {"L": SimpleNamespace(**labels), "figures": figures}
@@ -73,18 +78,24 @@ def _file_budget(sessions: Sequence[Session]) -> int:
     return _FILE_BUDGET
 
 
+def _parent_link(session: Session, page: Page) -> Note | None:
+    if not session.parent:
+        return None
+    call = page.calls.get(session.id)
+    return Note(session.parent, call) if call else page.session_link(session.parent, session.parent)
+
+
 def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> Transcript:
     prefix = "" if anchor == _TOP else f"{anchor}-"
     rounds = split_rounds(session)
-    views = Conversation(rounds, prefix, page).rounds
-    by_round = Counter(place[0] for place, mark in found.marks.items() if mark in ("failure", "hidden"))
+    views = Conversation(session, rounds, found.marks, prefix, page).rounds
+    by_round = Counter(place[0] for place, mark in found.marks.items() if mark in FAILURE_MARKS)
     for view in views:
         view.failures = by_round[view.number]
     return Transcript(
         session=session,
         anchor=anchor,
-        link=partial(anchor_of, prefix),
-        parent=page.session_link(session.parent, session.parent) if session.parent else None,
+        parent=_parent_link(session, page),
         totals=session_totals(session),
         rounds=views,
         overview=overview_of(session, rounds, found, page),

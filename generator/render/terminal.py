@@ -104,7 +104,7 @@ def dump_text(session: Session, roles: Sequence[str]) -> Iterator[Span]:
         "parent": session.parent,
         "folder": session.directory,
         "started": local_time(session.started),
-        "excerpt": cut and f"rounds {cut.first}-{cut.last} of {cut.total}",
+        "excerpt": cut and f"rounds {cut.ranges(dash='-')} of {cut.total}",
         "only roles": ", ".join(roles),
     }
     for name, value in (*facts.items(), *session.details.items()):
@@ -118,7 +118,8 @@ def dump_text(session: Session, roles: Sequence[str]) -> Iterator[Span]:
             yield from line(f"======== {round_name(round_.number).capitalize()} ========", "heading")
         for message in messages:
             model = "/".join(filter(None, (message.provider, message.model)))
-            banner = joined(message.role, message.id, local_time(message.time), message.agent, model, _states(message))
+            time = "" if message.untimed else local_time(message.time)
+            banner = joined(message.role, message.id, time, message.agent, model, _states(message))
             yield from line()
             yield from line(f"==== {banner}", _ROLE_STYLES[message.role])
             yield from _parts_text(message, message.parts, "")

@@ -9,7 +9,6 @@ from datetime import datetime, tzinfo
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-import jinja2
 import minify_html
 from markupsafe import Markup
 
@@ -20,6 +19,9 @@ from .scripts import joined_script
 from .theme_files import ThemeError, read_theme_file, theme_files
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A browser drops these or draws an empty box, so each is shown as its picture, such as ␀.
+_CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
+_CONTROL_PICTURES = 0x2400
 _SLOT = "<slot></slot>"
 
 
@@ -33,7 +35,6 @@ class Theme:
         self._jinja.globals.update(t=self.labels, lang=language, bundle=cache(self._bundle), csp=_policy)
         self._jinja.globals.update(slot=Markup(_SLOT), detail=partial(detail, labels=self.labels))
         self._jinja.filters.update(clock=self.clock)
-        self._for_fragments = self._jinja if override else templates.for_objects_only(self._jinja)
 
     def clock(self, millis: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
@@ -44,18 +45,18 @@ class Theme:
     def render(self, template: str, *, slots: Iterable[bytes] = (), **context: object) -> bytes:
         """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, made by `fragment`."""
         # The minifier unescapes "<" in titles and attributes, so a slot passes it as NUL, which no fragment holds.
-        html = self._filled(self._jinja, template, context).decode().replace(_SLOT, "\0")
+        html = self._filled(template, context).decode().replace(_SLOT, "\0")
         page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
         first, *rest = page.split(b"\0")
         return b"".join([first, *(piece for pair in zip(slots, rest, strict=False) for piece in pair)])
 
     def fragment(self, template: str, **context: object) -> bytes:
         """Not minified: for bulk that is nearly all preformatted text, which the minifier would only copy, slowly."""
-        return self._filled(self._for_fragments, template, context)
+        return self._filled(template, context)
 
-    def _filled(self, environment: jinja2.Environment, template: str, context: dict[str, object]) -> bytes:
+    def _filled(self, template: str, context: dict[str, object]) -> bytes:
         try:
-            html = environment.get_template(template).render(context)
+            html = self._jinja.get_template(template).render(context)
         except ThemeError:
             raise
         except Exception as error:
@@ -67,7 +68,10 @@ class Theme:
             data = html.encode()
         except UnicodeEncodeError:  # rare, and too slow to search for beforehand
             data = _SURROGATE.sub("\ufffd", html).encode()
-        return data.replace(b"\0", "␀".encode()).replace(b"\x1b", "␛".encode())  # a browser would drop or hide them
+        for code in _CONTROLS:
+            if code in data:
+                data = data.replace(bytes([code]), chr(_CONTROL_PICTURES + code).encode())
+        return data
 
     def _blamed(self, error: Exception) -> str:
         """The innermost template line, which Jinja puts into the traceback."""

@@ -1,4 +1,5 @@
 import os
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +11,19 @@ from tests.browser.showcase import save_showcase
 from tests.conftest import Cli
 
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
+FIREFOX = os.environ.get("TRACEFOLIO_TEST_BROWSER") == "firefox"
+
+
+def launch_firefox(playwright):
+    """The machine's own Firefox, which Playwright drives over WebDriver BiDi."""
+    path = shutil.which("firefox") or shutil.which("firefox-esr")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        found = launch(playwright)
+        found = launch_firefox(playwright) if FIREFOX else launch(playwright)
         if found is None:
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(NO_BROWSER)
         yield found

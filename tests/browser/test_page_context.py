@@ -141,7 +141,7 @@ def test_a_run_of_injections_is_one_line_until_it_is_searched(site, visit):
         ["UserGo", "⚡4 injectionsdate, skills, tools, folder", "AssistantDone"]
     )
 
-    page.get_by_role("searchbox").fill("text tools")
+    page.get_by_role("searchbox").fill('"text tools"')
     page.keyboard.press("Enter")
 
     expect(page.locator(".node li")).to_have_text(["⚡text tools"])

@@ -75,7 +75,7 @@ def test_scrolling_into_a_round_opens_it_and_folds_the_others(show):
     page.mouse.wheel(0, round(page.locator("#round-3").bounding_box()["y"]) + 10)
 
     expect_open(page, 3)
-    expect(page).to_have_url(re.compile("#round-3$"))
+    expect(page).to_have_url(re.compile("#at=r3-1"))
 
 
 def test_the_last_round_can_reach_the_top(show):
@@ -91,7 +91,7 @@ def test_the_last_round_can_reach_the_top(show):
         ("User", range(1, ROUNDS + 1), ROUNDS),
         ("Assistant", range(1, ROUNDS + 1), 10 + 3 * (ROUNDS - 1) + 4),
         ("Has injection", [2], 1),
-        ("Failures", [4, 8, 9], 3),
+        ("Failures", [4, 9], 2),
     ],
 )
 def test_a_filter_opens_every_matching_round_and_survives_a_reload(show, name, rounds, children):
@@ -174,7 +174,7 @@ def test_keys_step_through_rounds(show):
 def test_next_failure_opens_each_in_turn_and_wraps(show):
     page = show()
 
-    for anchor in ("#r4-2-1", "#r8-2-1", "#r9-2-1", "#r4-2-1"):
+    for anchor in ("#r4-2-1", "#r9-2-1", "#r4-2-1"):
         page.keyboard.press("e")
         expect_at_top(page, f"{anchor}[open]")
 
@@ -202,7 +202,7 @@ def test_the_question_mark_shows_help(show):
     page = show()
 
     page.keyboard.press("?")
-    expect(page.get_by_role("dialog")).to_contain_text("Next failure")
+    expect(page.get_by_role("dialog")).to_contain_text("Next and previous failure")
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
 

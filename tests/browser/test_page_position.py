@@ -28,12 +28,12 @@ def test_scrolling_straight_to_the_top_leaves_the_round(show):
     page = show()
     page.mouse.move(800, 400)
     page.mouse.wheel(0, 3000)
-    expect(page).to_have_url(re.compile("#round-"))
+    expect(page).to_have_url(re.compile("#at=r"))
 
     page.mouse.wheel(0, -9000)
 
     expect_open(page, 1)
-    expect(page).not_to_have_url(re.compile("#round-"))
+    expect(page).not_to_have_url(re.compile("#."))
 
 
 def test_the_navigator_follows_the_reader_through_a_long_round(visit, long_round):

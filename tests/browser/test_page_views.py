@@ -62,7 +62,7 @@ def test_edits_and_patches_are_diffs_and_keep_their_other_arguments(show):
 
     expect(page.locator("#round-1 .removed")).to_have_text(["-b = 2", "-RATE = 7"])
     expect(page.locator("#round-1 .added")).to_have_text(["+b = 20", "+RATE = 19"])
-    expect(page.locator("#r1-2-3")).to_contain_text("all: true")
+    expect(page.locator("#r1-2-3")).to_contain_text('"all": true')
     expect(page.locator("#r1-2-4")).to_contain_text("the patch as given")
 
 
@@ -85,8 +85,8 @@ def test_other_tools_show_strings_as_lines(show):
     blocks = show().locator("#r1-2-7 pre").all_text_contents()
 
     assert blocks == [
-        "subject: report\nquery:\n  SELECT 1\n  FROM dual\n",
-        "rows:\n  - note:\n      first\n      second\n",
+        '{"subject": "report", "query": "SELECT 1\nFROM dual"}',
+        '{"rows": [{"note": "first\nsecond"}]}',
     ]
 
 
@@ -121,7 +121,7 @@ def test_in_a_site_a_call_links_to_its_subagent_and_back(show):
     page = show()
 
     page.get_by_role("link", name="Subagent session helper").click()
-    expect(page.locator("h1")).to_have_text("helper")
+    expect(page.locator("h1")).to_have_text("Look everywhere.")
     page.get_by_role("link", name="showcase").click()
     page.get_by_role("link", name="All sessions").click()
 

@@ -1,14 +1,22 @@
 """Markdown, diffs, terminal colours and outlines: none may lose text."""
 
+import json
+import random
+import re
+from html import unescape
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tracefolio.analysis.shown import is_json, json_text, overstruck
+from tracefolio.render import markdown
 from tracefolio.render.ansi import ansi_runs
 from tracefolio.render.highlight import Highlighter
+from tracefolio.render.json_view import json_html
 from tracefolio.render.line_diff import diff_runs, patch_runs
-from tracefolio.render.outline import outline_runs, structured
-from tracefolio.render.prose import prose
+from tracefolio.render.prose import prose, reply_text
+from tracefolio.render.simple_markdown import simple_blocks
 
 lines = st.lists(st.sampled_from(["a", "b", "c", "+d", "-e", " "]), max_size=12)
 
@@ -82,12 +90,58 @@ def test_terminal_colours_become_classes(codes, style):
     assert runs == [(style, "lit"), ("", " plain")]
 
 
-def test_an_outline_shows_every_kind_of_value():
-    value = {"list": [1, [None], {"a": "", "b": {}}], "flag": False}
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text('a"\\<&{,]\n告 '),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text('k":<'), inner),
+    max_leaves=40,
+)
 
-    assert text_of(outline_runs(value)) == 'list:\n  - 1\n  - - null\n  - a: ""\n    b: {}\nflag: false\n'
+
+@settings(max_examples=200)
+@given(st.lists(json_values), st.sampled_from([None, 2]), st.booleans())
+def test_the_layout_of_json_adds_no_text_and_closes_every_tag(value, indent, ascii_only):
+    source = json.dumps(value, indent=indent, ensure_ascii=ascii_only)
+
+    markup = str(json_html(source))
+
+    assert unescape(re.sub("<[^>]*>", "", markup)) == json_text(source)
+    assert markup.count("<span") == markup.count("</span>")
 
 
 def test_json_output_keeps_repeated_keys_and_the_spelling_of_numbers():
-    assert text_of(outline_runs(structured('{"a": 1.10, "a": 1e400}'))) == "- a: 1.10\n- a: 1e400\n"
-    assert structured("[" * 100_000) is None
+    assert json_html('{"a": 1.10, "a": "\\u544a"}').striptags() == '{"a": 1.10, "a": "告"}'
+    assert not is_json("[" * 100_000)
+
+
+@pytest.mark.parametrize(
+    ("printed", "seen"),
+    [("N\bNA\bA _\bx", "NA x"), ("|\b/\bdone\a", "done"), ("a\n\b\bb", "a\nb"), ("\x1b]0;title\aok", "ok")],
+)
+def test_backspace_and_bell_leave_what_a_terminal_shows(printed, seen):
+    assert overstruck(printed) == seen
+
+
+def test_the_shortcut_for_simple_markdown_gives_what_the_parser_gives(monkeypatch):
+    pieces = [
+        *'ab告，_*`\\[]()<>&~#-|:!.@"1= \t\n\xa0',
+        *["word", " ", "**", "`x`", "**b**", "\n\n"] * 6,
+        "&amp;",
+        "<a:b>",
+    ]
+    generator = random.Random(1)
+    texts = ["".join(generator.choices(pieces, k=generator.randint(1, 9))) for _ in range(12_000)]
+    quick = {text: simple_blocks(text) or markdown.markdown(text) for text in texts}
+    assert sum(simple_blocks(text) is not None for text in texts) > 1000
+
+    monkeypatch.setattr(markdown, "simple_inline", lambda _: None)
+
+    def joined(pieces):
+        return "".join(map(str, pieces))
+
+    assert [text for text in quick if joined(quick[text]) != joined(markdown.markdown(text))] == []
+
+
+def test_a_reply_s_text_is_what_its_page_shows():
+    assert reply_text("这是**重点**, [docs](https://a.invalid)\n\n```\na < b\n```") == (
+        "这是重点, docs (https://a.invalid)\na < b\n"
+    )

@@ -1,51 +1,15 @@
-// The tree of rounds. A round's entries are read from the conversation when first needed.
-const tree = document.getElementById("tree");
-const nodes = tree.querySelectorAll(".node");
-const rounds = [...main.querySelectorAll(".round")].map((section, position) => ({ section, position, node: nodes[position] }));
-const roundsByElement = new Map(rounds.flatMap((round) => [[round.section, round], [round.node, round]]));
-const FILTERS = {
-  all: () => true,
-  user: (entry) => entry.role === "user",
-  assistant: (entry) => entry.role === "assistant",
-  injection: (entry) => entry.badges.includes("injection"),
-  failures: (entry) => entry.failed,
-};
+// The tree of rounds, which follows the reader.
+import { comesAfter, element, labels } from "./dom.js";
+import { entriesOf, entryOf, roundOf, rounds } from "./outline.js";
+import { follow, goTo, onMove, reading } from "./place.js";
+
 const BADGES = { injection: "⚡", reasoning: "🧠", tool: "🔧", branch: "" };
 const ENTRIES_AT_ONCE = 400; // the rest are made as they scroll into view
+const LONG_ROUND = 30; // entries
+const tree = document.getElementById("tree");
 const openRounds = new Set();
-let currentRound;
-let currentTarget; // the message or call whose entry is marked
-let wanted = null; // while a search or a filter is active, the test that an entry must pass
-
-function roundOf(inner) {
-  return roundsByElement.get(inner.closest(".round, .node"));
-}
-
-// A message is one entry, and each of its calls and failures another. `parts` are what an entry stands for.
-function entriesOf(round) {
-  if (round.entries) return round.entries;
-  round.entries = [];
-  let branch;
-  for (const article of round.section.querySelectorAll("article")) {
-    const role = article.classList[0];
-    const abandoned = article.closest("[data-branch]");
-    const own = { target: article, role, abandoned, run: article.closest(".run"), parts: [], badges: [] };
-    if (abandoned && abandoned !== branch) round.entries.push({ target: abandoned, parts: [], badges: ["branch"] });
-    branch = abandoned;
-    for (let part = article.firstElementChild; part; part = part.nextElementSibling) {
-      const [kind, variety] = part.className.split(" ");
-      const failed = kind === "row" && part.classList.contains("failed");
-      if (variety === "call" || failed) {
-        const inside = failed || (part.childElementCount > 2 && part.querySelector(".failed"));
-        round.entries.push({ target: part, role, abandoned, parts: [part], badges: variety === "call" ? ["tool"] : [], failed: Boolean(inside) });
-      } else if (kind === "row" || kind === "attachment" || variety === "words") {
-        if (own.parts.push(part) === 1) round.entries.push(own);
-        if (Object.hasOwn(BADGES, variety) && !own.badges.includes(variety)) own.badges.push(variety);
-      }
-    }
-  }
-  return round.entries;
-}
+let currentRound = null;
+let narrowed = null; // during a search or with a filter: `passes(entry)`, and `line(entry, usual)` for its text
 
 function entryItem(entry) {
   const { target, parts } = entry;
@@ -55,12 +19,13 @@ function entryItem(entry) {
   const name = line && !shown.matches(".reasoning, .injection:not(.run)") ? line.querySelector("b").textContent.split(" · ")[0] : "";
   const sources = words ? [...words.children].slice(0, 3) : [line ? line.querySelector("span, i") : shown.querySelector(".x")];
   const whole = sources.map((source) => source?.textContent.slice(0, 240)).join(" ");
-  const text = aroundHit(entry, shown.matches(".call:is(.read, .write, .edit)") ? fileFirst(whole) : whole);
+  const usual = shown.dataset.short ?? (shown.matches(".call:is(.read, .write, .edit)") ? fileFirst(whole) : whole);
   const badges = entry.badges.map((kind) => element("i", { className: `badge ${kind}`, role: "img", title: labels[kind] }, BADGES[kind]));
-  const speaker = words ? element("b", {}, labels[entry.role] || "") : name && element("b", {}, name);
-  const link = element("a", { href: `#${target.id || target.querySelector("article").id}`, title: whole }, ...badges, speaker, element("span", {}, text));
-  const styles = [words && `says ${entry.role}`, entry.badges.includes("tool") && "call", entry.failed && "failed", entry.abandoned && "abandoned"];
-  if (target === currentTarget) link.setAttribute("aria-current", "location");
+  const speaker = words ? labels[entry.role] : name;
+  const text = element("span", {}, narrowed ? narrowed.line(entry, usual) : usual);
+  const href = `#${target.id || target.querySelector("article").id}`;
+  const link = element("a", { href, title: whole }, ...badges, speaker ? element("b", {}, speaker) : "", text);
+  const styles = [words && "says", words && entry.role, shown.matches(".call") && "call", entry.failed && "failed", entry.abandoned && "abandoned"];
   return element("li", { className: styles.filter(Boolean).join(" ") }, link);
 }
 
@@ -69,76 +34,97 @@ function fileFirst(path) {
   return path.includes(", ") ? path : path.replace(/^(.+)[\\/]([^\\/]+)$/, "$2 · $1");
 }
 
-function markEntry(target) {
-  currentTarget = target;
-  tree.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const link = target && currentRound?.node.querySelector(`li a[href="#${target.id}"]`);
-  link?.setAttribute("aria-current", "location");
-  if (link && !tree.matches(":hover")) keepInSight(link);
+// A long round as one line, with a link for each failure and a mark where the reader is.
+function roundMap(entries) {
+  const map = element("p", { className: "map" }, element("span", {}, element("i", {})), element("small", {}, entries.length));
+  for (const [position, { failed, target }] of entries.entries()) {
+    if (!failed) continue;
+    const link = element("a", { href: `#${target.id}`, tabIndex: -1, title: target.firstElementChild.textContent.slice(0, 200) });
+    link.style.left = `${(100 * position) / entries.length}%`;
+    map.firstChild.append(link);
+  }
+  return map;
 }
 
 function listEntries(round) {
   comingIntoView.unobserve(round.node);
-  round.node.querySelector("ol")?.remove();
   const list = element("ol", {});
   const entries = entriesOf(round);
-  entries.forEach((entry, position) => {
+  for (const [position, entry] of entries.entries()) {
     const { run } = entry;
-    if (wanted ? wanted(entry) : !run) list.append(entryItem(entry));
-    else if (!wanted && run !== entries[position - 1]?.run) list.append(entryItem({ ...entry, target: run, parts: [run] }));
-  });
-  round.node.append(list);
+    if (narrowed ? narrowed.passes(entry) : !run) list.append(entryItem(entry));
+    else if (!narrowed && run !== entries[position - 1]?.run) list.append(entryItem({ ...entry, target: run, parts: [run] }));
+  }
+  round.node.append(...(!narrowed && entries.length >= LONG_ROUND ? [roundMap(entries)] : []), list);
   return list.childElementCount;
 }
 
 const comingIntoView = new IntersectionObserver((changes) => {
-  for (const { isIntersecting, target } of changes) if (isIntersecting) listEntries(roundOf(target));
+  for (const { isIntersecting, target } of changes) if (isIntersecting) setOpen(roundOf(target), openRounds.has(roundOf(target)));
 }, { root: tree, rootMargin: "200px" });
 
+// Returns how many entries it listed.
 function setOpen(round, open, later = false) {
-  const toggle = round.node.firstElementChild.firstElementChild;
-  if (open !== openRounds.has(round)) toggle.setAttribute("aria-expanded", open);
+  if (open !== openRounds.has(round)) round.node.querySelector("button").setAttribute("aria-expanded", open);
   openRounds[open ? "add" : "delete"](round);
+  while (round.node.childElementCount > 1) round.node.lastElementChild.remove();
   if (open && !later) return listEntries(round);
-  if (round.node.childElementCount > 1) round.node.lastElementChild.remove();
   comingIntoView[open ? "observe" : "unobserve"](round.node);
   return 0;
 }
 
-// Outside any round, `shown` is the one that comes next.
-function enterRound(round, shown = round || rounds[0]) {
+function showPlace(target) {
+  const round = roundOf(target);
+  const shown = round ?? rounds.find(({ section }) => comesAfter(section, target)); // in a heading, the next round
   const moved = round !== currentRound;
-  currentRound?.node.classList.remove("current");
-  currentRound = round;
-  round?.node.classList.add("current");
-  if (!wanted) {
-    for (const other of openRounds) if (other !== shown) setOpen(other, false);
-    if (shown && !openRounds.has(shown)) setOpen(shown, true);
+  if (moved) {
+    currentRound?.node.classList.remove("current");
+    currentRound = round;
+    round?.node.classList.add("current");
+    for (const other of narrowed ? [] : openRounds) if (other !== shown) setOpen(other, false);
+    if (shown && !narrowed && !openRounds.has(shown)) setOpen(shown, true);
+    if (shown && !shown.node.hidden) keepInSight(shown.node);
   }
-  if (shown && moved && !shown.node.hidden) keepInSight(shown.node);
+  markEntry(round, entryOf(target), moved);
 }
 
-function keepInSight(node) {
+function markEntry(round, entry, moved) {
+  const before = tree.querySelector("[aria-current]");
+  const link = entry ? round.node.querySelector(`ol a[href="#${entry.target.id}"]`) : null;
+  if (link === before) return;
+  before?.removeAttribute("aria-current");
+  if (!link) return;
+  link.setAttribute("aria-current", "location");
+  if (moved || !tree.matches(":hover")) keepInSight(link);
+  const map = round.node.querySelector(".map");
+  if (!map) return;
+  const position = round.entries.indexOf(entry);
+  map.querySelector("i").style.width = `${(100 * (position + 1)) / round.entries.length}%`;
+  map.lastChild.textContent = `${position + 1}/${round.entries.length}`;
+}
+
+// The margin leaves room for the round's own line, which sticks to the top.
+function keepInSight(item) {
   const frame = tree.getBoundingClientRect();
-  const { top, bottom } = node.getBoundingClientRect();
-  if (top < frame.top || bottom > frame.bottom) tree.scrollTop += top - frame.top - (bottom - top < frame.height - 80 ? 52 : 0);
+  const { top, bottom, height } = item.getBoundingClientRect();
+  const margin = item.matches(".node") ? 0 : 52;
+  if (top < frame.top + margin || bottom > frame.bottom) tree.scrollTop += top - frame.top - Math.max(0, (frame.height - height) / 3);
 }
 
-function narrowTree(test) {
-  wanted = test;
+export function narrowTree(narrowing) {
+  narrowed = narrowing;
   let listed = 0;
   for (const round of rounds) {
-    const matches = Boolean(test) && entriesOf(round).some(test);
-    const hidden = Boolean(test) && !matches;
+    const matches = Boolean(narrowed) && entriesOf(round).some(narrowed.passes);
+    const hidden = Boolean(narrowed) && !matches;
     if (round.node.hidden !== hidden) round.node.hidden = hidden;
     if (matches || openRounds.has(round)) listed += setOpen(round, matches, listed > ENTRIES_AT_ONCE);
   }
-  document.getElementById("nothing").hidden = !test || listed > 0;
-  if (test) tree.scrollTop = 0;
-  else if (currentRound) {
-    setOpen(currentRound, true);
-    keepInSight(currentRound.node);
-  }
+  document.getElementById("nothing").hidden = !narrowed || listed > 0 || narrowed.found;
+  tree.scrollTop = 0;
+  currentRound?.node.classList.remove("current");
+  currentRound = null;
+  showPlace(reading());
 }
 
 // The first click of a double click can fold other rounds, and so move another row under the pointer.
@@ -152,4 +138,5 @@ tree.addEventListener("click", (event) => {
   firstClicked = event.target.closest(".node > div") && round;
   if (event.target.tagName === "BUTTON") setOpen(round, !openRounds.has(round));
 });
-tree.addEventListener("dblclick", () => firstClicked && goTo(firstClicked.section));
+tree.addEventListener("dblclick", () => firstClicked && reading() !== firstClicked.section && follow(() => goTo(firstClicked.section)));
+onMove(showPlace);

@@ -1,14 +1,18 @@
-// Two views of one model call: what was in its request, and its reply at the recorded pace.
-let askingButton = null;
+// "What the model saw": dims everything that was not in the request for one reply.
+import { main } from "./dom.js";
+import { view } from "./place.js";
 
-function showRequest(button) {
-  const reply = button && button !== askingButton && button.closest("article");
+// `id` is the reply's, or "" to dim nothing.
+export function showRequest(id) {
+  if (id === view.saw) return;
+  const button = document.getElementById(id)?.querySelector(":scope > footer > [data-action=saw]");
+  view.saw = button ? id : "";
   for (const each of main.querySelectorAll(".dimmed, .asking")) each.classList.remove("dimmed", "asking");
-  askingButton?.setAttribute("aria-pressed", "false");
-  askingButton = reply ? button : null;
-  document.getElementById("saw").hidden = !reply;
-  if (!reply) return;
+  main.querySelector("[data-action=saw][aria-pressed=true]")?.setAttribute("aria-pressed", "false");
+  document.getElementById("saw").hidden = !button;
+  if (!button) return;
   button.setAttribute("aria-pressed", "true");
+  const reply = button.closest("article");
   reply.classList.add("asking");
   const articles = [...reply.closest(".transcript").querySelectorAll("article")];
   const positions = new Map(articles.map((article, position) => [article.id, position]));
@@ -36,55 +40,4 @@ function pathEnds(reply, positions) {
     last = fork && document.getElementById(fork.hash.slice(1));
   }
   return ends;
-}
-
-function streamText(stream) {
-  if (stream.text) return stream.text;
-  const shown = document.getElementById(stream.row).querySelectorAll(".x:not(.result, .note, .steps *, .attachment *)");
-  return [...shown].map((holder) => holder.textContent).join("\n");
-}
-
-function replay(button) {
-  const footer = button.parentNode;
-  if (button.stopReplay) return button.stopReplay();
-  const clock = element("small", {});
-  const screen = element("pre", { className: "replay", tabIndex: 0 });
-  const streams = JSON.parse(button.dataset.streams).map((stream) => ({
-    frames: stream.frames,
-    length: stream.frames.reduce((sum, value, i) => sum + (i % 2) * value, 0),
-    characters: [...streamText(stream)],
-    output: screen.appendChild(element("div", { className: stream.kind })),
-    next: 0, time: 0, shown: 0,
-  }));
-  const label = button.textContent;
-  const start = performance.now();
-  let frame;
-  const play = () => {
-    const elapsed = performance.now() - start;
-    for (const stream of streams) advance(stream, elapsed);
-    clock.textContent = ` ${(elapsed / 1000).toFixed(1)} s`;
-    screen.scrollTop = screen.scrollHeight;
-    if (streams.some((stream) => stream.next < stream.frames.length)) frame = requestAnimationFrame(play);
-  };
-  button.stopReplay = () => {
-    cancelAnimationFrame(frame);
-    clock.remove();
-    screen.remove();
-    Object.assign(button, { textContent: label, stopReplay: null });
-  };
-  button.textContent = labels.stop;
-  footer.append(clock, screen);
-  play();
-}
-
-// Arguments are replayed as the page shows them, so a frame's share of the stream is what counts.
-function advance(stream, elapsed) {
-  const { frames, characters } = stream;
-  const reach = () => Math.round((stream.shown / stream.length) * characters.length);
-  const from = reach();
-  for (; stream.next < frames.length && stream.time + frames[stream.next] <= elapsed; stream.next += 2) {
-    stream.time += frames[stream.next];
-    stream.shown += frames[stream.next + 1];
-  }
-  if (reach() > from) stream.output.append(characters.slice(from, reach()).join(""));
 }

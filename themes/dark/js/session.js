@@ -1,149 +1,150 @@
-// Buttons, keys and links, and starting up from the URL.
+// Buttons, keys and links, and starting up from the address.
+import { placeNamed, readAddress } from "./address.js";
+import "./copy.js";
+import { comesAfter, main } from "./dom.js";
+import { callThatStarted, linkToSite } from "./links.js";
+import { rounds } from "./outline.js";
+import { follow, goTo, goToEnd, holdingPlace, isShown, reading, restore, save, takeFocus, toggleAnswersOnly, view } from "./place.js";
+import { replay } from "./replay.js";
+import { showRequest } from "./request.js";
+import { changeSearch, hitIn, restoreSearch, searchBox, stepHit, takeQuery } from "./search.js";
+import { drawerCovers, showDrawer } from "./sidebar.js";
+
 const help = document.getElementById("help");
+const start = document.getElementById("top");
+const MOVES = {
+  nextHit: () => stepHit(1),
+  previousHit: () => stepHit(-1),
+  nextRound: () => moveTo(after(sections())),
+  previousRound: () => moveTo(before(sections()) ?? start),
+  nextStep: () => moveTo(after(steps())),
+  previousStep: () => moveTo(before(steps())),
+  nextFailure: () => moveTo(after(failures()) ?? failures()[0]),
+  previousFailure: () => moveTo(before(failures()) ?? failures().at(-1)),
+  start: () => goTo(start),
+  end: goToEnd,
+};
 const ACTIONS = {
   search() {
     showDrawer(true);
     searchBox.focus();
     searchBox.select();
   },
-  filter(button) {
-    Object.assign(view, { filter: button.dataset.filter, hit: -1 });
-    applySearch();
-    writeHash();
-  },
-  answers() {
-    showAnswersOnly(!view.answers);
-    if (currentRound) bringIntoView(currentRound.section, "start");
-    writeHash();
-  },
   escape() {
-    const covered = sidebar.matches(".open") && getComputedStyle(handle).display === "none";
-    if (searchBox.value && (document.activeElement === searchBox || !(covered || askingButton))) {
+    if (searchBox.value && (document.activeElement === searchBox || !(drawerCovers() || view.saw))) {
       searchBox.value = "";
       takeQuery();
     } else {
-      searchBox.blur();
       showDrawer(false);
-      showRequest(null);
+      showRequest("");
+      takeFocus();
+      save();
     }
   },
-  nextHit: () => stepHit(1),
-  previousHit: () => stepHit(-1),
-  nextRound: () => stepRound(1),
-  previousRound: () => stepRound(-1),
-  nextFailure() {
-    showDrawer(false);
-    nextFailure();
+  saw(button) {
+    const id = button.closest("article")?.id ?? "";
+    showRequest(id === view.saw ? "" : id);
+    save();
   },
+  filter: (button) => changeSearch({ filter: button.dataset.filter }),
+  answers: toggleAnswersOnly,
   fold: () => setFolds(false),
   unfold: () => setFolds(true),
-  drawer: () => showDrawer(!sidebar.matches(".open")),
+  drawer: () => showDrawer(!drawerCovers()),
+  skip: takeFocus,
   help: () => (help.open ? help.close() : help.showModal()),
-  saw: showRequest,
   replay,
 };
-const KEYS = { "/": "search", j: "nextRound", k: "previousRound", e: "nextFailure", f: "fold", u: "unfold", a: "answers", "?": "help", Escape: "escape" };
+const KEYS = {
+  j: "nextRound", k: "previousRound", J: "nextStep", K: "previousStep", e: "nextFailure", E: "previousFailure",
+  Home: "start", End: "end", f: "fold", u: "unfold", a: "answers", "/": "search", "?": "help", Escape: "escape",
+};
 
-function setFolds(open) {
-  for (const fold of main.querySelectorAll(".round details")) fold.open = open;
-  if (currentRound) bringIntoView(currentRound.section, "start");
+function run(action, button) {
+  if (MOVES[action]) showDrawer(false);
+  (MOVES[action] ?? ACTIONS[action])?.(button);
 }
 
-// A message's words if it has any, else its calls. innerText keeps the breaks between paragraphs.
-async function copyMessage(button) {
-  const article = button.parentNode;
-  const holders = article.querySelectorAll(article.matches(".says") ? ":scope > .words" : ".x");
-  const text = [...holders].map((holder) => (holder.matches(".prose") && holder.innerText) || holder.textContent).join("\n");
-  try {
-    await navigator.clipboard.writeText(text);
-  } catch {
-    // A page served over plain HTTP has no clipboard API.
-    document.addEventListener("copy", (event) => {
-      event.clipboardData.setData("text/plain", text);
-      event.preventDefault();
-    }, { once: true });
-    if (!document.execCommand("copy")) return;
-  }
-  button.classList.add("copied");
-  setTimeout(() => button.classList.remove("copied"), 1200);
+function sections() {
+  return rounds.map(({ section }) => section);
+}
+
+function steps() {
+  return [...main.querySelectorAll("article > :is(.words, .call, .failed)")].filter(isShown);
+}
+
+// A script that failed because a command in it did is one failure: the command.
+function failures() {
+  return [...main.querySelectorAll(".row.failed")].filter((row) => !row.querySelector(".failed"));
+}
+
+function after(targets) {
+  const here = reading();
+  return targets.find((target) => comesAfter(target, here));
+}
+
+// The one before that which holds the reader's place.
+function before(targets) {
+  const here = reading();
+  return targets.findLast((target) => comesAfter(here, target) && !target.contains(here));
+}
+
+function moveTo(target) {
+  if (target) goTo(target);
+}
+
+function setFolds(open) {
+  holdingPlace(() => {
+    for (const fold of main.querySelectorAll(".round details")) fold.open = open;
+  });
 }
 
 function followLink(event, link) {
-  const target = document.getElementById(link.getAttribute("href").slice(1));
+  const target = placeNamed(link.getAttribute("href").slice(1));
   if (!target || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const byKeyboard = link.matches(":focus-visible");
-  noteSpot();
-  try {
-    history.pushState(null, "", location.hash); // so that Back returns here
-  } catch {
-    // As in writeHash.
-  }
   showDrawer(false);
-  // From a narrowed tree, go to the entry's first hit.
-  const hit = tree.contains(link) && target.matches("article, .row") && found.matches.find(({ item }) => item.entry?.target === target);
-  if (hit) showHit(hit.first);
-  else goTo(target);
-  if (byKeyboard) {
-    // Tab goes on from where the link led.
-    const stop = target.querySelector("a[href], summary");
-    (stop?.offsetParent ? stop : link).focus({ preventScroll: true });
-  }
+  follow(() => goTo((link.closest("#tree") && hitIn(target)) || target));
+  takeFocus();
 }
 
-function followHash() {
-  const { hit, ...asked } = readHash();
-  const searchChanged = asked.query !== view.query || asked.filter !== view.filter;
-  Object.assign(view, asked, { hit: -1 });
-  searchBox.value = view.query;
-  showAnswersOnly(view.answers);
-  if (searchChanged) applySearch();
-  const target = view.at && document.getElementById(view.at);
-  if (document.getElementById(history.state?.id)) returnTo(history.state);
-  else if (target && main.contains(target)) goTo(target);
-  else if (found.total) showHit(hit);
-  else if (!currentRound) enterRound(undefined);
-}
-
-// A page that was sent on alone must show no dead links.
-function linkToSite() {
-  const block = document.getElementById("site-links");
-  if (!block || !/\/sessions\/[^/]*$/.test(location.pathname)) return;
-  const pages = JSON.parse(block.textContent);
-  for (const link of document.querySelectorAll("a[data-page]")) {
-    if (Object.hasOwn(pages, link.dataset.page)) Object.assign(link, { href: pages[link.dataset.page], hidden: false });
-  }
+function followAddress() {
+  const address = readAddress();
+  if (address.child) address.target = callThatStarted(address.child);
+  showRequest(address.view.saw);
+  restore(address, restoreSearch(address));
 }
 
 document.addEventListener("click", (event) => {
   const { target } = event;
   const link = target.closest("a[href^='#']");
   if (link) followLink(event, link);
-  else if (target.dataset.action) ACTIONS[target.dataset.action](target);
-  else if (target.matches(".copy")) copyMessage(target);
+  else if (target.dataset.action) run(target.dataset.action, target);
   else if (target.matches(".attachment img")) target.classList.toggle("large");
+  // After a click in the sidebar, PageDown and the arrow keys are still meant for the conversation.
+  if (event.detail && target.closest("nav") && !target.matches("input, #handle") && !drawerCovers() && !help.open) takeFocus();
 });
 
 document.addEventListener("keydown", (event) => {
-  const action = KEYS[event.key];
-  const elsewhere = help.open ? action !== "help" : event.target === searchBox && action !== "escape";
-  if (!action || elsewhere || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const { key, target } = event;
+  const typing = target.matches("input, textarea, select") || target.isContentEditable;
+  let action = typing || target.closest("dialog") ? null : KEYS[key];
+  if (target === searchBox) action = { Enter: event.shiftKey ? "previousHit" : "nextHit", Escape: "escape" }[key];
+  else if (help.open && key === "?") action = "help";
+  // Home and End scroll a box of output that has the focus. With Ctrl they are for the page.
+  const edge = key === "Home" || key === "End";
+  const taken = edge ? event.shiftKey || (!event.ctrlKey && target.matches("pre, .numbered")) : event.ctrlKey;
+  if (!action || taken || event.defaultPrevented || event.metaKey || event.altKey || event.isComposing) return;
   event.preventDefault();
-  ACTIONS[action]();
+  run(action);
 });
 
 // A branch that runs over several rounds opens and closes as one.
-main.addEventListener("toggle", ({ target }) => {
-  const { branch } = target.dataset;
-  if (!branch || Boolean(target.followedOpen) === target.open) return;
-  for (const fold of main.querySelectorAll(`[data-branch="${branch}"]`)) fold.followedOpen = fold.open = target.open;
-}, true);
-
-// A command ends on its complaint, so the output of a failed one opens at its end.
-main.addEventListener("toggle", ({ target }) => {
-  const output = target.open && target.matches(".shell.failed") && target.querySelector(":scope > .result");
-  if (output && !output.querySelector("mark")) output.scrollTop = output.scrollHeight;
-}, true);
+main.addEventListener("click", ({ target }) => {
+  const clicked = target.closest("[data-branch] > summary")?.parentNode;
+  const folds = clicked ? main.querySelectorAll(`[data-branch="${clicked.dataset.branch}"]`) : [];
+  for (const fold of folds) if (fold !== clicked) fold.open = !clicked.open;
+});
 
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
@@ -154,6 +155,9 @@ addEventListener("afterprint", () => {
   for (const fold of openedForPrint) fold.open = false;
 });
 
-addEventListener("popstate", followHash); // also when only the hash is edited
-document.addEventListener("DOMContentLoaded", linkToSite);
-followHash();
+addEventListener("popstate", followAddress); // also when only the hash is edited
+// The site's block of links comes after this script.
+document.addEventListener("DOMContentLoaded", () => {
+  linkToSite();
+  followAddress();
+});

@@ -1,0 +1,223 @@
+// Where the reader is. No other script scrolls the page, writes the address or moves the focus into the conversation.
+import { hashFor } from "./address.js";
+import { foldsAround, main, topOf } from "./dom.js";
+
+const READING_LINE = 56; // px from the top: just below where a jump puts its target
+const WRITES_AT_ONCE = 8; // browsers ignore a page that changes its address many times a second
+const start = document.getElementById("top");
+const sections = [...main.querySelectorAll(".transcript, .round")];
+const scrolledBoxes = new Set();
+const listeners = [];
+
+// `hit` counts from 1, and `saw` is the id of a reply. Whoever changes the view then calls `save` or `goTo`.
+export const view = { query: "", hit: 0, filter: "", answers: false, saw: "" };
+
+// An element, and its distance from the top of the screen. `jumped` says that `goTo` put it there.
+let spot = { target: start, top: 0, jumped: true };
+let recentWrites = 0;
+let timer = 0;
+
+export function onMove(listener) {
+  listeners.push(listener);
+}
+
+// The hit, part, message, round or heading that the reader is at.
+export function reading() {
+  const { target, top } = spot;
+  if (!isShown(target) || Math.abs(topOf(target) - top) >= 2) {
+    const found = atReadingLine();
+    spot = { target: found, top: topOf(found), jumped: false };
+  }
+  return spot.target;
+}
+
+export function isShown(target) {
+  const outer = target.closest("summary")?.parentNode ?? target;
+  return target.isConnected && !outer.parentNode.closest("details:not([open])") && target.getClientRects().length > 0;
+}
+
+function atReadingLine() {
+  const section = lastAbove(sections) ?? start;
+  return (section.matches(".round") && lastAbove([...section.querySelectorAll("[id]")].filter(isShown))) || section;
+}
+
+function lastAbove(targets) {
+  let [low, high] = [0, targets.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (topOf(targets[middle]) <= READING_LINE) low = middle + 1;
+    else high = middle;
+  }
+  return targets[low - 1];
+}
+
+// Rounds out of sight have an estimated height. Those around a target get their real one first, or it would drift.
+function layOutAround(target) {
+  const own = sections.indexOf(target.closest(".transcript, .round"));
+  sections[own].classList.add("laid-out");
+  for (const step of [-1, 1]) {
+    for (let i = own + step, height = 0; sections[i] && height < 3 * innerHeight; i += step) {
+      sections[i].classList.add("laid-out");
+      if (sections[i].matches(".round")) height += sections[i].offsetHeight;
+    }
+  }
+}
+
+// With no `top`, a hit goes to the middle of the screen and anything else to its top.
+function show(target, top = null) {
+  layOutAround(target);
+  if (top !== null) scrollBy(0, topOf(target) - Math.max(top, Math.min(0, READING_LINE - target.offsetHeight - 80)));
+  else if (target === start) scrollTo(0, 0);
+  else target.scrollIntoView({ block: isHit(target) ? "center" : "start", inline: "nearest" });
+  spot = { target, top: topOf(target), jumped: top === null };
+}
+
+function isHit(target) {
+  return target.tagName === "MARK";
+}
+
+function arriveAt(target) {
+  main.querySelector(".arrived")?.classList.remove("arrived");
+  if (target.matches("article, article [id]")) target.classList.add("arrived");
+  showEndOfFailure(target);
+  show(target);
+}
+
+// A command ends on its complaint, so the output of a failed one opens at its end.
+function showEndOfFailure(row) {
+  const output = row.matches(".shell.failed") && row.querySelector(":scope > .result");
+  if (output) output.scrollTop = output.scrollHeight;
+}
+
+function setAnswersOnly(on) {
+  view.answers = on;
+  main.classList.toggle("answers", on);
+  document.querySelector("[data-action=answers]").setAttribute("aria-pressed", on);
+}
+
+export function goTo(target) {
+  for (const fold of foldsAround(target)) fold.open = true;
+  if (!isShown(target)) setAnswersOnly(false);
+  arriveAt(target);
+  if (!isHit(target)) takeFocus();
+  save();
+}
+
+// Runs `go` in a new entry of the history, so that Back returns to where the reader was.
+export function follow(go) {
+  write();
+  try {
+    history.pushState(null, "", location.href);
+  } catch {} // a sandboxed frame has no history
+  go();
+}
+
+export function goToEnd() {
+  layOutAround(sections.at(-1));
+  scrollTo(0, document.documentElement.scrollHeight);
+  takeFocus();
+  save();
+}
+
+// Tab and PageDown then go on from what is on screen.
+export function takeFocus() {
+  const target = reading().closest("[id]");
+  const stop = target.querySelector(":scope > summary") ?? target;
+  if (stop === target) stop.tabIndex = -1;
+  stop.focus({ preventScroll: true });
+}
+
+// Makes a change of layout. What the reader is at stays where it is or, if it is now hidden, what holds it comes there.
+export function holdingPlace(change) {
+  const before = reading().closest("[id]"); // a hit's mark may not outlast the change
+  if (before !== spot.target) spot = { target: before, top: topOf(before), jumped: false };
+  change();
+  if (isShown(before) && before.offsetHeight + spot.top > 0) hold();
+  else show(nearestShown(before));
+  save();
+}
+
+function hold() {
+  const { target, top, jumped } = spot;
+  if (isShown(target)) show(target, top);
+  spot.jumped = jumped;
+}
+
+function nearestShown(hidden) {
+  let target = hidden;
+  while (!isShown(target)) target = target.parentNode.closest("[id]");
+  return target;
+}
+
+export function toggleAnswersOnly() {
+  holdingPlace(() => setAnswersOnly(!view.answers));
+}
+
+// `hit` is the mark of the address's hit, if it has one.
+export function restore(address, hit) {
+  const exact = address.top !== null;
+  const target = (!exact && hit) || address.target || start;
+  address.setFolds(exact ? [] : foldsAround(target));
+  setAnswersOnly(address.view.answers);
+  if (!isShown(target)) {
+    for (const fold of foldsAround(target)) fold.open = true;
+    setAnswersOnly(false);
+  }
+  if (!exact) arriveAt(target);
+  else if (hit && isShown(hit)) hit.scrollIntoView({ block: "center", inline: "nearest" }); // within its box
+  for (const [box, top] of address.scrolled) box?.scrollTo(box.scrollLeft, top);
+  if (exact) show(target, address.top);
+  if (target !== start) takeFocus();
+  for (const listener of listeners) listener(target);
+}
+
+export function save() {
+  clearTimeout(timer);
+  timer = 0;
+  if (recentWrites >= WRITES_AT_ONCE) saveSoon();
+  else write();
+  for (const listener of listeners) listener(reading());
+}
+
+function saveSoon() {
+  clearTimeout(timer);
+  timer = setTimeout(save, 100);
+}
+
+function write() {
+  const target = reading();
+  // With a query, an address that names only a place would lead to the next hit.
+  const byJump = isHit(target) ? spot.jumped : (spot.jumped || scrollY === 0) && !view.query;
+  const place = isHit(target) && !byJump ? target.closest("[id]") : target;
+  const inSight = (box) => box.scrollTop && isShown(box) && topOf(box) < innerHeight && topOf(box) > -box.offsetHeight;
+  const boxes = [...scrolledBoxes].filter(inSight);
+  const at = place === start && byJump ? "" : place.id;
+  const hash = hashFor(view, at, byJump ? null : Math.round(topOf(place)), byJump ? foldsAround(target) : [], boxes);
+  if (hash === (location.hash || "#")) return;
+  recentWrites++;
+  setTimeout(() => recentWrites--, 1500);
+  try {
+    history.replaceState(null, "", hash);
+  } catch {} // as in `follow`
+}
+
+history.scrollRestoration = "manual"; // the browser's pixel offset means little once folds and estimates have changed
+document.addEventListener("scroll", ({ target }) => {
+  if (target.matches?.("main pre:not(.replay), .numbered")) scrolledBoxes.add(target);
+  else if (target !== document) return;
+  saveSoon();
+}, { capture: true, passive: true });
+main.addEventListener("toggle", saveSoon, true);
+main.addEventListener("click", ({ target }) => {
+  const row = target.closest("summary")?.parentNode;
+  if (row && !row.open) requestAnimationFrame(() => showEndOfFailure(row));
+});
+// A link to another page may be followed before the timer has run.
+document.addEventListener("click", ({ target }) => target.closest("a[data-page]") && write(), true);
+// An image gets its height when it has loaded, and text wraps anew when the window gets another width.
+main.addEventListener("load", () => timer || hold(), true);
+let width = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== width) hold();
+  width = innerWidth;
+});
