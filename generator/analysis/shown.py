@@ -43,7 +43,7 @@ def call_input(call: ToolCall) -> CallInput:
     # An unknown tool keeps its subject among the arguments, since the argument's name matters too.
     subject = call.subject if shape.kind == "other" else _take(rest, shape.subject) or call.title
     if call.changes or call.todos:
-        edits = [Edit(each.path, _without_file_header(each.patch), each.old, each.new) for each in call.changes]
+        edits = [Edit(each.path, without_file_header(each.patch), each.old, each.new) for each in call.changes]
         return CallInput(subject, "", edits, (rest if isinstance(given, dict) else given) or None)
     body = given if isinstance(given, str) else _take(rest, shape.body)
     edits = []
@@ -58,7 +58,7 @@ def _take(arguments: Record, name: str) -> str:
     return arguments.pop(name) if name and isinstance(arguments.get(name), str) else ""
 
 
-def _without_file_header(patch: str) -> str:
+def without_file_header(patch: str) -> str:
     """Some agents start a patch with four lines that only name the file three times."""
     header = _FILE_HEADER.match(patch)
     return patch[header.end() :] if header else patch

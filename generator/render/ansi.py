@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..analysis.shown import ESCAPE
-from ..analysis.shown import without_escapes as without_escapes
 from .spans import Run
 
 _ATTRIBUTES = {1: "bold", 2: "faint", 3: "italic", 4: "underline"}

@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 from ..analysis.compare import Side
 from ..analysis.compared_parts import ARGUMENT, ComparedPart
 from ..analysis.part_pairs import PartPair
+from ..analysis.shown import without_escapes, without_file_header
 from ..analysis.word_diff import DiffSegment, word_diff
 from ..model import Approval, File, Injection, Notice, ToolCall
-from .ansi import without_escapes
 from .facts import notice_label
 from .figures import joined, preview
-from .line_diff import diff_runs, headless
+from .line_diff import diff_runs
 from .rows import Labels
 
 _SIGNS = {" ": "·", "\t": "→", "\n": "↵\n", "\r": "<CR>"}
@@ -117,7 +117,7 @@ def _edit(each: ComparedPart | None) -> tuple[str, list[str]]:
     if names:
         diff = _diff(call.argument(shape.old), call.argument(shape.new)) + call.argument(shape.body)
     else:
-        diff = "".join(f"{c.path}\n{headless(c.patch) or _diff(c.old, c.new)}\n" for c in call.changes)
+        diff = "".join(f"{c.path}\n{without_file_header(c.patch) or _diff(c.old, c.new)}\n" for c in call.changes)
     return diff, [each.texts[ARGUMENT + name] for name in names]
 
 

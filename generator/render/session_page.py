@@ -44,12 +44,17 @@ def warm_up(theme: Theme) -> None:
 
 
 def render_session(
-    theme: Theme, session: Session, subagents: Sequence[Session] = (), found: Findings | None = None
+    theme: Theme,
+    session: Session,
+    subagents: Sequence[Session] = (),
+    found: Findings | None = None,
+    template: str = "session.html",
+    **more: object,
 ) -> bytes:
-    """`found` is the session's findings, for a caller that has worked them out already."""
+    """`found` is the session's findings, for a caller that has worked them out already. `more` is for `template`."""
     sessions = [session, *subagents]
     findings = [found or findings_of(session), *map(findings_of, subagents)]
-    anchors = [_TOP, *(f"s{number}" for number in range(1, len(sessions)))]
+    anchors = [_TOP, *(f"s{(each.sharing and each.sharing.number) or n}" for n, each in enumerate(subagents, 1))]
     labels = theme.labels["session"]
     on_page = {each.id: anchor for each, anchor in zip(sessions, anchors, strict=True)}
     page = Page(
@@ -64,7 +69,7 @@ def render_session(
     transcripts = [_transcript(*each, page) for each in zip(sessions, findings, anchors, strict=True)]
     shared = {"L": SimpleNamespace(**labels), "figures": figures}
     conversations = [theme.fragment("rounds.html", transcript=each, **shared) for each in transcripts]
-    return theme.render("session.html", slots=conversations, session=session, transcripts=transcripts, **shared)
+    return theme.render(template, slots=conversations, session=session, transcripts=transcripts, **shared, **more)
 
 
 def _file_budget(sessions: Sequence[Session]) -> int:

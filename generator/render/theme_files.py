@@ -1,6 +1,5 @@
 """Which file supplies each part of the theme. Apart from `theme`, so that an idle rebuild loads no renderer."""
 
-import hashlib
 from importlib import import_module
 from pathlib import Path
 
@@ -31,10 +30,3 @@ def theme_files(override: Path | None) -> dict[str, Path]:
         for path in sorted((root / folder).rglob("*"))
         if path.is_file()
     }
-
-
-def theme_digest(override: Path | None) -> str:
-    digest = hashlib.sha256()
-    for name, path in sorted(theme_files(override).items()):
-        digest.update(f"{name}\0".encode() + path.read_bytes())
-    return digest.hexdigest()[:16]

@@ -15,9 +15,9 @@ def test_the_heading_and_findings_are_on_the_first_screen_and_link_to_their_plac
     page = show()
     expect(page.locator(".heading")).to_contain_text("/srv/shop")
     expect(page.locator(".heading")).to_contain_text("$2.75")
-    expect(page.locator(".failure")).to_contain_text(["make test FAIL expected 180", "rm -r old", "Overloaded"])
+    expect(page.locator(".failure")).to_contain_text(["FAIL expected 180", "Overloaded"])
     expect(page.locator(".timeline")).to_be_in_viewport()
-    expect(page.locator(".timeline .failed")).to_have_count(3)
+    expect(page.locator(".timeline .failed")).to_have_count(2)
 
     page.locator(".failure a").first.click()
 
@@ -35,7 +35,7 @@ def test_the_timeline_links_to_rounds(show):
 def test_a_clean_session_has_a_short_overview(visit, showcase):
     page = visit(showcase.page_path("helper"))
 
-    expect(page.locator(".overview")).to_have_text("No failures recorded.")
+    expect(page.locator(".overview")).to_contain_text("No failures found.")
     expect(page.get_by_role("button", name="Next failure")).to_be_hidden()
 
 

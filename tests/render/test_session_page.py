@@ -98,7 +98,6 @@ def test_chinese_has_every_label_with_the_same_blanks():
     def blanks(language):
         labels = tomllib.loads(theme_files(None)[f"strings/{language}/session.toml"].read_text("utf-8"))
         tables = {name: value if isinstance(value, dict) else {"": value} for name, value in labels.items()}
-        del tables["mask"]  # a kind without a label goes by its own name
         return {(n, key): set(re.findall(r"{\w+}", str(label))) for n in tables for key, label in tables[n].items()}
 
     assert blanks("zh-CN") == blanks("en")
