@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import StoreError, describe
+from ..sources import received
 from ..sources.probe import Probe
 from ..sources.registry import READERS
 from ..sources.store import Place, Store
 
-_STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".zst", ".zstd", ".zip")
+_STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
+_LOG_SUFFIXES = (*_STORE_SUFFIXES, ".jsonl.gz", ".jsonl.txt")
+_UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
+# Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
+SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, ".zip", ".gz", ".tgz", ".tar", ".txt", ".log", ".out")
+_NAMED_SKIPS = 8
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
 
@@ -23,6 +29,17 @@ class SearchedPlace:
     stores: list[Store] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     emptiness: str = ""  # why a named place gave nothing, though it could be searched
+    skipped: dict[str, list[str]] = field(default_factory=dict)  # the files that were left unread, by reason
+
+    def skip(self, name: object, reason: str) -> None:
+        self.skipped.setdefault(reason, []).append(received.with_origins(str(name)))
+
+    def take_warnings(self) -> Iterator[str]:
+        """One line for each reason, once."""
+        while self.skipped:
+            names = self.skipped.pop(reason := next(iter(self.skipped)))
+            more = f" and {len(names) - _NAMED_SKIPS:,} more" if len(names) > _NAMED_SKIPS else ""
+            yield f"skipped {', '.join(names[:_NAMED_SKIPS])}{more}: {reason}"
 
 
 def usual_places(env: str | None = None) -> list[Place]:
@@ -32,6 +49,7 @@ def usual_places(env: str | None = None) -> list[Place]:
 
 def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> list[SearchedPlace]:
     """Search the named paths, or else the usual places. `skip` is the site being built, which is not its own input."""
+    paths = [received.standard_input() if path == received.STANDARD_INPUT else path for path in paths]
     searches = [SearchedPlace(Place("", path), named=True) for path in paths]
     searches = searches or [SearchedPlace(place, named=False) for place in usual_places(env)]
     seen: set[tuple[Path, type]] = set()
@@ -43,32 +61,60 @@ def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = 
                 seen.add(identity)
                 search.stores.append(store)
         if search.named and not found and not search.errors and search.place.path.resolve() != skipped:
-            search.emptiness = f"{search.place.path}: {_why_nothing(search.place.path)}"
+            search.emptiness = f"{received.origin_of(search.place.path)}: {_why_nothing(search.place.path)}"
     return searches
 
 
 def _why_nothing(path: Path) -> str:
     if not path.exists():
         return "no such file or folder"
-    return "no session store in this folder" if path.is_dir() else "not a session store that Tracefolio knows"
+    if path.is_dir():
+        return "no session store in this folder"
+    if not path.is_file():
+        return "not a regular file; to read a pipe, name - and send it to standard input"
+    if not path.stat().st_size:
+        return "the file is empty"
+    return "no session store in this archive" if received.is_packed(Probe(path)) else _why_unread(path)
+
+
+def _why_unread(path: Path) -> str:
+    if path.name.lower().endswith(_UNREAD_ARCHIVES):
+        return "only .zip, .tar.gz and .gz are unpacked; unpack it first"
+    return "not a session store that Tracefolio knows"
 
 
 def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store]:
-    pending = [search.place.path]
+    pending, asked_for = [search.place.path], received.origin_of(search.place.path)
     while pending:
         path = pending.pop()
         try:
             probe = Probe(path)
-            if probe.is_folder and path.resolve() == skipped:
+            if path.resolve() == skipped if probe.is_folder else not path.is_file():
                 continue
-            claims = (reader.recognise(probe) for reader in READERS) if probe.is_folder or path.is_file() else ()
-            stores = next((claim for claim in claims if claim is not None), None)
+            renamed = not probe.is_folder and received.is_renamed(path)
+            stores = None if renamed else _claim(probe)
             if stores is not None:
                 yield from stores
             elif probe.is_folder:
                 pending.extend(sorted(_candidates(path), reverse=True))
+            elif renamed or (search.named and (received.is_packed(probe) or received.is_indented(probe))):
+                unpacked = received.unpack(probe)
+                pending.append(unpacked.path)
+                for name, reason in unpacked.left_out:
+                    search.skip(f"{name} of {path}", reason)
+            elif search.named and (origin := received.origin_of(path)) != asked_for:
+                search.skip(origin, _why_unread(path))
         except (OSError, StoreError) as error:
-            search.errors.append(f"{path}: {describe(error)}")
+            origin = received.origin_of(path)
+            if origin == asked_for or path.is_dir() or origin.name.lower().endswith(_LOG_SUFFIXES):
+                search.errors.append(f"{origin}: {describe(error)}")
+            else:
+                search.skip(origin, describe(error))
+
+
+def _claim(probe: Probe) -> list[Store] | None:
+    claims = (reader.recognise(probe) for reader in READERS)
+    return next((claim for claim in claims if claim is not None), None)
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
@@ -77,5 +123,5 @@ def _candidates(folder: Path) -> Iterator[Path]:
         if entry.is_dir(follow_symlinks=False):
             if entry.name not in _SKIPPED_FOLDERS:
                 yield Path(entry.path)
-        elif entry.is_file(follow_symlinks=False) and entry.name.lower().endswith(_STORE_SUFFIXES):
+        elif entry.is_file(follow_symlinks=False) and entry.name.lower().endswith(SUFFIXES):
             yield Path(entry.path)

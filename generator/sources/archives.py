@@ -1,0 +1,103 @@
+"""Unpacking ZIP, tar and gzip files into a folder, within the limits."""
+
+import gzip
+import os
+import re
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from io import BufferedIOBase
+from pathlib import Path
+from typing import IO
+
+from ..errors import LimitError, StoreError, describe
+from . import limits
+
+MEMBERS = 100_000
+_CHUNK_BYTES = 1 << 20
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f]')  # on Windows, where a colon also names a drive
+_BROKEN = "the archive is cut short or damaged"
+_Member = tuple[str, IO[bytes] | None]
+
+
+class Unpacker:
+    """Unpacks one received file, and the archives inside it, against one set of limits."""
+
+    def __init__(self, time_ns: int) -> None:
+        self._time_ns = time_ns  # given to every file, so that unpacking again gives the same fingerprints
+        self._size = self._members = 0
+
+    def write(self, source: IO[bytes] | BufferedIOBase, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = target.open("xb")
+        try:
+            with file:
+                # Unlike `read`, this gives all that lies before a break in compressed data.
+                while chunk := source.read1(_CHUNK_BYTES):  # type: ignore[union-attr]
+                    self._size += len(chunk)
+                    self._check(self._size, self._members)
+                    file.write(chunk)
+        finally:
+            os.utime(target, ns=(self._time_ns, self._time_ns))
+
+    def unpack(self, archive: Path, target: Path) -> list[tuple[str, str]]:
+        """An archive becomes a folder, and a gzip file a file. Returns what was left out, and why."""
+        left_out: list[tuple[str, str]] = []
+        try:
+            if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
+                self._write_all(self._zip_members(archive), target, left_out)
+            elif tarfile.is_tarfile(archive):
+                self._write_all(_tar_members(archive), target, left_out)
+            else:
+                with gzip.open(archive) as file:
+                    self.write(file, target)
+        except _DAMAGE as error:
+            if not target.exists() or (target.is_file() and not target.stat().st_size):
+                raise StoreError(_BROKEN) from error
+            left_out.append(("the end", _BROKEN))
+        return left_out
+
+    def _check(self, size: int, members: int) -> None:
+        if size > limits.SESSION_BYTES:
+            raise LimitError(f"it unpacks to more than the limit of {limits.SESSION_BYTES // limits.MIB} MiB")
+        if members > MEMBERS:
+            raise LimitError(f"it holds more than the limit of {MEMBERS:,} files")
+
+    def _write_all(self, members: Iterator[_Member], folder: Path, left_out: list[tuple[str, str]]) -> None:
+        for name, file in members:
+            self._members += 1
+            self._check(self._size, self._members)
+            steps = [_NOT_IN_NAMES.sub("_", step) for step in re.split(r"[/\\]", name) if step not in ("", ".")]
+            target = folder.joinpath(*steps)
+            if target.name.startswith("._"):  # macOS's record of a file's attributes
+                continue
+            if file is None:
+                left_out.append((name, "links and devices are not unpacked"))
+            elif not steps or ".." in steps or not target.resolve().is_relative_to(folder.resolve()):
+                left_out.append((name, "the name leads out of the archive"))
+            else:
+                try:
+                    self.write(file, target)
+                except (FileExistsError, NotADirectoryError, zipfile.BadZipFile, zlib.error) as error:
+                    left_out.append((name, describe(error) if isinstance(error, OSError) else _BROKEN))
+        folder.mkdir(exist_ok=True)
+
+    def _zip_members(self, path: Path) -> Iterator[_Member]:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            self._check(self._size + sum(member.file_size for member in members), self._members + len(members))
+            if any(member.flag_bits & 1 for member in members):
+                raise StoreError("the archive has a password; unpack it first")
+            for member in members:
+                with archive.open(member) as file:
+                    yield member.filename, None if stat.S_ISLNK(member.external_attr >> 16) else file
+
+
+def _tar_members(path: Path) -> Iterator[_Member]:
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if not member.isdir():
+                yield member.name, archive.extractfile(member) if member.isfile() else None

@@ -1,0 +1,154 @@
+"""Files as people send them: packed, renamed, pretty-printed or piped in.
+
+Each is written out in the form that its agent uses, into a private temporary folder that goes when the program ends.
+The readers see only that form.
+"""
+
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import LimitError, StoreError
+from .probe import Probe
+from .store import read_whole
+from .values import Damage, decoded
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
+
+    from .archives import Unpacker
+
+STANDARD_INPUT = Path("-")
+_DEPTH = 4  # a CI artifact is a ZIP, which may hold a tar of compressed, pretty-printed logs
+_BROKEN_RECORDS = 100  # each costs a pass over the text before it; what follows the last is kept as one line
+_ADDED_SUFFIXES = re.compile(r"(?:\.(?:jsonl|ndjson|json|gz|txt|log))+$", re.IGNORECASE)
+_RENAMED = re.compile(r"\.jsonl\.(?:txt|log)$", re.IGNORECASE)
+_ARRAY_OR_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t]*\r?\n)")
+_RECORD_KEY = re.compile(rb'"(?:type|sessionId|session_id|parentUuid|mid)"\s*:')
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(slots=True)
+class Unpacked:
+    path: Path  # the temporary file or folder
+    origin: Path  # what it was made from
+    unpacker: "Unpacker"
+    folder: "TemporaryDirectory[str]"  # removes itself when this object goes
+    depth: int = 1
+    stamp: tuple[int, int] = (0, 0)
+    left_out: list[tuple[str, str]] = field(default_factory=list)
+
+
+_unpacked: dict[Path, Unpacked] = {}  # by the file that was unpacked, so that a watch unpacks only what changes
+
+
+def is_packed(probe: Probe) -> bool:
+    return probe.head.startswith((b"PK\3\4", b"\x1f\x8b")) or probe.head[257:262] == b"ustar"
+
+
+def is_renamed(path: Path) -> bool:
+    """A tracker may take only `.txt`. Some readers take a session's id from the name that the log had."""
+    return bool(_RENAMED.search(path.name))
+
+
+def is_indented(probe: Probe) -> bool:
+    return bool(_ARRAY_OR_INDENTED.match(probe.head) and _RECORD_KEY.search(probe.head))
+
+
+def unpack(probe: Probe) -> Unpacked:
+    """For a file that is packed, renamed or indented."""
+    path, status = probe.path, probe.path.stat()
+    stamp = status.st_size, status.st_mtime_ns
+    if known := _unpacked.get(path):
+        if known.stamp == stamp:
+            return known
+        _forget(path)
+    stem, renamed = _ADDED_SUFFIXES.sub("", path.name), _ADDED_SUFFIXES.search(path.name)
+    result = _begin(f"{stem}.jsonl" if renamed else path.name, path, status.st_mtime_ns)
+    try:
+        if is_packed(probe):
+            result.left_out = result.unpacker.unpack(path, result.path)
+        else:
+            with path.open("rb") if is_renamed(path) else BytesIO(b"".join(_as_lines(path))) as file:
+                result.unpacker.write(file, result.path)
+    except BaseException:
+        result.folder.cleanup()
+        raise
+    result.stamp, _unpacked[path] = stamp, result
+    return result
+
+
+@cache
+def standard_input() -> Path:
+    """A file with all of it. Its origin depends on its content, so that one input never replaces another in a site."""
+    if sys.stdin is None or sys.stdin.isatty():
+        raise StoreError("- stands for standard input, and nothing is piped in")
+    result = _unpacked[STANDARD_INPUT] = _begin("input.jsonl", STANDARD_INPUT, 0)
+    result.unpacker.write(sys.stdin.buffer, result.path)
+    with result.path.open("rb") as file:
+        result.origin = Path(f"standard input {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}")
+    return result.path
+
+
+def origin_of(path: Path) -> Path:
+    """The name that an unpacked file has for its user, such as `logs.zip/run.jsonl`. Any other path is itself."""
+    holder = _holder(path)
+    return holder.origin / path.relative_to(holder.path) if holder else path
+
+
+def with_origins(text: str) -> str:
+    """A message that names temporary files, with the names that the user knows."""
+    for each in _unpacked.values():
+        text = text.replace(str(each.path), str(each.origin))
+    return text
+
+
+def _holder(path: Path) -> Unpacked | None:
+    return next((each for each in _unpacked.values() if path.is_relative_to(each.path)), None)
+
+
+def _begin(name: str, source: Path, time_ns: int) -> Unpacked:
+    from tempfile import TemporaryDirectory
+
+    from .archives import Unpacker
+
+    outer = _holder(source)
+    if outer and outer.depth >= _DEPTH:
+        raise LimitError(f"it is packed deeper than the limit of {_DEPTH} levels")
+    folder = TemporaryDirectory(prefix="tracefolio-received-", ignore_cleanup_errors=True)
+    unpacker, depth = (outer.unpacker, outer.depth + 1) if outer else (Unpacker(time_ns), 1)
+    return Unpacked(Path(folder.name).resolve() / name, origin_of(source), unpacker, folder, depth)
+
+
+def _forget(path: Path) -> None:
+    gone = _unpacked.pop(path)
+    for inner in [each for each in _unpacked if each.is_relative_to(gone.path)]:
+        _forget(inner)
+    gone.folder.cleanup()
+
+
+def _as_lines(path: Path) -> Iterator[bytes]:
+    """The records of an array, or of what `jq .` prints. A broken one becomes one damaged line."""
+    text = decoded(read_whole(path))
+    if isinstance(text, Damage):
+        raise StoreError("the file is not UTF-8; save it as UTF-8")
+    indent = text[: text.find("{")].rpartition("\n")[2].lstrip("[")
+    end = broken = 0
+    while (gap := _BETWEEN_RECORDS.match(text, end)) and (start := gap.end()) < len(text):
+        try:
+            record, end = _DECODER.raw_decode(text, start)
+            line = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+        except (ValueError, RecursionError):
+            broken += 1
+            following = text.find(f"\n{indent}{{", start) if broken < _BROKEN_RECORDS else -1
+            end = len(text) if following < 0 else following
+            line = "".join(map(str.strip, text[start:end].split("\n")))
+        yield line.encode("utf-8", "backslashreplace") + b"\n"
