@@ -1,5 +1,8 @@
 """What all commands share: the store options, the sessions that they lead to, and the exit status."""
 
+import os
+import signal
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -9,13 +12,14 @@ import click
 
 from ..analysis.oddities import oddities
 from ..errors import StoreError, TracefolioError
-from ..intake.discovery import usual_places
+from ..intake.discovery import SUFFIXES, usual_places
 from ..intake.families import UNTAUGHT, families, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from ..intake.selection import find, only_session
 from ..model import RedactionLevel, Session
 from ..redact import Redaction, UserRules
 from ..site.transaction import keep_private
+from ..sources import received
 from ..sources.registry import SOURCES
 from . import console
 
@@ -31,6 +35,18 @@ class Run:
     failed: bool = False
     read_sidecar: bool = False  # some session that was loaded had been redacted before
     _demo_home: Path | None = None
+
+    def __post_init__(self) -> None:
+        owner = os.getpid()  # worker processes inherit the handler
+
+        def stop(number: int, frame: object) -> None:
+            if os.getpid() == owner:
+                received.remove_all()
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+        with suppress(ValueError):  # only the main thread may set one
+            signal.signal(signal.SIGTERM, stop)
 
     @property
     def redaction(self) -> Redaction:
@@ -141,7 +157,7 @@ class Run:
         """A message or a path of this machine, fit to print."""
         from ..redact.masker import mask_text
 
-        return mask_text(console.without_home(text), self.redaction)
+        return mask_text(console.without_home(received.with_origins(text)), self.redaction)
 
     def warn(self, text: str) -> None:
         console.say(f"Warning: {self.safe(text)}")
@@ -151,6 +167,9 @@ class Run:
         console.say(f"Error: {self.safe(text)}")
 
     def report(self, inventory: Inventory, fail: bool = True) -> None:
+        for warning in inventory.warnings:
+            self.warn(warning)
+        inventory.warnings.clear()
         for error in dict.fromkeys(inventory.errors):
             (self.error if fail else self.warn)(error)
         inventory.errors.clear()
@@ -176,7 +195,7 @@ class Run:
 
 def _is_path(name: str) -> bool:
     # A bare word is an id even where a folder has that name.
-    looks_like_one = "/" in name or "\\" in name or name.endswith((".jsonl", ".json", ".zst", ".zstd", ".zip", ".db"))
+    looks_like_one = "/" in name or "\\" in name or name == "-" or name.lower().endswith(SUFFIXES)
     return looks_like_one or (name != "latest" and Path(name).is_file())
 
 

@@ -32,12 +32,10 @@ class SearchedPlace:
     skipped: dict[str, list[str]] = field(default_factory=dict)  # the files that were left unread, by reason
 
     def skip(self, name: object, reason: str) -> None:
-        self.skipped.setdefault(reason, []).append(received.with_origins(str(name)))
+        self.skipped.setdefault(reason, []).append(str(name))
 
-    def take_warnings(self) -> Iterator[str]:
-        """One line for each reason, once."""
-        while self.skipped:
-            names = self.skipped.pop(reason := next(iter(self.skipped)))
+    def warnings(self) -> Iterator[str]:
+        for reason, names in self.skipped.items():
             more = f" and {len(names) - _NAMED_SKIPS:,} more" if len(names) > _NAMED_SKIPS else ""
             yield f"skipped {', '.join(names[:_NAMED_SKIPS])}{more}: {reason}"
 
@@ -101,7 +99,7 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
                 unpacked = received.unpack(probe)
                 pending.append(unpacked.path)
                 for name, reason in unpacked.left_out:
-                    search.skip(f"{name} of {path}", reason)
+                    search.skip(f"{name} of {unpacked.origin}", reason)
             elif search.named and (origin := received.origin_of(path)) != asked_for:
                 search.skip(origin, _why_unread(path))
         except (OSError, StoreError) as error:

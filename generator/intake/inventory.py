@@ -11,7 +11,7 @@ from ..errors import StoreError, describe
 from ..model import Session
 from ..sources.registry import reader_of
 from ..sources.sidecars import SidecarStore
-from ..sources.store import Listing, Store
+from ..sources.store import Listing, Skipped, Store
 from .discovery import SearchedPlace, discover
 
 _KEY = re.compile("[0-9a-f]{20}")
@@ -35,6 +35,7 @@ class Inventory:
     searches: list[SearchedPlace]
     refs: list[SessionRef] = field(default_factory=list)  # newest first
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # what was left unread on purpose
     troubled: list[Store] = field(default_factory=list)  # stores that could not be listed in full
 
     @property
@@ -64,12 +65,16 @@ def is_firsthand(listing: Listing) -> bool:
 def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> Inventory:
     inventory = Inventory(discover(paths, env, skip))
     inventory.errors = [error for search in inventory.searches for error in (*search.errors, search.emptiness) if error]
+    inventory.warnings = [warning for search in inventory.searches for warning in search.warnings()]
     refs: dict[str, SessionRef] = {}
     for store in inventory.stores:
         errors = []
         try:
             for listing in store.listings():
-                if isinstance(listing, StoreError):
+                if isinstance(listing, Skipped):
+                    if not _is_read_elsewhere(listing.path, store, inventory):
+                        inventory.warnings.append(str(listing))
+                elif isinstance(listing, StoreError):
                     errors.append(str(listing))
                 else:
                     key = session_key(listing.head)
@@ -83,6 +88,11 @@ def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | N
             inventory.troubled.append(store)
     inventory.refs = sorted(refs.values(), key=lambda ref: (ref.head.started, ref.head.id), reverse=True)
     return inventory
+
+
+def _is_read_elsewhere(path: Path, store: Store, inventory: Inventory) -> bool:
+    others = (other.path.resolve() for other in inventory.stores if other is not store)
+    return any(map(path.resolve().is_relative_to, others))
 
 
 def by_store(refs: Iterable[SessionRef]) -> list[tuple[Store, list[Listing]]]:

@@ -48,6 +48,7 @@ class Unpacked:
 
 
 _unpacked: dict[Path, Unpacked] = {}  # by the file that was unpacked, so that a watch unpacks only what changes
+_by_result: dict[Path, Unpacked] = {}
 
 
 def is_packed(probe: Probe) -> bool:
@@ -80,9 +81,9 @@ def unpack(probe: Probe) -> Unpacked:
             with path.open("rb") if is_renamed(path) else BytesIO(b"".join(_as_lines(path))) as file:
                 result.unpacker.write(file, result.path)
     except BaseException:
-        result.folder.cleanup()
+        _forget(path)
         raise
-    result.stamp, _unpacked[path] = stamp, result
+    result.stamp = stamp
     return result
 
 
@@ -91,7 +92,7 @@ def standard_input() -> Path:
     """A file with all of it. Its origin depends on its content, so that one input never replaces another in a site."""
     if sys.stdin is None or sys.stdin.isatty():
         raise StoreError("- stands for standard input, and nothing is piped in")
-    result = _unpacked[STANDARD_INPUT] = _begin("input.jsonl", STANDARD_INPUT, 0)
+    result = _begin("input.jsonl", STANDARD_INPUT, 0)
     result.unpacker.write(sys.stdin.buffer, result.path)
     with result.path.open("rb") as file:
         result.origin = Path(f"standard input {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}")
@@ -111,8 +112,14 @@ def with_origins(text: str) -> str:
     return text
 
 
+def remove_all() -> None:
+    """For a program that is about to be stopped by a signal, and so will not tidy up as it exits."""
+    for each in _unpacked.values():
+        each.folder.cleanup()
+
+
 def _holder(path: Path) -> Unpacked | None:
-    return next((each for each in _unpacked.values() if path.is_relative_to(each.path)), None)
+    return next(filter(None, map(_by_result.get, (path, *path.parents))), None) if _by_result else None
 
 
 def _begin(name: str, source: Path, time_ns: int) -> Unpacked:
@@ -125,13 +132,16 @@ def _begin(name: str, source: Path, time_ns: int) -> Unpacked:
         raise LimitError(f"it is packed deeper than the limit of {_DEPTH} levels")
     folder = TemporaryDirectory(prefix="tracefolio-received-", ignore_cleanup_errors=True)
     unpacker, depth = (outer.unpacker, outer.depth + 1) if outer else (Unpacker(time_ns), 1)
-    return Unpacked(Path(folder.name).resolve() / name, origin_of(source), unpacker, folder, depth)
+    result = Unpacked(Path(folder.name).resolve() / name, origin_of(source), unpacker, folder, depth)
+    _unpacked[source] = _by_result[result.path] = result
+    return result
 
 
 def _forget(path: Path) -> None:
-    gone = _unpacked.pop(path)
+    gone = _by_result.pop(_unpacked.pop(path).path)
     for inner in [each for each in _unpacked if each.is_relative_to(gone.path)]:
-        _forget(inner)
+        if inner in _unpacked:
+            _forget(inner)
     gone.folder.cleanup()
 
 
