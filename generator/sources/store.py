@@ -28,6 +28,7 @@ class Listing:
     locator: Any = None  # whatever the store needs to load it; it travels to worker processes
     fingerprint: str = ""  # changes when the session does; made of sizes, counts and times, never of content
     size: int = 0  # roughly, in bytes, to share out the work
+    stands_in_for: str = ""  # a source whose own log of this id, if it is there too, is read instead
 
 
 class Skipped(StoreError):

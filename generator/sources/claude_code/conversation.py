@@ -46,7 +46,7 @@ class ClaudeTranscript(Thread):
         if is_caveat(record):
             self.rewinds.caveats.add(uuid)
             self.time = self.time if self.time >= self.session.started else 0
-        elif self._is_stray(record):
+        if self._is_stray(record):
             self.damaged(Damage("a record of another session"), record).time = self.time
             return False
         if self.uuid and self.uuid not in self.rewinds.links:  # the record before this one was no aside
@@ -67,7 +67,7 @@ class ClaudeTranscript(Thread):
     def _is_stray(self, record: Record) -> bool:
         """Sessions that run at the same time have been known to write into each other's logs."""
         own, written = self.locator.session_id, record.get("sessionId")
-        if written == own or not (own and as_text(written)) or self.inherited:
+        if written == own or not (own and as_text(written)) or self.inherited or (is_caveat(record) and not self.times):
             return False
         return as_text(record.get("parentUuid")) not in self.times
 

@@ -37,7 +37,7 @@ _VERDICTS: dict[Outcome, re.Pattern[str]] = {
     "failed": re.compile(
         r"Script (?:failed|error)|(?:apply_patch verification|exec_command|write_stdin|collab \w+) failed"
         r"|failed to parse function arguments|failed in sandbox|unsupported (?:custom tool )?call|execution error"
-        r"|tool call error|unable to locate image|command timed out"
+        r"|tool call error|unable to locate image|command timed out|patch detected without explicit call"
     ),
 }
 _TRUNCATED = re.compile(r"(?:tokens|chars) truncated…")
