@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..model import Session
-from .rounds import Round, own_rounds, split_rounds
+from .rounds import Round, message_text, own_rounds, split_rounds
 from .totals import model_calls
 
 _LONGEST_NON_REQUEST = 100
@@ -33,7 +33,11 @@ def title_of(session: Session) -> str:
         return session.title
     rounds = split_rounds(session)
     chosen = first_request(own_rounds(rounds))
-    return _request_in(chosen.prompt) if chosen else session.title.strip() or session.id
+    if chosen:
+        return _request_in(chosen.prompt)
+    # The log of a run in CI holds no prompt.
+    replies = (message_text(m).strip() for m in session.messages if m.role == "assistant" and not m.inherited)
+    return next(filter(None, replies), "").partition("\n")[0] or session.title.strip() or session.id
 
 
 def is_real_title(text: str) -> bool:

@@ -60,7 +60,7 @@ class Overview:
         return lambda place: prefix + place_name(place)
 
 
-def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page: Page) -> Overview:
+def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page: Page | None = None) -> Overview:
     rounds = own_rounds(rounds)
     prompts = {round_.number: figures.preview(round_.prompt, 140) for round_ in rounds}
     # A failure that loops is one row, with a badge.

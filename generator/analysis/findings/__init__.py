@@ -37,12 +37,13 @@ def findings_of(session: Session) -> Findings:
     rounds = own_rounds(split_rounds(session))
     parts = list(parts_of(rounds))
     attempts = attempts_of(parts)
+    stops = person.stops(rounds, parts, attempts, session.directory)
     incidents = [
         *failures(attempts, session.directory),
         *risks(attempts, session.directory),
-        *person.corrections(rounds),
+        *person.corrections(rounds, {stop.rounds[0] for stop in stops if not stop.routine}),
         *person.repeated_prompts(rounds),
-        *person.stops(rounds, parts, attempts, session.directory),
+        *stops,
         *events.notices(parts),
         *events.approvals(parts),
         *events.context_changes(rounds, parts),

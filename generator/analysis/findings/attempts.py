@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ...model import ToolCall
 from .incidents import Incident, IncidentKind, Place
-from .judgement import CallJudge, Judgement
+from .judge import CallJudge
+from .judgement import Judgement
 from .programs import purpose_of
 from .shorten import shorten
 from .walk import Located

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from .attempts import Attempt
 from .incidents import Incident, Place
-from .judgement import Job
-from .programs import INLINE
+from .programs import INLINE, Job
 
 SHORTEST_LOOP = 3
 _MOST_OPEN = 50  # failures of one program that a later success is compared with

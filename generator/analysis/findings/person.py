@@ -1,8 +1,8 @@
 """What the person did about it: corrected the agent, stopped it, or asked again."""
 
-# ruff: noqa: E501
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from itertools import groupby, pairwise
 
 from ...model import Approval, Notice
@@ -11,62 +11,60 @@ from ..titles import is_real_title
 from ..totals import model_calls
 from .attempts import Attempt
 from .incidents import Incident
-from .output import one_line
+from .output import one_line, plain, proof_in
+from .tables import any_of, pattern, table
 from .walk import Located
 
 _READ = 500  # characters of a prompt; a complaint comes first, and pasted text after it
-# Each is tried on a prompt in lower case, from the start of a word.
-_ENGLISH = (
-    # It is wrong.
-    r"(?:that|this|it)(?:.?s| is| was| looks| seems) (?:\w+ )?(?:wrong|incorrect|broken|worse|not (?:right|correct|it|true))",
-    r"that.{0,2}s not (?:the|what|how|where|a|an)\b|not what i (?:asked|want|meant|said|expected)|wrong (?:file|place|branch|one)",
-    r"i (?:didn.?t|did not|never) (?:ask|say|tell|mean)|i (?:already |just )?(?:said|told you|asked (?:you|for))|i meant\b",
-    r"you(?:.ve| have| just| also| still)* (?:broke|forgot|missed|messed|screwed|fucked|ignored|misunderstood|lied|didn.?t"
-    r"|did not|haven.?t|shouldn.?t have|were supposed|weren.?t supposed|are wrong)|you.re wrong",
-    r"why (?:did|would) you|why are you|who (?:told|asked) you|(?:revert|undo) (?:that|this|it|your)|i (?:undid|reverted)",
-    r"(?:wtf|omfg|ffs|fucking hell)\b|are you (?:\w+ )?(?:stupid|kidding|serious)|(?:sucks|is lame|looks (?:bad|terrible|awful))",
-    # It does not work.
-    r"still (?:\w+ ){0,2}(?:not|no|doesn.?t|don.?t|isn.?t|can.?t|won.?t|fail\w*|broken|wrong|error\w*|crash\w*|missing|same)\b",
-    r"still (?:get|getting|see|seeing|shows|showing|happen\w*|there|looks)\b|same (?:error|problem|issue)\b",
-    r"(?:doesn.?t|does not|didn.?t|did not|isn.?t|is not|not|aren.?t|no longer|stopped) (?:seem to |quite |really )?(?:work|fix(?:ed)? it|help\b)",
-    r"(?:i|we)(?:.m| am|.re)? (?:now |just |also )?(?:get|got|getting|see|seeing) (?:\w+ ){0,3}(?:errors?|crash|exception|[45]\d\d)\b",
-    r"(?:got|get) a crash|(?:it|this|that) (?:just |now )?(?:crashe[sd]|exploded|broke|fail(?:s|ed)|hangs)\b|we lost\b",
-    r"(?:is|are) (?:now (?:broken|failing|missing|gone|\w+er than)|(?:broken|failing|missing|gone) now)|nothing (?:happen|changed)",
-)
-_ENGLISH_OPENING = r"(?:no|nope|nah|wrong|oh no|ugh)\b(?![ -](?:problem|worries|need|thanks|rush|more|op)|,? (?:(?:then )?(?:that|it).?s (?:all|fine|ok|good)|thank|go ahead|leave it|let.s|just |not (?:yet|now|needed)))"
-_CHINESE = (
-    r"(?<!对)不对|(?:[搞弄写改理解说做]|^)错了|不是(?:这个|这样|这么|我要|让你|叫你)|我(?:说的是|是说|要的是|没(?:有)?让你|不是说)",
-    r"你(?:怎么|为什么|为啥)(?!看|想|认为|理解)|你(?:又|没有?|忘|漏)|谁让你|说了多少|改回[去来]|改坏|弄坏|越改越",
-    r"(?:还是|仍然|依然|依旧|仍|又)(?:不|没|报|失败|有问题|错|一样|无法|会报|出错|挂|崩)|还(?:在报|有(?:报错|问题|错误))",
-    r"不行|没(?:有)?(?:生效|效果|反应|解决|修好|变化)|不(?:生效|起作用|能用|好使)|报错了|出错了|崩溃了|跑不(?:起来|通)|打不开|同样的(?:错误|问题)",
-)
-_CORRECTION = re.compile(rf"^\W*{_ENGLISH_OPENING}|\b(?:{'|'.join(_ENGLISH)})")
-_CHINESE_CORRECTION = "|".join(_CHINESE)
-# "If it does not work, …" and "行不行" ask for something; they do not report.
-_SUPPOSING = re.compile(
-    r"\b(?:if|unless|when(?:ever)?|whether|in case|make sure|ensure)\b[^,.!?\n]*$|(?:如果|要是|假如|若|万一)[^，。！？\n]*$|行$"
-)
+_BRIEF = 100  # in a longer line or a question, weak signs are those of a discussion
+_QUESTION = re.compile(r"[?？吗]|\b(?:why|what|how|can|should)(?:s|nt)? (?:we|you|is|are|do)")
+_READ_OF_PASTE = 3000
+# A browser's console and a host's log put a time or a file before the error.
+_PASTED = re.compile(r"\b(?:(?:NS|net::)_?ERR\w+|Uncaught |[A-Z]\w+Error: |(?:Loading failed|Failed to load) |fatal: )")
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|^>.*?$", re.DOTALL | re.MULTILINE)
 _REASON = re.compile(
     r"(?:user said|reason for the rejection|following feedback|with feedback|reason):\s*(.+)", re.DOTALL
 )
 
 
-def is_correction(prompt: str) -> bool:
-    text = _CODE.sub(" ", prompt[:_READ].lower().replace("’", "'"))
-    matches = [*_CORRECTION.finditer(text), *(() if text.isascii() else re.finditer(_CHINESE_CORRECTION, text))]
-    return any(not _SUPPOSING.search(text, 0, match.start()) for match in matches)
+def is_correction(prompt: str, stopped: bool = False) -> bool:
+    """By the signs in rules/corrections.toml. `stopped`: the person had just stopped the agent."""
+    text = _CODE.sub(" ", prompt[:_READ].lower()).replace("'", "").replace("’", "")
+    weak = int(stopped)
+    opening = text.partition("\n")[0]
+    brief = len(opening) <= _BRIEF and not _QUESTION.search(opening)
+    for language in ("english",) if text.isascii() else ("english", "chinese"):
+        strong, weak_ones = _signs(language)
+        if _has(strong, text):
+            return True
+        weak += sum(_has(sign, opening) for sign in weak_ones) if brief else 0
+    return weak >= 2 or _pastes_an_error(prompt)
 
 
-def corrections(rounds: Sequence[Round]) -> Iterator[Incident]:
-    """A first prompt that reports a bug is the task, so only prompts after the agent has done something count."""
+@cache
+def _signs(language: str) -> tuple[re.Pattern[str], list[re.Pattern[str]]]:
+    rules, start = table("corrections")[language], r"(?<![a-z])" if language == "english" else ""
+    return re.compile(start + any_of(rules["strong"])), [re.compile(f"{start}(?:{sign})") for sign in rules["weak"]]
+
+
+def _has(sign: re.Pattern[str], text: str) -> bool:
+    return any(not pattern("corrections", "supposing").search(text, 0, found.start()) for found in sign.finditer(text))
+
+
+def _pastes_an_error(prompt: str) -> bool:
+    text = plain(prompt[:_READ_OF_PASTE])
+    return bool(_PASTED.search(text) or proof_in(text))
+
+
+def corrections(rounds: Sequence[Round], stopped: Collection[int]) -> Iterator[Incident]:
+    """A first request that reports a bug is the task, so only later prompts count."""
     started = False
     for round_ in rounds:
-        if started and round_.opener and round_.opener.entry == "typed" and is_correction(round_.prompt):
-            yield Incident(
-                "correction", "correction", [(round_.number,)], one_line(round_.prompt), abandoned=bool(round_.branch)
-            )
-        started = started or (is_real_title(round_.prompt) and any(m.role == "assistant" for m in round_.messages))
+        prompt, place = round_.prompt, (round_.number,)
+        typed = round_.opener and round_.opener.entry == "typed"
+        if started and typed and is_correction(prompt, round_.number - 1 in stopped):
+            yield Incident("correction", "correction", [place], one_line(prompt), abandoned=bool(round_.branch))
+        started = started or (is_real_title(prompt) and any(m.role == "assistant" for m in round_.messages))
 
 
 def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from .tables import table
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
@@ -19,27 +21,11 @@ _POWERSHELL_SYNTAX = re.compile(r"`\r?\n|[{}]|\b(?:if|elseif|else|foreach|try|ca
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([ ;()])""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
-_WORDS = {"word", "number", "raw_string", "string", "concatenation", "simple_expansion", "expansion", "ansi_c_string"}
-_SKIPPED = {"function_definition", "comment", "heredoc_start", "heredoc_end"}
-
-# Programs that run the rest of their line: their options that take a value, and how many arguments come first.
-_WRAPPERS: dict[str, tuple[str, int]] = {
-    **dict.fromkeys(("time", "nohup", "exec", "call", "builtin", "stdbuf", "caffeinate", "setsid", "winpty"), ("", 0)),
-    **dict.fromkeys(("bundle exec", "poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "rtk"), ("", 0)),
-    **dict.fromkeys(("npx", "bunx", "pnpx", "pnpm exec", "pnpm dlx", "npm exec", "yarn dlx", "bun x"), ("-p", 0)),
-    **dict.fromkeys(("sudo", "doas", "gsudo"), ("-u -g", 0)),
-    **dict.fromkeys(("timeout", "gtimeout"), ("-s -k", 1)),
-    **dict.fromkeys(("uv run", "uvx"), ("--with --python -p --project --directory --extra --group --from", 0)),
-    **dict.fromkeys(("conda run", "micromamba run"), ("-n -p", 0)),
-    **dict.fromkeys(("docker exec", "docker compose exec", "docker-compose exec"), ("-e -u -w", 1)),
-    **dict.fromkeys(("mise exec", "mise x", "xvfb-run", "cross-env", "dotenv", "wsl", "coverage run"), ("-d -e", 0)),
-    "env": ("-u -C", 0),
-    "nice": ("-n", 0),
-    "xargs": ("-I -n -P -L -d", 0),
-    "kubectl exec": ("-n -c", 1),
-    "ssh": ("-i -p -o -l -J -F", 1),
+_WORDS = {
+    *("command_name", "word", "number", "string", "raw_string", "ansi_c_string", "concatenation"),
+    *("simple_expansion", "expansion", "command_substitution"),
 }
-_WRAPPER_NAMES = {name.split()[0] for name in _WRAPPERS}
+_SKIPPED = {"function_definition", "comment", "heredoc_start", "heredoc_end"}
 _SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd"}
 _RUN_OPTION = re.compile(r"-[a-z]{0,3}c|-command|/{1,2}[ck]", re.IGNORECASE)
 _PYTHON = re.compile(r"python[\d.]*|py")
@@ -131,9 +117,7 @@ def _commands(root: "Node", line: str) -> list[Command]:
 
 
 def _words(command: "Node", line: str) -> list[str]:
-    named = (
-        child for child in command.children if child.type in _WORDS or child.type.startswith("command_")
-    )  # the name, or $(…)
+    named = (child for child in command.children if child.type in _WORDS)
     return [_unquoted(line[child.start_byte : child.end_byte]) for child in named]
 
 
@@ -185,11 +169,9 @@ def _wrapped(command: Command) -> list[str]:
     arguments = command.arguments
     if command.program == "python" and "-m" in arguments[:3]:
         return arguments[arguments.index("-m") + 1 :]
-    if command.program not in _WRAPPER_NAMES:
-        return []
-    for start in range(3):
-        if rule := _WRAPPERS.get(" ".join([command.program, *arguments[:start]])):
-            valued, leading = rule[0].split(), rule[1]
+    for more, valued, leading in _wrappers().get(command.program, ()):
+        if arguments[: len(more)] == more:
+            start = len(more)
             while start < len(arguments):
                 word = arguments[start]
                 if not (word.startswith("-") or _ASSIGNMENT.match(word)):
@@ -199,3 +181,13 @@ def _wrapped(command: Command) -> list[str]:
                 start += 2 if word in valued else 1
             return arguments[start:]
     return []
+
+
+@cache
+def _wrappers() -> dict[str, list[tuple[list[str], list[str], int]]]:
+    """By program: the rest of the wrapper's name, its options that take a value, and its own arguments' number."""
+    found: dict[str, list[tuple[list[str], list[str], int]]] = {}
+    for rule in table("programs")["wrappers"]:
+        for program, *more in map(str.split, rule["names"]):
+            found.setdefault(program, []).append((more, rule.get("valued", "").split(), rule.get("leading", 0)))
+    return found
