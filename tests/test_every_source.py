@@ -32,8 +32,8 @@ def test_a_store_is_found_by_itself_and_counted(cli, source):
 
 
 def test_a_named_home_folder_gives_every_agents_sessions(cli):
-    for builder in BUILDERS.values():
-        builder.write(cli.home, [Script(SESSION, "Title", turns())])
+    for number, builder in enumerate(BUILDERS.values()):  # sources of one format would share a session of one id
+        builder.write(cli.home, [Script(f"{SESSION[:-2]}{number:02}", "Title", turns())])
 
     assert {entry["source"] for entry in cli.json("list", "--db", cli.home)} == set(BUILDERS)
 

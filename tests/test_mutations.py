@@ -19,7 +19,8 @@ from tests.test_every_source import SESSION, turns
 from tracefolio.cli import tracefolio
 
 ODD_VALUES = [None, True, -1, 10**30, 1e300, "", "\ud83d\x00", "../..", [], [None], [[1]], {}, {"type": 1}]
-RECORD_TABLES = ("message", "part", "session_message", "session_events")
+RECORD_COLUMNS = dict.fromkeys(("message", "part", "session_message", "session_events"), "data")
+RECORD_COLUMNS["transcript_events"] = "event_json"
 
 
 def mutated(text, random):
@@ -53,10 +54,10 @@ def damage_log(path, random):
 def damage_database(path, random):
     with closing(sqlite3.connect(path)) as db, db:
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-        for table in (table for table in RECORD_TABLES if table in tables):
-            for rowid, data in db.execute(f"SELECT rowid, data FROM {table}").fetchall():
-                if random.random() < 0.3:
-                    db.execute(f"UPDATE {table} SET data = ? WHERE rowid = ?", (mutated(data, random), rowid))
+        for table, column in (pair for pair in RECORD_COLUMNS.items() if pair[0] in tables):
+            for rowid, data in db.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+                if data and random.random() < 0.3:
+                    db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (mutated(data, random), rowid))
 
 
 def run(home, *arguments):
@@ -78,7 +79,7 @@ def test_a_damaged_store_still_gives_a_page_and_a_sidecar_that_gives_the_same(so
         for path in sorted(home.rglob("*")):
             if path.suffix in (".jsonl", ".zst", ".zstd"):
                 damage_log(path, random)
-            elif path.suffix == ".db":
+            elif path.suffix in (".db", ".sqlite"):
                 damage_database(path, random)
 
         run(folder, "build", home, "--out", folder / "site")

@@ -39,6 +39,7 @@ class Log:
     def __init__(self, session_id="s1", started=START, directory="/srv/shop", model="model-1", **header):
         self.header = {"type": "session", "version": 3, "id": session_id, "timestamp": iso(started), "cwd": directory}
         self.header |= header
+        self.started = started
         self.entries, self.leaf, self.now, self.model = [], None, started, model
         folder = "--" + re.sub(r"[^\w.]", "-", directory.lstrip("/"))[:80] + "--"
         name = re.sub(r"[^\w-]", "-", f"{iso(started)}_{session_id}")[:150]
@@ -98,24 +99,26 @@ def _tool(call):
     }[call.kind]
 
 
+def log_of(script):
+    log = Log(script.id, script.started, script.directory, script.model)
+    log.add("model_change", provider="mock", modelId=script.model)
+    log.add("thinking_level_change", thinkingLevel="medium")
+    log.add("session_info", name=script.title)
+    for turn in script.turns:
+        log.prompt(turn.prompt)
+        if turn.injection:
+            log.add("custom_message", customType="context", content=turn.injection, display=False)
+        lead = [{"type": "thinking", "thinking": turn.reasoning, "thinkingSignature": "c2ln"}] * bool(turn.reasoning)
+        for call in turn.calls:
+            call_id, (name, arguments) = f"toolu_{len(log.entries)}", _tool(call)
+            log.reply(*lead, tool_call(call_id, name, **arguments))
+            log.result(call_id, name, call.output, failed=call.failed, durationMs=200)
+            lead = []
+        log.reply(*lead, turn.reply)
+    return log
+
+
 def write(home, scripts):
     for script in scripts:
-        log = Log(script.id, script.started, script.directory, script.model)
-        log.add("model_change", provider="mock", modelId=script.model)
-        log.add("thinking_level_change", thinkingLevel="medium")
-        log.add("session_info", name=script.title)
-        for turn in script.turns:
-            log.prompt(turn.prompt)
-            if turn.injection:
-                log.add("custom_message", customType="context", content=turn.injection, display=False)
-            lead = [{"type": "thinking", "thinking": turn.reasoning, "thinkingSignature": "c2ln"}] * bool(
-                turn.reasoning
-            )
-            for call in turn.calls:
-                call_id, (name, arguments) = f"toolu_{len(log.entries)}", _tool(call)
-                log.reply(*lead, tool_call(call_id, name, **arguments))
-                log.result(call_id, name, call.output, failed=call.failed, durationMs=200)
-                lead = []
-            log.reply(*lead, turn.reply)
-        log.save(home)
+        log_of(script).save(home)
     return home / ".pi"

@@ -24,9 +24,10 @@ def test_each_store_is_listed_with_its_count_before_the_places_that_held_none(cl
         builder.write(cli.home, pair.scripts())
 
     places = cli.json("sources")
+    found, others = places[: len(BUILDERS)], places[len(BUILDERS) :]
 
-    assert {(p["source"], p["state"], p["sessions"]) for p in places[:6]} == {(name, "found", 2) for name in BUILDERS}
-    assert {"prod", "dev"} <= {place["env"] for place in places[6:] if place["state"] == "not found"}
+    assert {(p["source"], p["state"], p["sessions"]) for p in found} == {(name, "found", 2) for name in BUILDERS}
+    assert {"prod", "dev"} <= {place["env"] for place in others if place["state"] == "not found"}
 
 
 def test_with_no_store_it_lists_the_places_tried_without_the_home_folder(cli):
@@ -76,7 +77,7 @@ def test_a_schema_has_names_and_no_values(cli, source):
     records = cli.json("sources", "--schema")
 
     assert {record["source"] for record in records} == {source}
-    assert {"id", "uuid"} & {key for record in records for key in record["keys"]}
+    assert {"id", "uuid", "session_id"} & {key for record in records for key in record["keys"]}
     assert not [value for value in ("alarms", "E-217", "good", "/srv") if value in json.dumps(records)]
 
 

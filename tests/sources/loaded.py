@@ -1,7 +1,11 @@
 """Reading a store in this process, for tests of the many small cases of a format."""
 
+import json
+from datetime import UTC
+
 from tracefolio.intake.discovery import discover
 from tracefolio.model import Text, nested_parts
+from tracefolio.sidecar import write_sidecar
 
 
 def load_all(path):
@@ -34,3 +38,14 @@ def said(session, *facts):
         for part in message.parts
         if isinstance(part, Text)
     ]
+
+
+def strings(value):
+    if isinstance(value, (dict, list)):
+        return {text for item in (value.values() if isinstance(value, dict) else value) for text in strings(item)}
+    return {value} if isinstance(value, str) and value else set()
+
+
+def strings_lost(records, session):
+    """The strings of a log that are nowhere in its sidecar."""
+    return strings(records) - strings([json.loads(line) for line in write_sidecar(session, UTC).splitlines()])

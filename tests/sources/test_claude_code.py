@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.builders.claude_code import USAGE, Log, thinking, use
+from tests.sources.loaded import strings
 
 SESSION = "5b1f0c1e-7a52-4c0b-9d53-0e6a4f1b2c3d"
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -42,12 +43,6 @@ def origins(site):
 
 def branches(site):
     return {text: line.get("branch", 0) for line in site.sidecar(SESSION) for text in texts(line)}
-
-
-def strings(value):
-    if isinstance(value, (dict, list)):
-        return {text for item in (value.values() if isinstance(value, dict) else value) for text in strings(item)}
-    return {value} if isinstance(value, str) and value else set()
 
 
 def test_a_reply_on_several_lines_is_one_message_whose_usage_counts_once(cli, log):

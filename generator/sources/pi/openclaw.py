@@ -18,7 +18,7 @@ from ..logs import TranscribedStore
 from ..prefilter import Prefilter
 from ..probe import Probe
 from ..store import Listing, Place, Store, file_inside, home_folder
-from ..values import Damage, as_text, as_time
+from ..values import Damage, as_count, as_text, as_time
 from .entries import PiTranscript, title_after
 from .logs import PiStore
 
@@ -69,7 +69,8 @@ class OpenClawDatabase(TranscribedStore):
     def listings(self) -> Iterator[Listing | StoreError]:
         with sqlite.snapshot(self.path) as db:
             windows = list(sqlite.plain_rows(db.execute(f"SELECT * FROM {_WINDOWS} ORDER BY created_at")))
-            sizes = f"SELECT session_id, count(*), max(seq), max(created_at) FROM {_EVENTS} GROUP BY session_id"
+            counts = "total(coalesce(length(event_json), 4096)), count(*), max(created_at)"  # 4096: a compressed row
+            sizes = f"SELECT session_id, {counts} FROM {_EVENTS} GROUP BY session_id"
             stamps = {(row[0], None): tuple(row) for row in db.execute(sizes)}
             if _ARCHIVES in sqlite.table_names(db):
                 resets = f"SELECT session_id, generation, length(archive_blob) FROM {_ARCHIVES} WHERE reason = 'reset'"
@@ -82,9 +83,7 @@ class OpenClawDatabase(TranscribedStore):
                 if spawner := window.get("spawned_by"):
                     head.kind, head.parent = "subagent", _session_at(windows, spawner, window["created_at"])
                 changes = (*stamp[1:], window.get("transcript_updated_at"), len(head.title))
-                yield Listing(
-                    self, head, locator, "-".join(map(str, changes)), 2000 * stamp[1] if not locator[1] else stamp[2]
-                )
+                yield Listing(self, head, locator, "-".join(map(str, changes)), as_count(stamp[1]))
 
     def prepare(self, listings: list[Listing]) -> None:
         """The listings have their fingerprints."""
