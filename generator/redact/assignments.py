@@ -3,89 +3,76 @@
 from collections.abc import Iterator
 
 from .headers import authorization, cookies
-from .literals import Value, value_at, whole_end
-from .matching import Find, Near, Rule
-from .names import LONG_WORD, SHORT_WORD, Name, secret_name
-from .values import (
-    CODE_NAME,
-    is_secret,
-    is_sentence,
-    looks_generated,
-    looks_like_data,
-    looks_like_password,
-    looks_random,
-)
+from .literals import ValueSpan, value_at, whole_end
+from .matching import LINE_PREFIX, Find, LazyRegex, Rule
+from .names import SECRET_WORD, WORD_CLUES, SecretName, secret_name
+from .values import is_code, is_secret, is_sentence, looks_like_data, looks_like_password
+from .words import looks_random
 
 _REACH = 4000
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-_RESOURCE_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789-./"  # as in: secret "db-v2" not found
 _TYPE = r"(?:&(?:'static )?)?(?:[A-Za-z][\w.]*|\[u8(?:; \d+)?\]|\[\]byte)(?:\[[\w| ]*\]|<\w+>|\?|\(\d+\))?(?: \| \w+)?"
-_BREAK = r"\r?\n(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
+_BREAK = rf"\r?\n{LINE_PREFIX}"
 # What joins a name to its value. The name of the group that matched is the notation.
-_JOINT = Near(
-    r"""(?P<pair>(?:(?:" \{|:(?=\r?\n))(?:\s*+(?i:type|description|sensitive|required|NoEcho)[ :][^\n]*+){0,4}|"""
-    r"""["']?[ \t]*+,?)"""
+_JOINT = LazyRegex(
+    r"""(?P<pair>(?:(?:"(?: =|:)? \{|:(?=\r?\n))"""
+    r"""(?:\s*+"?(?i:type|description|sensitive|required|NoEcho)[ :"][^\n]*+){0,4}|["']?[ \t]*+[,;]?)"""
     r"""\s{0,60}+(?:\d+(?:\t|→)|[-+](?!-))?[ \t]*+(?:type=["']\w+["'] +)?"""
     r"""(?:--|Parameter)?["']?(?:\w+:)?(?:[Vv]alue|content|[Dd]efault)["']?[ \t]*[:= ][ \t]*)"""
     r"""|(?P<element></(?:key|name|param-name)>\s{0,60}<(?:string|value|param-value)>"""
     r"""|["']?(?: [\w:]+="[^"\n]{0,60}"){0,3}>(?:\s{0,60}<value>)?\s{0,60}(?:<!\[CDATA\[)?)"""
-    r"""|(?P<quoted>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["']))"""
-    rf"""|(?P<typed>(?:: ?| As | ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`]))"""
-    r"""|(?P<assigned>(?:["'`]|\*\*| \d)?\]?(?:\[\d*\])?[ \t]*(?::=|=>|\?=|<-"""
+    r"""|(?P<compared>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["'][^"'\n]*["'](?!\w)))"""
+    rf"""|(?P<typed>(?:: ?| As | ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`][^"'`\n]*["'`](?:[\s,;)]|\Z)))"""
+    r"""|(?P<assigned>(?:["'`]|\*\*| \d|\.{3,})?\]?(?:\[\d*\])?[ \t]*(?::=|=>(?=[\s"'])|\?=|<-"""
     r"""|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
     r"""|(?P<argument>["'`][ \t]*,\s{0,60}(?:default=)?(?=[bu@]?["'`]))"""
     r"""|(?P<called>\((?=["']))"""
     r"""|(?P<cell>(?:`|\*\*)?[ \t]*(?:\||│)[ \t]*)"""
     r"""|(?P<spaced>["']?[ \t]+)"""
 )
-_WRAPPER = Near(
+# What may stand between the joint and the literal: a conversion, a YAML tag, or a line break.
+_WRAPPER = LazyRegex(
     r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str"
-    r"|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=[\"'b])"
-    rf"|!!?(?:str|binary) +|&\w+ +|[(\\][ \t]*{_BREAK}(?=[\"'])|{_BREAK}(?=[\"'][^\n\"']+[\"'][;,]?\r?(?:\n|\Z))"
+    r"|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=b?[\"'])|\((?=[bru]{1,2}f?[\"'])"
+    rf"|!!?(?:str|binary) +|&\w+ +(?=[^\s#])|[(\\][ \t]*{_BREAK}(?=[\"'])|[|>][-+]?[ \t]*{_BREAK}"
+    rf"|{_BREAK}(?=[\"'][^\n\"']+[\"'][;,]?\r?(?:\n|\Z))"
 )
-_BLOCK = Near(rf"[|>][-+]?[ \t]*{_BREAK}")
-_FIRST_ITEM = Near(rf"\[\s{{0,60}}(?=[\"'])|{_BREAK}- +")
-_NEXT_ITEM = Near(rf"[ \t]*,\s{{0,60}}(?=[\"'])|{_BREAK}- +")
-_LINE_END = Near(r"[ \t]*(?:\r?\n|\Z|\\n| \#)")
-_PHRASE = Near(r"[A-Za-z0-9!@$%&*-]+(?: [a-z0-9!@$%&*-]+){2,23}(?=[ \t]*(?:\r?\n|\Z))")
-_STARTS_LINE = Near(r"(?:\A|\n|\\n|→)[-+\s\d]*(?:export )?\Z")
-_CODE = Near(
-    r"[-+*&!@$(\[{<~]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$#][\w$]*)*(?:[(\[<]|!\()|[(\[{]|\\|--?[a-z]|[=>]"
-    r"|[*&!]+[A-Za-z_.]+\Z"
+_FIRST_ITEM = LazyRegex(rf"\[\s{{0,60}}(?=[\"'][^\"'\n]+[\"']\s*[,\]])|{_BREAK}- +")
+_NEXT_ITEM = LazyRegex(rf"[ \t]*,\s{{0,60}}(?=[\"'])|{_BREAK}- +")
+_LINE_END = LazyRegex(r"[ \t]*(?:\r?\n|\Z|\\n|[ \t][#;])")
+_PHRASE = LazyRegex(r"[\w!@$%&*-]+(?: [\w!@$%&*-]+){1,23}(?=[ \t]*(?:\r?\n|\Z))")
+_STARTS_LINE = LazyRegex(r"(?:\A|\n|→)[-+\s\d]*(?:export |set |ENV )?\Z")
+_MINIFIED = LazyRegex(
+    r"\(\)=>|(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*(?:[,;)}|:]+(?:[a-z]|\Z)|\),|\([a-z][,)])"
 )
-_GRAMMAR = Near(r"\d?\*[(<a-z]|/\^|/.*/[gimsu]*\Z")  # of an RFC, or a regular expression
-_MINIFIED = Near(r"(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*[,;)}|]|[a-z]+,[a-z]+:")
-_DECLARED = Near(r"\b(?:const|let|var|val|auto) \Z")
-_C_SYNTAX = Near(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+")
-_MEMBER = Near(r"[$@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_#]\w*)+!?\Z")
-_IDENTIFIER = Near(r"[A-Za-z_]\w*[?!]?\Z")
-_WORD_BEFORE = Near(r"[A-Za-z]+ \Z")
-_FIRST_OF_TWO = Near(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
-_RESOURCE = Near(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|v\d)\Z")
-_TYPE_NAME = Near(
-    r"(?:[A-Z][a-z]+)+V\d\Z"
-    r"|(?:[UuIi]|[Uu]?[Ii]nt|[Bb]ytes|[Ff]loat)(?:8|16|32|64|128|256)\w*\Z|[A-Z]+-(?:\d\d?|[A-Z]+)\Z"
-)
-_NAME_AFTER = Near(r'''"(?:key|name)": ?"([^"]{1,80})"''')
-_CLOSED_STRING = Near(r"[ ,);]|\+[\w.() ]+\+? ?\Z|\.\$")
-_NEXT_ATTRIBUTE = Near(r'''" +:[a-z][a-z.-]{0,60}="''')  # as in Vue's v-model="form.password" :type="text"
-_IN_TEMPLATE = Near(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the edge of a table's cell
-_SETTER = Near(r"(?i)(?:\A|\.)(?:set|with)")
-_DECLARES = Near(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
-_OPENS_CALL = Near(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
+_DECLARED = LazyRegex(r"(?:\b(?:const|let|var|val|auto|final|local|String|string) |[$@])\Z")
+_USER_BEFORE = LazyRegex(r"(?i)\buser(?:name)?: \S+[\s/|]+\Z")
+_WORD_BEFORE = LazyRegex(r"[A-Za-z_]+ \Z")
+_FIRST_OF_TWO = LazyRegex(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
+_RESOURCE = LazyRegex(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|auth|v\d)")
+_NAME_AFTER = LazyRegex(r'''"(?:key|name)": ?"([^"]{1,80})"''')
+_CLOSED_STRING = LazyRegex(r"[,);]? |[,);]+\Z|\.\$\w+\.\Z")  # as in "Password: " + name + "!"
+# Vue's v-model="form.password" :type="text"
+_NEXT_ATTRIBUTE = LazyRegex(r'''" +:[a-z][a-z.-]{0,60}="''')
+_IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the edge of a table's cell
+_SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
+_DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
+_OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
+_HEADERS = {"authorization": authorization, "cookie": cookies}
 
 
-def finds_in_literal(name: Name, data: bytes, start: int, end: int) -> list[Find]:
+def finds_in_literal(name: SecretName, data: bytes, start: int, end: int) -> list[Find]:
     if name.kind == "cookie" and (found := list(cookies(data, start, end))):
         return found
-    if name.kind == "authorization" or data[start : start + 6].lower() in (b"bearer", b"basic "):
+    if name.kind == "authorization" or data[start : start + 7].lower().startswith((b"bearer ", b"basic ")):
         return list(authorization(data, start, end))
     if name.kind == "cookie":
-        name = name if b"=" not in data[start : end - 2] else name._replace(trust="in-url")
+        name = name._replace(trust="doubtful" if b"=" not in data[start : end - 2] else "in-url", shouted=True)
     return [Find(start, end, name.kind)] if is_secret(name, data[start : min(end, start + 400)]) else []
 
 
 def _read(data: bytes, start: int, end: int) -> list[Find]:
+    start += data[start] == ord(" ")
     lead = data[max(0, start - 60) : start]
     start -= len(lead) - len(lead.rstrip(_NAME_CHARACTERS))
     start += data[start - 1 : start] == b"\\" and data[start : start + 1] in b"nrt"
@@ -94,175 +81,158 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
         written = word[0] + written
     name = secret_name(written) if len(written) < 100 else None
     if written in (b"PWD", b"PASS") and data[end : end + 1] == b"=":  # in a connection string or a script
-        name = Name("password", "likely")
-    if not name or not (joint := _JOINT.regex.match(data, end, end + 400)):
+        name = SecretName("password", "likely")
+    if not name or not (joint := _JOINT.match(data, end, end + 400)):
         return []
     notation, position = joint.lastgroup, joint.end()
-    if _NEXT_ATTRIBUTE.regex.match(data, end) or (notation == "cell" and _IN_TEMPLATE.before(data, start, 120)):
-        return []
-    if notation == "assigned" and (in_tuple := _place_in_tuple(data, start, position)) is not None:
-        position = in_tuple
-    flag = written.startswith(b"-")
     if notation == "element":
         close = data.find(b"<", position, position + _REACH)
         text = data[position:close].removesuffix(b"]]>").rstrip() if close > 0 else b""
         is_element = data[close : close + 2] == b"</" and b"\n" not in text
         return finds_in_literal(name, data, position, position + len(text)) if is_element else []
-    if notation == "assigned" and (items := list(_listed(name, data, position))):
-        return items
-    if wrapper := _WRAPPER.regex.match(data, position) or _BLOCK.regex.match(data, position):
+    if _NEXT_ATTRIBUTE.match(data, end) or (notation == "cell" and _IN_TEMPLATE.before(data, start, 120)):
+        return []
+    if notation == "assigned":
+        if items := list(_listed(name, data, position)):
+            return items
+        if data[start - 2 : start] == b", " and (first := _FIRST_OF_TWO.match(data, position)):
+            position = first.end()  # user, password = "a", "b"
+    if wrapper := _WRAPPER.match(data, position):
         position = wrapper.end()
-    in_url = notation == "assigned" and joint[0] == b"=" and data[start - 1 : start] in (b"?", b"&")
-    if not (value := value_at(data, position, in_url=in_url)):
+    in_url = joint[0] == b"=" and data[start - 1 : start] in (b"?", b"&")
+    own_line = notation == "assigned" and bool(_STARTS_LINE.before(data, start, 60))
+    if not (value := value_at(data, position, in_url=in_url, own_line=own_line)):
         return []
     text = data[value.start : value.end]
     if len(text) > 6 and written.lower().replace(b"_", b"").endswith(text.lower().translate(None, b"_-. ")):
         return []  # a constant that spells out its own name
     if in_url and name.trust in ("in-url", "doubtful"):
         name = name._replace(trust="doubtful", shouted=True)
-    if name.kind in ("authorization", "cookie") and not value.quoted and notation in ("assigned", "pair"):
+    if name.kind in _HEADERS and not value.quoted and notation in ("assigned", "pair") and joint[0] != b" = ":
         line_end = data.find(b"\n", value.start, value.start + 20_000)
-        if found := list(_HEADERS[name.kind](data, value.start, value.start + 20_000 if line_end < 0 else line_end)):
+        found = list(_HEADERS[name.kind](data, value.start, value.start + 20_000 if line_end < 0 else line_end))
+        if found or name.kind == "authorization" or b"=" in text[:20]:
             return found
-        if name.kind == "authorization" or b"=" in text.rstrip(b"="):
-            return []
-    if notation in ("assigned", "pair", "typed"):
-        if not value.quoted:
-            return _bare(name, data, start, joint[0], value, in_url or flag)
-    elif not _is_given(name, data, start, written, notation, value):
+    if value.quoted and (_CLOSED_STRING.match(text) or data[value.after : value.after + 1].isalnum()):
         return []
-    if value.quoted and (_CLOSED_STRING.regex.match(text) or data[value.after : value.after + 1].isalnum()):
-        return []  # the quote closed a string, as in "Password: " + name + "!"
-    return _taken(name, data, value)
+    if notation not in ("assigned", "pair", "typed"):
+        return _taken(name, data, value) if _is_given(name, data, start, written, notation, value) else []
+    if value.quoted:
+        return _taken(name, data, value)
+    is_setting = in_url or written[:1] == b"-" or (joint[0] == b"=" and (name.shouted or data[start - 1] == ord(";")))
+    if own_line and name.trust == "any" and (phrase := _passphrase(data, value, joint[0] == b"=" or name.shouted)):
+        return finds_in_literal(name, data, *phrase)
+    return [] if _is_no_literal(name, data, start, joint[0], value, is_setting) else _taken(name, data, value)
 
 
-_HEADERS = {"authorization": authorization, "cookie": cookies}
+def _passphrase(data: bytes, value: ValueSpan, is_setting: bool) -> tuple[int, int] | None:
+    phrase = _PHRASE.match(data, value.start)
+    if not phrase or looks_like_data(data[value.start : value.end]) or is_sentence(b"X " + phrase[0]):
+        return None
+    return phrase.span() if is_setting or phrase[0].count(b" ") > 2 else None
 
 
-def _place_in_tuple(data: bytes, start: int, position: int) -> int | None:
-    """Where the second value is in `user, password = "a", "b"`."""
-    first = _FIRST_OF_TWO.regex.match(data, position) if data[start - 2 : start] == b", " else None
-    return first.end() if first else None
+def _is_no_literal(name: SecretName, data: bytes, start: int, joint: bytes, value: ValueSpan, is_setting: bool) -> bool:
+    """Without quotes, what follows a name may be code, or the rest of a sentence or of a path."""
+    text = data[value.start : value.end]
+    if text.isdigit():
+        return len(text) < 4
+    ends_line = _LINE_END.match(data, value.end)
+    if (
+        len(joint) == 1
+        and (minified := _MINIFIED.match(data, value.start))
+        and not _STARTS_LINE.before(data, start, 60)
+    ):
+        return not is_setting or minified[0] == b"()=>"
+    if is_setting or (name.shouted and b":" in joint and ends_line):
+        return not text.replace(b"_", b"").isalnum() and is_code(text, expected=False)
+    if joint == b":" and data[start - 1 : start] in (b":", b"/", b'"'):  # in a path, or in a name such as "pw:api"
+        return not looks_like_data(text) or b":" in text or b"/" in text
+    if name.kind == "password" and _USER_BEFORE.before(data, start) and text.isalpha() and ends_line:
+        return is_code(text, expected=False)
+    if _RESOURCE.fullmatch(text) and name.kind == "secret":
+        return True
+    after = data[value.end : value.end + 2]
+    goes_on = not ends_line and after[:1] == b" " and joint != b"="
+    if text.isalpha() and text[1:].islower() and b":" in joint and (goes_on or after[:1] == b"."):
+        return not looks_random(text)
+    in_list = after[:1] in (b",", b";", b")") and not (joint == b"=" and text.isalpha() and text.islower())
+    if b" =" in joint and _DECLARED.before(data, start, 8):
+        return True
+    declared = data.startswith((b"self.", b"this."), start)
+    indented = b" =" in joint and data[start - 2 : start] == b"  "
+    expected = name.trust != "any" or goes_on or in_list or indented or joint.endswith(b":= ") or declared
+    return is_code(text, expected=expected)
 
 
 def _value_before_name(data: bytes, start: int, end: int) -> list[Find]:
-    written = _NAME_AFTER.regex.search(data, end, end + 300)
+    written = _NAME_AFTER.search(data, end, end + 300)
     name = written and secret_name(written[1])
     return finds_in_literal(name, data, start, end) if name else []
 
 
-def _taken(name: Name, data: bytes, value: Value) -> list[Find]:
+def _taken(name: SecretName, data: bytes, value: ValueSpan) -> list[Find]:
     found = finds_in_literal(name, data, value.start, value.end)
     return [find._replace(end=whole_end(data, value)) if find.end == value.end else find for find in found]
 
 
-def _listed(name: Name, data: bytes, position: int) -> Iterator[Find]:
-    item = _FIRST_ITEM.regex.match(data, position)
+def _listed(name: SecretName, data: bytes, position: int) -> Iterator[Find]:
+    item = _FIRST_ITEM.match(data, position)
     for _ in range(100):
         if not item or not (value := value_at(data, item.end())):
             return
         if not looks_like_password(data[value.start : value.end]) and name.kind not in _HEADERS:
             return
         yield from _taken(name.doubted(), data, value)
-        item = _NEXT_ITEM.regex.match(data, value.after)
+        item = _NEXT_ITEM.match(data, value.after)
 
 
-def _is_given(name: Name, data: bytes, start: int, written: bytes, notation: str | None, value: Value) -> bool:
+def _is_given(
+    name: SecretName, data: bytes, start: int, written: bytes, notation: str | None, value: ValueSpan
+) -> bool:
     """In these notations a name is as often followed by something else, so there must be a further sign."""
     text = data[value.start : value.end]
-    if not value.quoted and (_CODE.regex.match(text) or _MEMBER.regex.match(text)) and not looks_random(text):
-        return False
     if written.startswith(b"-") and notation in ("spaced", "argument"):
-        plain_word = name.trust == "any" and not text.isupper() and not is_sentence(b"x " + text)
-        return not text.startswith(b"-") and (
-            looks_like_password(text)
-            or (plain_word and value.start - start < len(written) + 5 and data[value.start - 2 : value.start] != b"  ")
-        )
+        in_help = (text.isupper() and text.replace(b"_", b"").isalpha()) or data[value.start - 2 : value.start] == b"  "
+        plain_word = name.trust == "any" and not in_help and not is_sentence(b"X " + text)
+        return not _FLAG.fullmatch(text) and (plain_word or looks_like_password(text))
+    in_columns = written == b"password" and data[value.start - 3 : value.start] == b"   " and text.islower()
+    if in_columns and data[start - 1 : start] in b"\n" and _LINE_END.match(data, value.after):
+        return True
+    if not value.quoted and is_code(text, expected=True):
+        return False
     if notation == "spaced":
-        if written == b"secret" and not looks_random(text) and not text.strip(_RESOURCE_CHARACTERS):
-            return False
-        if name.kind == "authorization":
+        if name.kind == "authorization" or data[start - 7 : start] == b"define ":
             return value.quoted
         if _DECLARES.before(data, start) or written in (b"requirepass", b"masterauth", b"auth_pass"):
-            return value.quoted or not is_sentence(b"x " + text)
-        if data[start - 7 : start] == b"define ":
-            return value.quoted
-        if not value.quoted and _C_SYNTAX.regex.search(text):
+            return value.quoted or not is_sentence(b"X " + text)
+        if (_NO_VALUE.search(text) and not value.quoted) or (written == b"secret" and _RESOURCE_NAME.fullmatch(text)):
             return False
-        stands_alone = value.quoted or _LINE_END.regex.match(data, value.after)
+        stands_alone = value.quoted or _LINE_END.match(data, value.after)
         return looks_random(text) or (name.trust == "any" and bool(stands_alone) and looks_like_data(text))
     if notation == "argument" and _OPENS_CALL.before(data, start):
         return True
-    if notation == "called":
-        return bool(_SETTER.regex.search(written) and name.trust == "any") or (
-            looks_like_data(text) and (name.trust == "any" or looks_random(text)) and b"get" not in written
-        )
+    if notation == "called" and (b"get" in written or (_SETTER.search(written) and name.trust == "any")):
+        return b"get" not in written
     return looks_like_data(text) and (name.trust == "any" or looks_random(text))
 
 
-def _bare(name: Name, data: bytes, start: int, joint: bytes, value: Value, is_argument: bool) -> list[Find]:
-    """Without quotes, the value may be code: a variable, a call or a type."""
-    text = data[value.start : value.end]
-    if _MINIFIED.regex.match(text) or (joint == b" = " and _DECLARED.before(data, start, 8)):
-        return []
-    in_path = joint == b":" and data[start - 1 : start] in (b":", b"/") and not looks_generated(text)
-    if in_path or _GRAMMAR.regex.match(text) or (not name.shouted and _RESOURCE.regex.match(text)):
-        return []
-    if _MEMBER.regex.match(text) and not any(map(looks_random, text.split(b"."))) and not text[-2:].isdigit():
-        return []
-    tight = joint == b"="
-    is_setting = is_argument or (tight and (name.shouted or data[start - 1 : start] == b";"))
-    if code := _CODE.regex.match(text):
-        # A generated password may hold a bracket too, but seldom after a plain name or closed at its end.
-        closed = text.endswith((b")", b"]", b"}", b">")) or not _LINE_END.regex.match(data, value.end)
-        if closed or code.end() == len(text) or not looks_like_data(text[: code.end() - 1] if not is_setting else text):
-            return []
-    if looks_random(text) and not CODE_NAME.regex.match(text):
-        return _taken(name, data, value)
-    starts_line = _STARTS_LINE.before(data, start, 60)
-    phrase = starts_line and name.kind in ("password", "secret") and _PHRASE.regex.match(data, value.start)
-    is_phrase = phrase and (name.shouted or tight or len(phrase[0].split()) > 3) and not is_sentence(phrase[0])
-    if phrase and is_phrase and not looks_like_data(text):
-        return finds_in_literal(name, data, *phrase.span())
-    if _TYPE_NAME.regex.match(text) and not is_setting:
-        return []
-    if text.isdigit():
-        return _taken(name, data, value) if len(text) >= 4 else []
-    if _IDENTIFIER.regex.match(text) and not is_setting and not looks_like_data(text):
-        # A plain word is a value only in a configuration file's line of its own.
-        is_word = text.isalpha() and text.islower() and len(text) > 3
-        in_yaml = b":" in joint and b"=" not in joint and (is_word or name.shouted)
-        alone = starts_line and _LINE_END.regex.match(data, value.end)
-        if not (
-            alone
-            and name.trust == "any"
-            and (in_yaml or (tight and text.islower()) or (is_word and _in_ini(data, start)))
-        ):
-            return []
-    return _taken(name, data, value)
-
-
-def _in_ini(data: bytes, start: int) -> bool:
-    """Code that assigns one variable to another is indented; a setting is not."""
-    return data[start - 1 : start] in b"\n"
-
-
+_FLAG = LazyRegex(r"-[A-Za-z]|--?[a-z-]+(?:=.*)?")
+_NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")  # C, or an exclamation
+_RESOURCE_NAME = LazyRegex(r"[a-z]+\d?(?:[-./][a-z0-9]+)*")  # as in: secret "db-v2" not found
 # Most mentions of a token or key are followed by none of this, and cost nothing.
-_JOINT_FOLLOWS = r"""["'`*]*[\])]?(?:\[[0-9]*\])?[ \t]*(?:[:=>|]|：|│|[!?][=?:]|<[-/]|or ["'])|["'`],|\(["']"""
-_VALUE_FOLLOWS = r"""["']?[ \t]+(?:["'`]|[^\s0-9]*[0-9]|--value)"""
-_MORE_FOLLOWS = r"""["']?\r?$|" \{|,Param|["'] [\w:]+=| \S+ (?:\w+ )?= ["']|[ \t]+\S+\r?$"""
+_FOLLOWS = (
+    r"""["'`*.]*[\])]?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
+    r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9]*[0-9!@#$%^&*]|--value|\S+\r?$)|["']?\r?$|" \{|,Param"""
+    r"""|["'] [\w:]+=| \S+ (?:\w+ )?= ["']"""
+)
 RULES = [
     Rule(
+        '"value": ?"',
         r'''"value": ?"([^"]+)",(?: ?"\w+": ?[\w"]+,)* ?"(?:key|name)": ?"[^"]+"''',
         _value_before_name,
-        '''"value": ?"''',
     ),
-    Rule(
-        rf"(?:{LONG_WORD})\b",
-        _read,
-        f"(?:{LONG_WORD})(?:{_JOINT_FOLLOWS}|{_VALUE_FOLLOWS}|{_MORE_FOLLOWS})|-(?:password|secret|passphrase) ",
-    ),
-    Rule(f"({SHORT_WORD})(?:{_JOINT_FOLLOWS}|{_VALUE_FOLLOWS})", _read),
-    Rule(r"(?:require|store|key|-|auth_)(pass) \S", _read),
-    Rule(r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read, r"""key["']? *[:=] *["']?[A-Za-z+/-]*[0-9]"""),
+    Rule(WORD_CLUES, f"({SECRET_WORD})(?:{_FOLLOWS})", _read),
+    Rule("-pass|-secret|-token|-api-key|repass|ypass|h_pass", r"(?:(pass(?:word|phrase)?|secret|token|key)) \S", _read),
+    Rule(r"""key["']? *[:=]""", r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read),
 ]

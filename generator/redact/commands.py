@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .literals import value_at, whole_end
-from .matching import Find, Near, Rule
+from .matching import Find, LazyRegex, Rule, as_kind
 from .values import is_placeholder, is_sentence, looks_like_data, looks_like_lone_password, looks_like_password
 
 # Arguments are parted by spaces, a continued line, or the punctuation of a list of strings.
@@ -28,83 +28,71 @@ def _call_argument(count: int) -> str:
     return rf"""\(\s*(?:{_STRING},\s*){{{count}}}(?=b?["'])"""
 
 
-# (what the line holds, what stands between that and the password)
+# (what the line holds, as clues; what stands between that and the password)
 _PLACES = [
-    (r"mysql(?:dump|admin|import|sh|check|binlog)?|mariadb(?:-dump)?|7za?|unrar|rar", _attached("-p")),
+    ("mysql|mysqldump|mysqladmin|mysqlimport|mysqlsh|mysqlcheck|mariadb|mariadb-dump|7za?|unrar|rar", _attached("-p")),
+    ("mysqladmin", _flag("password")),
     ("sshpass", rf"""{_GAP}["']?-p{_GAP}?"""),
-    (
-        r"(?:docker|podman|az|oc|cf|registry|nerdctl|skopeo|buildah)\W{1,4}login"
-        r"|mongo(?:sh|dump|restore|export|import)?|cqlsh",
-        _flag("-p"),
-    ),
+    ("login|mongo|mongosh|mongodump|mongorestore|mongoexport|mongoimport|cqlsh|psexec|psexec64|useradd", _flag("-p")),
     ("redis-cli|valkey-cli", _flag("-a")),
-    ("sqlcmd|bcp|osql|isql|tsql|zip|unzip|mosquitto_[ps]ub|ipmitool", _flag("-P")),
-    ("ldap(?:search|add|modify|delete|whoami|passwd)|security add-[a-z]+-password", _flag("-w")),
-    ("snmp(?:bulk)?(?:walk|get|set)", _flag("-c|-A|-X") + "(?!public|private)"),
+    ("sqlcmd|bcp|osql|isql|tsql|mosquitto_[ps]ub|ipmitool", _flag("-P")),
+    ("zip -\\w+|unzip -\\w+", rf"(?<=-P){_GAP}|" + _flag("-P")),
+    ("ldapsearch|ldapadd|ldapmodify|ldapdelete|ldapwhoami|ldappasswd|generic-password|internet-password", _flag("-w")),
+    ("snmpwalk|snmpbulkwalk|snmpget|snmpset", _flag("-c|-A|-X") + "(?!public|private)"),
     ("snmp-server community", " +(?!public|private)"),
-    ("(?:enable|privilege \\d+) (?:secret|password)", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
-    ("NEO4J_AUTH", r"""["']?[:=] ?["']?neo4j/"""),
-    ("btoa|b64encode|Buffer\\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
-    ("(?i:schtasks)", _flag("/(?i:rp|p)")),
-    ("(?i:signtool)", _flag("/p")),
-    ("(?i:psexec(?:64)?)", _flag("-p")),
-    ("cmdkey", _attached("/pass:")),
-    ("(?:cx_O|o)racle(?:db)?\\.connect", r"""\(["']\w+/"""),
+    (r"enable secret|enable password|privilege \d+ secret|privilege \d+ password", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
+    ("neo4j_auth", r"""["']?[:=] ?["']?neo4j/"""),
+    (r"btoa|b64encode|buffer\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
+    ("schtasks|signtool", _flag("/(?i:rp|p)")),
+    ("cmdkey|freerdp3?|xfreerdp3?", _attached("/pass:|/p:")),
+    (r"oracle\.connect|cx_oracle\.connect|oracledb\.connect", r"""\(["']\w+/"""),
     ("lftp", _flag("-u") + r"""["']?[\w.@-]+,"""),
-    ("w?x?freerdp3?", _attached("/p:")),
-    ("nuget push", _flag("-k")),
-    ("CURLOPT_USERPWD", r"""(?:,| =>) ?["'][\w.@-]+:"""),
-    ("(?i:setuser|user) \\w+ on", " >"),
-    ("openssl", _flag("-k")),
+    ("curlopt_userpwd", r"""(?:,| =>) ?["'][\w.@-]+:"""),
+    ("openssl|nuget push|ossutil", _flag("-k")),
     ("ssh-keygen", _flag("-N|-P")),
-    ("gh secret set", _flag("-b|--body")),
+    ("secret set|secrets set|put-parameter", _flag("-b|--body|--value")),
     ("smbclient|rpcclient", _flag("-U|--user") + r"""["']?[\w\\/.@-]+%"""),
     ("sqlplus|expdp|impdp|rman", rf"(?:{_GAP}(?:-\w+|target))*{_GAP}\w+/(?=[^\s@]+)"),
     ("htpasswd", rf"(?={_GAP}-\w*b)(?={_GAP}-\w*n)" + _position(1)),
     ("htpasswd", rf"(?={_GAP}-[^\Wn]*b[^\Wn]*\s)" + _position(2)),
-    ("wpa_passphrase|rabbitmqctl (?:add_user|change_password)", _position(1)),
+    ("wpa_passphrase|rabbitmqctl add_user|rabbitmqctl change_password|user-secrets set", _position(1)),
+    ("encrypt_string|rclone obscure", r" +(?!-)"),
     ("net user", r" +[\w.$-]+ +(?![/*])(?=\S+(?: +/|\s*(?:\n|\Z)))"),
     ("net use", _flag(r"/(?i:user):\S+") + "(?!/)"),
     ("mc alias set", _position(3)),
-    ("vault (?:login|operator unseal)", r" +(?=\S{16})"),
-    ("ConvertTo-SecureString", r" +(?:-(?:String|AsPlainText|Force) +)*(?=[\"'])"),
-    ("(?i:identified (?:with \\w+ )?by)", r"(?i: +password)? +(?='|\"?[^\s\"]*\d)"),
+    ("vault login|operator unseal", r" +(?=\S{16})"),
+    ("convertto-securestring", r" +(?:-(?:String|AsPlainText|Force) +)*(?=[\"'])"),
+    (r"identified by|identified with \w+ by", r"(?i: +password)? +(?='|\"?[^\s\"]*\d)"),
     (
-        "(?i:(?:with|encrypted|login|superuser|createdb|set|user \\w+|role \\w+) password)",
-        r"(?i: +for \S+ *=)? +(?=N?')",
-    ),
-    (
-        "HTTP(?:Basic|Digest|Proxy)Auth|[Bb]asicAuth(?:entication)?|SetBasicAuth"
-        "|NetworkCredential|PasswordAuthentication",
+        r"httpbasicauth|httpdigestauth|basicauth|basicauthentication|setbasicauth|networkcredential|plaincredentials"
+        r"|passwordauthentication|usernamepasswordcredentials|login|auth|authenticate|basic|createhmac|jwt\.\w+",
         _call_argument(1),
     ),
-    (
-        "UsernamePasswordCredentials|PlainCredentials|login|auth|authenticate|basic"
-        "|createHmac|jwt\\.(?:sign|verify|encode|decode)",
-        _call_argument(1),
-    ),
-    ("(?:basic_|http_)?auth", r" ?= ?" + _call_argument(1)),
-    ("getConnection|mysqli(?:_connect)?|PDO|Sequelize|ClientSecretCredential", _call_argument(2)),
+    ("auth|basic_auth|http_auth", r" ?= ?" + _call_argument(1)),
+    ("getconnection|mysqli|mysqli_connect|pdo|sequelize|clientsecretcredential", _call_argument(2)),
 ]
-_FLAG = Near(r"-(?:-|[A-Za-z-]+\Z)|\$\(")
-_ADDRESS = Near(r"@[\w/.:-]+\Z")
+_FLAG = LazyRegex(r"--[a-z]{2}|-[a-z-]+\Z|-[A-Z]\Z|\$\([a-z]+\Z")
+_ADDRESS = LazyRegex(r"@[\w/.:-]+\Z")
 
 
-def _rule(command: str, between: str) -> Rule:
-    lead = Near(rf"(?:\.exe)?{between}")
+def _rule(commands: str, between: str) -> Rule:
+    lead = LazyRegex(rf"(?:\.exe)?(?:{between})")
 
     def read(data: bytes, start: int, end: int) -> Iterator[Find]:
-        if (found := lead.regex.match(data, end, end + 600)) and (value := value_at(data, found.end())):
-            address = _ADDRESS.regex.search(data, value.start, value.end) if found[0].endswith(b"/") else None
+        if (found := lead.match(data, end, end + 600)) and (value := value_at(data, found.end())):
+            address = _ADDRESS.search(data, value.start, value.end) if found[0].endswith(b"/") else None
             yield from _password(data, value.start, address.start() if address else whole_end(data, value))
 
-    return Rule(rf"(?:\b|\\n)(?:{command})\b", read, rf"(?:{command})\b")
+    # A call is followed by its bracket, and a command by a space or the end of a string.
+    follows = r"\(" if between.startswith(r"\(") else r"""(?:[ :=,]|["'][,:]|\.exe)"""
+    clues = "|".join(command + follows for command in commands.split("|"))
+    return Rule(clues, rf"(?:\b|\\n)((?i:{commands})){follows}", read)
 
 
-def _password(data: bytes, start: int, end: int) -> Iterator[Find]:
-    value = data[start:end]
-    if len(value) >= 3 and not _FLAG.regex.match(value) and not is_placeholder(value) and not is_sentence(value):
-        yield Find(start, end, "password")
+_password = as_kind(
+    "password",
+    lambda value: len(value) >= 3 and not (_FLAG.match(value) or is_placeholder(value) or is_sentence(value)),
+)
 
 
 def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
@@ -115,46 +103,45 @@ def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _password(data, start, end)
 
 
-def _unusual(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_like_data(data[start:end]):
-        yield Find(start, end, "password")
-
-
-def _lone(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_like_lone_password(data[start:end]):
-        yield Find(start, end, "password")
-
-
 _WORD = r"""[^\s"'`\\]"""
 _READS_PASSWORD = (
     r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^"
-    r"|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret"
+    r"|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret|gcloud secrets"
 )
 RULES = [
     # Whatever the program, a "-p" that follows a user's name is seldom anything else.
-    Rule(r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", _lone, r" -[pP] "),
+    Rule(" -p ", r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", as_kind("password", looks_like_lone_password)),
     # The argument after a well-known account's name.
     Rule(
+        """root["'],|admin["'],|sa["'],|postgres["'],|administrator["'],""",
         r"""[(,] ?["'](?:root|admin|sa|postgres|administrator)["'], ?["']([^\s"']+)["']""",
-        _unusual,
-        r"""(?:root|admin|sa|postgres|administrator)["'],""",
+        as_kind("password", looks_like_data),
     ),
-    *(_rule(command, between) for command, between in _PLACES),
+    *(_rule(commands, between) for commands, between in _PLACES),
     Rule(
+        r"""-[ua][ "']|-[sklfiv]+u |-user[ "'=]|-auth[ "'=]""",
         r"""[\s"'](?:-[uUa]|-[sSkLfiv]+u|--user|--proxy-user|--auth)(?:["'], ?| +"""
         rf"""|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",
         _user_and_password,
-        r"""-(?:[uUa]|[sSkLfiv]+u|user|auth)[ "'=]""",
     ),
-    Rule(rf"""-pass(?:in|out|word)? ["']?pass:({_WORD}+)""", _password, "pass:"),
+    Rule(" on >", rf"(?i:user) \w+ on >({_WORD}+)", _password),
     Rule(
+        "password n?'|password for ",
+        r"(?i:(?:with|encrypted|login|superuser|createdb|set|user \w+|role \w+) password(?: for \S+ *=)?) +N?'([^']+)'",
+        _password,
+    ),
+    Rule("pass:", rf"""-pass(?:in|out|word)? ["']?pass:({_WORD}+)""", _password),
+    Rule(
+        "sudo -|-stdin|with-token|-fd|kinit|r secret|s create|s versions",
         rf"""(?:echo|printf) (?:-\w+ )?["']?([^"'|]*[^\s"'|])["']? *\| *(?:{_READS_PASSWORD})""",
         _password,
-        r"sudo -|-stdin|with-token|-fd|kinit|r secret",
     ),
-    Rule(rf"""echo ["']?[\w.-]+:({_WORD}+)["']? *\| *(?:sudo )?chpasswd""", _password, "chpasswd"),
-    Rule(rf"""(?:^|> )AUTH (?:\w+ )?"?({_WORD}+)"?\r?$""", _unusual, "AUTH "),
+    Rule("chpasswd", rf"""(?:echo|<<<) ["']?[\w.-]+:({_WORD}+)["']? *(?:\| *(?:sudo )?chpasswd|$)""", _password),
     Rule(
-        r"(?:^|\s)[\w.*-]+:(?:[56][0-9]{3}|\*):[\w*-]+:[\w.*-]+:(\S+)\r?$", _password, r":(?:[56][0-9]{3}|\*):[\w*-]+:"
+        " base64",
+        rf"""echo -n ["']?({_WORD}+)["']? *\| *base64(?: -w ?0)?(?:$|[^ ])""",
+        as_kind("password", looks_like_lone_password),
     ),
+    Rule("auth ", rf"""(?:^|> )AUTH (?:\w+ )?"?({_WORD}+)"?\r?$""", as_kind("password", looks_like_data)),
+    Rule(r":[56]\d\d\d:|:\*:", r"(?:^|\s)[\w.*-]+:(?:[56][0-9]{3}|\*):[\w*-]+:[\w.*-]+:(\S+)\r?$", _password),
 ]

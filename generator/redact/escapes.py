@@ -1,5 +1,6 @@
 """Seeing through colour codes, backslash escapes, URL encoding and character references."""
 
+import binascii
 import html
 import json
 from bisect import bisect_right
@@ -7,15 +8,17 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from urllib.parse import quote, quote_plus
 
-from .matching import Near, encode
+from .matching import LazyRegex, encode
 
 MAX_LAYERS = 4
 COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
-_ESCAPE = Near(
+_ESCAPE = LazyRegex(
     rf"({COLOUR}|\x1b\(B|\\(?:u001[bB]|x1[bB]|033|e)\[[0-9;]{{0,40}}[mK]"
     r"""|\\[nrt"'/\\]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9a-fA-F]{2}"""
     r"|&(?:quot|apos|amp|lt|gt|\#[0-9]{2,5}|\#x[0-9a-fA-F]{2,4});)"
 )
+_STANDARD_DIGITS = bytes.maketrans(b"-_", b"+/")
+_TEXT = LazyRegex(r"(?:[\t-\r\x1b -~]++|[\xc2-\xf4][\x80-\xbf]{1,3})++")
 _CONTROLS = {b"\\n": b"\n", b"\\r": b"\r", b"\\t": b"\t"}
 
 
@@ -55,13 +58,30 @@ class Unwrapped:
         )
 
 
+def from_base64(written: bytes) -> bytes:
+    """The text that this is the Base64 of, or nothing."""
+    digits = written.translate(_STANDARD_DIGITS, b"=\r\n")
+    try:
+        text = binascii.a2b_base64(digits + b"=" * (-len(digits) % 4), strict_mode=True)
+    except binascii.Error:
+        return b""
+    return text if _TEXT.fullmatch(text) else b""
+
+
 def plain(value: bytes) -> bytes:
     """The value with all its layers removed, which is the same however it was wrapped."""
     for _ in range(MAX_LAYERS):
-        if not _ESCAPE.regex.search(value):
+        if not _ESCAPE.search(value):
             break
         value = Unwrapped(value).text
     return value
+
+
+def base64_spellings(value: bytes) -> set[bytes]:
+    """The value's Base64 by itself, and the part of a longer text's Base64 that it alone decides."""
+    whole = {binascii.b2a_base64(value + end, newline=False) for end in (b"", b"\n")}
+    groups = (value[skip : skip + (len(value) - skip) // 3 * 3] for skip in range(3))
+    return whole | {binascii.b2a_base64(group, newline=False) for group in groups if len(group) >= 9}
 
 
 def spellings(value: bytes) -> set[bytes]:

@@ -3,29 +3,30 @@
 from collections.abc import Iterator
 
 from .escapes import plain
-from .matching import Find, Near, Rule
+from .matching import Find, LazyRegex, Rule, as_kind
 from .names import secret_name
-from .values import is_placeholder, is_uuid, looks_like_password, looks_random
+from .values import is_placeholder, is_uuid, looks_like_password
+from .words import looks_random
 
-_SCHEME = Near(
+_SCHEME = LazyRegex(
     r"(?i)(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|Negotiate|NTLM|SSWS|Splunk|GenieKey|OAuth|DPoP|JWT) +"
 )
-_CREDENTIAL = Near(r"[\w+/=.~:|%!-]*[\w+/=]")
-_SIGNED = Near(r"""(?i)(?:signature|response|token|sig)=["']?([\w+/=%.-]{12,})""")
-_COOKIE = Near(r""" ?([\w.%$-]{1,80})=("?)([^\s;"'\\\x7f-\xff]*)\2(;?)""")
-_SESSION_COOKIE = Near(r"(?i)sess|sid|auth|token|jwt|csrf|xsrf|login|remember|ticket|secret|key")
-_WORDY = Near(r"(?:[A-Z]?[a-z]+[_-])+\d+\Z")
-_ENCODED = Near(r"[A-Za-z0-9+/]{6,}={0,2}\Z")
+_CREDENTIAL = LazyRegex(r"[\w+/=.~:|%!-]*[\w+/=]")
+_SIGNED = LazyRegex(r"""(?i)(?:signature|response|token|sig)=["']?([\w+/=%.-]{12,})""")
+_COOKIE = LazyRegex(r""" ?([\w.%$-]{1,80})=("?)([^\s;"'\\\x7f-\xff]*)\2(;?)""")
+_SESSION_COOKIE = LazyRegex(r"(?i)sess|sid|auth|token|jwt|csrf|xsrf|login|remember|ticket|secret|key")
+_WORDY = LazyRegex(r"(?:[A-Z]?[a-z]+[_-])+\d+\Z")
+_ENCODED = LazyRegex(r"[A-Za-z0-9+/]{6,}={0,2}\Z")
 
 
 def authorization(data: bytes, start: int, end: int) -> Iterator[Find]:
-    scheme = _SCHEME.regex.match(data, start, end)
-    signed = _SIGNED.regex.search(data, start, min(end, start + 500))
+    scheme = _SCHEME.match(data, start, end)
+    signed = _SIGNED.search(data, start, min(end, start + 500))
     if signed and not (scheme and scheme[0].lower().startswith(b"bearer")):
         yield Find(*signed.span(1), "token")
-    elif found := _CREDENTIAL.regex.match(data, scheme.end() if scheme else start, end):
+    elif found := _CREDENTIAL.match(data, scheme.end() if scheme else start, end):
         value = found[0]
-        basic = scheme and _ENCODED.regex.match(value) and not value[1:].islower() and not value.isupper()
+        basic = scheme and _ENCODED.match(value) and not value[1:].islower() and not value.isupper()
         followed = data[found.end() : found.end() + 3]
         credible = looks_like_password(value) if scheme else looks_random(value)
         cut_short = followed.startswith((b"(", b"...", b"*", "…".encode()))
@@ -35,12 +36,12 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 def cookies(data: bytes, start: int, end: int) -> Iterator[Find]:
     for _ in range(200):
-        if not (pair := _COOKIE.regex.match(data, start, end)):
+        if not (pair := _COOKIE.match(data, start, end)):
             return
         name, value = pair[1], plain(pair[3])
-        named = _SESSION_COOKIE.regex.search(name) or secret_name(name)
+        named = _SESSION_COOKIE.search(name) or secret_name(name)
         if (named and looks_like_password(value)) or (
-            len(value) >= 16 and looks_random(value) and value[:1] != b"$" and not _WORDY.regex.match(value)
+            len(value) >= 16 and looks_random(value) and value[:1] != b"$" and not _WORDY.match(value)
         ):
             yield Find(*pair.span(3), "cookie")
         if not pair[4]:
@@ -53,58 +54,31 @@ def _bearer(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "token")
 
 
-_PORT = Near(r"\d{1,5}(?:[/?#]|\Z)")
-
-
-def _url_password(data: bytes, start: int, end: int) -> Iterator[Find]:
-    value = data[start:end]
-    if not is_placeholder(plain(value)) and not (_PORT.regex.match(value) and not value.isdigit()):
-        yield Find(start, end, "password")
-
-
-def _url_token(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_random(data[start:end]) and not is_uuid(data[start:end]):
-        yield Find(start, end, "token")
-
-
-def _cookie_jar(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_random(data[start:end]):
-        yield Find(start, end, "cookie")
-
-
+# A port and a path, as in http://host:8080/@scope/name
+_PORT = LazyRegex(r"\d{2,5}[/?#](?![A-Za-z0-9+=]*[A-Z])|.*\]:\d|.*\]\Z")
+_url_password = as_kind("password", lambda value: not is_placeholder(plain(value)) and not _PORT.match(value))
+_url_token = as_kind("token", lambda value: looks_random(value) and not is_uuid(value))
+_cookie_value = as_kind("cookie", looks_random)
 _USER = r"""[^\s:/"'`<>\[\]?#]*(?:\[masked-[a-z0-9-]+\])?"""
-
-
-def _cookie_flag(data: bytes, start: int, end: int) -> Iterator[Find]:
-    return cookies(data, start, len(data))
-
-
+_HOST = r"""(?:[\w.-]*|\[[\w:-]+\]|[$<{%][^\s@]*)(?:[:,/?#\s"'`)>\\;\x80-\xff]|$)"""
 RULES = [
     Rule(
+        "password/|reset/|verify/|invite/|link/|activate/",
         r"/(?:[a-z]+-password|password[-_/]reset|reset|verify|invite|magic-link|activate)/([\w-]{20,})",
         _url_token,
-        "(?:password|reset|verify|invite|link|activate)/",
     ),
+    Rule('", ?"value', r""""name": ?"[\w.-]*(?i:sess|sid)[\w.-]*", ?"value": ?"([^"]+)\x22""", _cookie_value),
+    Rule(r"e\t[0-9]", r"\t(?:TRUE|FALSE)\t[0-9]+\t[^\t]+\t(\S+)", _cookie_value),
+    Rule("-b |--cookie ", r"""\s(?:-b|--cookie) ["']?([\w.-]+=)""", lambda data, at, _: cookies(data, at, len(data))),
     Rule(
-        r""""name": ?"[\w.-]*(?i:sess|sid)[\w.-]*", ?"value": ?"([^"]+)\x22""",
-        _cookie_jar,
-        r'(?i:session|sid)", ?"value',
-    ),
-    Rule(r"""\s(?:-b|--cookie) ["']?([\w.-]+=)""", _cookie_flag, "-b |--cookie "),
-    Rule(
+        "code=|ticket=|session=|id=",
         r"[?&#](?:code|ticket|session|session_?id|auth_?code|appid)=([\w.~%/+-]{20,})",
         _url_token,
-        "[?&#](?:code|ticket|sess|auth|appid)",
     ),
-    # A password often holds "@" or "/" that nobody encoded, so it runs to the last "@" before the host.
-    Rule(
-        rf"""://{_USER}:([^\s"'`/@]*(?:/[^\s"'`/@:]*)?(?:@[^\s"'`/@,;]*)*)@[\w\[$<{{%/]""",
-        _url_password,
-        r"://[^\s/]*:\S*@",
-    ),
-    Rule(r"://([\w.~%-]{16,})(?::|:x-oauth-basic)?@", _url_token, r"://[^\s/]*@"),
-    Rule(r"""\w:([^\s"'`:]+)@(?:tcp|unix)\(""", _url_password, r"@(?:tcp|unix)\("),
-    Rule(r"""jdbc:oracle:\w+:\w+/([^\s"'@]+)@""", _url_password, "jdbc:oracle"),
-    Rule(r"(?:[Bb]earer|BEARER)[ +]+([\w+/=.~|-]{15,}[\w=])", _bearer, "(?i)bearer[ +]"),
-    Rule(r"\t(?:TRUE|FALSE)\t[0-9]+\t[^\t]+\t(\S+)", _cookie_jar, r"E\t[0-9]"),
+    # A password often holds "@" or "/" that nobody encoded, so it runs to the last "@" before a host.
+    Rule("://", rf"""://{_USER}:((?:[^\s"'`:]|:[^\s"'`/])+)@{_HOST}""", _url_password),
+    Rule("://", r"://([\w.~%-]{16,})(?::|:x-oauth-basic)?@", _url_token),
+    Rule(r"@tcp\(|@unix\(", r"""\w:([^\s"'`:]+)@(?:tcp|unix)\(""", _url_password),
+    Rule("jdbc:oracle", r"""jdbc:oracle:\w+:\w+/([^\s"']+)@""", _url_password),
+    Rule("bearer[ +]", r"(?:[Bb]earer|BEARER)[ +]+([\w+/=.~|-]{15,}[\w=])", _bearer),
 ]

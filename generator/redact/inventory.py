@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from ..model import File, Json, Record, Session, Stream, ToolShape
 
 # Ours rather than the store's, and read by the program.
-_LEFT_ALONE = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader")}
+_LEFT_ALONE = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader"), (Session, "owner")}
 _SCALARS = frozenset({int, float, bool, type(None)})
 
 
@@ -36,7 +36,7 @@ def _text_fields(kind: type) -> tuple[tuple[str, ...], Callable[[object], tuple[
 
 
 @dataclass
-class Inventory:
+class SessionTexts:
     texts: dict[str, None] = field(default_factory=dict)  # distinct, in order of first appearance
     keys: dict[str, None] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
@@ -86,8 +86,8 @@ def _rename_keys(record: Record, changes: dict[str, str]) -> None:
         record[name] = value
 
 
-def take_inventory(session: Session) -> Inventory:
-    found = Inventory()
+def take_inventory(session: Session) -> SessionTexts:
+    found = SessionTexts()
     texts, records, lists = found.texts, found.records, found.lists
     stack: list[Iterator[Any]] = []
     current: Iterator[Any] = iter([session])

@@ -6,20 +6,33 @@ from typing import Any, NamedTuple
 
 import re2
 
-from .escapes import plain, spellings
-from .matching import Batch, Find, Near, encode, re2_options, starts_word, word_set
-from .ordinary import is_distinctive
+from .escapes import base64_spellings, from_base64, plain, spellings
+from .matching import Batch, Find, LazyRegex, encode, re2_options, starts_word, word_set
+from .ordinary import TECHNICAL, is_distinctive
 from .personal import PERSONAL_KINDS
+from .words import VOCABULARY
 
 _HEAD = 16  # RE2 looks for this much of each spelling, and a dictionary does the rest
 _STANDS_ANYWHERE = 12  # a shorter value counts only as a word of its own
 _COMMON = word_set("base64 sha256 sha512 python2 python3 oauth2 utf8mb4 ed25519 x86_64 12345678 123456789 1234567890")
-_PHRASE = Near(r"(?=.{16})\S+(?: \S+){2}|[\x80-\xff]{18}")
-_PUNCTUATION = Near(r"[^A-Za-z0-9]")
-# Where even a name that is an ordinary word can only be the user's.
+_PHRASE = LazyRegex(r"(?=.{16})\S+(?: \S+){2}|[\x80-\xff]{18}")
+_PUNCTUATION = LazyRegex(r"[^A-Za-z0-9]")
+_TECHNICAL = LazyRegex(TECHNICAL)
+# User names that mostly mean something else, as do those of three letters or fewer.
+_ORDINARY_NAMES = VOCABULARY | word_set(
+    "admin administrator agent analyst android apple assistant backup bash bill bitnami build builder chase claude "
+    "cloud code coder codespace codex container dashboard debian demo deploy deployer developer development dell "
+    "device docs edit frank gemini gitlab gitpod grace grant hadoop home images index jack java lenovo linux login "
+    "main mark master mysql nginx office opencode operator oracle owner page pages project projects python quick "
+    "redis root rose sandbox search server service shell site staff student support system temp tester tomcat tool "
+    "views will windows work worker workspace components"
+)
+# Where even such a name can only be the user's: (what stands before it, what after).
 _USER_PLACES = [
-    *((before, b"") for before in (b"/home/", b"/Users/", b"\\home\\", b"USER=", b"LOGNAME=", b"USERNAME=")),
-    *((b"", after) for after in (b"@", b" staff ", b"  staff ")),
+    *((before, b"") for before in b"/home/ Users/ Users\\ \\home\\ USER= LOGNAME= USERNAME= -home- -Users-".split()),
+    *((before, b"/") for before in (b"home/", b".com/", b".com:")),
+    *((b"", after) for after in (b" staff ", b"  staff ", b" users ", b" wheel ", b"  wheel ")),
+    *((b"- 1 ", b" "), (b"-  1 ", b" "), (b"x 2 ", b" "), (b"000(", b")")),
 ]
 
 
@@ -28,6 +41,7 @@ class _Spelling(NamedTuple):
     value: bytes
     lead: int = 0  # bytes of context that stay, on each side
     trail: int = 0
+    in_prose: bool = True  # whether it counts in a text that `may_hold_learnt_secret` would pass
 
 
 class KnownSecrets:
@@ -45,13 +59,35 @@ class KnownSecrets:
             return
         self._seen.add(written)
         if kind == "user":
-            self._learn_user(value)
-        if kind == "private-key":
+            self.learn_user(value, own=False)
+        elif kind == "name":
+            if b" " in value or not value.isascii():
+                self._add(value, _Spelling(kind, value, in_prose=False))
+        elif kind == "private-key":
             if len(written) >= 40:
                 self._add(written, _Spelling(kind, value))
         elif kind not in ("email", "custom") and _may_spread(bare := plain(written)):
-            for spelling in spellings(bare) | spellings(written):
+            encoded = filter(is_distinctive, base64_spellings(bare)) if len(bare) < 200 else ()
+            for spelling in (*spellings(bare), *spellings(written), *encoded):
                 self._add(spelling, _Spelling(kind, value))
+            # Where the Base64 of a password or of "name:password" was masked, so is the password.
+            if (inside := from_base64(bare).strip()) and len(inside.split()) == 1 and kind not in PERSONAL_KINDS:
+                for part in (
+                    (inside, inside.partition(b":")[2]) if inside[:1].isalnum() and b"//" not in inside else (inside,)
+                ):
+                    self.learn(part, kind, part)
+
+    def learn_user(self, name: bytes, *, own: bool) -> None:
+        """The session's `own` user is known from its folder, so a title can be masked without reading the rest."""
+        if len(name) > 3 and name.lower() not in _ORDINARY_NAMES:
+            self._add(name, _Spelling("user", name, in_prose=own or is_distinctive(name)))
+        else:
+            # "dev@" is as likely the end of a package's name.
+            for before, after in (*_USER_PLACES, *[(b"", b"@")] * (len(name) > 3)):
+                self._add(before + name + after, _Spelling("user", name, len(before), len(after), in_prose=False))
+            self._add(name + b" " + name, _Spelling("user", name, in_prose=False))  # owner and group in a listing
+        for before in (b"-home-", b"-Users-"):
+            self._add(before + _PUNCTUATION.regex.sub(b"-", name), _Spelling("user", name, len(before)))
 
     def learn_hidden(self, values: Iterable[tuple[str, str]], level: str) -> None:
         """Takes the kinds and values that an earlier redaction masked, as far as this level masks those kinds."""
@@ -69,15 +105,6 @@ class KnownSecrets:
             return False
         values = {spelling.value for spelling in own._spellings.values()}
         return any(find.value not in values for _, find in self.search(Batch(texts())))
-
-    def _learn_user(self, name: bytes) -> None:
-        # "dev@" is as likely the end of a package's name.
-        for before, after in (place for place in _USER_PLACES if place[0] or len(name) > 3):
-            self._add(before + name + after, _Spelling("user", name, len(before), len(after)))
-        self._add(name + b" " + name, _Spelling("user", name))  # owner and group in a file listing
-        for before in (b"-home-", b"-Users-"):
-            self._add(before + _PUNCTUATION.regex.sub(b"-", name), _Spelling("user", name, len(before)))
-            self._add(before + name, _Spelling("user", name, len(before)))
 
     def _add(self, text: bytes, spelling: _Spelling) -> None:
         if text not in self._spellings:
@@ -106,14 +133,16 @@ class KnownSecrets:
         for length in (*longer, *range(min(matched, _HEAD - 1), 1, -1)):
             end = start + length
             spelling = self._spellings.get(data[start:end]) if end <= len(data) else None
-            if spelling is None:
+            if spelling is None or not (spelling.in_prose or _TECHNICAL.search(data)):
                 continue
-            anywhere = length >= _STANDS_ANYWHERE and spelling.kind != "user" and not spelling.value.isdigit()
-            opens = spelling.lead or starts_word(data, start)
+            anywhere = (
+                length >= _STANDS_ANYWHERE and spelling.kind not in ("user", "name") and not spelling.value.isdigit()
+            )
+            opens = spelling.lead or not data[start : start + 1].isalnum() or starts_word(data, start)
             if anywhere or (opens and (spelling.trail or not data[end : end + 1].isalnum())):
                 return Find(start + spelling.lead, end - spelling.trail, spelling.kind, spelling.value)
         return None
 
 
 def _may_spread(value: bytes) -> bool:
-    return value.lower() not in _COMMON and (is_distinctive(value) or bool(_PHRASE.regex.match(value)))
+    return value.lower() not in _COMMON and (is_distinctive(value) or bool(_PHRASE.match(value)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..model import MASK_LABEL
 from .escapes import plain
 from .known import KnownSecrets
-from .matching import Batch, Find, Near, decode, encode
+from .matching import Batch, Find, LazyRegex, decode, encode
 from .scanner import Finds, scanner_for
 from .settings import Redaction
 from .user_rules import user_scanner
@@ -19,7 +19,7 @@ from .user_rules import user_scanner
 # nothing turns up, which is what makes a second redaction change nothing.
 _MAX_ROUNDS = 6
 _HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label may have
-_LABEL = Near(MASK_LABEL.pattern)
+_LABEL = LazyRegex(MASK_LABEL.pattern)
 
 
 class Edit(NamedTuple):
@@ -77,6 +77,12 @@ class Masker:
             finds[index].append(find)
         return finds
 
+    def learn_own_users(self, directories: list[bytes]) -> None:
+        for index, finds in self.scan(Batch(directories)).items():
+            for find in self._accepted(directories[index], finds):
+                if find.kind == "user":
+                    self.found.learn_user(find.value, own=True)
+
     def mask(self, texts: list[bytes], known: dict[int, list[Find]], place: Callable[[int], int]) -> History:
         """Rewrites `texts` in place. `known` holds finds made from context; `place` orders texts for numbering."""
         history: History = {}
@@ -105,6 +111,8 @@ class Masker:
                 edits = [Edit(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
                 history.setdefault(index, []).append(edits)
                 (texts[index],) = edited([texts[index]], edits)
+            # A user name is a word of its own, so it hid nothing. Most changed texts have no other mask.
+            pending = [index for index in pending if any(find.kind != "user" for find in found[index])]
         return history
 
     def _accepted(self, data: bytes, finds: list[Find]) -> list[Find]:

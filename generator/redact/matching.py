@@ -13,6 +13,9 @@ import re2
 # What may stand before a word although it ends in a letter or digit: an escape, or a colour code.
 _WRAPPING = r"\\[nrt]|\\u[0-9a-fA-F]{4}|%(?:25)?[0-9a-fA-F]{2}|\[[0-9;]{0,20}[mK]"
 WORD_START = rf"(?:^|[^A-Za-z0-9]|{_WRAPPING})"
+# What a file viewer, a diff or an indent puts before a line's own text.
+LINE_PREFIX = r"(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
+_LINES_AHEAD = 300
 
 
 class Find(NamedTuple):
@@ -49,23 +52,38 @@ def re2_options(*, by_line: bool = False, unicode: bool = False) -> Any:
 
 @dataclass
 class Rule:
-    """RE2 finds `pattern` within one line; `read` gets the whole text and the span of the pattern's group, if any.
+    """RE2 finds `pattern`; `read` gets the whole text and the span of the pattern's group, if it has one.
 
-    A reader that finds nothing must look only a bounded way, which keeps the scan linear.
+    `clues` are short patterns joined by "|", one of which every match holds, in any case. The pattern is tried only
+    where a clue is. A reader that finds nothing must look only a bounded way, which keeps the scan linear.
     """
 
+    clues: str
     pattern: str
     read: Reader
-    clue: str = ""  # a cheaper pattern that every match contains
+    one_line: bool = True
 
     @cached_property
-    def spans(self) -> Callable[[bytes, int, int], list[tuple[int, int]]]:
-        regex = re2.compile(f"(?m){self.pattern}".encode(), re2_options(by_line=True))
-        group = min(regex.groups, 1)
-        return lambda data, start, end: [match.span(group) for match in regex.finditer(data, start, end)]
+    def _regex(self) -> Any:
+        return re2.compile(f"(?m){self.pattern}".encode(), re2_options(by_line=self.one_line))
+
+    def spans(self, data: bytes, stretches: list[list[int]]) -> Iterator[tuple[int, int]]:
+        search, group = self._regex.search, min(self._regex.groups, 1)
+        for start, end in stretches:
+            if not self.one_line:
+                end = data.find(b"\n", end + _LINES_AHEAD) + 1 or len(data)
+            while start < end and (match := search(data, start, end)):
+                # What the pattern wants after its group may be the start of the next match.
+                first, start = match.span(group)
+                yield first, start
 
 
-class Near:
+def as_kind(kind: str, test: Callable[[bytes], object] = bool) -> Reader:
+    """The reader for a pattern whose group is the value itself."""
+    return lambda data, start, end: [Find(start, end, kind)] if test(data[start:end]) else []
+
+
+class LazyRegex:
     """A pattern for the neighbourhood of a hit, where Python's engine is quicker to call and can look around."""
 
     def __init__(self, source: str) -> None:
@@ -75,16 +93,33 @@ class Near:
     def regex(self) -> re.Pattern[bytes]:
         return re.compile(self.source.encode())
 
+    @cached_property
+    def match(self) -> Callable[..., re.Match[bytes] | None]:
+        return self.regex.match
+
+    @cached_property
+    def fullmatch(self) -> Callable[..., re.Match[bytes] | None]:
+        return self.regex.fullmatch
+
+    @cached_property
+    def search(self) -> Callable[..., re.Match[bytes] | None]:
+        return self.regex.search
+
     def before(self, data: bytes, position: int, reach: int = 40) -> re.Match[bytes] | None:
         """For a pattern that ends in `\\Z`: its match in the text just before the position."""
-        return self.regex.search(data, max(0, position - reach), position)
+        return self.search(data, max(0, position - reach), position)
 
 
-_AFTER_WRAPPING = Near(rf"(?:{_WRAPPING})\Z")
+_AFTER_WRAPPING = LazyRegex(rf"(?:{_WRAPPING})\Z")
 
 
 def starts_word(data: bytes, position: int) -> bool:
     return not data[position - 1 : position].isalnum() or bool(_AFTER_WRAPPING.before(data, position, 24))
+
+
+def line_around(data: bytes, start: int, end: int) -> tuple[int, int]:
+    line_end = data.find(b"\n", end)
+    return data.rfind(b"\n", 0, start) + 1, len(data) if line_end < 0 else line_end
 
 
 class Batch:

@@ -3,74 +3,85 @@
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .matching import Near, word_set
+from .matching import LazyRegex, word_set
 
 # Every secret name holds one of these. A lone "key" is too common in code to be one of them.
-LONG_WORD = (
-    r"(?i:(?:passw(?:or)?d|pass[_ ]?phrase|passcode|secret|token|credential|_pass|_pwd|seed[_ ]?phrase)s?)"
-    r"(?:[A-Z0-9_.-][\w.-]*)?"
-    r"|keyMaterial|(?:(?:[_.-]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key)[sS]?"
+WORD_CLUES = (
+    r"passw|pass[ _]?phrase|passcode|pass[\W\d_]|pwd|pws?[\W\d]|psw|secret|tokens?[\W\d_]|token(?-i:[A-Z])|credential"
+    r"|creds|(?-i:Key)|(?-i:KEY)|[_. -]keys?[\W\d_]|[ipstvehr]key|key[12ms]|auth[\W\d]|authtok|authoriz|cookie|salt"
+    r"|pepper|psk|jwt|bearer|mnemonic|sessid|jsessionid|otp[\W\d]|signature=|seed.?phrase|recovery.?code|backup.?code"
+    r"|auth.?code|access.?code|pin[\W\d]|[\W_]pat\W|sig=|sid=|sid\x22|[\W_][as]k[ =:\x22]"
+)
+_LONG_WORD = (
+    r"(?i:(?:passw(?:or)?[dt]|pass[_ ]?phrase|passcode|secret|token|credential|_pass|_pwd|seed[_ ]?phrase)s?)"
+    r"(?: ID|[A-Z0-9_.-][\w.-]*)?"
+    r"|(?:(?:[_. -]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key"
+    r"|\bkey[12]|\bkeyMaterial|\bkeyString)[sS]?"
     r"(?:[0-9_-][\w.-]*| Content|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
 )
-SHORT_WORD = (
-    r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk"
-    r"|jwt|bearer|mnemonic|sessid|otp|signature"
-    r"|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)|[a-z]Pin"
+_SHORT_WORD = (
+    r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp"
+    r"|signature|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)"
+    r"|[a-z]Pin"
 )
-SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
+SECRET_WORD = f"(?:{_LONG_WORD}|{_SHORT_WORD})"
 
 
-class Name(NamedTuple):
+class SecretName(NamedTuple):
     kind: str
     # any: every literal is secret. likely: all but plain words. doubtful: only what looks random.
     # in-url: only as a URL's parameter.
     trust: Literal["any", "likely", "doubtful", "in-url"]
     shouted: bool = False  # written like an environment variable
 
-    def doubted(self) -> "Name":
+    def doubted(self) -> "SecretName":
         return self._replace(trust="likely") if self.trust == "any" else self
 
 
-_WORDS = Near(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_VERSIONED = Near(r"[-.]\d+[-.]\d|\.so\b")  # a package or library
-_PASSWORD = Name("password", "any")
+_WORDS = LazyRegex(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_VERSIONED = LazyRegex(r"[-.]\d+[-.]\d|\.so\b")  # a package or library
+_PASSWORD = SecretName("password", "any")
 _BY_ENDING = [
-    (b"password passwd passphrase passcode", _PASSWORD),
-    (b"secret", Name("secret", "any")),
-    (b"apikey accesskey secretkey privatekey privkey authkey appkey masterkey licensekey", Name("api-key", "likely")),
-    (b"token", Name("token", "likely")),
+    (b"password passwd passwort passphrase passcode", _PASSWORD),
+    (b"secret", SecretName("secret", "any")),
+    (
+        b"apikey accesskey secretkey privatekey privkey authkey appkey masterkey licensekey",
+        SecretName("api-key", "any"),
+    ),
+    (b"token", SecretName("token", "likely")),
     (b"storepass keypass dbpass requirepass sshpass rootpw bindpw authtok masterauth dbpwd userpwd", _PASSWORD),
-    (b"sessid jsessionid", Name("cookie", "likely")),
+    (b"sessid jsessionid", SecretName("cookie", "likely")),
 ]
 _BY_WORD = {
     **dict.fromkeys(word_set("pass pwd pw psw pin"), _PASSWORD),
-    **dict.fromkeys(word_set("credential cred psk pepper otp"), Name("secret", "likely")),
-    **dict.fromkeys(word_set("auth jwt bearer pat"), Name("token", "doubtful")),
-    **dict.fromkeys(word_set("salt sk ak"), Name("secret", "doubtful")),
-    **dict.fromkeys(word_set("sig signature sid"), Name("signature", "in-url")),
-    b"mnemonic": Name("secret", "likely"),
-    b"authorization": Name("authorization", "likely"),
-    b"cookie": Name("cookie", "likely"),
-    b"key": Name("api-key", "doubtful"),
+    **dict.fromkeys(word_set("credential cred psk pepper otp"), SecretName("secret", "likely")),
+    **dict.fromkeys(word_set("auth jwt bearer pat"), SecretName("token", "doubtful")),
+    **dict.fromkeys(word_set("salt sk ak"), SecretName("secret", "doubtful")),
+    **dict.fromkeys(word_set("sig signature sid"), SecretName("signature", "in-url")),
+    b"mnemonic": SecretName("secret", "likely"),
+    b"authorization": SecretName("authorization", "likely"),
+    b"cookie": SecretName("cookie", "likely"),
+    b"key": SecretName("api-key", "doubtful"),
 }
 _BY_PAIR = {
-    (b"seed", b"phrase"): Name("secret", "any"),
+    (b"seed", b"phrase"): SecretName("secret", "any"),
     (b"pass", b"phrase"): _PASSWORD,
-    (b"basic", b"auth"): Name("password", "likely"),
+    (b"basic", b"auth"): SecretName("password", "likely"),
     (b"auth", b"pass"): _PASSWORD,
-    (b"connect", b"sid"): Name("cookie", "likely"),
-    **{(word, b"code"): Name("secret", "likely") for word in word_set("recovery backup auth access")},
+    (b"connect", b"sid"): SecretName("cookie", "likely"),
+    **{(word, b"code"): SecretName("secret", "likely") for word in word_set("recovery backup auth access")},
 }
 _CHINESE = [
     (word_set("密码 密碼 口令"), _PASSWORD),
-    (word_set("密钥 秘钥 私钥 令牌"), Name("api-key", "likely")),
+    (word_set("密钥 秘钥 私钥 令牌"), SecretName("api-key", "likely")),
 ]
 _SECRET_KEYS = word_set(
     "api access secret private priv auth app application master license licence "
     "encryption encrypt enc signing sign aes "
     "hmac jwt account shared client service admin subscription session consumer crypto cipher deploy webhook write "
-    "functions storage role ssh unseal server preshared fernet activation product integration routing"
+    "functions storage role ssh unseal server preshared fernet activation product integration routing recovery"
 )
+_SECRET_TOKENS = word_set("api access secret private auth app master encryption signing refresh bearer bot admin root")
 # Keys and tokens that unlock nothing.
 _HARMLESS = word_set(
     "public pub publishable cache foreign sort partition row range hash idempotency object s file lookup index "
@@ -98,16 +109,18 @@ _DESCRIBING = word_set(
 
 
 @lru_cache(maxsize=16384)
-def secret_name(name: bytes) -> Name | None:
+def secret_name(name: bytes) -> SecretName | None:
     if b"masked-" in name or name in (b"PWD", b"OLDPWD", b"PASS", b"PublicKeyToken", b"publicKeyToken"):
         return None
     if not name.isascii():
         return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)
     if name in (b"keyMaterial", b"Key Content"):  # a Wi-Fi password on Windows
         return _PASSWORD
-    if name == b"secret_id":  # Vault's is a credential in the form of a UUID
-        return Name("secret", "doubtful", shouted=True)
-    if _VERSIONED.regex.search(name):
+    if name in (b"secret_id", b"SecretID", b"Secret ID"):  # Vault's and Consul's is a credential in the form of a UUID
+        return SecretName("secret", "doubtful", shouted=True)
+    if name in (b"key1", b"key2", b"keyString"):  # as cloud services print them
+        return _BY_WORD[b"key"]
+    if _VERSIONED.search(name):
         return None
     words = [word.lower() for word in _WORDS.regex.findall(name)]
     while len(words) > 1 and words[-1] in _NEUTRAL_ENDINGS:
@@ -123,7 +136,7 @@ def secret_name(name: bytes) -> Name | None:
     return None
 
 
-def _by_last_word(words: list[bytes], name: bytes) -> Name | None:
+def _by_last_word(words: list[bytes], name: bytes) -> SecretName | None:
     last = words[-1]
     before = words[-2] if len(words) > 1 else b""
     singular = last if last.endswith(b"ss") else last.removesuffix(b"s")
@@ -134,14 +147,14 @@ def _by_last_word(words: list[bytes], name: bytes) -> Name | None:
     if found is None:
         return None
     if singular == b"key" and before in _SECRET_KEYS and (name.isupper() or before not in (b"storage", b"session")):
-        return found._replace(trust="likely")
+        return found._replace(trust="any" if before in _SECRET_TOKENS else "likely")
+    if singular == last == b"token" and before in _SECRET_TOKENS:
+        return found._replace(trust="any")
     if before in (b"no", b"existing", b"has", b"is", b"use", b"show", b"hide", b"require", b"allow", b"enable"):
         return None
-    if singular == b"key" and before in (b"primary", b"secondary"):  # a column, or a cloud service's pair of keys
-        return Name("api-key", "in-url")
     if before in _HARMLESS and singular in (b"key", b"token", b"pass", b"pin"):
         return None
     if singular == b"key" and not before and not name.isupper():
-        return Name("api-key", "in-url")
+        return SecretName("api-key", "in-url")
     unsure = singular != last or (found is _PASSWORD and len(singular) <= 4 and not (before and name.isupper()))
     return found.doubted() if unsure else found

@@ -1,118 +1,181 @@
-"""The net under the other rules: a value that looks secret, has no name of its own, and follows talk of a secret."""
+"""A value that has no name of its own, looks secret, and stands near talk of a secret or of logging in."""
 
 from collections.abc import Iterator
 
-from .matching import Find, Near, Rule
-from .values import looks_generated, looks_like_lone_password
+from .matching import LINE_PREFIX, Find, LazyRegex, Rule, as_kind, line_around
+from .values import is_placeholder, is_uuid, looks_generated, looks_like_lone_password, looks_like_password
+from .words import MIXED, looks_random, reads_as_words
 
-_REACH = 200
-_LINE = r"(?: *\d+(?:\t|→))?[ \t]*"
-# Places where a value stands without a name. The group that matched is the place.
-_UNNAMED = Near(
-    rf"""(?:\n[-=]{{4,80}}\r?)?\n{_LINE}(?P<alone>[^\s"'\x80-\xff]{{6,4000}}+)(?=[ \t\r]*(?:\n|\Z))"""
-    r"""|(?:[Vv]alue|VALUE)["']?[ \t]*[:= ][ \t]*["']?(?P<value>[^\s"',]{6,4000}+)"""
-    r"""|(?:send_?[kK]eys|type|fill|send(?:line)?|setValue|val|string\(\d+\)|->)[ (]["'](?P<typed>[^\s"'\\]{6,100}+)"""
-    r"""|(?:[(,] *b?["']| -[a-z] | / |[ \t]{2})(?P<argument>[\w+/=-]{20,4000}+)(?![.\w])"""
+_LOGIN_TALK = (
+    r"passw|pwd|passphrase|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser|create_?user"
+    r"|account|bcrypt|wi-?fi|connect\(|bind_s\(|\.auth\(|authenticat|密码|口令|账号|帐号|账户|登录|登陆|用户名"
 )
-_NOT_A_SECRET = Near(r"(?i)sha-?\d|md5|hash|digest|checksum|fingerprint|commit|public|\.pub|certificate|git ")
-_SENTENCE = Near(r"[a-z ]{3,200}\n")
-_DIGEST = Near(r"[0-9a-fA-F]+\Z")
+# With the commands that make or show a secret without calling it one.
+_KEY_TALK = (
+    r"secret|token|key|credential|hmac|auth\(|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]"
+    r"|ak/sk|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
+)
+ANY_TALK = f"{_LOGIN_TALK}|{_KEY_TALK}"
+_ACCOUNTS = "root|admin|administrator|sa|postgres|guest|elastic"
+_NEAR_LOGIN = LazyRegex(f"(?i){_LOGIN_TALK}")
+# "key" and "token" count as words, and not inside "keyboard" or "tokenizer".
+_NEAR_KEY = LazyRegex("(?i)" + _KEY_TALK.replace("token|key", "(?:token|key)s?(?-i:(?![a-z]))(?<!monkey)"))
+_NOT_A_SECRET = LazyRegex(
+    r"(?i)sha-?\d|md5|hash|digest|checksum|fingerprint|commit|pub(?:lic|key)|\.pub|certificate(?!.key)|git |cache"
+    r"|idempoten|(?:next|page|site|host).?(?:key|token)|gpg"
+)
+_HAS_OWN_NAME = LazyRegex(
+    r"""(?:\w["']\]? ?[:=] ?|\w[:=]|[_.-]\w+ ?[:=] |[a-z][A-Z]\w* ?[:=] """
+    r"""|(?i:id|base64|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|user|编号)\W{1,4})["']?\Z"""
+)
+_NUMBERED_THING = LazyRegex(
+    r"(?i)(?:issue|bug|pr|gh|bpo|ticket|case)#|[a-z-]+[@#]v?\d\d?\Z|\w+@[a-z]+\d{0,2}\Z"
+    r"|(?:base|sha|argon|windows|chrome|firefox|user|test|error|errno|rfc|line|build|port|version|ed|[a-z]*sa)\d+\Z"
+)
+# As people choose them: a word, perhaps a sign, and a number; or letters, digits and a sign in any order.
+_CHOSEN = LazyRegex(
+    r"(?=.*[A-Za-z])(?=.*\d)[\w.-]++[!@#$%^&*?][\w!@#$%^&*?+-]*|[A-Za-z][a-z]{3,}_?\d{3,}|[A-Z][a-z]+\d{5,}"
+)
+_QUOTED_CHOSEN = LazyRegex(r"""["'`][A-Z][a-z]{3,}_?\d{2,}["'`]""")
+_DIGIT = LazyRegex("[0-9]")
+_WORD = LazyRegex(r"(?<![\w./:@$%\\=+#-])[A-Za-z0-9+/][\w!@#$%^&*?+/~-]{5,}+=*+(?![(\[:=]|\.\w)")
 
 
-def _unnamed_after(kind: str, pattern: str) -> Rule:
-    def read(data: bytes, start: int, end: int) -> Iterator[Find]:
-        first = _UNNAMED.regex.search(data, end - 1, end + _REACH)
-        found = first and _UNNAMED.regex.match(data, first.start())
-        if not found or data.count(b"\n", end, found.start()) > 2 or not (place := found.lastgroup):
-            return
-        value = found[place]
-        if looks_generated(value):
-            announced = place != "alone" or len(value) == 32 or not _SENTENCE.regex.match(data, end)
-            secret = (place != "argument" and announced) or len(value) == 32 or not _DIGEST.regex.match(value)
+def _looks_chosen(value: bytes) -> bool:
+    shaped = _CHOSEN.fullmatch(value) or (
+        len(value) < 20 and value.isalnum() and not value.islower() and looks_random(value)
+    )
+    return bool(shaped) and len(value) <= 40 and looks_like_lone_password(value) and not _NUMBERED_THING.match(value)
+
+
+def _is_digest(value: bytes) -> bool:
+    return len(value) != 32 and not value.strip(b"0123456789abcdefABCDEF")
+
+
+def _on_the_line(data: bytes, start: int, end: int) -> Iterator[Find]:
+    first, last = line_around(data, start, end)
+    for word in _WORD.regex.finditer(data, first, last):
+        value, at = word[0].rstrip(b"*?"), word.start()
+        if len(value) < 20 and not _DIGIT.search(value):
+            continue
+        before, after = max(first, at - 80), min(last, word.end() + 24)
+        if looks_generated(value) and len(value) >= 20:
+            talk = _NEAR_KEY.search(data, before, at) or _NEAR_LOGIN.search(data, before, at)
+            secret = (talk and (data[at - 2 : at] == b": " or not _is_digest(value))) or _CALLED_KEY.match(
+                data, word.end()
+            )
+            kind = "secret" if secret and not _NOT_A_SECRET.search(data, before, at) else ""
         else:
-            secret = kind == "password" and place != "argument" and looks_like_lone_password(value)
-            secret = secret and not (place == "alone" and value.islower() and not value[-3:].isdigit())
-        if secret and not _NOT_A_SECRET.regex.search(data, max(0, start - 12), found.start(place)):
-            yield Find(*found.span(place), kind)
-
-    return Rule(pattern, read)
+            chosen = _looks_chosen(value) or _QUOTED_CHOSEN.match(data, max(0, at - 1))
+            kind = "password" if chosen and _NEAR_LOGIN.search(data, before, after) else ""
+        if kind and not _HAS_OWN_NAME.before(data, at, 16):
+            yield Find(at, at + len(value), kind)
 
 
-_MENTIONS = r"(?i:passw|pwd|secret|credential|hmac|api.?key)|(?:\b|_)(?i:key|token|auth)\b|密钥|秘钥|令牌|密码"
-_LOGINS = (
-    r"(?i:passw|pwd|log[ _]?in|superuser|create_?user|credential|bcrypt|wifi|connect\(|bind\w*\()"
-    r"|[Aa]uth(?:[^o]|oriz)| /p\b|root ?/|admin ?/|密码|账号"
+_CALLED_KEY = LazyRegex(r"""[`"']? (?:as|is|for) (?:the|my|your|an?) (?:\w+ )?(?:key|token|secret)""")
+_PAIR = LazyRegex(r"""([A-Za-z][\w.@\\-]{1,40})[*`"']*( ?/ ?|:| )[*`"']*([!#-&*+\-.0-9?-Z^_a-z~]{4,60}+)(?![/(\[:=])""")
+_ACCOUNT = LazyRegex(f"(?i){_ACCOUNTS}")
+# A file, a version, an image's tag, a commit, an address, or an issue as in owner/Repository#12.
+_NO_PASSWORD = LazyRegex(
+    r".*\.[a-z]{1,5}|v?\d+\.[\d.]+(?:-\w+)?|\d{1,5}|[a-z0-9]+(?:[-.][a-z0-9]+)+|(?=.*[a-f])[0-9a-f]{7,}"
+    r"|.*@[a-z]\S*\..*|[\w.-]+#(?:PR-)?\d{1,3}"
 )
-_LOGIN = Near(rf"(?:{_LOGINS})[^\n]*\Z")
-_MENTION = Near(
-    r"(?i:passw|pwd|secret|credential|hmac|(?<![a-z])(?:api)?(?:key|token|auth)(?![a-z]))[^\n]*\Z"
-    r"|(?:Key|Token|Auth(?!or)|密钥|秘钥|令牌|密码)[^\n]*\Z"
-)
-_HAS_OWN_NAME = Near(
-    r"""(?:\w["']?\]? ?[:=] ?"""
-    r"""|(?i:id|base64|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|编号)\W{1,4})["']?\Z"""
-)
-_WORD_AND_NUMBER = Near(r"(?!(?i:error|errno|rfc|line|build|port|version))[A-Za-z]{5,}_?\d{3,4}\Z")
 
 
-def _chosen(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if not _NUMBERED_THING.regex.match(data, start, end):
-        yield Find(start, end, "password")
-
-
-def _generated(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if looks_generated(data[start:end]):
-        yield Find(start, end, "secret")
-
-
-def _generated_after_mention(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """A random word later on the line of a mention, unless it is called something else."""
-    value = data[start : min(end, start + 300)]
-    if data[end : end + 1] in (b".", b"(", b":", b"@") and data[end + 1 : end + 2].isalnum():
+def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """An account and its password, as in "admin / Kq7!mzPw92". The more of the four signs, the plainer it may be."""
+    if not (pair := _PAIR.match(data, start)) or is_placeholder(value := pair[3].rstrip(b"*.?")):
         return
-    if (mention := _MENTION.before(data, start, 70)) and looks_generated(value):
-        is_digest = _DIGEST.regex.match(value) and len(value) != 32
-        doubted = _HAS_OWN_NAME.before(data, start, 16) or _NOT_A_SECRET.before(data, start, len(mention[0]) + 12)
-        if not is_digest and not doubted:
-            yield Find(start, end, "secret")
+    known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
+    talk = _NEAR_LOGIN.search(data, max(0, start - 120), pair.end() + 30)
+    if _NO_PASSWORD.fullmatch(value) and not (spaced and talk):
+        secret: object = False
+    elif _looks_chosen(value):
+        secret = known or talk or not (value.isalnum() or value.islower() or pair[2] == b" ")
+    elif looks_like_password(value):
+        secret = talk and (known or spaced) and pair[2] != b" "
+    else:
+        secret = talk and known and (spaced or value.startswith(pair[1])) and value.isalpha()
+    if secret and (known or pair[2] != b" "):
+        yield Find(pair.start(3), pair.start(3) + len(value), "password")
 
 
-def _chosen_after_mention(data: bytes, start: int, end: int) -> Iterator[Find]:
+_ANNOUNCES = LazyRegex(r"(?m)(?::|：)\**\s*$|^\S*[$#>%] |^\W*(?:[-=]{4}|cat |echo )")
+
+
+def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """A word that has a line to itself, below the line that announces it or the command that prints it."""
     value = data[start:end]
-    marked = data[start - 1 : start] in (b'"', b"'") and not value.islower()
-    marked = marked or not value.replace(b"_", b"").isalnum() or bool(_WORD_AND_NUMBER.regex.match(value))
-    ends = not data[end : end + 2].lstrip(b".-_/@")[:1].isalnum()
-    chosen = marked and ends and looks_like_lone_password(value) and not _NUMBERED_THING.regex.match(value)
-    if chosen and _LOGIN.before(data, start, 70) and not _HAS_OWN_NAME.before(data, start, 16):
-        yield Find(start, end, "password")
+    lines = [line for line in data[max(0, start - 400) : start].split(b"\n")[:-1] if line.strip(b" \t\r")]
+    lead = b"\n".join(lines[-3:])
+    login, key = _NEAR_LOGIN.search(lead), _NEAR_KEY.search(lead)
+    if not (talk := login or key) or _NOT_A_SECRET.search(lead, lead.rfind(b"\n", 0, talk.start()) + 1):
+        return
+    announced = _ANNOUNCES.search(lead, lead.rfind(b"\n", 0, talk.start()) + 1)
+    if looks_generated(value.removeprefix(b"base64:")):
+        secret: object = announced or not _is_digest(value)
+    elif announced and len(value) >= 12 and not reads_as_words(value, 0.5) and not _STRUCTURED.search(value):
+        secret = looks_random(value) and (not is_uuid(value) or lead.rstrip(b"`\n").endswith(b":"))
+    else:
+        secret = login and looks_like_lone_password(value) and (not value.islower() or value[-3:].isdigit())
+    if secret:
+        yield Find(start, end, "password" if login else "secret")
 
 
-_NUMBERED_THING = Near(
-    r"(?i:issue|bug|pr|gh|bpo|ticket|case)#|[a-z-]+[@#]\d\d?\Z|(?i:base|sha|argon|windows|user|test)\d+\Z"
+_STRUCTURED = LazyRegex(
+    r"\A(?:[A-Z_]{3,}|[\w.-]?[a-z_.-]{2,}\d*)[=:]\w|//|\A[a-z]{2,10}[_-][A-Za-z0-9]+\Z|\.[a-z]{2,4}\Z|[,;]\Z|/.*\."
 )
+
+
+def _entered(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """A value that is typed into a field, or is called just "value", soon after the talk."""
+    value, reach = data[start:end], max(0, start - 200)
+    if looks_generated(value) or (value.isalnum() and len(value) >= 16 and _SHOWN.search(data, reach, start)):
+        talk = _NEAR_KEY.search(data, reach, start) or _NEAR_LOGIN.search(data, reach, start)
+    else:
+        talk = _PASSWORD.search(data, reach, start) if looks_like_lone_password(value) else None
+    if talk and not _NOT_A_SECRET.search(data, max(reach, talk.start() - 12), start):
+        yield Find(start, end, "password" if talk.re is _PASSWORD.regex else "secret")
+
+
+_SHOWN = LazyRegex("SecureString|SecretString|vault.azure")
+_PASSWORD = LazyRegex("(?i)passw|密码")
+_NUMBERED = r"(?:[A-Za-z][!@#$%^&*_]?[0-9][0-9]|[0-9][A-Za-z!@#$%^&*])"
+_SIGNED = r"[a-z0-9][!@#$%^&*]+[a-z]*[0-9]|[0-9][a-z]*[!#$%^&*]"
 RULES = [
-    # A whole string in the commonest form of a password needs no mention.
-    Rule(r"""["']([A-Z][a-z]{2,}(?:[!@$][0-9]{3,}[!@#$]?|[0-9]{3,}!))["']""", _chosen, "[a-z][!@$][0-9]{3}|[0-9]{3}!"),
+    # A whole string in the commonest form of a password needs no talk.
     Rule(
-        r"([A-Za-z0-9][\w+/-]{19,}=*)[`\"']? (?:as|is|for) (?:the|my|your|an?) (?:\w+ )?(?:key|token|secret)",
-        _generated,
-        " (?:the|my|your|an?) (?:API |api |access |auth |new |client )?(?:key|token|secret)",
+        r"[a-z][!@$][0-9]{3}|[0-9]{3}!",
+        r"""["']([A-Z][a-z]{2,}(?:[!@$][0-9]{3,}[!@#$]?|[0-9]{3,}!))["']""",
+        as_kind("password", _looks_chosen),
     ),
     Rule(
-        rf"""(?:{_MENTIONS}).*?[\s"'`(,\x80-\xff]([A-Za-z0-9][\w+/-]{{19,}}=*)""", _generated_after_mention, _MENTIONS
+        f"{_LOGIN_TALK}|root ?[/:]|admin ?[/:]|admin[*`]|{_SIGNED}",
+        r"""(?:^|[\s(*`"'\x80-\xff]|: ?)([A-Za-z][\w.@\\-]+)(?:[*`"']* / |[*`]*[/:][*`]*[\w.-]*[0-9!@#$%^&]"""
+        rf"""[\w!@#$%^&?+.~-]*(?:[\s*`"'),;\x80-\xff]|$)|/(?:{_ACCOUNTS})| [A-Za-z]\w*[!@#$%^&*]\S)""",
+        _pair,
     ),
-    # As people choose them: a word, perhaps a sign, and a number.
+    Rule(_LOGIN_TALK, rf"(?i:{_LOGIN_TALK}).*{_NUMBERED}.*", _on_the_line),
+    Rule(_LOGIN_TALK, rf"[A-Za-z!@#$%^&*_][0-9]\S* (?:\S+ )?(?:\S+ )?(?i:{_LOGIN_TALK}).*", _on_the_line),
+    Rule(_KEY_TALK, rf"(?i:{_KEY_TALK}).*{MIXED}.*", _on_the_line),
     Rule(
-        rf"""(?:{_LOGINS}).*?[\s"'`\x80-\xff]((?:[A-Za-z]{{3,}}[!@#$%&*]"""
-        rf"""|[A-Za-z][a-z]{{3,}}_?)[0-9]{{2,}}[!@#$%&*]?)""",
-        _chosen_after_mention,
-        _LOGINS,
+        " as the | as my | as your | as an? | is the | is my | is your | for the ",
+        rf"\w{{8}}=*{_CALLED_KEY.source}.*",
+        _on_the_line,
     ),
-    _unnamed_after("password", "[Pp]ass(?:word|wd|phrase)|PASSWORD|密码"),
-    _unnamed_after(
-        "secret",
-        r"[Ss]ecret|SECRET|[Cc]redential|(?i:api[ _-]?key|access[ _-]?(?:key|token)|(?:auth|api)[ _-]token)|_KEY|_TOKEN"
-        r"|Auth\(|Fernet\(|AES\.new\(|SecureString|keyName|A[KS]IA[A-Z0-9]|LTAI"
-        r"|AKID|\(.AC[0-9a-f]|(?i:ak/sk)|密钥|令牌",
+    Rule(
+        ANY_TALK,
+        rf"""(?i:{ANY_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{LINE_PREFIX}(?:=> )?["'`]?"""
+        r"""([!#-&(-_a-~]*(?:[0-9]|[a-z][A-Z]+[a-z][A-Z])[!#-&(-_a-~]*)["'`]?[ \t\r]*$""",
+        _on_a_later_line,
+        one_line=False,
+    ),
+    Rule(
+        "passw|密码|secret|credential|securestring|keyname|plaintext|api.?key|_key|_token|access.?token",
+        r"""(?:(?:[Vv]alue|VALUE|"result|"Plaintext)["']?[ \t]*[:= ][ \t]*["']?"""
+        r"""|(?:send_?[kK]eys|type|fill|send(?:line)?|setValue|val|string\(\d+\)|->)[ (]["'])"""
+        r"""([^\s"',\\]*(?:[0-9]|[a-z][A-Z])[^\s"',\\]*)""",
+        _entered,
+        one_line=False,
     ),
 ]

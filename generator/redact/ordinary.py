@@ -10,10 +10,16 @@ _MARKS = (
 )
 _MARKS_WHEN_LONG = r"[A-Za-z0-9][-_./:][A-Za-z0-9]|[a-z][A-Z]|[a-z]!"
 _LONG = 12
+# A person's name is followed into every text that has one of these, which a plain title has not.
+TECHNICAL = r"[/\\@=\n\t]|rw[-x]"
 
 
 def may_hold_learnt_secret(text: str) -> bool:
-    """Whether any word of the text is unlike an ordinary one."""
+    """False only if nothing that `KnownSecrets` learnt elsewhere can be masked in the text, a passphrase apart."""
+    return bool(re.search(TECHNICAL, text)) or _has_unusual_word(text)
+
+
+def _has_unusual_word(text: str) -> bool:
     return any(
         re.search(_MARKS, word) or (len(word) >= _LONG and re.search(_MARKS_WHEN_LONG, word))
         for word in re.findall(r"[!-~]{6,}", text)
@@ -21,4 +27,4 @@ def may_hold_learnt_secret(text: str) -> bool:
 
 
 def is_distinctive(value: bytes) -> bool:
-    return may_hold_learnt_secret(value[:200].decode("latin-1"))
+    return _has_unusual_word(value[:200].decode("latin-1"))

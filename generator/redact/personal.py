@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from .matching import WORD_START, Find, Near, Rule, starts_word, word_set
+from .matching import WORD_START, Find, LazyRegex, Rule, as_kind, starts_word, word_set
 
 _DOMAIN_ENDINGS = word_set(
     "com org net edu gov mil int info biz dev app xyz tech cloud online site email pro name top vip club shop store "
@@ -12,14 +12,27 @@ _DOMAIN_ENDINGS = word_set(
 )
 _FILE_ENDINGS = word_set("js ts py md sh rb rs gz so")
 _MACHINES = word_set("git hg root ubuntu ec2-user noreply no-reply")
-_LOGS_IN = Near(r"""(?:\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [\w./~=-]+)?)* |://[^\s/"']*)\Z""")
-_ESCAPE_LETTERS = Near(
+_LOGS_IN = LazyRegex(r"""(?:\b(?:ssh|scp|sftp|rsync|ssh-copy-id)(?: -\w+(?: [\w./~=-]+)?)* |://[^\s/"']*)\Z""")
+_ESCAPE_LETTERS = LazyRegex(
     r"(?<=\\)(?:[nrt]|u[0-9a-f]{4})|(?<=\x1b\[)[0-9]+m|(?<=;)[0-9]+m|(?<=%)[0-9A-F]{2}|.*%(?:20|3[ACD]|22|2C)"
 )
 
 
+_CAPITALISED = r"(?:[A-Z]|[\xc3-\xd1][\x80-\xbf])(?:[\w.'-]|[\xc3-\xd1][\x80-\xbf])*"
+# In quotes, after a label such as "Author:", in capitals, or in Chinese.
+_NAME_BEFORE = LazyRegex(
+    r"""(?:"([^"<>@:=\n]{2,50})"|(?i:author|commit(?:ter)?|tagger|from|to|cc|-by|maintainer):[ \t]+"""
+    r"""([^\s"<>@:,][^"<>@:,\n]{1,40}?)|(?<![\w\\\x80-\xff])(?!(?:Contact|E?[Mm]ail|Ask|Thanks|By|From|To|See|At)\b)"""
+    rf"({_CAPITALISED}(?: (?:(?:van|von|de|der|da|la) )*{_CAPITALISED}){{0,3}})"
+    r"|((?:[\xe4-\xed][\x80-\xbf]{2}){2,3})) ?[<(]\Z"
+    # Or in the field before the address.
+    r"""|(?i:\b(?:full_?|display_?)?name)["']? ?[:=] ?["']?([^\s"'$<{][^"'\n,]{1,40}?)["']?,?\s+"""
+    r"""["']?[\w.]*(?i:mail|address)["']? ?[:=] ?["']?\Z"""
+)
+
+
 def _email(data: bytes, start: int, end: int) -> Iterator[Find]:
-    if escape := _ESCAPE_LETTERS.regex.match(data, start, end):
+    if escape := _ESCAPE_LETTERS.match(data, start, end):
         start = escape.end()
     local, _, domain = data[start:end].partition(b"@")
     ending = domain.rpartition(b".")[2].lower()
@@ -29,12 +42,14 @@ def _email(data: bytes, start: int, end: int) -> Iterator[Find]:
     if not local or local in _MACHINES or data[end : end + 1] in (b"(", b"_") or remote_path:
         return
     if (known or addressed) and not _LOGS_IN.before(data, start, 100):
+        if name := _NAME_BEFORE.before(data, start, 100):
+            yield Find(*name.span(name.lastindex or 0), "name")
         yield Find(start, end, "email", data[start:end].lower())
 
 
 def _salesforce(data: bytes, start: int, end: int) -> Iterator[Find]:
     value = data[start:end]
-    if _HEX.regex.match(value):
+    if _HEX.match(value):
         return
     if len(value) == 18:
         groups = (value[at : at + 5] for at in (0, 5, 10))
@@ -52,9 +67,26 @@ def _national_id(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "national-id")
 
 
+def _card(data: bytes, start: int, end: int) -> Iterator[Find]:
+    digits = data[start:end].translate(None, b" -")
+    total = sum(sum(divmod((digit - ord("0")) << place % 2, 10)) for place, digit in enumerate(reversed(digits)))
+    joined = _JOINED_BEFORE.before(data, start, 2) or _JOINED_AFTER.match(data, end)
+    if total % 10 == 0 and not joined and not _OTHER_NUMBER.before(data, start, 16):
+        yield Find(start, end, "card", digits)
+
+
+def _iban(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """A word in capitals after the number looks like its last group, so that is tried without."""
+    for stop in (end, data.rfind(b" ", start, end)):
+        text = data[start : max(start, stop)].replace(b" ", b"").decode()
+        if len(text) >= 15 and int("".join(str(int(sign, 36)) for sign in text[4:] + text[:4])) % 97 == 1:
+            yield Find(start, stop, "iban", text.encode())
+            return
+
+
 def _phone(data: bytes, start: int, end: int) -> Iterator[Find]:
     digits = bytes(filter(b"0123456789".__contains__, data[start:end]))
-    joined = _JOINED_BEFORE.before(data, start, 2) or _JOINED_AFTER.regex.match(data, end)
+    joined = _JOINED_BEFORE.before(data, start, 2) or _JOINED_AFTER.match(data, end)
     if 10 <= len(digits) <= 15 and not joined:
         yield Find(start, end, "phone", digits[-10:])
 
@@ -62,11 +94,9 @@ def _phone(data: bytes, start: int, end: int) -> Iterator[Find]:
 def _international_phone(data: bytes, start: int, end: int) -> Iterator[Find]:
     """Not an added line of a diff, a sum or a signed number."""
     in_diff = (
-        data[start - 1 : start] in b"\n"
-        and (start > 0 or end < len(data))
-        and not _COMMON_COUNTRY.regex.match(data, start)
+        data[start - 1 : start] in b"\n" and (start > 0 or end < len(data)) and not _COMMON_COUNTRY.match(data, start)
     )
-    if not in_diff and not _DATE.regex.match(data, start) and starts_word(data, start):
+    if not in_diff and not _DATE.match(data, start) and starts_word(data, start):
         yield from _phone(data, start, end)
 
 
@@ -77,96 +107,108 @@ def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _phone(data, start, end)
 
 
-_HEX = Near(r"0[xXbo][0-9A-Fa-f]+[UL]*\Z|[0-9a-f]+\Z|[0-9A-F]+\Z")
-_JOINED_BEFORE = Near(r"(?:\w[-.]|\W-)\Z")
-_JOINED_AFTER = Near(r"[-.]\d")
-_DATE = Near(r"\+(?:19|20)\d\d-\d\d-")
-_COMMON_COUNTRY = Near(r"\+(?:86[ -]?1\d\d|1[ -]\(?\d{3}|44 \d)")
-_CHINESE_BEFORE = Near(r"[\x80-\xff][ :]*\Z")
-_OTHER_NUMBER = Near(r"(?:单|编号|序号|流水|金额|时间|批次|ID)[^0-9]*\Z")
-_CALLED_PHONE = Near(r"(?i)(?:phone|mobile|tel|cell|call|contact|手机|电话)[^\n0-9]*\Z")
+_HEX = LazyRegex(r"0[xXbo][0-9A-Fa-f]+[UL]*\Z|[0-9a-f]+\Z|[0-9A-F]+\Z")
+_JOINED_BEFORE = LazyRegex(r"(?:\w[-.]|\W-)\Z")
+_JOINED_AFTER = LazyRegex(r"\.\d|-\w")
+_DATE = LazyRegex(r"\+(?:19|20)\d\d-\d\d-")
+_COMMON_COUNTRY = LazyRegex(r"\+(?:86[ -]?1\d\d|1[ -]\(?\d{3}|44 \d)")
+_CHINESE_BEFORE = LazyRegex(r"[\x80-\xff][ :]*\Z")
+_OTHER_NUMBER = LazyRegex(
+    r"(?:单|编号|序号|流水|金额|时间|批次|ID|(?i:\bid|_id|order|tracking|invoice|serial|imei|seed|nonce))[^0-9]*\Z"
+)
+_CALLED_PHONE = LazyRegex(r"(?i)(?:phone|mobile|tel|cell|call|contact|手机|电话)[^\n0-9]*\Z")
 
 # Accounts that belong to nobody, and the words that documentation puts in a name's place.
 _NOT_PEOPLE = word_set(
     "user users username user_name user-name name you yourname your_name "
     "your-name your_username your-username youruser "
-    "me myuser example foo xxx shared public default all guest runner runneradmin "
+    "me myuser test example foo xxx shared public default all guest runner runneradmin "
     "ubuntu ec2-user node app appuser vscode "
     "linuxbrew jenkins git www www-data docker circleci travis vagrant jovyan nonroot postgres"
 )
 _NAME_CHARACTER = r"(?:[\w-]|[\xc3-\xc9][\x80-\xbf])"
 _NAME = rf"\w(?:\.?{_NAME_CHARACTER}){{0,40}}"
 # A name with spaces or in Chinese is known to have ended only by the next separator.
-_USER = Near(
+_USER = LazyRegex(
     rf"(?:{_NAME}(?: [A-Z]{_NAME_CHARACTER}{{1,20}}){{1,2}}"
     rf"|(?:[\w.]|[\xc3-\xed][\x80-\xbf]+){{1,12}})(?=[\\/])|{_NAME}(?:~\d)?"
 )
-_ROOTED = Near(
+_ROOTED = LazyRegex(
     r"""(?:(?<![\w.~)\]}*>/-])|\\[nrt]|\[[0-9;]*m|file:/*|(?<![\w/])-[A-Za-z]|//|(?<!\w)[ab]"""
     r"""|/(?:mnt/\w+|cygdrive/\w|[a-z]|var|usr|export|data|host|nfs|Data)|wsl[$.\w]*[\\/]+[\w.-]+)\Z"""
 )
-_FILE_NAME = Near(r"\.(?:html?|php|[jt]sx?|vue|css|png|json|md|py|aspx?)\Z|\A\d+\Z")
-_ROUTE = Near(r"(?:GET|POST|PUT|PATCH|DELETE|href=|to=|route\(|path:) ?[\"']?\Z")
+_FILE_NAME = LazyRegex(r"\.(?:html?|php|[jt]sx?|vue|css|png|json|md|py|aspx?)\Z|\A\d+\Z|\A\.")
+_ROUTE = LazyRegex(r"(?:GET|POST|PUT|PATCH|DELETE|href=|to=|route\(|path:) ?[\"']?\Z")
 
 
 def _home(data: bytes, start: int, end: int) -> Iterator[Find]:
     rooted = data[start] == ord(":") or _ROOTED.before(data, start)
-    if rooted and not _ROUTE.before(data, start, 10) and (name := _USER.regex.match(data, end)):
+    if rooted and not _ROUTE.before(data, start, 10) and (name := _USER.match(data, end)):
         yield from _user(data, *name.span())
 
 
 def _user(data: bytes, start: int, end: int) -> Iterator[Find]:
     name = data[start:end]
-    if name.lower().partition(b" ")[0] not in _NOT_PEOPLE and not _FILE_NAME.regex.search(name) and name.strip(b"."):
+    if name.lower().partition(b" ")[0] not in _NOT_PEOPLE and not _FILE_NAME.search(name) and len(name) > 1:
         yield Find(start, end, "user")
 
 
-def _mail_id(data: bytes, start: int, end: int) -> Iterator[Find]:
-    yield Find(start, end, "mail-id")
-
-
-PERSONAL_KINDS = ("email", "mail-id", "salesforce-id", "national-id", "phone", "user")
+PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user")
+_IBAN_COUNTRIES = (
+    "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
+)
+_IBAN_COUNTRIES += "|N[LO]|P[KLST]|QA|R[OSU]|S[ACEIKMTV]|T[LNR]|UA|V[AG]|XK"
+_LONG_NUMBER = r"\d{3}[ -]?\d{4}[ -]?\d{4}"
 RULES = [
     Rule(
-        r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b",
-        _email,
-        r"[A-Za-z0-9]@[\w-]+\.",
+        r"[a-z0-9]@[\w-]+\.", r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b", _email
     ),
-    Rule(rf"{WORD_START}(A[AQ][MQ]kA[\w+/=%-]{{30,}})", _mail_id, "A[AQ][MQ]kA"),
+    Rule("A[AQ][MQ]kA", rf"{WORD_START}(A[AQ][MQ]kA[\w+/=%-]{{30,}})", as_kind("mail-id")),
     Rule(
+        "mail.?id|t_?message.?id",
         r"""(?i)(?:e?mail|gmail|internet_?message)[_ -]?id["']?\s*[:=]\s*["']?([\w+/=-]*[0-9][\w+/=-]{11,})""",
-        _mail_id,
-        "(?i)(?:mail|tmessage|t_message)[_ -]?id",
+        as_kind("mail-id"),
     ),
     Rule(
+        r"\d0[0-9a-z]*(?-i:[A-Z])\w",
         rf"{WORD_START}((?:0[0-9A-Za-z]{{2}}|[5-8]0[0-9]|a[0-9][0-9A-Za-z])[0-9A-Za-z]{{12}}(?:[A-Z0-5]{{3}})?)\b",
         _salesforce,
-        r"00[0-9a-z]*[A-Z]\w",
     ),
     Rule(
+        _LONG_NUMBER,
         rf"{WORD_START}([1-8][0-9]{{5}}(?:19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx])\b",
         _national_id,
-        "(?:19|20)[0-9]{9}",
     ),
     Rule(
-        r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b",
-        _international_phone,
-        r"\+[1-9][0-9]*[ (-]*[0-9]{2}|\+33 ",
+        _LONG_NUMBER,
+        rf"{WORD_START}((?:4\d|5[1-5]|2[2-7]|6[025]|35)\d\d(?:[ -]?\d{{4}}){{3}}|62\d\d(?:[ -]?\d{{4}}){{3}} ?\d{{3}}"
+        r"|3[467]\d\d[ -]?\d{6}[ -]?\d{4,5})\b",
+        _card,
     ),
-    Rule(r"(?:\([2-9][0-9]{2}\) ?|\b[2-9][0-9]{2}-)[2-9][0-9]{2}-[0-9]{4}\b", _phone, r"[-) ][2-9][0-9]{2}-[0-9]{4}\b"),
     Rule(
+        rf"{_LONG_NUMBER}|\d\d [a-z]{{4}} \d",
+        rf"{WORD_START}((?:{_IBAN_COUNTRIES})\d\d(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?)\b",
+        _iban,
+    ),
+    Rule(r"\+[1-9]", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone),
+    Rule(r"\d{3}-\d{4}", r"(?:\([2-9][0-9]{2}\) ?|\b[2-9][0-9]{2}-)[2-9][0-9]{2}-[0-9]{4}\b", _phone),
+    Rule(
+        _LONG_NUMBER,
         rf"{WORD_START}(1[3-9][0-9](?:[0-9]{{8}}|-[0-9]{{4}}-[0-9]{{4}}| [0-9]{{4}} [0-9]{{4}}))\b",
         _chinese_mobile,
-        r"\b1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}\b",
     ),
     Rule(
+        "phone|mobile|tel[:. ]|fax|电话|手机",
         r"""(?:(?i:phone|mobile|\btel|\bfax)(?:[_ ]?[Nn]umber)?|电话|手机号?)["']?(?:："""
         r"""|[:= ])+["']?(\(?[0-9]{2,4}\)?[ .-]?[0-9]{3,4}[ .-]?[0-9]{3,4})\b""",
         _phone,
-        "(?i:phone|mobile|tel:|fax)|电话|手机",
     ),
-    Rule(r"[\\/]+(?:home|Users|Documents and Settings)[\\/]+|:[\\/]+(?:users|USERS)[\\/]+", _home),
+    Rule(
+        r"home[\\/]|users[\\/]|and settings",
+        r"[\\/]+(?:home|Users|Documents and Settings)[\\/]+|:[\\/]+(?:users|USERS)[\\/]+",
+        _home,
+    ),
     # A path made into a folder name, as agents do for their projects.
-    Rule(r"""(?:^|[\s/\\"'=`]|\b[A-Za-z]-)-(?:home|Users)-([A-Za-z0-9_]+)""", _user, "-home-|-Users-"),
-    Rule(r"""--(?:home|Users)-([A-Za-z0-9_]+)[\w.-]*--""", _user, "--home-|--Users-"),
+    Rule("-home-|-users-", r"""(?:^|[\s/\\"'=`]|\b[A-Za-z]-)-(?:home|Users)-([A-Za-z0-9_]+)""", _user),
+    Rule("--home-|--users-", r"""--(?:home|Users)-([A-Za-z0-9_]+)[\w.-]*--""", _user),
 ]

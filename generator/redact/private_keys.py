@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from .escapes import COLOUR
-from .matching import Find, Near, Rule
+from .matching import Find, LazyRegex, Rule
 
 _Span = tuple[int, int]
 
 # Escapes and colour codes are matched too, so that their letters never start a line of the key.
 _NOISE = rf"\\+[nrt]|\\+u[0-9a-fA-F]{{4}}|%0[AaDd]|&\#\w+;|<br ?/?>|{COLOUR}"
-_PIECES = Near(rf"{_NOISE}|(-----|---- )|([A-Za-z0-9+/]+={{0,2}})")
-_MIXED = Near(r"(?=.*[a-z])(?=.*[A-Z].*[A-Z].*[A-Z])(?!.*[a-z]{14})")
-_BEFORE_END = Near(rf"""(?:{_NOISE}|[\s"'+,;.#*>|:→\\-]|\d{{1,6}}\b|\S{{1,80}}?[:-]\d+[:-]){{1,40}}?-----END""")
+_PIECES = LazyRegex(rf"{_NOISE}|(-----|---- )|([A-Za-z0-9+/]+={{0,2}})")
+_MIXED = LazyRegex(r"(?=.*[a-z])(?=.*[A-Z].*[A-Z].*[A-Z])(?!.*[a-z]{14})")
+_BEFORE_END = LazyRegex(rf"""(?:{_NOISE}|[\s"'+,;.#*>|:→\\-]|\d{{1,6}}\b|\S{{1,80}}?[:-]\d+[:-]){{1,40}}?-----END""")
 _LINE = 16
 _LONGEST_GAP = 200  # room for a file name, a line number, encryption headers or a note that lines were cut
 _LONGEST_KEY = 16_000
@@ -20,7 +20,7 @@ _LONGEST_KEY = 16_000
 def _is_key_line(data: bytes, start: int, end: int) -> bool:
     if end - start < _LINE or (data[end : end + 1] in b"._" and data[end + 1 : end + 2].isalpha()):
         return False
-    return bool(_MIXED.regex.match(data, start, min(end, start + 80))) or (
+    return bool(_MIXED.match(data, start, min(end, start + 80))) or (
         end - start in (64, 65, 70, 71) and not data[start:end].islower()
     )
 
@@ -29,16 +29,13 @@ def _is_last_line(data: bytes, start: int, end: int) -> bool:
     is_line_number = end - start < 7 and data[start:end].lstrip(b"+").isdigit()
     ends_line = data[end : end + 1] in b"\r\n\\\"' \x1b%&<" or data[end : end + 5] == b"-----"
     return (
-        end - start > 1
-        and ends_line
-        and not is_line_number
-        and bool(_BEFORE_END.regex.match(data, end, end + _LONGEST_GAP))
+        end - start > 1 and ends_line and not is_line_number and bool(_BEFORE_END.match(data, end, end + _LONGEST_GAP))
     )
 
 
 def _lines_from(data: bytes, position: int) -> Iterator[_Span]:
     last = position
-    while (piece := _PIECES.regex.search(data, position)) and not piece[1] and piece.start() - last <= _LONGEST_GAP:
+    while (piece := _PIECES.search(data, position)) and not piece[1] and piece.start() - last <= _LONGEST_GAP:
         position = piece.end()
         if not piece[2]:
             continue
@@ -92,9 +89,11 @@ _FIRST_LINES = (
 )
 RULES = [
     Rule(
-        r"BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)? ?-{4,5}|BEGIN OpenVPN Static key V1-----", _after_header, "BEGIN "
+        "private key|static key",
+        r"BEGIN[ A-Z0-9]{0,30} PRIVATE KEY(?: BLOCK)? ?-{4,5}|BEGIN OpenVPN Static key V1-----",
+        _after_header,
     ),
-    Rule(r"-----END[ A-Z0-9]{0,30} PRIVATE KEY", _before_footer, "-END "),
-    Rule(r"Private-Lines: [0-9]+", _after_header),
-    Rule(f"(?:{_FIRST_LINES})[A-Za-z0-9+/]*", _from_first_line, _FIRST_LINES),
+    Rule("private key", r"-----END[ A-Z0-9]{0,30} PRIVATE KEY", _before_footer),
+    Rule("private-lines", r"Private-Lines: [0-9]+", _after_header),
+    Rule("IBAA|IBADAN|b3Blbn|CAQEE|AgEBBD|AgEAMB|MC4CAQ", f"(?:{_FIRST_LINES})[A-Za-z0-9+/]*", _from_first_line),
 ]

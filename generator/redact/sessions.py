@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from ..model import MASK_LABEL, Session
 from .attachments import Attachment, encoded, find_attachments, withhold_documents
-from .inventory import Inventory, take_inventory
+from .inventory import SessionTexts, take_inventory
 from .known import KnownSecrets
 from .masker import Edit, Masker, MaskLabels, edited
 from .matching import decode, encode
@@ -17,9 +17,10 @@ from .structured import Slot, secret_slots
 
 @dataclass
 class _Contents:
-    inventory: Inventory
+    inventory: SessionTexts
     attachments: list[Attachment]
     slots: list[Slot]
+    directory: str
 
 
 @dataclass
@@ -92,12 +93,14 @@ def _contents(session: Session, masker: Masker) -> _Contents:
     for found in attachments:
         del inventory.texts[found.written]
     inventory.texts.update(dict.fromkeys(text for found in attachments for text in (found.header, found.text)))
-    return _Contents(inventory, attachments, secret_slots(inventory, masker.scan) if masker.has_built_in_rules else [])
+    slots = secret_slots(inventory, masker.scan) if masker.has_built_in_rules else []
+    return _Contents(inventory, attachments, slots, session.directory)
 
 
 def _masked(contents: list[_Contents], masker: Masker) -> _Masked:
     texts, slots = _texts(contents), [slot for each in contents for slot in each.slots]
     masker.labels.reserve(_labels_in(_labelled(texts)))
+    masker.learn_own_users([encode(each.directory) for each in contents])
     count = len(texts)
     data = [text.encode("utf-8", "surrogatepass") for text in texts] + [encode(slot.text) for slot in slots]
     in_slots = {slot.text for slot in slots}

@@ -5,20 +5,19 @@ from typing import Any, NamedTuple
 
 from ..model import Json, ToolCall
 from .assignments import finds_in_literal
-from .inventory import Inventory
-from .matching import Batch, Find, Near, encode
-from .names import Name, secret_name
+from .inventory import SessionTexts
+from .matching import Batch, Find, LazyRegex, encode
+from .names import SecretName, secret_name
+from .nearby import ANY_TALK
 from .scanner import Finds
-from .values import looks_generated, looks_like_lone_password
 
 _NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "header", "label", "field")
 _VALUE_KEYS = ("value", "Value", "ParameterValue")
 _LONGEST_NAME = 80
 _BROWSER_TARGETS = ("selector", "element")
-_FIRST_ARGUMENT = Near(r"-{0,2}[\w./]\S*\Z|[A-Za-z]:")
-_PASSWORD_BOX = Near(r"(?i)passw|密码")
-_ASKS_FOR_SECRET = Near(r"(?i)passw|secret|token|credential|api.?key|[_.]key\b|rand -(?:hex|base64)")
-_PRINTS_DIGEST = Near(r"\b(?:git|docker|sha\d+sum|shasum|md5\w*|ls|find|basename)\b")
+_FIRST_ARGUMENT = LazyRegex(r"-{0,2}[\w./]\S*\Z|[A-Za-z]:")
+_PASSWORD_BOX = LazyRegex(r"(?i)passw|密码")
+_ASKS_FOR_SECRET = LazyRegex(f"(?i){ANY_TALK}")
 
 
 class Slot(NamedTuple):
@@ -36,19 +35,24 @@ class Slot(NamedTuple):
             self.holder[self.key] = text
 
 
-def secret_slots(inventory: Inventory, scan: Callable[[Batch], Finds]) -> list[Slot]:
+def secret_slots(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> list[Slot]:
     slots: dict[tuple[int, str | int], Slot] = {}
-    for slot in (*_under_keys(inventory), *_in_pairs(inventory), *_in_commands(inventory, scan), *_printed(inventory)):
+    for slot in (
+        *_under_keys(inventory),
+        *_in_pairs(inventory),
+        *_in_commands(inventory, scan),
+        *_printed(inventory, scan),
+    ):
         if (first := slots.setdefault((id(slot.holder), slot.key), slot)) is not slot:
             first.finds.extend(slot.finds)
     return list(slots.values())
 
 
-def _name(text: Json) -> Name | None:
+def _name(text: Json) -> SecretName | None:
     return secret_name(encode(text)) if type(text) is str and len(text) <= _LONGEST_NAME else None
 
 
-def _slots(holder: Any, key: str | int, name: Name) -> Iterator[Slot]:
+def _slots(holder: Any, key: str | int, name: SecretName) -> Iterator[Slot]:
     value = holder[key]
     places: list[tuple[Any, Any]] = [(holder, key)]
     if type(value) is list:
@@ -63,7 +67,7 @@ def _slots(holder: Any, key: str | int, name: Name) -> Iterator[Slot]:
                 yield Slot(holder, key, str(value), finds)
 
 
-def _under_keys(inventory: Inventory) -> Iterator[Slot]:
+def _under_keys(inventory: SessionTexts) -> Iterator[Slot]:
     names = {key: name for key in inventory.keys if (name := _name(key))}
     if not names:
         return
@@ -74,34 +78,40 @@ def _under_keys(inventory: Inventory) -> Iterator[Slot]:
                 yield from _slots(record, key, names[key])
 
 
-def _in_pairs(inventory: Inventory) -> Iterator[Slot]:
+def _in_pairs(inventory: SessionTexts) -> Iterator[Slot]:
     for value_key in filter(inventory.keys.__contains__, _VALUE_KEYS):
         for record in [record for record in inventory.records if value_key in record]:
             if name := next(filter(None, (_name(record.get(key)) for key in _NAME_KEYS)), None):
                 yield from _slots(record, value_key, name)
+    for record in inventory.records if "kind" in inventory.keys else ():
+        for values in (record.get("data"), record.get("stringData")) if record.get("kind") == "Secret" else ():
+            for key, value in values.items() if type(values) is dict else ():
+                if type(value) is str and value:
+                    yield Slot(values, key, value, [Find(0, len(encode(value)), "secret")])
     for target in filter(inventory.keys.__contains__, _BROWSER_TARGETS):
         for record in inventory.records:
-            if type(where := record.get(target)) is str and _PASSWORD_BOX.regex.search(encode(where)):
+            if type(where := record.get(target)) is str and _PASSWORD_BOX.search(encode(where)):
                 for key in filter(record.__contains__, ("text", "value")):
-                    yield from _slots(record, key, Name("password", "any"))
+                    yield from _slots(record, key, SecretName("password", "any"))
     for items in inventory.lists:
         # A header as [name, value], but not a list of field names.
         if len(items) == 2 and type(items[0]) is str and (name := _name(items[0])):
             yield from _slots(items, 1, name.doubted())
 
 
-def _printed(inventory: Inventory) -> Iterator[Slot]:
-    """The one word that a call such as `echo $API_KEY` or `gh auth token` printed."""
-    for call in [item for item in inventory.objects if type(item) is ToolCall and 8 <= len(item.output) <= 4000]:
-        if len(words := call.output.split(None, 1)) == 1:
-            subject, output, word = encode(call.subject), encode(call.output), encode(words[0])
-            asked = _ASKS_FOR_SECRET.regex.search(subject) and not _PRINTS_DIGEST.regex.search(subject)
-            if asked and (looks_generated(word) or (b"passw" in subject.lower() and looks_like_lone_password(word))):
-                start = output.index(word)
-                yield Slot(call, "output", call.output, [Find(start, start + len(word), "secret")])
+def _printed(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
+    """A short output is read below its command, as in a terminal, since `echo $API_KEY` says what it is."""
+    calls = [item for item in inventory.objects if type(item) is ToolCall and 6 <= len(item.output) <= 1000]
+    calls = [call for call in calls if _ASKS_FOR_SECRET.search(encode(call.subject[-200:]))]
+    prompts = [b"$ %b\n" % encode(call.subject[-200:].replace("\n", " ")) for call in calls]
+    texts = [prompt + encode(call.output) for prompt, call in zip(prompts, calls, strict=True)]
+    for number, finds in scan(Batch(texts)).items():
+        shift = len(prompts[number])
+        if inside := [f._replace(start=f.start - shift, end=f.end - shift) for f in finds if f.start >= shift]:
+            yield Slot(calls[number], "output", calls[number].output, inside)
 
 
-def _in_commands(inventory: Inventory, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
+def _in_commands(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
     """An argument list is scanned as the command line that it stands for."""
     commands = [items for items in inventory.lists if type(items[0]) is str and _reads_as_one_text(items)]
     lines = [[_as_argument(item) for item in items] for items in commands]
@@ -125,7 +135,7 @@ def _reads_as_one_text(items: list[Json]) -> bool:
     """The arguments of a command, or the lines of a private key."""
     if len(items) < 2 or set(map(type, items)) != {str}:
         return False
-    return bool(_FIRST_ARGUMENT.regex.match(encode(items[0]))) or "PRIVATE KEY" in "".join(items)
+    return bool(_FIRST_ARGUMENT.match(encode(items[0]))) or "PRIVATE KEY" in "".join(items)
 
 
 def _as_argument(item: str) -> bytes:

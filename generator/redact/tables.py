@@ -1,19 +1,20 @@
-"""A column of secrets under its heading: CSV, query results and Markdown tables."""
+"""Secrets under a heading: a column of a table or of an SQL INSERT, and the data of a Kubernetes Secret."""
 
 from collections.abc import Iterator
 
-from .matching import Find, Near, Rule
-from .names import Name, secret_name
-from .values import is_secret, looks_like_password
+from .matching import LINE_PREFIX, Find, LazyRegex, Rule
+from .names import SecretName, secret_name
+from .values import is_code, is_placeholder, is_secret, looks_like_data, looks_like_password
 
-_HEADING = Near(r"""[\s"'*`]*(?:[\w .()/-]|[\x80-\xff]){0,40}[\s"'*`]*\Z""")
-_RULER = Near(r"[-+|=: \r]+\Z")
+_HEADING = LazyRegex(r"""[\s"'*`]*(?:[\w .()/-]|[\x80-\xff]){0,40}[\s"'*`]*\Z""")
+_RULER = LazyRegex(r"[-+|=: \r\x80-\xff]+\Z")
+_GAP = LazyRegex(r"(?<=\S)(?:  +|\t+)(?=\S)")
 _PADDING = b" \r\"'`"
 _WIDEST = 600
 
 
-def _secret_columns(cells: list[bytes]) -> dict[int, Name]:
-    if not all(_HEADING.regex.match(cell) for cell in cells):
+def _secret_columns(cells: list[bytes]) -> dict[int, SecretName]:
+    if not all(_HEADING.match(cell) for cell in cells):
         return {}
     headings = [cell.strip(_PADDING + b"*") for cell in cells]
     names = enumerate(secret_name(heading) for heading in headings)
@@ -29,18 +30,19 @@ def _rows(data: bytes, start: int) -> Iterator[tuple[int, bytes]]:
 
 def _read(data: bytes, start: int, end: int) -> Iterator[Find]:
     heading = data[start:end]
-    delimiter = next(mark for mark in (b"|", b",", b"\t") if mark in heading)
-    cells = heading.split(delimiter)
+    delimiter = next(mark for mark in (b"|", "│".encode(), b"\t", b",", b"  ") if mark in heading)
+    split = _GAP.regex.split if delimiter == b"  " or b"\t\t" in heading else lambda line: line.split(delimiter)
+    cells = split(heading)
     if end - start > _WIDEST or (delimiter == b"," and b", " in heading) or not (columns := _secret_columns(cells)):
         return
     misses = 0
     for position, line in _rows(data, end + 1):
-        row = line.split(delimiter)
+        row = split(line)
         misses += 1
-        if misses > 4 or (len(row) != len(cells) and not _RULER.regex.match(line)):
+        if misses > 4 or (len(row) != len(cells) and not _RULER.match(line)):
             return
         for column, cell in enumerate(row):
-            value = cell.strip(_PADDING)
+            value, position = cell.strip(_PADDING + b"*"), data.index(cell, position)
             if (
                 column in columns
                 and b" " not in value
@@ -50,33 +52,94 @@ def _read(data: bytes, start: int, end: int) -> Iterator[Find]:
                 first = position + cell.index(value)
                 misses = 0
                 yield Find(first, first + len(value), columns[column].kind)
-            position += len(cell) + 1
+            position += len(cell)
 
 
 def _inserted(data: bytes, start: int, end: int) -> Iterator[Find]:
     """The rows of an SQL INSERT, whose column list is their heading."""
-    statement = _INSERT.regex.match(data, end, end + _WIDEST)
+    statement = _INSERT.match(data, end, end + _WIDEST)
     if not statement or not (columns := _secret_columns(statement[1].split(b","))):
         return
     column, position = 0, statement.end()
-    while item := _SQL_VALUE.regex.match(data, position):
+    while item := _SQL_VALUE.match(data, position):
         if column in columns and item[1] and is_secret(columns[column], item[1]):
             yield Find(*item.span(1), columns[column].kind)
         column, position = 0 if b")" in item[2] else column + 1, item.end()
 
 
-_INSERT = Near(r"\S+\s*\(([^()]+)\)\s*(?i:values)\s*\(")
-_SQL_VALUE = Near(
+_INSERT = LazyRegex(r"\S+\s*\(([^()]+)\)\s*(?i:values)\s*\(")
+_SQL_VALUE = LazyRegex(
     r"\s*+(?:(?:\w+\()?N?'((?:[^'\n]|''){0,2000}+)'(?:\)(?=\s*[,)](?!\s*\()))?"
     r"|[\w.?$:%-]+(?:\(\))?)\s*+(,|\)\s*,\s*\(|\))"
 )
-_WORD = "(?i:password|passwd|pwd|secret|token|[_ ]key|apikey|密码|密钥)"
-_CELL = rf"""{_WORD}["*` ]*[|,\t]|[|,\t][\w "*`]*{_WORD}["*` \r]*$"""
+_OBJECT_EDGE = LazyRegex(rf"""apiVersion|\n{LINE_PREFIX}--""")
+_DATA = LazyRegex(r"""\b(?:data|stringData)"?: *(?:(\{)|\r?\n)""")
+_JSON_ENTRY = LazyRegex(r"""\s*(?:\d+(?:\t|→)\s*)?"?[\w.-]+"?: *"((?:[^"\\]|\\.)*)",?""")
+_YAML_LINE = LazyRegex(
+    r"""(?: *\d+(?:\t|→)|[-+])?( *)(?:(["']?[\w.-]+["']?):(?: +|(?=\s)))?(["']?)(.*?)\3(?: +\#.*)?\s*\Z"""
+)
+
+
+def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """Each object has one apiVersion, so those before and after the kind are the object's bounds."""
+    first = max(0, start - 100_000)
+    first = max(first, data.rfind(b"apiVersion", first, start), data.rfind(b"---\n", first, start))
+    edge = _OBJECT_EDGE.search(data, end + 20, end + 100_000)
+    for block in _DATA.regex.finditer(data, first, edge.start() if edge else end + 100_000):
+        values = _json_values(data, block.end()) if block[1] else _yaml_values(data, block.start(), block.end())
+        yield from (Find(*span, "secret") for span in values if not _is_template(data[span[0] : span[1]]))
+
+
+def _json_values(data: bytes, position: int) -> Iterator[tuple[int, int]]:
+    while entry := _JSON_ENTRY.match(data, position):
+        yield entry.span(1)
+        position = entry.end()
+
+
+def _yaml_values(data: bytes, heading: int, position: int) -> Iterator[tuple[int, int]]:
+    """With the lines of a value that is a block, such as a whole file."""
+    own = _YAML_LINE.match(data[data.rfind(b"\n", 0, heading) + 1 : position])
+    for start, text in _rows(data, position):
+        if not own or not (line := _YAML_LINE.match(text + b"\n")) or (text.strip() and len(line[1]) <= len(own[1])):
+            return
+        yield start + line.start(4), start + line.end(4)
+
+
+def _is_template(value: bytes) -> bool:
+    return value.strip(b"|>-+") == b"" or value[:1] == b"#" or (not value.isalnum() and is_placeholder(value))
+
+
+def _entries(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """The values in a map, list or command that as a whole is said to hold secrets."""
+    closer = b"}" if data[end - 1] == ord("{") else b"\n\n" if data[end - 1] == ord("\n") else b"\n"
+    stop = data.find(closer, end, end + _WIDEST)
+    for entry in _ENTRY.regex.finditer(data, end - 1, end + _WIDEST if stop < 0 else stop):
+        value = entry["value"]
+        secret = (looks_like_data(value) or _CODE.fullmatch(value)) and not is_code(value, expected=False)
+        if secret and not _DESCRIBES.search(entry["name"] or b""):
+            yield Find(*entry.span("value"), "secret")
+
+
+_ENTRY = LazyRegex(
+    r"""(?m)(?:(?<![\w.-])(?P<name>\w[\w.-]*+)(?:["']: ?(?=["'])|=| {2,})|^[ \t]*(?:[-*] |\d+\. )?(?=\S+\r?$))"""
+    r"""["']?(?P<value>[^\s"',]+)"""
+)
+_CODE = LazyRegex(r"(?=.*\d)[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})+")
+_DESCRIBES = LazyRegex(r"(?i)user|host|name|type|id\Z|url|uri|region|version|expir|time|path|file|mail|ref|alg")
+_HOLDERS = (
+    r"""(?i:passwords|secrets|credentials?|api_?keys)["']? ?[:=] ?\{|get secret.*\n\{|= Data =+\r?\n"""
+    r"|(?i:recovery|backup) codes.*:\r?\n\n?|kv put |secrets set |secret generic "
+)
+_WORDS = "password|passwd|pwd|secret|token|[_ ]key|apikey|密码|密钥"
+_EDGE = r"(?:[|,\t]|│|  )"
+_CELL = rf"""(?i:{_WORDS})["*` ]*{_EDGE}|\S *{_EDGE}[\w "*`]*(?i:{_WORDS})["*` \r]*$"""
 RULES = [
-    Rule("(?i)insert into ", _inserted),
+    Rule("passwords|secret|credential|api_?keys|= data =|y codes|p codes|kv put ", _HOLDERS, _entries, one_line=False),
+    Rule("insert into ", "(?i)insert into ", _inserted),
     Rule(
-        rf"^[^=;{{}}]*(?:{_CELL})[^=;{{}}]*$",
+        "|".join(rf"""{word}["*` ]?[*\r\n|,\t \xe2]""" for word in _WORDS.split("|")),
+        rf"^[^=;:{{}}]*(?:{_CELL})[^=;:{{}}]*$",
         _read,
-        rf"""{_WORD}["*` \r]*(?:[|\t]|,\S)|{_WORD}["\r ]*$""",
     ),
+    Rule('kind"?: ?"?secret|type"?: ?"?opaque', r"""kind"?: ?"?Secret\b|type"?: ?"?Opaque""", _kubernetes_secret),
 ]

@@ -1,185 +1,188 @@
-"""Whether a value is a real secret, rather than a placeholder, a piece of code or a sentence."""
+"""Whether a value is secret.
+
+Under a secret's name, it is unless shown to be harmless: it must have a harmless form and be made of words, and a
+generated password that has the one by chance lacks the other. Without such a name, it must look like a secret.
+"""
+
+from functools import lru_cache
 
 from .escapes import plain
-from .matching import Near, word_set
-from .names import Name
+from .matching import LazyRegex, word_set
+from .names import SecretName
+from .words import JUDGED, VOCABULARY, looks_random, pieces, reads_as_words
 
-_JUDGED = 300  # the start of a value is enough to tell
-_PLACEHOLDER = Near(
-    r"\[masked|\$\{[\w{ !#]|\{\{|\$\([A-Za-z]|\#\{\w|<%|%\(\w+\)|\{[A-Za-z_][\w.\[\]'\"()]*\}|\*\*\*|•|●|…|\.\.\."
-    r"|\A(?:<.*>?|\[.*\]|\{.*\}|\(.*\)|%\w+%|(?:%[-.\d]*[a-z]\W*)+|__\w+__|@\w+@|[^A-Za-z0-9\x80-\xff]*|(.)\1*)\Z"
-    r"|\A\\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*\d?|\d|env:\w+)(?:[-/:.\[].*)?\Z|\A[:@][a-z_]+\Z"
-    r"|(?i:xxxx|\Axxx|xxx\Z|redacted|placeholder|(?:\A|[-_ <])your|[-_ ]here\Z|\Achange[-_ ]?(?:me|this)(?![0-9])"
-    r"|replace[-_ ]?(?:me|with|this)|\A(?:insert|enter|paste|todo|dummy|example|sample)(?:[-_ ][a-z_ -]*)?\Z)"
-    r"|你的|您的|请输入|请填|此处"
+# Forms that chance does not produce.
+_STAND_IN = LazyRegex(
+    r"""(?sx) .*\[masked.* | [^A-Za-z0-9\x80-\xff]{1,5} | (.)\1* | .*(?:•|●|…|你的|您的|请输入|请填|此处).*
+    | [\w-]{0,16}(?:\*{5,}|\.\.\.)[\w-]{0,6} | [A-Za-z_-]{0,8}\d{0,4}\*{3,}\w{0,4} | (?:[\w-]*[-_])?(?:xxx+|XXX+)
+    | .*(?:x{7}|X{7}).* | \$?\{\{(?:\ .*)? | <%=?(?:\ .*)? | (?:%[-.\d]*[a-z]\W{0,2})+ | [$%]\d | \$[A-Za-z]{1,3}
+    | \\?\$?\{(?:[A-Z][A-Z0-9_]*|[a-z_][a-z0-9_.]*|\d?)(?::?[-?][\w ]*)?\} | (?:\{[a-z_]*\d?\}\W?)+
+    | \\?\$[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ | [a-z][a-z0-9+]{1,15}://.* | arn:aws.* | sha\d+[:-].* | ssh-(?:rsa|ed25519).*
+    | -----.* | [A-Z]:\\+[A-Za-z ]{3,}\\.* | [\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)? | \d{4}-\d\d-\d\d.*
+    | 0x[0-9a-fA-F]{1,8}[uUlL]* | -\d+ | \d<<\d+ | \#[0-9a-fA-F]{6} | [\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)
+    | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+]"""
 )
-_REFERENCE = Near(
-    r"(?:~|\.{1,2})?/[a-z._][\w.@-]*(?:/[\w.@-]*)+\Z|\.{1,2}/|~/|[A-Za-z]:[\\/]|[a-z][a-z0-9+]*://|arn:|projects/"
-    r"|(?:env|file|vault|ssm|secretref|classpath):"
-    r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html)\Z"
-    r"|[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)?\Z|\d{4}-\d\d-\d\d|sha\d+[:-]"
-    r"|ssh-(?:rsa|ed25519)|-----|\^.*[\[\\(.$]|\(\?"
-    r"|[a-z][a-z0-9.-]*:\d{2,5}\Z|0x[0-9a-fA-F]{1,8}[uUlL]*\Z|-\d+\Z|\d<<|qr/"
-    r"|\#[0-9a-fA-F]{6}\Z|\[.{1,40}\]\S*[*+]|.*\\[wds][*+]|(?:string|boolean|number)\?\Z"
-    r"|[\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)\Z"
+# Forms that count only if the value reads as words: templates, variables, paths, and what documentation puts in.
+_REFERENCE = LazyRegex(
+    r"""(?sx) .*(?:\$\{|\{\{|\#\{|%\(|\$\(|<%).* | .*\{[A-Za-z_][\w.\[\]'"()]*\}.* | <.*>? | \[.*\] | \{.*\} | \(.*\)
+    | \+[\w.()]+\+ | %\w+% | __\w+__ | @\w+@ | [:@!][a-z_]+ | (?:string|boolean|number)\?
+    | \\?\$(?:env:)?(?:[A-Z_]+|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*)\d?(?:[-/:.\[].*)?
+    | (?:~|\.{1,2})?/[\w.@/-]+ | [A-Za-z]:[\\/].* | (?:projects/|(?:env|file|vault|ssm|secretref|classpath):).*
+    | [\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html) | [a-z][a-z0-9.-]*:\d{2,5}
+    | (?i: (?:[a-z_ -]*[-_ ])?(?:your[a-z]*|here|redacted|placeholder|replace[-_ ]?(?:me|with|this))(?:[-_ ][a-z_ -]*)?
+    | (?:change[-_ ]?(?:me|this)|insert|enter|paste|todo|dummy|example|sample)(?:[-_ ][a-z_ -]*)? )"""
 )
-_NOT_VALUES = word_set(
-    "true false null none nil undefined yes no on off nan empty unset default required optional string str int bool "
-    "boolean number integer any object bytes text varchar char password passwd "
-    "pass pwd token key value test foo bar baz "
-    "fake hidden masked missing invalid incorrect wrong expired unknown enabled "
-    "disabled include omit use-credentials same-origin "
-    "await new self this lambda function async typeof not void unsigned const var let return if else set ok error "
-    "failed n/a tbd bearer basic digest inherit read write never always auto secretstr env prompt changed removed "
-    "denied example unchanged encrypted plain plaintext md5 scram-sha-256 sha256 base64 utf-8 utf8 oauth2 hs256 rs256"
+_CONSTANT = LazyRegex(r"_?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+(?<!\d\d)")
+_PLAIN_NAME = LazyRegex(r"[A-Za-z_][A-Za-z_.:/-]*(?:\d|-?(?:32|64|256))?")
+_ABOUT_SECRETS = LazyRegex(r"(?i)passw|\bpasse?\b|passphrase|secret|token|credential|key|pwd|auth")
+_FUNCTION_WORDS = word_set(
+    "the a an is are was be to of for in on or and not no can will with from your this that it if when by as at too"
 )
-_SENTENCE_WORDS = word_set(
-    "the a an options option flag argument is are was be to of for in on or and not no must "
-    "should can cannot will with from your this that it if "
-    "when by as at please enter invalid incorrect required wrong new confirm forgot reset use used optional too"
+_INSTRUCTIONS = word_set(
+    "must should cannot please enter invalid incorrect required wrong confirm forgot reset use used optional option "
+    "options flag argument"
 )
-_ABOUT_SECRETS = Near(r"(?i)passw|passphrase|secret|token|credential|key|pwd|auth|(?<![a-z])pass(?![a-z])")
-_FIELD = Near(
-    r"(?i)(?:(?:x|api|access|refresh|auth|id|client|user|db|new|old|current"
-    r"|confirm|csrf|xsrf|session|private|secret|app"
-    r"|bearer|reset|forgot|change|hashed|amz|security|github|aws|get|set|proxy|oauth|public|plain|raw|jwt"
-    r"|the|stored|invalid|expired|missing|bad|wrong|no|update|use|fetch|save|clear)[-_]?)*"
-    r"(?:passw(?:or)?d|passphrase|secret|token|credential|key|pwd|pass|auth(?:orization)?)s?"
-    r"(?:[-_]?(?:hash|field|input|id|name|confirm(?:ation)?|reset|value|expired|invalid"
-    r"|missing|required|error|changed|[0-9]))?\Z"
-)
-_WORDS_ONLY = Near(r"[A-Za-z_$][A-Za-z_$.:/-]*\d?\Z")
-_CONSTANT = Near(r"_?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\Z")
-_PIECES = Near(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
-_CONSONANTS = Near(r"(?i)[b-df-hj-np-tv-xz]{5}")
-_HEX = Near(r"(?:0x)?[0-9a-fA-F-]{16,}\Z")
-_UUID = Near(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")
-_ID = Near(r"[a-z]{2,10}[_-][A-Za-z0-9]+\Z|[a-z0-9]+(?:-[a-z0-9]+){2,}\Z|[0-9A-Z]{26}\Z")
-_GENERATED = Near(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*\Z")
-CODE_NAME = Near(
-    r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+\Z"
-    r"|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]+\d{0,3})+\Z|[a-z]{1,4}\d\Z|_+[a-z]+\Z"
-)
-_HAS_STRUCTURE = Near(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|\D*\Z")
-_C_NAME = Near(r"_?[A-Z][A-Z0-9]{0,10}(?:_(?:[A-Z0-9]{1,11}|[a-z]{1,11}))+\Z")
-_JUMBLED = Near(r"[a-z][A-Z0-9]+[a-z]{1,2}[A-Z0-9]|[A-Z][a-z][A-Z]{2}")
-_CAMEL_WORDS = Near(
-    r"(?!.*[b-df-hj-np-tv-xz]{4})[A-Za-z][a-z]+(?:[A-Z]{1,4}[a-z]{2,}(?:128|160|256|512"
-    r"|32|64)?|Of|To|In|By|Is|On|Id){2,}[A-Z]{0,4}\Z"
-)
-_SCATTERED = Near(r"\d\D+\d+\D|(?i:[b-df-hj-np-tv-xz]{6})")
-_TURNS = Near(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])")
-_DIGIT = Near(r"[0-9]")
-_PASSWORD_MARK = Near(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
 
 
-def looks_random(value: bytes) -> bool:
-    """Whether this reads like generated characters rather than like words."""
-    value = value[:_JUDGED]
-    if len(value) < 8 or b" " in value:
-        return False
-    if len(value) < 12 and not (value.isalnum() and _JUMBLED.regex.search(value)):
-        return False
-    if _C_NAME.regex.match(value) or _CAMEL_WORDS.regex.match(value):
-        return False
-    if _HEX.regex.match(value):
-        return not value.replace(b"-", b"").isdigit()
-    if len(value) >= 16 and value.isalnum() and (value.islower() or value.isupper()) and _SCATTERED.regex.search(value):
+def is_placeholder(value: bytes) -> bool:
+    """Whether this stands for a value, or says where one is, or is the name of a field or an option."""
+    value = value[:JUDGED]
+    if _STAND_IN.fullmatch(value) or (_REFERENCE.fullmatch(value) and reads_as_words(value, 0.65)):
         return True
-    in_words = sum(len(word) for word in _PIECES.regex.findall(value) if not _CONSONANTS.regex.search(word))
-    turns = len(_TURNS.regex.findall(value))
-    if _DIGIT.regex.search(value):
-        return turns * 8 >= len(value) and in_words < 0.72 * len(value)
-    return in_words < 0.6 * len(value) and (turns * 5 >= len(value) or value.isalpha())
+    return bool(_PLAIN_NAME.fullmatch(value)) and VOCABULARY.issuperset(pieces(value)) and value != b"secret"
+
+
+def is_sentence(value: bytes) -> bool:
+    """Such as a label or an error message. A passphrase may be a sentence too, but is seldom written as one."""
+    words = value.lower().split()
+    if len(words) < 2 or not (value.replace(b" ", b"").isalpha() or reads_as_words(value, 0.6)):
+        return False
+    if not _INSTRUCTIONS.isdisjoint(words) or value.endswith((b".", b":", b"?")):
+        return True
+    about_secrets = _ABOUT_SECRETS.search(value) and words[0] != b"my"
+    if _FUNCTION_WORDS.isdisjoint(words):
+        return bool(about_secrets) and len(words) < 4 and not _DIGIT.search(value)
+    return bool(about_secrets) or value[:1].isupper() or words[0] in _FUNCTION_WORDS
+
+
+def is_secret(name: SecretName, written: bytes) -> bool:
+    """For a value that is known to be a literal."""
+    value = plain(written[:JUDGED]).strip()
+    if not value.isascii() and b"%" in written and not _FOREIGN.fullmatch(value):
+        value = written[:JUDGED]  # "%e9" was no escape
+    if len(value) < 3 or is_placeholder(value) or (value != written and is_placeholder(written)):
+        return False
+    if name.trust == "doubtful":
+        if name.kind == "password" and name.shouted:
+            return looks_like_lone_password(value) and (not value.islower() or looks_random(value))
+        return looks_like_key(value) and (name.shouted or not is_uuid(value))
+    if name.trust == "in-url":
+        return name.kind == "api-key" and len(value) >= 24 and looks_generated(value) and not _HEX.fullmatch(value)
+    if is_sentence(value) or (_CONSTANT.fullmatch(value) and reads_as_words(value)):
+        return False
+    if not value.isascii() and _FOREIGN.fullmatch(value):  # a label in another language
+        return name.trust == "any" and name.shouted
+    if name.kind != "password" and len(value) < (10 if value.replace(b".", b"").isdigit() else 4):
+        return False
+    if name.trust == "any":
+        return value != b"secret" or name.kind == "password" or name.shouted
+    # A parser has tokens too, and they are short words.
+    if b" " in value:
+        return len(value.split()) in (12, 24) and name.kind == "secret"
+    if value.isupper() and value.isalpha() and not name.shouted:
+        return False
+    if _PLAIN_NAME.fullmatch(value) and (len(value) < 8 or reads_as_words(value)):
+        return len(value) >= (8 if name.shouted or name.kind == "password" else 20) and not _JOINED.search(value)
+    return len(value) >= (4 if name.kind == "password" else 6)
+
+
+_VARIABLE = LazyRegex(r"[(\[{]*[-*&!$@]{0,2}[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_]\w*+)*+[?!]?")
+_NUMBERED = LazyRegex(r"\d\d\d?\d?(?<![a-z]32|[a-z]64|[a-z]16)(?<!256)[?!]?\Z")
+_BOASTS = LazyRegex(r"(?i)my|super|top|very|strong")
+_ARGUMENTS = LazyRegex(r"""[(\[]b?["'`].*""")
+_TERSE = LazyRegex(r"[a-z_.]*(?:[(\[][a-z_.,:+*-]*\d?[-+:]?[)\]]?)+[a-z_.]*|[(\[{\\=>|!&*/-]+|\d?\*[(<a-z][a-z]*|/\^.*")
+
+
+@lru_cache(maxsize=4096)
+def is_code(value: bytes, *, expected: bool) -> bool:
+    """For a value without quotes. Where code is not `expected`, a variable must hold a word that code uses."""
+    value = _ARGUMENTS.regex.sub(b"(", value) if len(value.partition(b"(")[0].partition(b"[")[0]) > 2 else value
+    if _TERSE.fullmatch(value) and (len(value) < 8 or reads_as_words(value, 0.5)):
+        return True
+    if not (head := _VARIABLE.match(value)):
+        return False
+    known = sum(len(word) for word in pieces(head[0]) if word in VOCABULARY and len(word) > 1)
+    follows = value[head.end() : head.end() + 1]
+    if follows:
+        is_call = follows in b"([{<"
+        return (is_call or follows in b",;)}|=+*/?%") and (
+            (known > (2 if expected else 4) and (is_call or expected))
+            or ((is_call or expected) and reads_as_words(value, 0.6 if expected else 0.75) and len(head[0]) > 2)
+        )
+    if _NUMBERED.search(value) or (_BOASTS.match(value) and not expected):
+        return False
+    if len(value) < (8 if expected else 3) and not _DIGIT.search(value):
+        return True
+    return (expected or known > 2 or (known > 0 and b"." in value)) and reads_as_words(
+        value, 0.5 if known > 4 else 0.75
+    )
+
+
+_DIGIT = LazyRegex(r"[0-9]")
+_FOREIGN = LazyRegex(
+    r"(?:[A-Z]*[a-z ,.:!?'()/-]*(?:[\xc3-\xd1][\x80-\xbf]|[\xe2-\xf0][\x80-\xbf]{2,3}|(?<![^ ])[A-Z]))++"
+    r"[A-Za-z ,.:!?'()-]*"
+)
+_JOINED = LazyRegex(r"[._:/]")
+_HEX = LazyRegex(r"(?:0x)?[0-9a-fA-F-]{16,}")
+_UUID = LazyRegex(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_COMPOSED = LazyRegex(
+    r"[A-Za-z][a-z]+[-/:](?:[a-z0-9._]+[-/:]){2}|[A-Za-z][a-z]{2,}[-_][a-z]{3,}[-/:]"
+)  # a cache's key
+_ID = LazyRegex(r"[a-z]{2,10}[_-][A-Za-z0-9]+|[a-z0-9]+(?:-[a-z0-9]+){2,}|[0-9A-Z]{26}")
+_GENERATED = LazyRegex(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*")
+_CODE_NAME = LazyRegex(
+    r"_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3}|_\d)+|[a-z]{1,4}\d|_+[a-z]+"
+    r"|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]{2,}\d{0,3})+"
+)
+_HAS_STRUCTURE = LazyRegex(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|[A-Za-z_.-]*\Z")
+_PASSWORD_MARK = LazyRegex(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
+
+
+def is_uuid(value: bytes) -> bool:
+    return bool(_UUID.fullmatch(value))
+
+
+def looks_like_key(value: bytes) -> bool:
+    return (
+        len(value) >= 16
+        and value.isascii()
+        and looks_random(value)
+        and not _COMPOSED.match(value)
+        and not is_placeholder(value)
+    )
 
 
 def looks_generated(value: bytes) -> bool:
     """Random, and not in the form of an id, a path or a placeholder."""
-    value = value[:_JUDGED]
-    harmless = _ID.regex.match(value) or is_uuid(value) or _REFERENCE.regex.match(value) or is_placeholder(value)
-    return len(value) >= 16 and not harmless and bool(_GENERATED.regex.match(value)) and looks_random(value)
-
-
-def is_uuid(value: bytes) -> bool:
-    return bool(_UUID.regex.match(value))
-
-
-def is_placeholder(value: bytes) -> bool:
-    value = value[:_JUDGED]
-    return value.lower() in _NOT_VALUES or bool(_PLACEHOLDER.regex.search(value))
+    value = value[:JUDGED]
+    return (
+        bool(_GENERATED.fullmatch(value)) and not _ID.fullmatch(value) and looks_like_key(value) and not is_uuid(value)
+    )
 
 
 def looks_like_password(value: bytes) -> bool:
     """For places where most words are not secrets, such as a sentence."""
-    value = value[:_JUDGED]
-    if len(value) < 6 or is_placeholder(value) or _REFERENCE.regex.match(value) or _CONSTANT.regex.match(value):
-        return False
-    return bool(_PASSWORD_MARK.regex.search(value)) or looks_random(value)
+    value = value[:JUDGED]
+    marked = len(value) >= 6 and (_PASSWORD_MARK.search(value) or looks_random(value))
+    return bool(marked) and not is_placeholder(value) and not _CONSTANT.fullmatch(value)
 
 
 def looks_like_data(value: bytes) -> bool:
     """Like a password, and unlike the name of a variable."""
-    return looks_like_password(value) and b" " not in value and not CODE_NAME.regex.match(value)
+    return looks_like_password(value) and b" " not in value and not _CODE_NAME.fullmatch(value)
 
 
 def looks_like_lone_password(value: bytes) -> bool:
     """For a word with nothing around it, which might as well be a setting, a call or a file."""
-    return looks_like_data(value) and not _HEX.regex.match(value) and not _HAS_STRUCTURE.regex.match(value[:_JUDGED])
-
-
-def is_sentence(value: bytes) -> bool:
-    words = value.lower().split()
-    if len(words) < 2:
-        return False
-    return (
-        not _SENTENCE_WORDS.isdisjoint(words)
-        or value.rstrip().endswith((b".", b":", b"?"))
-        or (bool(_ABOUT_SECRETS.regex.search(value)) and len(words) < 4 and not _DIGIT.regex.search(value))
-    )
-
-
-def is_secret(name: Name, written: bytes) -> bool:
-    """For a value that is known to be a literal."""
-    value = plain(written[:_JUDGED]).strip()
-    if len(value) < 3 or is_placeholder(value) or is_placeholder(written) or _REFERENCE.regex.match(value):
-        return False
-    if name.trust == "in-url":
-        return name.kind == "api-key" and len(value) >= 24 and _is_generated_key(value)
-    if name.trust == "doubtful" and name.kind == "password" and name.shouted:
-        return looks_like_lone_password(value) and (not value.islower() or looks_random(value))
-    if name.trust == "doubtful":
-        return len(value) >= 16 and looks_random(value) and (name.shouted or not is_uuid(value))
-    if looks_random(value):
-        return True
-    if not value.isascii() and not _DIGIT.regex.search(value):
-        return name.trust == "any" and name.shouted
-    if b" " in value:
-        words = len(value.split())
-        return (name.trust == "any" and not is_sentence(value)) or (name.kind == "secret" and words in (12, 24))
-    if _CONSTANT.regex.match(value) and not value[-2:].isdigit():
-        return False
-    if _WORDS_ONLY.regex.match(value):
-        return _words_are_secret(name, value)
-    return name.trust == "any" or (
-        len(value) >= (4 if name.kind == "password" else 6) and _is_more_than_number(name, value)
-    )
-
-
-def _is_more_than_number(name: Name, value: bytes) -> bool:
-    return not value.replace(b".", b"").isdigit() or name.kind == "password" or len(value) >= 10
-
-
-def _is_generated_key(value: bytes) -> bool:
-    return looks_random(value) and not _HEX.regex.match(value) and value.rstrip(b"=").translate(None, b"+/").isalnum()
-
-
-def _words_are_secret(name: Name, value: bytes) -> bool:
-    """Such as "sunshine" or "my-dev-secret", but not the name of a field, such as "access_token"."""
-    if _ABOUT_SECRETS.regex.search(value):
-        names_a_field = _FIELD.regex.match(value) or b"." in value or b":" in value or b"/" in value
-        return not names_a_field or (name.shouted and name.trust == "any" and value == b"secret")
-    if name.trust == "any" or (name.shouted and value.islower() and len(value) >= 20 and b"." not in value):
-        return True
-    return (
-        len(value) >= (8 if name.shouted or name.kind == "password" else 20) and b"." not in value and b"_" not in value
-    )
+    return looks_like_data(value) and not _HEX.fullmatch(value) and not _HAS_STRUCTURE.match(value[:JUDGED])

@@ -2,9 +2,10 @@
 
 One case a line. What stands in ⟦ ⟧ must disappear; a line without any must come through unchanged. ‹a32› is 32
 random characters of an alphabet below, and ‹pw› a password as a person would choose it. ⏎, ⇥ and ␛ are a line break,
-a tab and the escape character; ¦ is nothing, and keeps scanners off this file.
+a tab and the escape character; ¦ is nothing, and keeps scanners off this file. «text» is the Base64 of the text.
 """
 
+import base64
 import random
 import re
 import string
@@ -37,7 +38,8 @@ def filled(template, seed=0):
             return "-".join("".join(chance.choices(ALPHABETS["h"], k=size)) for size in (8, 4, 4, 4, 12))
         return "".join(chance.choices(ALPHABETS[match[1][0]], k=int(match[1][1:])))
 
-    return re.sub("‹(.+?)›", fill, template).translate(str.maketrans("⏎⇥␛", "\n\t\x1b", "¦"))
+    text = re.sub("‹(.+?)›", fill, template).translate(str.maketrans("⏎⇥␛", "\n\t\x1b", "¦"))
+    return re.sub("(?s)«(.+?)»", lambda match: base64.b64encode(match[1].encode()).decode(), text)
 
 
 @dataclass
