@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from ..model import File, Json, Record, Session, Stream, ToolShape
 
 # Ours rather than the store's, and read by the program.
-_LEFT_ALONE = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader"), (Session, "owner")}
+_LEFT_ALONE = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader")}
 _SCALARS = frozenset({int, float, bool, type(None)})
 
 

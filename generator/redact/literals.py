@@ -49,10 +49,11 @@ def value_at(data: bytes, position: int, *, in_url: bool = False, own_line: bool
     if quoted and (not rest or (rest[:1] in b".+%," and reads_as_words(rest, 0.6))):
         return ValueSpan(*quoted.span(quoted.lastindex or 0), quoted.end())
     # Output that was cut short leaves a quote open.
-    position += not word and data[position : position + 1] in (b'"', b"'")
+    opened = not quoted and data[position : position + 1] in (b'"', b"'")
+    position += opened
     if not (bare := word or _BARE.match(data, position, position + _LONGEST_BARE)):
         return None
-    end = bare.end()
+    end = bare.end() - (opened and data[bare.end() - 1] == data[position - 1])
     stop = (_NEXT_PARAMETER if in_url else _NEXT_FIELD).search(data, position, end + 30)
     if stop and stop.start() < end and (in_url or not own_line or _USUAL_FIELD.search(stop[0])):
         end = stop.start()

@@ -11,6 +11,7 @@ from .inventory import SessionTexts, take_inventory
 from .known import KnownSecrets
 from .masker import Edit, Masker, MaskLabels, edited
 from .matching import decode, encode
+from .personal import PERSONAL_KINDS
 from .settings import Redaction
 from .structured import Slot, secret_slots
 
@@ -61,7 +62,11 @@ def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
     for session, each in zip(scan.sessions, scan.contents, strict=False):
         if not keep_documents and any(found.nature == "document" for found in each.attachments):
             withhold_documents(each.inventory.files)
+        owner = session.owner
         written = [*_put_back(each, masked, slot_texts, keep_documents), *_labelled(each.inventory.texts)]
+        # Whoever builds a site chooses to show the owner's name, which is often the user name too.
+        if all(kind in PERSONAL_KINDS for kind, _ in _labels_in([session.owner or ""])):
+            session.owner = owner
         session.masked = dict(sorted(Counter(kind for kind, _ in _labels_in(written)).items()))
         session.uninspected = len({found.payload for found in each.attachments if found.nature in unseen})
     for session in scan.sessions:

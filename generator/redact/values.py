@@ -55,7 +55,7 @@ def is_placeholder(value: bytes) -> bool:
 def is_sentence(value: bytes) -> bool:
     """Such as a label or an error message. A passphrase may be a sentence too, but is seldom written as one."""
     words = value.lower().split()
-    if len(words) < 2 or not (value.replace(b" ", b"").isalpha() or reads_as_words(value, 0.6)):
+    if len(words) < 2 or not reads_as_words(b" ".join(word for word in value.split() if len(word) > 2) or b"the", 0.6):
         return False
     if not _INSTRUCTIONS.isdisjoint(words) or value.endswith((b".", b":", b"?")):
         return True
