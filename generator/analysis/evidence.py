@@ -26,7 +26,7 @@ from ..model import (
 # What a reader works out from other records. It changes as a session grows, and holds nothing of its own.
 DERIVED = {
     *("entry", "running", "inherited", "undelivered", "unseen", "shadowed_by", "branch", "forks_from"),
-    *("shape", "outcome", "withheld", "context_known"),
+    *("shape", "outcome", "withheld", "context_known", "untimed", "round"),
 }
 # What agents update in place, or record late. A change is no rewrite, but the old value is kept.
 _BOOKKEEPING = {
@@ -74,6 +74,11 @@ def open_end(earlier: Session, later: Session) -> set[int]:
     return set(map(id, earlier.messages[start:]))
 
 
+def is_cut(session: Session) -> bool:
+    """Whether this is an export from which its sender left something out."""
+    return bool(session.excerpt or (session.sharing and session.sharing.cut))
+
+
 def is_damaged(message: Message) -> bool:
     return any(type(part) is Notice and part.kind == "damaged" for part in message.parts)
 
@@ -93,7 +98,7 @@ def _is_provisional(part: Part, field: str) -> bool:
     match part:
         case ToolCall(outcome="unfinished"):
             return field in _RESULT
-        case Approval(decision="pending") | Notice(kind="damaged"):  # a half-written record reads as damaged
+        case Approval(decision="pending") | Notice(kind="damaged" | "omitted"):  # a half-written record; a cut
             return True
     return False
 

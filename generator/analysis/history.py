@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from ..model import Loss, Message, Session
-from .evidence import Piece, changed_messages, open_end, pieces
+from .evidence import Piece, changed_messages, is_cut, open_end, pieces
 from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
 from .rounds import message_text, split_rounds
 from .superseded import as_records, leaves
@@ -55,7 +55,9 @@ def losses(earlier: Session, later: Session, firsthand: bool = False, strictly: 
     sure, unsure = list[Piece](), list[Piece]()
     for piece in lost:
         (sure if exact and piece.final and id(piece.message) not in unsettled else unsure).append(piece)
-    lost = sure + _with_lost_words([piece for piece in unsure if piece.field in _STORES_WORDS], later)
+    unsure = [piece for piece in unsure if piece.field in _STORES_WORDS]
+    finished = [piece for piece in unsure if piece.final and id(piece.message) not in unsettled]
+    lost = sure + _with_words_not_in(later, unsure, in_order=True) + _extended(finished, added, earlier)
     lost.sort(key=lambda piece: piece.round)
     replaced = {(piece.round, piece.what) for piece in added}
     places = dict.fromkeys((piece.round, piece.what) for piece in lost or _moved(earlier, later))
@@ -115,24 +117,32 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     return left
 
 
-def _with_lost_words(suspects: list[Piece], later: Session) -> list[Piece]:
-    """The pieces with a word that `later` has nowhere. In speech, each pair of neighbours on a line must stay too."""
+def _extended(missing: list[Piece], added: list[Piece], earlier: Session) -> list[Piece]:
+    """The speech in whose place there are now words that `earlier` has nowhere."""
+    speech = {piece.places[0]: piece for piece in missing if piece.what in _SPEECH and "[masked-" not in piece.text}
+    successors = [piece for piece in added if piece.places[0] in speech]
+    return [speech[piece.places[0]] for piece in _with_words_not_in(earlier, successors, in_order=False)]
+
+
+def _with_words_not_in(session: Session, suspects: list[Piece], in_order: bool) -> list[Piece]:
+    """The pieces with a word that the session has nowhere. `in_order` also asks for each pair of words in speech."""
     if not suspects:
         return []
-    texts = {leaf.text for leaf in leaves(as_records(later, later.messages))}
+    texts = {leaf.text for leaf in leaves(as_records(session, session.messages))}
     suspects = [piece for piece in suspects if piece.text not in texts]
     lines = list(_lines("\n".join(texts))) if suspects else []
     words = {word for line in lines for word in line}
-    neighbours = {pair for line in lines for pair in pairwise(line)} if any(p.what in _SPEECH for p in suspects) else ()
+    ordered = _SPEECH if in_order and any(piece.what in _SPEECH for piece in suspects) else ()
+    pairs = {pair for line in lines for pair in pairwise(line)} if ordered else ()
 
-    def is_lost(piece: Piece) -> bool:
+    def has_other_words(piece: Piece) -> bool:
         return piece.field == "bytes" or any(
             any(word not in words and MASK not in word for word in line)
-            or (piece.what in _SPEECH and any(p not in neighbours and MASK not in p[0] + p[1] for p in pairwise(line)))
+            or (piece.what in ordered and any(p not in pairs and MASK not in p[0] + p[1] for p in pairwise(line)))
             for line in _lines(piece.text)
         )
 
-    return list(filter(is_lost, suspects))
+    return list(filter(has_other_words, suspects))
 
 
 def _lines(text: str) -> Iterator[list[str]]:
@@ -164,12 +174,12 @@ def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Ses
     best, *others = [copy for copy in copies if not copy.revision] or copies
 
     def richness(copy: Session) -> tuple[bool, int, bool]:
-        return not copy.excerpt, sum(copy.events.values()), any(copy is each for each in firsthand)
+        return not is_cut(copy), sum(copy.events.values()), any(copy is each for each in firsthand)
 
     for other in others:
         lacks, adds = bool(losses(best, other)), bool(losses(other, best))
         if lacks and adds:
-            wins = (not other.excerpt, _last_active(other)) > (not best.excerpt, _last_active(best))
+            wins = (not is_cut(other), _last_active(other)) > (not is_cut(best), _last_active(best))
         else:
             wins = adds or (not lacks and richness(other) > richness(best))
         if wins:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..analysis.evidence import is_damaged
+from ..analysis.evidence import is_cut, is_damaged
 from ..analysis.history import fullest, insertions, losses, same_reading
 from ..analysis.superseded import keep_superseded
 from ..model import Loss, Revision, Session
@@ -73,7 +73,7 @@ def _current(fresh: list[Copy], archived: list[Session], former: Session | None,
 def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert: bool = True) -> list[Loss]:
     if (lost := losses(earlier, later.session, later.firsthand, strictly)) or not may_insert:
         return lost
-    was_whole = not earlier.excerpt and not any(map(is_damaged, earlier.messages))
+    was_whole = not is_cut(earlier) and not any(map(is_damaged, earlier.messages))
     return insertions(earlier, later.session) if was_whole else []
 
 

@@ -209,6 +209,7 @@ REWRITTEN = {
     "image": EDITS["image-replaced"],
     "error": EDITS["error"],
     "order": EDITS["order"],
+    "words-appended": EDITS["words-appended"],
 }
 
 
