@@ -13,6 +13,7 @@ from ..checksums import digest
 from ..errors import SiteError
 from ..intake.families import families, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
+from ..sources.received import origin_of
 from .archive import INDEX_FILE, Archive, SessionState, is_site, read_archive
 from .identity import recognise_sessions, tombstone, with_aliases
 
@@ -45,7 +46,7 @@ class Plan:
 @cache
 def path_key(path: Path) -> str:
     """A site on a share is fed by several machines, and must not name their folders."""
-    return hashlib.sha256(os.fsencode(f"{socket.gethostname()}\0{path.resolve()}")).hexdigest()[:12]
+    return hashlib.sha256(os.fsencode(f"{socket.gethostname()}\0{origin_of(path).resolve()}")).hexdigest()[:12]
 
 
 def plan_build(

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import zstandard
 
-RECORD_TABLES = ("message", "part", "session_message", "session_events")
+RECORD_COLUMNS = dict.fromkeys(("message", "part", "session_message", "session_events"), "data")
+RECORD_COLUMNS["transcript_events"] = "event_json"
 PACKED = (".zst", ".zstd")
 
 
@@ -40,12 +41,12 @@ def write_log(path, lines):
 def records(home):
     """Each record with its address."""
     found = [((path, None, at), line) for path in logs(home) for at, line in enumerate(read_log(path))]
-    for path in sorted(home.rglob("*.db")):
+    for path in sorted([*home.rglob("*.db"), *home.rglob("*.sqlite")]):
         with closing(sqlite3.connect(path)) as db:
             tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-            for table in (table for table in RECORD_TABLES if table in tables):
-                rows = db.execute(f"SELECT rowid, data FROM {table}")
-                found += [((path, table, rowid), data) for rowid, data in rows]
+            for table in (table for table in RECORD_COLUMNS if table in tables):
+                rows = db.execute(f"SELECT rowid, {RECORD_COLUMNS[table]} FROM {table}")
+                found += [((path, table, rowid), data) for rowid, data in rows if data]
     return [(address, json.loads(text)) for address, text in found]
 
 
@@ -61,7 +62,7 @@ def put(address, record):
         if record is None:
             db.execute(f"DELETE FROM {table} WHERE rowid = ?", (at,))
         else:
-            db.execute(f"UPDATE {table} SET data = ? WHERE rowid = ?", (json.dumps(record), at))
+            db.execute(f"UPDATE {table} SET {RECORD_COLUMNS[table]} = ? WHERE rowid = ?", (json.dumps(record), at))
 
 
 def edit_one(home, random):
