@@ -131,6 +131,7 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
         try:
             copies[position] = session = _read(listing, member.ref.key)
             if is_firsthand(listing):
+                _set_aside_empty_title(session)
                 session.parent_absent = parentless and session.kind == "fork"
                 session.reader = code_digest("intake", "model", "redact", "sources")
         except Exception as error:  # whatever a reader runs into, it costs this copy alone
@@ -140,6 +141,13 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
         for other in (copy for copy in copies.values() if copy is not sidecar and not copy.revision):
             member.secrets.learn_hidden(hidden_values(sidecar, other), member.redaction.level)
     return copies
+
+
+def _set_aside_empty_title(session: Session) -> None:
+    """A greeting or a placeholder says nothing, so the first request will be the title."""
+    if session.title and (session.title == session.id or not is_real_title(session.title)):
+        session.raw.append({"title": session.title})
+        session.title = ""
 
 
 def _read(listing: Listing, key: str) -> Session:
@@ -179,9 +187,7 @@ def _finished(member: Loaded, scans: dict[int, Scan] | None, overflow: IO[bytes]
 
 def _give_title(session: Session) -> None:
     """A title is cut only after masking, since half of a secret matches no rule."""
-    whole = title_of(session) or session.id
-    if session.title not in ("", whole, session.id):
-        session.raw.append({"title": session.title})
+    whole = session.title if session.title.strip() else title_of(session)
     session.title = " ".join(whole.split())
     if len(session.title) > _TITLE_CHARACTERS:
         labels = MASK_LABEL.finditer(session.title, 0, 2 * _TITLE_CHARACTERS)

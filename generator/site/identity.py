@@ -78,7 +78,7 @@ def _message_digests(ref: SessionRef) -> set[str]:
 
     copies = (copy for member in load([ref], Redaction(), {ref.key}) for copy in member.copies.values())
     signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
-    return {digest(ascii(sign).encode())[:10] for sign in signs if sign[1]}
+    return {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
 
 
 def _opening(message: Message) -> str:

@@ -66,7 +66,7 @@ def test_a_pipe_gets_one_line_for_each_round_with_a_snippet(cli):
 
     (line,) = cli("search", "STRASSE", "--db", path).stdout.splitlines()
 
-    assert line.split("\t") == ["s", "1", "reply", f"…{'x' * 19} die Straße ist {'y' * 43}…", "go"]
+    assert line.split("\t") == ["s", "1", "reply", f"…{'x' * 19} die Straße ist {'y' * 43}…", "s"]
     assert cli.json("search", "STRASSE", "--db", path)[0]["count"] == 2
 
 
