@@ -16,7 +16,7 @@ SECRET = "".join(["Vq7", "hollow", "42x"])
 @pytest.fixture
 def store(cli):
     save(cli.home, "top", prompt(f"DB_PASSWORD={SECRET}"))
-    save(cli.home, "child", prompt(f"Then try {SECRET} there"), kind="subagent", parent="top")
+    save(cli.home, "child", prompt(f"Then try {SECRET} there"), kind="subagent", parent="top", title="")
     return cli.home
 
 
