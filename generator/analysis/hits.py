@@ -1,57 +1,51 @@
-"""Where a text occurs in a session. The text is plain characters, in any case."""
+"""Where a query occurs in a session."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from typing import NamedTuple
 
-from ..model import Message, Part, Session, Text, ToolCall
-from .content import message_texts
-from .rounds import split_rounds
+from ..model import Message, Part, Text, ToolCall
+from .query import Query
 
 _BEFORE, _AFTER = 24, 48
 _TEXT_PLACES = {"typed": "prompt", "brief": "prompt", "command": "command"}
+
+
+class PageText(NamedTuple):
+    text: str
+    what: str  # the kind of content, in one word
+    anchor: str = ""  # empty above the first round
+    round: int | None = None
+    message_id: str | None = None
 
 
 @dataclass(slots=True)
 class Hit:
     """The first occurrence in one round, or outside all rounds."""
 
-    round: int | None
-    message_id: str | None
-    place: str
+    within: PageText
     snippet: str
     count: int  # of all occurrences in that round
 
 
 def holds(text: str, wanted: str) -> bool:
-    return wanted.casefold() in text.casefold()
+    return not wanted.strip() or Query.phrase(wanted).matches([text])
 
 
 def occurrences(text: str, wanted: str) -> Iterator[tuple[int, int]]:
-    folded = text.casefold()
-    spans = (found.span() for found in re.finditer(re.escape(wanted.casefold()), folded) if wanted)
-    if len(folded) == len(text):
-        yield from spans
-        return
-    # Some characters grow as they are folded: ß becomes ss.
-    ends = list(accumulate(len(character.casefold()) for character in text))
-    done = 0
-    for start, end in spans:
-        start, done = max(done, bisect_right(ends, start)), bisect_left(ends, end) + 1
-        yield start, done
+    return Query.phrase(wanted).spans(text)
 
 
-def hits_in(session: Session, wanted: str) -> list[Hit]:
-    hits = []
-    for round_ in split_rounds(session):
-        texts = ((m.id, place_of(m, part), text) for m in round_.messages for part, text in message_texts(m))
-        hits += _first_hit(round_.number, texts, wanted)
-    # A title is often the first prompt over again.
-    titles = [] if hits else [(None, "title", session.full_title or session.title)]
-    files = [(None, "file", file.name) for file in session.files]
-    return _first_hit(None, iter(titles + files), wanted) + hits
+def hits_in(texts: Sequence[PageText], query: Query) -> list[Hit]:
+    query = query.for_hits([each.text for each in texts])
+    by_round: dict[int | None, Hit] = {}
+    for each in texts:
+        if spans := list(query.spans(each.text)):
+            if each.round not in by_round:
+                by_round[each.round] = Hit(each, _snippet(each.text, *spans[0]), 0)
+            by_round[each.round].count += len(spans)
+    return list(by_round.values())
 
 
 def place_of(message: Message, part: Part) -> str:
@@ -61,17 +55,6 @@ def place_of(message: Message, part: Part) -> str:
     return "tool" if isinstance(part, ToolCall) else type(part).__name__.lower()
 
 
-def _first_hit(number: int | None, texts: Iterator[tuple[str | None, str, str]], wanted: str) -> list[Hit]:
-    hit = None
-    for message_id, place, text in texts:
-        if count := text.casefold().count(wanted.casefold()):
-            hit = hit or Hit(number, message_id, place, _snippet(text, wanted), 0)
-            hit.count += count
-    return [hit] if hit else []
-
-
-def _snippet(text: str, wanted: str) -> str:
-    start, end = next(occurrences(text, wanted))
-    before = re.sub(r"\s+", " ", text[max(0, start - _BEFORE) : start]).lstrip()
-    after = re.sub(r"\s+", " ", text[end : end + _AFTER]).rstrip()
-    return "…" * (start > _BEFORE) + before + text[start:end] + after + "…" * (end + _AFTER < len(text))
+def _snippet(text: str, start: int, end: int) -> str:
+    words = re.sub(r"\s+", " ", text[max(0, start - _BEFORE) : end + _AFTER]).strip()
+    return "…" * (start > _BEFORE) + words + "…" * (end + _AFTER < len(text))

@@ -7,6 +7,7 @@ import click
 from ..errors import TracefolioError, explain
 from ..intake.discovery import discover
 from ..intake.selection import Filters
+from ..model import Record
 from ..site.archive import INDEX_FILE, is_site, read_catalogue
 from ..site.build import BuildRequest, Feedback, build_site
 from ..site.settings import Overrides
@@ -21,6 +22,7 @@ from .options import (
     filter_options,
     open_option,
     page_options,
+    prices_option,
     store_options,
 )
 
@@ -49,6 +51,7 @@ _NAMED = 10
 @filter_options(limit=0)
 @page_options
 @documents_option
+@prices_option
 @store_options
 @pass_run
 def build(
@@ -68,6 +71,7 @@ def build(
     language: str | None,
     zone: str | None,
     theme: Path | None,
+    prices: Record | None,
 ) -> None:
     """Build or update a site.
 
@@ -77,7 +81,7 @@ def build(
     run.paths += stores
     if out and not (everything or run.paths or run.env or run.demo or filters != Filters()):
         raise click.UsageError("--out may be a share: name a store or a filter, or take every session with --all")
-    overrides = Overrides(run.level, run.rules, documents, language, zone, theme, may_unmask, may_revert)
+    overrides = Overrides(run.level, run.rules, documents, language, zone, theme, may_unmask, may_revert, prices)
     run.guard_output(is_default=out is None)
     request = BuildRequest(out or DEFAULT_SITE, overrides, filters, force, run.demo, " ".join(owner.split()))
     if not is_site(request.out) and request.out.resolve() in (path.resolve() for path in run.paths):

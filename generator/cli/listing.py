@@ -1,34 +1,104 @@
 """`list`: the sessions in the stores."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
 import click
 
-from ..intake.load import load_heads
-from ..intake.selection import Filters, select
-from ..site.catalogue import head_entry
+from ..intake.inventory import Inventory, SessionRef
+from ..intake.load import Loaded, load_heads
+from ..intake.selection import Filters, examine, select
+from ..model import Record
+from ..site.catalogue import COUNTS, counts_in_sites, full_entry, head_entry
 from . import console
 from .context import Run, pass_run
-from .options import example, filter_options, json_option, store_options
+from .options import csv_option, example, filter_options, json_option, prices_option, store_options
+from .tables import check_one_format, cost_text, print_csv
+
+if TYPE_CHECKING:
+    from ..analysis.prices import OwnPrices
+
+_ORDERS: dict[str, Callable[[Record], Any]] = {
+    "ended": itemgetter("ended_ms"),
+    **{name: itemgetter(name) for name in ("rounds", "tool_calls", "failures", "unresolved", "tokens")},
+    "cost": lambda entry: (entry["cost"] or 0) + (entry["estimated_cost"] or 0),
+}
+_CSV_HEAD = ("id", "started", "source", "kind", "title", "directory")
 
 
-@click.command("list", epilog=example("list --dir shop --limit 10", "--env dev list --json"))
+@click.command(
+    "list", epilog=example("list --dir shop --limit 10", "list --sort cost --since 7d", "--env dev list --json")
+)
 @filter_options(limit=20)
+@click.option(
+    "--sort",
+    type=click.Choice(["started", *_ORDERS]),
+    default="started",
+    help="Latest or largest first, before --limit applies. Default: started.",
+)
+@click.option("--counts", is_flag=True, help="Read each session for its rounds, failures, tokens and cost.")
+@prices_option
 @json_option
+@csv_option
 @store_options
 @pass_run
-def listing(run: Run, filters: Filters, as_json: bool) -> None:
-    """List sessions, newest first."""
+def listing(
+    run: Run, filters: Filters, sort: str, counts: bool, prices: "OwnPrices | None", as_json: bool, as_csv: bool
+) -> None:
+    """List sessions, newest first.
+
+    The sessions of a site come with their counts.
+    """
+    check_one_format(as_json, as_csv)
     inventory = run.open_stores()
-    refs = select(inventory, filters, run.redaction)
-    entries = (head_entry(head, None) for head in load_heads(inventory, refs, run.redaction))
+    refs = select(inventory, replace(filters, limit=0) if sort in _ORDERS else filters, run.redaction)
+    known = counts_in_sites(inventory, refs) if prices is None else {}
+    if counts or sort in _ORDERS or prices is not None:
+        known |= _counted(run, inventory, [ref for ref in refs if ref.key not in known], prices or {})
+    if sort in _ORDERS:
+        readable = (ref for ref in refs if ref.key in known)
+        refs = sorted(readable, key=lambda ref: _ORDERS[sort](known[ref.key]), reverse=True)[: filters.limit or None]
+    heads = load_heads(inventory, [ref for ref in refs if "title" not in known.get(ref.key, ())], run.redaction)
+    listed = {head.key: head_entry(head, None) for head in heads}
+    entries = [listed.get(ref.key, {}) | known.get(ref.key, {}) for ref in refs]
     if as_json:
         for entry in entries:
             console.print_json(entry)
-    else:
-        rows = (
-            (e["id"], e["started"][:16].replace("T", " "), e["source"], e["kind"], e["title"], e["directory"])
-            for e in entries
-        )
-        console.print_table(("Id", "Started", "Source", "Kind", "Title", "Folder"), rows, ("Title", "Folder"))
+    elif as_csv:
+        times = ({name: _time(entry, name) for name in ("started", "ended")} for entry in entries)
+        columns = [*_CSV_HEAD, *(name for name in COUNTS if known and name != "ended_ms")]
+        print_csv(columns, map(dict.__or__, entries, times))
+    elif rows := [_row(entry, bool(known)) for entry in entries]:
+        console.print_table(list(rows[0]), (list(row.values()) for row in rows), ("Title", "Folder"))
     run.report(inventory)
     if not refs:
         console.say("No session passes the filters." if inventory.refs else "The stores hold no sessions.")
+
+
+def _counted(run: Run, inventory: Inventory, refs: list[SessionRef], prices: "OwnPrices") -> dict[str, Record]:
+    from ..analysis.findings import findings_of
+    from ..analysis.tallies import SessionTallies
+
+    def entry_of(member: Loaded) -> Record:
+        session = member.session
+        entry = full_entry(session, SessionTallies(session, findings_of(session), None, prices), None)
+        return head_entry(session, None) | {name: entry[name] for name in COUNTS}
+
+    return {
+        ref.key: entry for ref, entry in console.progress(examine(inventory, refs, run.redaction, entry_of), len(refs))
+    }
+
+
+def _time(entry: Record, name: str) -> str:
+    return str(entry[name][:16].replace("T", " ")) if entry.get(f"{name}_ms") else ""
+
+
+def _row(entry: Record, with_counts: bool) -> dict[str, str]:
+    row = {"Id": entry["id"], "Started": _time(entry, "started")}
+    row |= {"Source": entry["source"], "Kind": entry["kind"], "Title": entry["title"], "Folder": entry["directory"]}
+    if with_counts:
+        row |= {name.title(): f"{entry[name]:,}" if name in entry else "" for name in ("rounds", "failures", "tokens")}
+        row["Cost"] = cost_text(entry, "unknown") if "cost" in entry else ""
+    return row

@@ -113,7 +113,7 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_filters(*arguments: Any, **options: Any) -> None:
-            names = ("directory", "sources", "since", "until", "grep", "sessions", "limit")
+            names = ("directory", "sources", "since", "until", "grep", "sessions", "limit", "by_activity")
             command(*arguments, filters=Filters(*[options.pop(name) for name in names]), **options)
 
         return _stack(
@@ -125,6 +125,9 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
             ),
             click.option("--since", metavar="WHEN", callback=_moment, help="Started then or later: 2026-09-16, 7d."),
             click.option("--until", metavar="WHEN", callback=_moment, help="Started then or earlier."),
+            click.option(
+                "--active", "by_activity", is_flag=True, help="--since and --until go by any activity, not the start."
+            ),
             click.option("--grep", default="", metavar="TEXT", help="The session holds this text, in any case."),
             click.option("--session", "sessions", multiple=True, metavar="ID", help="This session and its subagents."),
             click.option(
@@ -158,7 +161,7 @@ def page_options(command: F) -> F:
     languages = click.Choice(LANGUAGES)
     return _stack(
         click.option("--lang", "language", type=languages, help="The labels' language. Default: from the locale."),
-        click.option("--tz", "zone", metavar="ZONE", callback=_zone, help="Such as Asia/Shanghai. Default: local."),
+        zone_option,
         theme_option,
     )(command)
 
@@ -170,6 +173,29 @@ def documents_option(command: F) -> F:
 
 def json_option(command: F) -> F:
     return click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")(command)
+
+
+def csv_option(command: F) -> F:
+    return click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")(command)
+
+
+def prices_option(command: F) -> F:
+    """Gives the command `prices`, which is None if the option is not given."""
+
+    def read(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> object:
+        if path is None:
+            return None
+        from ..analysis.prices import read_prices
+
+        return read_prices(path)
+
+    text = "Prices of your own models, in TOML, for cost estimates."
+    return click.option("--prices", type=PATH, metavar="FILE", callback=read, help=text)(command)
+
+
+def zone_option(command: F) -> F:
+    text = "Such as Asia/Shanghai. Default: local."
+    return click.option("--tz", "zone", metavar="ZONE", callback=_zone, help=text)(command)
 
 
 def open_option(command: F) -> F:

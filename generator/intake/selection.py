@@ -1,16 +1,27 @@
 """Choosing sessions: by filter, by name, and by the text that they hold."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ..analysis.content import session_texts
-from ..analysis.hits import holds
+from ..analysis.hits import Hit, hits_in
+from ..analysis.query import Query
 from ..errors import StoreError, TracefolioError, describe
 from ..model import Session
 from ..redact import Redaction
 from ..sources.prefilter import Prefilter
 from .families import families, subagents_of
 from .inventory import Inventory, SessionRef, by_store, prepare
+
+if TYPE_CHECKING:
+    from .load import Loaded
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +33,12 @@ class Filters:
     grep: str = ""
     sessions: tuple[str, ...] = ()
     limit: int = 0
+    by_activity: bool = False  # any message between `since` and `until` counts, and not only the start
+
+
+class SessionHits(NamedTuple):
+    head: Session  # of the page that has the hits, which may be a revision
+    hits: list[Hit]
 
 
 def find(refs: list[SessionRef], name: str) -> SessionRef:
@@ -51,50 +68,92 @@ def only_session(inventory: Inventory, path: str) -> SessionRef:
 
 
 def select(inventory: Inventory, filters: Filters, redaction: Redaction) -> list[SessionRef]:
-    """Newest first. Sessions are read only for the text filter. Problems go to `inventory.errors`."""
+    """Newest first. Sessions are read only for their text or activity. Problems go to `inventory.errors`."""
     refs = _named(inventory, filters.sessions) if filters.sessions else inventory.refs
     refs = [ref for ref in refs if _passes(ref.head, filters)]
-    if filters.grep:
-        holding = {ref.key for ref, _ in sessions_holding(inventory, refs, filters.grep, redaction, filters.limit)}
-        refs = [ref for ref in refs if ref.key in holding]
+    if filters.by_activity:
+        unsure = [ref for ref in refs if not _in_period(ref.head.started, filters)]
+        activity = examine(inventory, unsure, redaction, lambda member: _was_active(member.session, filters))
+        active = {ref.key for ref, was_active in activity if was_active}
+        refs = [ref for ref in refs if ref.key in active or _in_period(ref.head.started, filters)]
+    if filters.grep.strip():
+        matching = sessions_matching(inventory, refs, Query.phrase(filters.grep), redaction)
+        keys = {ref.key for ref, _ in islice(matching, filters.limit or None)}
+        refs = [ref for ref in refs if ref.key in keys]
     return refs[: filters.limit or None]
 
 
-def sessions_holding(
-    inventory: Inventory, refs: list[SessionRef], text: str, redaction: Redaction, limit: int = 0
-) -> Iterator[tuple[SessionRef, Session]]:
-    """The sessions whose redacted content holds the text, in any case. Those of one family come together.
-
-    With a limit, it stops once the newest `limit` of them have been among those that it gave.
-    """
+def examine(
+    inventory: Inventory, refs: list[SessionRef], redaction: Redaction, work: Callable[["Loaded"], T]
+) -> Iterator[tuple[SessionRef, T]]:
+    """What `work` makes of each session that can be read, in the order of `refs`. Each family is loaded once."""
     from .load import load
 
-    candidates, family_of = _candidates(inventory, prepare(inventory, refs), text), families(inventory.refs)
-    wanted, read, holding, count = {ref.key for ref in candidates}, set(), set(), 0
-    for ref in candidates:
-        if id(family := family_of[ref.key]) not in read:
-            read.add(id(family))
-            for member in load(prepare(inventory, family), redaction, wanted):
+    family_of, wanted = families(inventory.refs), {ref.key for ref in refs}
+    needed = {member.key: member for ref in refs for member in family_of[ref.key]}
+    ready = {ref.key: ref for ref in prepare(inventory, list(needed.values()))}
+    results: dict[str, T] = {}
+    for ref in refs:
+        if ref.key in ready:
+            for member in load(
+                [ready.pop(each.key) for each in family_of[ref.key] if each.key in ready], redaction, wanted
+            ):
                 inventory.errors += member.problems.values()
-                session = member.session if member.copies else None
-                if session and any(holds(content, text) for content in session_texts(session)):
-                    holding.add(member.ref.key)
-                    yield member.ref, session
-        if (count := count + (ref.key in holding)) == limit > 0:
-            return
+                if member.copies:
+                    results[member.ref.key] = work(member)
+        if ref.key in results:
+            yield ref, results.pop(ref.key)
 
 
-def _candidates(inventory: Inventory, refs: list[SessionRef], text: str) -> list[SessionRef]:
-    if holds(text, "masked"):  # labels are not in the store
+def sessions_matching(
+    inventory: Inventory, refs: list[SessionRef], query: Query, redaction: Redaction
+) -> Iterator[tuple[SessionRef, SessionHits]]:
+    """A session matches by the text of its page, or failing that, of a revision that a site kept."""
+    from ..render.page_texts import page_texts
+
+    def found_in(member: "Loaded") -> SessionHits | None:
+        revisions = sorted((copy for copy in member.copies.values() if copy.revision), key=attrgetter("revision"))
+        for session in (member.session, *revisions):
+            texts = page_texts(session)
+            if query.matches([each.text for each in texts]):
+                return SessionHits(replace(session, messages=[], raw=[], files=[]), hits_in(texts, query))
+        return None
+
+    for ref, found in examine(inventory, _candidates(inventory, refs, query), redaction, found_in):
+        if found:
+            yield ref, found
+
+
+def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> list[SessionRef]:
+    """Leaves out the sessions whose stored records lack the query's longest word."""
+    words = [word for term in query.terms for word in re.findall(r"[^\W\d]+", term) if not _may_be_added(word)]
+    if not words:
         return refs
-    prefilter = Prefilter(text)
+    word, refs = max(words, key=len), prepare(inventory, refs)
     possible: set[int] = set()
     for store, listings in by_store(refs):
         try:
-            possible.update(map(id, store.may_hold(listings, prefilter)))
+            possible.update(map(id, store.may_hold(listings, Prefilter(word))))
         except (OSError, StoreError) as error:
             inventory.errors.append(f"{store.path}: {describe(error)}")
-    return [ref for ref in refs if holds(ref.head.title, text) or not possible.isdisjoint(map(id, ref.copies))]
+    in_head = Query.phrase(word).matches
+    return [
+        ref
+        for ref in refs
+        if in_head([ref.head.title, ref.head.id, ref.head.directory]) or not possible.isdisjoint(map(id, ref.copies))
+    ]
+
+
+def _may_be_added(word: str) -> bool:
+    """A page also has words that are in no store, such as a mask's label or a reader's name for an event."""
+    return word.lower() in _own_words()
+
+
+@cache
+def _own_words() -> str:
+    package = Path(__file__).parents[1]
+    files = (path for name in ("model", "redact", "sources") for path in (package / name).rglob("*.py"))
+    return " ".join(path.read_text(encoding="utf-8") for path in files).lower()
 
 
 def _named(inventory: Inventory, names: tuple[str, ...]) -> list[SessionRef]:
@@ -109,12 +168,21 @@ def _named(inventory: Inventory, names: tuple[str, ...]) -> list[SessionRef]:
 
 
 def _passes(head: Session, filters: Filters) -> bool:
+    may_be_active = filters.by_activity and (filters.until is None or head.started <= filters.until)
     return (
         _comparable(filters.directory) in _comparable(head.directory + "/")
         and (not filters.sources or head.source in filters.sources)
-        and (filters.since is None or head.started >= filters.since)
-        and (filters.until is None or head.started <= filters.until)
+        and (may_be_active or _in_period(head.started, filters))
     )
+
+
+def _in_period(time: int, filters: Filters) -> bool:
+    """A time that was not recorded is in no period."""
+    return (filters.since is None or time >= filters.since) and (filters.until is None or 0 < time <= filters.until)
+
+
+def _was_active(session: Session, filters: Filters) -> bool:
+    return any(_in_period(message.time, filters) for message in session.messages if not message.inherited)
 
 
 def _comparable(path: str) -> str:

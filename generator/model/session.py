@@ -24,6 +24,7 @@ class Session:
     messages: list[Message] = field(default_factory=list)
     files: list[File] = field(default_factory=list)  # the session's workspace
     cost: float | None = None  # where the store has a total and no cost per message
+    cost_in_parent: bool = False  # the total that the store has for its parent includes this subagent
     details: dict[str, str] = field(default_factory=dict)  # such as profile, version, git branch
     events: dict[str, int] = field(default_factory=dict)  # how many records of each type
     raw: list[Json] = field(default_factory=list)

@@ -1,60 +1,79 @@
-"""The site's index: every session as a row, with subagents under their parents and scheduled runs under their agent."""
+"""The site's index: the sessions as data for its script, and as a plain list for when scripts are off."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import quote
 
+import msgspec
+
+from ..analysis.prices import price_table
+from ..analysis.projects import path_identity, project_of
 from ..model import Record
 from .theme import Theme
 
+# What js/index-data.js reads of each entry. One that an earlier release made lacks some.
+_COLUMNS = (
+    *("key", "title", "page", "source", "kind", "group", "directory", "owner", "models", "started", "started_ms"),
+    *("active_days", "rounds", "failures", "unresolved", "tokens", "cost", "estimated_cost", "unpriced"),
+    *("gone", "revisions"),
+)
+_LOOSEST_FIRST = ("none", "secrets", "all")
 
-@dataclass(slots=True)
-class Row:
-    entry: Record | None  # None for the heading of an agent's scheduled runs
-    group: str = ""
-    depth: int = 0
-    children: list["Row"] = field(default_factory=list)
+
+class PlainRow(NamedTuple):
+    address: str
+    title: str
+    depth: int
+    facts: str
+    revisions: Sequence[Record]
 
 
 def render_index(
     theme: Theme, entries: Sequence[Record], parents: Mapping[str, str], segments: Sequence[Record], demo: bool
 ) -> bytes:
     """`entries` come newest first. `parents` gives, by key, the key of each session's parent that is in the site."""
-    rows = list(_in_order(_tree(entries, parents)))
-    position = {row.entry["key"]: number for number, row in enumerate(rows) if row.entry}
-    search = [{"rows": [position.get(key, -1) for key in s["keys"]], "shards": s["shards"]} for s in segments]
+    position = {entry["key"]: number for number, entry in enumerate(entries)}
+    under = {
+        position[key]: position[parent]
+        for key, parent in parents.items()
+        if entries[position[key]]["kind"] == "subagent" and not _in_a_loop(key, parents)
+    }
+    columns: Record = {name: [entry.get(name) for entry in entries] for name in _COLUMNS}
+    projects = _projects(columns["directory"])
+    data = {
+        "columns": columns | {"parent": list(map(under.get, range(len(entries))))},
+        "projects": projects,
+        "segments": [each["files"] | {"rows": [position.get(key) for key in each["keys"]]} for each in segments],
+        "labels": theme.labels["index"] | theme.labels["common"],
+    }
+    rows = theme.fragment("index-rows.html", rows=_plain_rows(entries, under, theme.labels["common"]["source"]))
     return theme.render(
         "index.html",
-        rows=rows,
-        count=len(entries),
-        search=search,
+        slots=[rows, _script_data(data)],
         demo=demo,
-        sources=_by_frequency(entry["source"] for entry in entries),
-        projects=sorted({entry["directory"] for entry in entries} - {""}),
+        redaction=min({entry.get("redaction", "all") for entry in entries}, key=_LOOSEST_FIRST.index, default="all"),
+        documents=any(entry.get("documents") for entry in entries),
+        sources=[source for source, _ in Counter[str](columns["source"]).most_common()],
+        projects=sorted(map(_name_first, set(projects.values()) - {""}), key=lambda each: (each[0].casefold(), each)),
         models=sorted({model for entry in entries for model in entry["models"]}),
+        owners=sorted(filter(None, set(columns["owner"]))),
+        price_date=price_table().date,
     )
 
 
-def _by_frequency(values: Iterator[str]) -> list[str]:
-    return [value for value, _ in Counter(values).most_common()]
+def _projects(directories: list[str]) -> dict[str, str]:
+    """The project of each folder. Of a project's spellings, the first in order names it."""
+    spelt = {directory: project_of(directory) for directory in sorted(set(directories))}
+    names = {path_identity(project): project for project in sorted(spelt.values(), reverse=True)}
+    return {directory: names[path_identity(project)] for directory, project in spelt.items()}
 
 
-def _tree(entries: Sequence[Record], parents: Mapping[str, str]) -> list[Row]:
-    rows = {entry["key"]: Row(entry) for entry in entries}
-    tops: list[Row] = []
-    groups: dict[tuple[str, str], Row] = {}
-    for entry in entries:
-        row, parent = rows[entry["key"]], parents.get(entry["key"])
-        if entry["kind"] == "subagent" and parent and not _in_a_loop(entry["key"], parents):
-            rows[parent].children.insert(0, row)
-        elif entry["kind"] == "scheduled":
-            if (name := (entry["source"], entry["group"])) not in groups:
-                groups[name] = Row(None, entry["group"])
-                tops.append(groups[name])
-            groups[name].children.append(row)
-        else:
-            tops.append(row)
-    return tops
+def _name_first(project: str) -> tuple[str, str]:
+    """A list cuts off the end of a long option, and the end of a path is what names the project."""
+    holder, _, name = project.rpartition("/")
+    return f"{name} · {holder}" if holder and name else project, project
 
 
 def _in_a_loop(key: str, parents: Mapping[str, str]) -> bool:
@@ -65,11 +84,23 @@ def _in_a_loop(key: str, parents: Mapping[str, str]) -> bool:
     return key in seen
 
 
-def _in_order(tops: list[Row]) -> Iterator[Row]:
-    pending = tops[::-1]
+def _plain_rows(entries: Sequence[Record], under: Mapping[int, int], sources: Record) -> Iterator[PlainRow]:
+    children: dict[int, list[int]] = {}
+    for child in sorted(under):
+        children.setdefault(under[child], []).append(child)
+    pending = [(number, 0) for number in reversed(range(len(entries))) if number not in under]
     while pending:
-        row = pending.pop()
-        yield row
-        for child in reversed(row.children):
-            child.depth = row.depth + 1
-            pending.append(child)
+        number, depth = pending.pop()
+        entry = entries[number]
+        started = entry["started"][:16].replace("T", " ") if entry["started_ms"] else ""
+        facts = (started, sources.get(entry["source"], entry["source"]), entry.get("owner"), entry["directory"])
+        yield PlainRow(quote(entry["page"]), entry["title"], depth, " · ".join(filter(None, facts)), entry["revisions"])
+        pending += [(child, depth + 1) for child in children.get(number, ())]
+
+
+def _script_data(data: Record) -> bytes:
+    try:
+        encoded = msgspec.json.encode(data)
+    except UnicodeEncodeError:  # half of a surrogate pair
+        encoded = json.dumps(data).encode()
+    return encoded.replace(b"<", rb"\u003c")

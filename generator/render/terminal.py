@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ..analysis.hits import Hit, occurrences, place_of
+from ..analysis.hits import occurrences, place_of
 from ..analysis.injections import Injected
 from ..analysis.rounds import split_rounds
 from ..model import Message, Part, Session, ToolCall
@@ -80,17 +80,6 @@ def injection_text(found: Injected, wanted: str) -> Iterator[Span]:
 def reasoning_text(number: int, message: Message, text: str, wanted: str) -> Iterator[Span]:
     yield from line(joined(round_name(number), message.id, message.agent, message.model, _states(message)), "reasoning")
     yield from paragraph(text, wanted)
-    yield from line()
-
-
-def hits_text(session: Session, hits: Sequence[Hit], wanted: str) -> Iterator[Span]:
-    yield Span(session.id, "user")
-    yield Span(f"  {local_time(session.started)[:16]}  {session.source}  ", "quiet")
-    yield from line(session.title, "heading")
-    for hit in hits:
-        where = "" if hit.round is None else round_name(hit.round)
-        yield Span(f"  {where:<9}  {hit.place:<9}  ", _PART_STYLES.get(hit.place, "quiet"))
-        yield from paragraph(hit.snippet, wanted)
     yield from line()
 
 

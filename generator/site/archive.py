@@ -57,8 +57,9 @@ class Tombstone:
 class Segment:
     """Some sessions' part of the search index."""
 
-    keys: list[str | None]  # by slot; None where a session has left
-    shards: list[list[str]]  # each one's first term and file name
+    keys: list[str]
+    size: int  # of their text
+    files: dict[str, str]  # the names of "text", "tallies" and perhaps "words"
 
 
 @dataclass
@@ -168,7 +169,7 @@ def read_archive(root: Path) -> Archive:
         removed={key: Tombstone(**removed[key] if isinstance(removed, dict) else {}) for key in removed},
         aliases=state.get("aliases", {}),
         places=state["places"],
-        segments=[Segment(**segment) for segment in state["segments"]],
+        segments=[Segment(**segment) for segment in state["segments"] if "files" in segment],
         replaced=state.get("replaced", []),
     )
 

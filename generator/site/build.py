@@ -132,9 +132,9 @@ def _carry_out(
     work = build_families(plan.families, settings, publisher.transaction.staging, force)
     for result in feedback.progress(work, sum(map(len, plan.families))):
         inventory.errors += result.errors
-        if result.entry:
-            publisher.index.add(result.key, result.terms.split())
-            result.terms = ""
+        if result.search:
+            publisher.index.add(result.key, result.search)
+            result.search = None
         if result.fingerprints is not None:
             results.append(result)
     # Where two sessions want one name, the earlier gets it.

@@ -1,11 +1,23 @@
 """A session's entry in sessions.json."""
 
 from datetime import tzinfo
+from typing import TYPE_CHECKING
 
-from ..analysis.rounds import split_rounds
 from ..analysis.totals import session_totals
+from ..intake.inventory import Inventory, SessionRef
 from ..model import Record, Session
 from ..sidecar import iso_time
+from ..sources.sidecars import SidecarStore
+from .archive import read_catalogue
+
+if TYPE_CHECKING:
+    from ..analysis.tallies import SessionTallies
+
+# What `list` adds to the fields of `head_entry`.
+COUNTS = (
+    *("ended", "ended_ms", "owner", "rounds", "prompts", "tool_calls", "tool_errors", "failures", "unresolved"),
+    *("tokens", "cost", "estimated_cost", "unpriced"),
+)
 
 
 def head_entry(session: Session, zone: tzinfo | None) -> Record:
@@ -15,14 +27,44 @@ def head_entry(session: Session, zone: tzinfo | None) -> Record:
     return {name: getattr(session, name) for name in names} | started
 
 
-def full_entry(session: Session, zone: tzinfo) -> Record:
-    totals = session_totals(session)
+def full_entry(session: Session, tallies: "SessionTallies", zone: tzinfo | None) -> Record:
+    totals, total = session_totals(session), tallies.total
+    ended = max(totals.ended, session.started)
     return head_entry(session, zone) | {
-        "rounds": sum(bool(round_.number) for round_ in split_rounds(session)),
-        **{name: getattr(totals, name) for name in ("prompts", "tool_calls", "tool_errors", "failures", "models")},
-        "tokens": totals.usage.total,
-        "cost": None if totals.cost is None else round(float(totals.cost), 6),
-        "masked": session.masked,
-        "uninspected": session.uninspected,
-        "gone": session.gone,
+        "ended": iso_time(ended, zone, "seconds") if ended else None,
+        "ended_ms": ended,
+        "active_days": [day.isoformat() for day in sorted(tallies.days)],
+        "owner": session.owner or None,
+        "rounds": total.count,
+        **{name: getattr(totals, name) for name in ("prompts", "tool_calls", "tool_errors", "models")},
+        **{name: getattr(total, name) for name in ("failures", "unresolved", "tokens", "unpriced")},
+        "cost": dollars(totals.cost),
+        "estimated_cost": dollars(total.estimated_cost),
+        **{name: getattr(session, name) for name in ("masked", "uninspected", "redaction", "documents", "gone")},
+        "rewritten": bool(session.revisions),
     }
+
+
+def dollars(amount: float | None) -> float | None:
+    return None if amount is None else round(float(amount), 6)
+
+
+def site_catalogues(inventory: Inventory) -> dict[int, Record]:
+    """The catalogue of each store that is a site, by the store's `id`."""
+    sites = (store for store in inventory.stores if isinstance(store, SidecarStore) and store.path.is_dir())
+    return {id(store): read_catalogue(store.path)[1] for store in sites}
+
+
+def counts_in_sites(inventory: Inventory, refs: list[SessionRef]) -> dict[str, Record]:
+    """By key, the counts of the sessions that come from one site alone, if that site has them all."""
+    entries = {
+        (store, entry["key"]): entry
+        for store, catalogue in site_catalogues(inventory).items()
+        for entry in catalogue.get("sessions", ())
+    }
+    counts = {}
+    for ref in refs:
+        store, *others = {id(copy.store) for copy in ref.copies}
+        if not others and (entry := entries.get((store, ref.key), {})).keys() >= set(COUNTS):
+            counts[ref.key] = {name: entry[name] for name in COUNTS}
+    return counts

@@ -85,8 +85,8 @@ class _Planner:
         self._on_disk = archive.files_in("sessions") | archive.files_in("search")
         self._troubled = {path_key(store.path) for store in inventory.troubled}
         self._searched = _searched_stores(archive, inventory) - self._troubled
-        broken = (each for each in archive.segments if any(name not in self._on_disk for _, name in each.shards))
-        self._unsearchable = {key for segment in broken for key in segment.keys}
+        whole = (each for each in archive.segments if self._on_disk.issuperset(each.files.values()))
+        self._searchable = {key for segment in whole for key in segment.keys}
         self._left_out: dict[str, SessionRef] = {}
 
     def changed_families(self) -> list[list[Job]]:
@@ -123,7 +123,7 @@ class _Planner:
         return came_back or self._has_left(key) or not self._is_intact(key, state)
 
     def _is_intact(self, key: str, state: SessionState) -> bool:
-        complete = key not in self._unsearchable and self._on_disk.issuperset(state.all_files)
+        complete = key in self._searchable and self._on_disk.issuperset(state.all_files)
         return complete and state.settings_hash == self._settings_hash != ""
 
     def _has_left(self, key: str) -> bool:

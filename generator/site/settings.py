@@ -5,7 +5,7 @@ import locale
 import os
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,6 +34,7 @@ class Overrides:
     theme: Path | None = None
     may_unmask: bool = False
     may_revert: bool = False
+    prices: Record | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Settings:
     zone: str
     theme_folder: Path | None
     rule_digests: Record | None = None
+    prices: Record = field(default_factory=dict)  # of the user's own models
 
     @property
     def theme(self) -> "Theme":
@@ -57,6 +59,7 @@ class Settings:
             "documents": self.redaction.documents,
             "language": self.language,
             "time_zone": self.zone,
+            "prices": self.prices,
             "theme": self.theme_folder and theme_digest(self.theme_folder),
             "version": __version__,
             "release": hashlib.sha256(f"{__version__} {code_digest()} {theme_digest(None)}".encode()).hexdigest()[:12],
@@ -81,6 +84,7 @@ def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
         overrides.zone or remembered.get("time_zone") or _local_zone(),
         overrides.theme,
         _checked_rule_digests(overrides, remembered) if site is not None else None,
+        remembered.get("prices", {}) if overrides.prices is None else overrides.prices,
     )
 
 

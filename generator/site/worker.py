@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..analysis.findings import findings_of
 from ..analysis.oddities import oddities
+from ..analysis.tallies import SessionTallies
 from ..checksums import digest, file_digest
 from ..errors import StoreError, describe
 from ..intake.families import UNTAUGHT, orphans
@@ -19,8 +20,8 @@ from .catalogue import full_entry
 from .links import mentions, with_links
 from .plan import Job
 from .revisions import Copy, reconcile
+from .search_index import SearchRecord, search_record
 from .settings import Settings
-from .terms import search_terms
 
 _LEFT_ALONE = "This session's files stay as they are, and get no tighter redaction"
 
@@ -41,7 +42,7 @@ class JobResult:
     origin: str = ""
     entry: Record = field(default_factory=dict)  # empty if the site's files stay as they are
     files: list[StagedFile] = field(default_factory=list)
-    terms: str = ""
+    search: SearchRecord | None = None
     title: str = ""
     named_after: list[str] = field(default_factory=list)  # as the site has them, but redacted anew
     mentions: list[str] = field(default_factory=list)
@@ -147,8 +148,8 @@ class _SessionBuilder:
                 content = digest(page) if data is page else digests[each.revision]
                 result.files.append(StagedFile(each.revision, extension, name, content))
                 (self._staging / name).write_bytes(data)
-        result.terms = " ".join([" ".join(search_terms(each)) for each in (session, *revisions)])
+        tallies = SessionTallies(session, found, theme.zone, self._settings.prices)
+        result.search = search_record((session, *revisions), tallies)
         result.title, result.mentions = session.full_title or session.title, mentions(session)
         result.named_after = list(map(member.mask_text, job.state.named_after if job.state else ()))
-        result.read_warnings, result.entry = oddities(session), full_entry(session, theme.zone)
-        result.entry |= {"owner": session.owner or None, "rewritten": bool(revisions)}
+        result.read_warnings, result.entry = oddities(session), full_entry(session, tallies, theme.zone)

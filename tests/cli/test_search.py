@@ -6,6 +6,7 @@ from tests.builders import pair
 from tests.builders.everyone import BUILDERS
 from tests.builders.script import START, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
+from tracefolio.model import Approval, ToolCall
 
 
 def found(cli, *arguments):
@@ -81,6 +82,27 @@ def test_a_masked_value_cannot_be_searched_for_unless_redaction_is_off(cli):
 
     assert found(cli, "ops@corp") == []
     assert found(cli, "ops@corp", "--redact", "none") == found(cli, "masked-email") == [("s", 1, "prompt")]
+
+
+def test_a_query_is_terms_and_phrases_anywhere_in_what_the_page_shows(cli):
+    asked = ToolCall("lookup", input={"max_depth": 3}, outcome="ok", approvals=[Approval("allowed", "ALLOW_ONCE")])
+    save(
+        cli.home,
+        "a",
+        prompt("the cart\n total"),
+        reply(asked),
+        prompt("next"),
+        reply("这是**重点**内容"),
+        title="First run",
+    )
+    save(cli.home, "b", prompt("total of the cart"), title="Second run")
+
+    def sessions(*words):
+        return sorted({hit[0] for hit in found(cli, *words, "--db", cli.home)})
+
+    assert sessions("cart total") == sessions("otal", "CART") == ["a", "b"]
+    assert sessions('"cart total"') == sessions("“是重点内”") == sessions('"max_depth": 3', "allow_once") == ["a"]
+    assert sessions("cart", "nowhere") == []
 
 
 def test_blank_text_is_wrong_usage(cli):

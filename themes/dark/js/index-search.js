@@ -1,68 +1,77 @@
-// Full-text search of the archive. site/terms.py and site/search_index.py write what this reads.
-const { segments, labels } = JSON.parse(document.getElementById("index-data").textContent);
+// Search of the whole site. Lists of words rule segments out, and the text decides. site/search_index.py writes both.
+import { cached, loadShard, segments, segmentsOf } from "./index-data.js";
+import { hitsQuery, matchesQuery, parseQuery } from "./query.js";
 
-const LONGEST_TERM = 24;
-const IDEOGRAPH_RUN = /[\u3040-\u30fa\u30fc-\ud7a3]+/g;
-const WORD = /[a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff]+/g;
-const shardTexts = new Map();
+const NOT_IN_A_WORD = /[^\w.\u0080-\uffff-]|[\s“”「」]/g;
+const SEGMENTS_AT_ONCE = 4;
+const SEGMENTS_KEPT = 24;
+const MOST_SNIPPETS = 3;
+const BEFORE = 40;
+const AFTER = 160;
 
-// A page opened from disk may not fetch, but it may add a script.
-window.tracefolioShard = (packed) => { document.currentScript.packed = packed; };
+const wordsOf = cached((segment) => loadShard(segment.words));
+// For each session of the segment, its current page and then its revisions.
+const pagesOf = cached(async (segment) => (await loadShard(segment.text)).split("\x1b\x1b").map((each) => each.split("\x1b")), SEGMENTS_KEPT);
+const bodyOf = (page) => page.slice(page.indexOf("\0"));
 
-function loadShard(name) {
-  if (!shardTexts.has(name)) {
-    const script = Object.assign(document.createElement("script"), { src: name });
-    const loaded = new Promise((resolve, reject) => Object.assign(script, { onload: resolve, onerror: reject }));
-    document.head.append(script);
-    const text = loaded.then(() => unpack(script.packed)).finally(() => script.remove());
-    text.catch(() => shardTexts.delete(name));
-    shardTexts.set(name, text);
+export async function prepareSearch() {
+  for (const segment of segments) if (segment.words) await wordsOf(segment).catch(() => {});
+}
+
+// Searches the sessions, roughly in their order. After each segment it yields its matches, each with the position of
+// the first page that matches, the share that is done, and whether anything could not be searched.
+export async function* search(query, sessions) {
+  const words = parseQuery(query.terms.join(" ").replace(NOT_IN_A_WORD, " "));
+  const mayMatch = async (segment) => !segment.words || matchesQuery(words, [await wordsOf(segment)]);
+  const load = async (segment) => ((await mayMatch(segment)) ? pagesOf(segment) : []);
+  const wanted = new Set(sessions);
+  const { found, missing } = segmentsOf(sessions);
+  const loading = [];
+  if (missing) yield { matches: [], done: 0, failed: true };
+  for (const [number, segment] of found.entries()) {
+    for (const next of found.slice(number + loading.length, number + SEGMENTS_AT_ONCE)) loading.push(load(next).catch(() => null));
+    const texts = await loading.shift();
+    const matches = (texts ?? []).flatMap((pages, slot) => {
+      const session = segment.sessions[slot];
+      const position = wanted.has(session) ? pages.findIndex((page) => matchesQuery(query, [bodyOf(page)])) : -1;
+      return position < 0 ? [] : [[session, position]];
+    });
+    yield { matches, done: (number + 1) / found.length, failed: !texts };
   }
-  return shardTexts.get(name);
 }
 
-function unpack(packed) {
-  const binary = atob(packed);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
-}
-
-// The beginnings of the indexed terms that a session must all have, to hold this word.
-function prefixesOf(word) {
-  const prefixes = (word.match(WORD) || []).map((part) => part.slice(0, LONGEST_TERM));
-  for (const run of word.match(IDEOGRAPH_RUN) || []) {
-    for (let i = 0; i < Math.max(1, run.length - 1); i++) prefixes.push(run.slice(i, i + 2));
+// How often a page holds the query, and a few snippets: one for each term if possible, and from different rounds.
+export async function hitsOf(asked, session, position) {
+  const [header, ...texts] = (await pagesOf(session.segment))[session.slot][position].split("\0");
+  const [revision, ...places] = header.split(" ");
+  const query = hitsQuery(asked, texts);
+  const holding = [];
+  let count = 0;
+  for (const [number, text] of texts.entries()) {
+    const before = count;
+    while (query.anyTerm.test(text)) count++;
+    if (count > before) holding.push({ text, place: places[number], round: places[number].split("-")[0] });
   }
-  // Every session has words that begin with any one letter, so a single letter has to stand alone.
-  return [...new Set(prefixes)].map((prefix) => (/^[a-z0-9]$/.test(prefix) ? `${prefix} ` : prefix));
-}
-
-// One bit for each slot of the segment whose session has a term that begins so.
-async function slotsWith(segment, prefix) {
-  const from = prefix.trim();
-  const shards = segment.shards.filter(([first], i, all) => first <= `${prefix}\uffff` && !(all[i + 1]?.[0] <= from));
-  let slots = 0n;
-  for (const text of await Promise.all(shards.map(([, name]) => loadShard(name)))) {
-    // Terms are sorted, so those that match are neighbours.
-    for (let at = text.indexOf(`\n${prefix}`); at >= 0 && text.startsWith(prefix, at + 1); ) {
-      const end = text.indexOf("\n", at + 1);
-      const [, first, bits] = text.slice(at + 1, end < 0 ? undefined : end).split(" ");
-      slots |= BigInt(`0x${bits}`) << BigInt(first);
-      at = end;
-    }
+  // The title is in the row already, so the rounds come first.
+  const inRounds = holding.filter(({ place }) => place);
+  const chosen = new Map();
+  for (const pattern of query.patterns) {
+    if ([...chosen.values()].some(({ words }) => pattern.test(words))) continue;
+    const holder = inRounds.find(({ text }) => pattern.test(text)) ?? holding.find(({ text }) => pattern.test(text));
+    chosen.set(chosen.has(holder) ? { ...holder } : holder, snippet(holder, pattern));
   }
-  return slots;
+  for (const holder of inRounds) {
+    if (chosen.size >= MOST_SNIPPETS) break;
+    if (![...chosen.keys()].some(({ round }) => round === holder.round)) chosen.set(holder, snippet(holder, query.anyTerm));
+  }
+  const rank = ({ place }) => (place ? places.indexOf(place) : places.length);
+  return { revision: Number(revision), count, snippets: [...chosen.values()].sort((a, b) => rank(a) - rank(b)) };
 }
 
-// The numbers of the rows whose sessions hold a lower-case word.
-async function rowsHolding(word) {
-  const prefixes = prefixesOf(word);
-  const rows = new Set();
-  if (!prefixes.length) return rows;
-  await Promise.all(segments.map(async (segment) => {
-    const slots = (await Promise.all(prefixes.map((prefix) => slotsWith(segment, prefix)))).reduce((a, b) => a & b);
-    [...slots.toString(2)].reverse().forEach((bit, slot) => bit === "1" && rows.add(segment.rows[slot]));
-  }));
-  return rows;
+function snippet({ text, place }, pattern) {
+  const at = text.search(pattern);
+  const start = Math.max(0, at - BEFORE);
+  const end = at + text.match(pattern)[0].length + AFTER;
+  const words = text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "").replace(/\s+/g, " ").trim();
+  return { place, words: `${start ? "…" : ""}${words}${end < text.length ? "…" : ""}` };
 }

@@ -1,24 +1,16 @@
 // The totals and the activity chart, for the sessions that pass the filters.
+import { labels } from "./index-data.js";
+import { costElement, countOf, counted, spending, sum, wholeNumber } from "./index-format.js";
+
 const DAY = 86400000;
 const MOST_BARS = 90;
 const FEWEST_BARS = 14;
-const wholeNumber = new Intl.NumberFormat("en");
 
-const counted = (label, n) => label.replace("{n}", wholeNumber.format(n));
-const sum = (items, key) => items.reduce((total, item) => total + (item[key] || 0), 0);
-const currency = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
-const dollars = (amount) => (amount > 0 && amount < 0.005 ? "<$0.01" : currency.format(amount));
-
-function showTotals(sessions) {
+export function showTotals(sessions) {
   const cell = (name) => document.querySelector(`[data-total="${name}"]`);
-  cell("sessions").textContent = wholeNumber.format(sessions.length);
-  for (const name of ["rounds", "failures", "tokens"]) cell(name).textContent = wholeNumber.format(sum(sessions, name));
-  const unknown = sessions.filter((session) => session.cost === null).length;
-  const someKnown = unknown < sessions.length;
-  cell("cost").textContent = someKnown ? dollars(sum(sessions, "cost")) : unknown ? labels.unknown : "–";
-  if (someKnown && unknown) {
-    cell("cost").append(Object.assign(document.createElement("small"), { textContent: counted(labels.unknown_for, unknown) }));
-  }
+  cell("sessions").textContent = wholeNumber(sessions.length);
+  for (const name of ["rounds", "failures", "tokens"]) cell(name).textContent = wholeNumber(sum(sessions, name));
+  cell("cost").replaceChildren(costElement(spending(sessions), labels.unknown_for));
 }
 
 function svgElement(tag, attributes) {
@@ -27,19 +19,23 @@ function svgElement(tag, attributes) {
   return element;
 }
 
-function showActivity(sessions) {
+// A session counts in each bar in which it was active. `linkTo` gives the address of a range of dates.
+export function showActivity(sessions, inRange, linkTo) {
   const figure = document.getElementById("activity");
-  const dated = sessions.filter((session) => session.time > 0);
-  figure.hidden = !dated.length;
+  const active = sessions.map((session) => session.active_days.filter(inRange).map((date) => Date.parse(date) / DAY));
+  const days = [...new Set(active.flat())];
+  figure.hidden = !days.length;
   if (figure.hidden) return;
-  const last = dated.reduce((latest, session) => Math.max(latest, session.day), 0);
-  const first = dated.reduce((earliest, session) => Math.min(earliest, session.day), last - FEWEST_BARS + 1);
+  const last = Math.max(...days);
+  const first = Math.min(...days, last - FEWEST_BARS + 1);
   const daysPerBar = Math.ceil((last - first + 1) / MOST_BARS);
-  const bars = Array.from({ length: Math.floor((last - first) / daysPerBar) + 1 }, () => ({ all: 0, failed: 0 }));
-  for (const session of dated) {
-    const bar = bars[Math.floor((session.day - first) / daysPerBar)];
-    bar.all += 1;
-    bar.failed += session.failures ? 1 : 0;
+  const barOf = (day) => Math.floor((day - first) / daysPerBar);
+  const bars = Array.from({ length: barOf(last) + 1 }, () => ({ all: 0, failed: 0 }));
+  for (const [number, session] of sessions.entries()) {
+    for (const x of new Set(active[number].map(barOf))) {
+      bars[x].all += 1;
+      bars[x].failed += session.failures ? 1 : 0;
+    }
   }
   const date = (day) => new Date(day * DAY).toISOString().slice(0, 10);
   const top = Math.max(...bars.map((bar) => bar.all));
@@ -47,13 +43,15 @@ function showActivity(sessions) {
   svg.setAttribute("viewBox", `0 0 ${bars.length} ${top}`);
   svg.replaceChildren(...bars.flatMap((bar, x) => {
     if (!bar.all) return [];
+    const [since, until] = [first + x * daysPerBar, Math.min(last, first + (x + 1) * daysPerBar - 1)].map(date);
     const group = svgElement("g", {});
     const rect = (y, height, kind) => svgElement("rect", { x: x + 0.12, width: 0.76, y, height, class: kind });
-    const title = Object.assign(svgElement("title", {}), { textContent: `${date(first + x * daysPerBar)}: ${bar.all}` });
+    const title = svgElement("title", {});
+    title.textContent = `${since === until ? since : `${since} – ${until}`}: ${countOf("session", bar.all)}`;
     group.append(title, rect(top - bar.all, bar.all - bar.failed, ""), rect(top - bar.failed, bar.failed, "failed"));
+    group.addEventListener("click", () => location.assign(linkTo({ since, until })));
     return [group];
   }));
-  const caption = figure.querySelector("figcaption");
-  caption.firstElementChild.textContent = date(first);
-  caption.lastElementChild.textContent = date(last);
+  const scale = counted(daysPerBar > 1 ? labels.by_days : labels.by_day, daysPerBar).replace("{top}", wholeNumber(top));
+  for (const [number, text] of [date(first), scale, date(last)].entries()) figure.querySelector("figcaption").children[number].textContent = text;
 }

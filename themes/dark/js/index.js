@@ -1,178 +1,154 @@
-// The list of sessions: filtering, sorting and folding the rows that the page came with.
-const PAGE_ROWS = 200;
-const TEXT_COLUMNS = ["session", "source", "folder"];
+// The index: its filters, which live in the address, and which view shows the sessions that pass them.
+import { labels, projects, sessions } from "./index-data.js";
+import { countOf, counted } from "./index-format.js";
+import { loadTallies, showInsights } from "./index-insights.js";
+import { nextSort, orderOf, showList, startList } from "./index-list.js";
+import { prepareSearch, search } from "./index-search.js";
+import { showActivity, showTotals } from "./index-summary.js";
+import { parseQuery } from "./query.js";
+import { rememberIndex } from "./site.js";
+
+const DEFAULT_SORT = "-time";
+const STATES = ["failures", "unresolved", "rewritten", "gone"];
+const WORK_MS = 30; // between chances for the browser to take a key
+const SHOW_MS = 250; // between showings of a search that goes on
 const form = document.getElementById("filters");
 const controls = [...form.elements].filter((control) => control.name);
-const more = document.getElementById("more");
-const view = { sort: "-time", rows: PAGE_ROWS, tops: [], query: "", ticket: 0 };
-const items = readRows();
+const [results, status, trouble] = ["results", "status", "trouble"].map((id) => document.getElementById(id));
+const state = { sort: DEFAULT_SORT, view: "", ticket: 0 };
 
-function readRows() {
-  const ancestors = [];
-  return Array.from(document.getElementById("all").children, (row, number) => {
-    const [title, source, folder, time, rounds, failures] = Array.from(row.children, (cell) => cell.firstChild?.textContent || "");
-    const depth = Number(row.getAttribute("data-depth"));
-    const item = { row, number, parent: ancestors[depth - 1], session: title, source, folder, isGroup: !time };
-    ancestors[depth] = item;
-    if (item.isGroup) return item;
-    [item.id, item.sourceName, item.time, item.tokens, item.cost, item.models] = JSON.parse(row.getAttribute("data-facts"));
-    item.date = time.slice(0, 10);
-    return Object.assign(item, { day: Date.parse(item.date) / DAY, rounds: Number(rounds), failures: Number(failures) });
-  });
+const chosenFilters = () => Object.fromEntries(new FormData(form));
+
+function linkTo(changes = {}) {
+  const wanted = { ...chosenFilters(), sort: state.sort === DEFAULT_SORT ? "" : state.sort, view: state.view, ...changes };
+  return `#${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
+}
+
+function writeHash(row = "") {
+  const hash = linkTo({ row });
+  history.replaceState(null, "", hash === "#" ? location.pathname + location.search : hash);
+  rememberIndex();
 }
 
 function followHash() {
   const hash = new URLSearchParams(location.hash.slice(1));
+  for (const option of form.querySelectorAll("option.absent")) option.remove();
   for (const control of controls) {
+    const given = hash.get(control.name) ?? "";
+    const value = (control.name === "project" && projects.get(given)) || given;
+    if (control.options && ![...control.options].some((option) => option.value === value)) {
+      control.add(Object.assign(new Option(value, value), { className: "absent" }));
+    }
     if (control.type === "checkbox") control.checked = hash.has(control.name);
-    else control.value = hash.get(control.name) || "";
+    else control.value = value;
   }
-  view.sort = hash.get("sort") || "-time";
-  refresh();
+  Object.assign(state, { sort: hash.get("sort") || DEFAULT_SORT, view: hash.get("view") === "insights" ? "insights" : "" });
+  refresh(hash.get("row") ?? "");
 }
 
-function writeHash(chosen) {
-  const hash = new URLSearchParams(Object.entries(chosen).filter(([, value]) => value));
-  form.querySelector("[type=reset]").hidden = !String(hash);
-  if (view.sort !== "-time") hash.set("sort", view.sort);
-  history.replaceState(null, "", String(hash) ? `#${hash}` : location.pathname + location.search);
+function showControls(chosen) {
+  form.querySelector("[type=reset]").hidden = !Object.values(chosen).some(Boolean);
+  form.elements.owner.hidden = form.elements.owner.length < 2;
+  for (const name of ["rewritten", "gone"]) form.elements[name].parentNode.hidden = !chosen[name] && !sessions.some((session) => session[name]);
+  for (const link of document.querySelectorAll("[data-view]")) {
+    link.href = linkTo({ view: link.dataset.view });
+    link.setAttribute("aria-current", link.dataset.view === state.view ? "page" : "false");
+  }
+  document.getElementById("list").hidden = Boolean(state.view);
+  document.getElementById("insights").hidden = !state.view;
 }
 
-function passes(item, chosen) {
-  return !item.isGroup
-    && (!chosen.source || item.sourceName === chosen.source)
-    && (!chosen.project || item.folder === chosen.project)
-    && (!chosen.model || item.models.includes(chosen.model))
-    && (!chosen.since || item.date >= chosen.since)
-    && (!chosen.until || item.date <= chosen.until)
-    && (!chosen.failures || item.failures > 0);
+const inRangeOf = ({ since, until }) => (date) => (!since || date >= since) && (!until || date <= until);
+
+function passing(chosen) {
+  const states = STATES.filter((name) => chosen[name]);
+  const inRange = inRangeOf(chosen);
+  return sessions.filter((session) => ["source", "project", "owner"].every((name) => !chosen[name] || session[name] === chosen[name])
+    && (!chosen.model || session.models.includes(chosen.model))
+    && (!(chosen.since || chosen.until) || session.active_days.some(inRange))
+    && states.every((name) => session[name]));
 }
 
-async function holdingEvery(words, candidates) {
-  const trouble = document.getElementById("trouble");
+function statusOf(count, isSearch, done) {
+  const absent = form.querySelector("option.absent:checked");
+  if (absent) return labels.absent.split("{name}").join(absent.value);
+  if (done < 1) return `${counted(labels.searching, Math.floor(100 * done))} ${countOf("session", count)}`;
+  if (isSearch) return count ? countOf("match", count) : labels.no_match;
+  return count ? "" : labels.nothing;
+}
+
+// `row` is the row to return to. A later call stops this one.
+async function refresh(row = "") {
+  const ticket = ++state.ticket;
+  const chosen = chosenFilters();
+  const query = parseQuery(chosen.q);
+  const found = query.anyTerm && new Map();
+  const candidates = passing(chosen);
+  const unfolded = Boolean(found) || STATES.some((name) => chosen[name]);
+  writeHash(row);
+  showControls(chosen);
+  results.setAttribute("aria-busy", "true");
   trouble.hidden = true;
-  const found = await Promise.all(words.map((word) => rowsHolding(word).catch(() => {
-    trouble.hidden = false;
-    return new Set();
-  })));
-  const named = (item, word) => (item.names ??= `${item.session} ${item.id} ${item.folder}`.toLowerCase()).includes(word);
-  return candidates.filter((item) => words.every((word, i) => found[i].has(item.number) || named(item, word)));
-}
+  startList({ sort: state.sort, text: found ? chosen.q.trim() : "", query, found, wanted: row, unfolded });
 
-async function refresh() {
-  const chosen = Object.fromEntries(new FormData(form));
-  const ticket = ++view.ticket;
-  const query = chosen.q.trim();
-  writeHash(chosen);
-  let sessions = items.filter((item) => passes(item, chosen));
-  document.querySelector("table").setAttribute("aria-busy", "true");
-  if (query) sessions = await holdingEvery(query.toLowerCase().split(/\s+/), sessions);
-  if (ticket !== view.ticket) return;
-  Object.assign(view, { query, rows: PAGE_ROWS, tops: arrange(sessions, Boolean(query), Boolean(chosen.failures)) });
-  showTotals(sessions);
-  showActivity(sessions);
-  showRows();
-  document.querySelector("table").removeAttribute("aria-busy");
-}
-
-// A subagent stays under its parent while the parent passes too. What was searched for is never folded away.
-function arrange(sessions, searching, failuresOnly) {
-  const passing = new Set(sessions);
-  const tops = [];
-  for (const item of items) Object.assign(item, { children: [], open: searching || (failuresOnly && !item.isGroup) });
-  for (const item of sessions) {
-    const parent = item.parent;
-    if (parent?.isGroup && !parent.children.length) tops.push(parent);
-    (parent?.isGroup || passing.has(parent) ? parent.children : tops).push(item);
+  async function show(done) {
+    const shown = found ? candidates.filter((session) => found.has(session)) : candidates;
+    showTotals(shown);
+    showActivity(shown, inRangeOf(chosen), linkTo);
+    status.textContent = statusOf(shown.length, found, done);
+    if (!state.view) return showList(shown);
+    if (done < 1) return;
+    const { tallies, failed } = await loadTallies(shown);
+    if (ticket !== state.ticket) return;
+    trouble.hidden &&= !failed;
+    showInsights(tallies, row, linkTo);
   }
-  const key = view.sort.replace(/^-/, "");
-  const direction = view.sort.startsWith("-") ? -1 : 1;
-  const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
-  const order = (a, b) => direction * (TEXT_COLUMNS.includes(key) ? collator.compare(a[key], b[key]) : (a[key] ?? -1) - (b[key] ?? -1));
-  for (const group of tops.filter((item) => item.isGroup)) {
-    summarise(group);
-    group.children.sort(order);
+
+  if (found) {
+    let [rested, showed] = [performance.now(), performance.now()];
+    for await (const { matches, done, failed } of search(query, [...candidates].sort(orderOf(state.sort)))) {
+      if (ticket !== state.ticket) return;
+      const areFirst = !found.size && matches.length;
+      for (const [session, position] of matches) found.set(session, position);
+      trouble.hidden &&= !failed;
+      if (done < 1 && (areFirst || performance.now() - showed > SHOW_MS)) {
+        await show(done);
+        showed = performance.now();
+      }
+      if (areFirst || performance.now() - rested > WORK_MS) {
+        await new Promise((resolve) => setTimeout(resolve));
+        rested = performance.now();
+      }
+    }
   }
-  for (const button of document.querySelectorAll("[data-sort]")) {
-    if (button.dataset.sort === key) button.parentNode.setAttribute("aria-sort", direction < 0 ? "descending" : "ascending");
-    else button.parentNode.removeAttribute("aria-sort");
-  }
-  return tops.sort(order);
+  if (ticket === state.ticket) await show(1);
+  if (ticket === state.ticket) results.removeAttribute("aria-busy");
 }
 
-function summarise(group) {
-  const [newest] = group.children;
-  const cells = group.row.children;
-  for (const name of ["rounds", "failures", "tokens"]) group[name] = sum(group.children, name);
-  const priced = group.children.filter((run) => run.cost !== null).length;
-  Object.assign(group, { time: newest.time, cost: priced ? sum(group.children, "cost") : null });
-  const cost = priced ? dollars(group.cost) + (priced < group.children.length ? "+" : "") : "–";
-  const numbers = [group.rounds, group.failures, group.tokens].map(wholeNumber.format);
-  [newest.row.children[3].textContent, ...numbers, cost].forEach((text, i) => { cells[3 + i].textContent = text; });
-  cells[5].classList.toggle("failed", group.failures > 0);
-}
-
-function showRows() {
-  const rows = [];
-  const pending = view.tops.map((item) => [item, 0]).reverse();
-  while (pending.length && rows.length < view.rows) {
-    const [item, depth] = pending.pop();
-    rows.push(dressed(item, depth));
-    for (let i = item.open ? item.children.length : 0; i--; ) pending.push([item.children[i], depth + 1]);
-  }
-  document.getElementById("shown").replaceChildren(...rows);
-  document.getElementById("nothing").hidden = rows.length > 0;
-  more.hidden = !pending.length;
-}
-
-function dressed(item, depth) {
-  const { row } = item;
-  if (depth) row.dataset.depth = depth;
-  else delete row.dataset.depth;
-  row.children[2].title = item.folder;
-  const link = row.querySelector("a");
-  link?.setAttribute("href", link.getAttribute("href").split("#")[0] + (view.query && `#q=${encodeURIComponent(view.query)}`));
-  if (item.children.length && !item.fold) {
-    item.fold = row.firstElementChild.appendChild(Object.assign(document.createElement("button"), { className: "fold" }));
-    item.fold.addEventListener("click", () => {
-      item.open = !item.open;
-      showRows();
-      item.fold.focus({ preventScroll: true });
-    });
-  }
-  if (item.fold) {
-    item.fold.hidden = !item.children.length;
-    item.fold.textContent = counted(item.isGroup ? labels.runs : labels.subagents, item.children.length);
-    item.fold.setAttribute("aria-expanded", item.open);
-  }
-  return row;
-}
-
-function showMore() {
-  view.rows *= 2;
-  showRows();
-}
-
-form.addEventListener("input", refresh);
+// Half-typed pinyin is no query.
+form.addEventListener("input", (event) => event.isComposing || refresh());
+form.addEventListener("compositionend", () => refresh());
 form.addEventListener("reset", () => setTimeout(refresh));
 form.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.target.tagName !== "INPUT" || event.isComposing) return;
   event.preventDefault();
   document.querySelector("#shown a")?.focus();
 });
+form.elements.q.addEventListener("focus", prepareSearch, { once: true });
 document.querySelector("thead").addEventListener("click", ({ target }) => {
-  const key = target.dataset.sort;
-  if (!key) return;
-  const [first, second] = TEXT_COLUMNS.includes(key) ? [key, `-${key}`] : [`-${key}`, key];
-  view.sort = view.sort === first ? second : first;
+  if (!target.dataset.sort) return;
+  state.sort = nextSort(state.sort, target.dataset.sort);
   refresh();
+});
+// The address names the row that was left, so that Back and a page's link to the index return to it.
+results.addEventListener("click", ({ target }) => {
+  const row = target.closest("a")?.closest("[data-row]");
+  if (row) writeHash(row.dataset.row);
 });
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
   form.elements.q.focus();
 });
-more.addEventListener("click", showMore);
-new IntersectionObserver(([entry]) => entry.isIntersecting && showMore()).observe(more);
 window.addEventListener("hashchange", followHash);
 followHash();

@@ -11,10 +11,8 @@ function termSource(term) {
   return source.replace(/\s+/g, "\\s+");
 }
 
-// `patterns` has a test for each of `terms`. `anyTerm` finds the hits, and is null for a blank query.
-export function parseQuery(text) {
-  const given = Array.from(text.matchAll(QUERY_TERM), ([whole, phrase]) => (phrase ?? whole).trim());
-  const terms = [...new Set(given)].filter(Boolean).sort((a, b) => [...b].length - [...a].length);
+function queryOf(given) {
+  const terms = [...new Set(given)].sort((a, b) => [...b].length - [...a].length);
   const sources = terms.map(termSource);
   return {
     terms,
@@ -23,7 +21,18 @@ export function parseQuery(text) {
   };
 }
 
+// `patterns` has a test for each of `terms`. `anyTerm` finds them all, and is null for a blank query.
+export function parseQuery(text) {
+  const given = Array.from(text.matchAll(QUERY_TERM), ([whole, phrase]) => (phrase ?? whole).trim().replace(/\s+/g, " ")).filter(Boolean);
+  return { ...queryOf(given), whole: given.length > 1 && queryOf([given.join(" ")]) };
+}
+
 // Whether a session with these texts matches. Different terms may be in different texts.
 export function matchesQuery(query, texts) {
   return query.patterns.every((pattern) => texts.some((text) => pattern.test(text)));
+}
+
+// The query whose terms are a session's hits. Terms that occur in a row, such as a pasted error message, are one hit.
+export function hitsQuery(query, texts) {
+  return query.whole && matchesQuery(query.whole, texts) ? query.whole : query;
 }

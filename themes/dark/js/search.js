@@ -4,7 +4,7 @@ import { marksOf, unmark } from "./marks.js";
 import { narrowTree } from "./navigator.js";
 import { entryOf, FILTERS, roundOf, rounds } from "./outline.js";
 import { goTo, holdingPlace, view } from "./place.js";
-import { matchesQuery, parseQuery } from "./query.js";
+import { hitsQuery, matchesQuery, parseQuery } from "./query.js";
 
 export const searchBox = document.querySelector("input[type=search]");
 const nearScreen = new Set(); // rounds
@@ -16,13 +16,11 @@ function searchableTexts() {
   return texts;
 }
 
-// Words that occur together, such as a pasted error message, are found as that phrase.
 function hitPattern(text) {
   const query = parseQuery(text);
-  if (query.terms.length < 2) return query.anyTerm;
+  if (!query.whole) return query.anyTerm;
   const all = searchableTexts().map((item) => item.text);
-  const phrase = parseQuery(`"${text}"`);
-  return [phrase, query].find((each) => (each === query || each.terms.length === 1) && matchesQuery(each, all))?.anyTerm;
+  return matchesQuery(query, all) ? hitsQuery(query, all).anyTerm : null;
 }
 
 function find(pattern, passes) {

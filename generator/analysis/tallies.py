@@ -1,0 +1,163 @@
+"""What one session adds to each row of `stats` and of the index's Insights. Both only add these up."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, tzinfo
+from typing import Literal
+
+from ..model import Approval, Message, Part, Session, ToolCall
+from .error_names import error_name
+from .findings import Findings, Place, place_name
+from .findings.walk import changed_files, parts_of
+from .prices import OwnPrices, estimate
+from .projects import file_in, project_of
+from .rounds import Round, own_rounds, split_rounds
+
+Grouping = Literal["tool", "error", "file", "project", "model", "week", "owner", "action"]
+
+_FAILED = ("failure", "hidden")
+_MOST_PLACES = 20
+_QUARTER_HOUR = 900_000  # every time zone's day begins on one
+
+
+@dataclass(slots=True)
+class Tally:
+    count: int = 0
+    failures: int = 0
+    unresolved: int = 0
+    tokens: int = 0
+    cost: float | None = None
+    estimated_cost: float | None = None
+    unpriced: int = 0  # replies with neither a cost nor an estimate
+    places: list[str] = field(default_factory=list)  # the first few
+
+    def add(self, other: "Tally") -> None:
+        self.count += other.count
+        self.failures += other.failures
+        self.unresolved += other.unresolved
+        self.tokens += other.tokens
+        self.unpriced += other.unpriced
+        if other.cost is not None:
+            self.cost = (self.cost or 0) + other.cost
+        if other.estimated_cost is not None:
+            self.estimated_cost = (self.estimated_cost or 0) + other.estimated_cost
+
+    def note(self, place: Place) -> None:
+        if len(self.places) < _MOST_PLACES:
+            self.places.append(place_name(place))
+
+
+class SessionTallies:
+    def __init__(self, session: Session, found: Findings, zone: tzinfo | None, prices: OwnPrices) -> None:
+        self.rows: dict[tuple[Grouping, str], Tally] = {}
+        self.total = Tally()  # counts rounds
+        self.days: set[date] = set()  # on which anything happened
+        self._session, self._zone, self._dates = session, zone, dict[int, date]()
+        rounds = own_rounds(split_rounds(session))
+        contexts = self._add_messages(rounds, prices)
+        self._add_incidents(found, contexts)
+        self._add_parts(rounds, found)
+        for path, writes in changed_files(rounds).items():
+            for place, _ in writes:
+                self._count("file", file_in(session.directory, path), place)
+        for name, applies in (("rewritten", session.revisions), ("gone", session.gone)):
+            if applies:
+                self._row("action", name).count += 1
+        for (by, _), tally in self.rows.items():
+            if by == "week":
+                self.total.add(tally)
+        self.rows["project", project_of(session.directory)] = self.rows["owner", session.owner or ""] = self.total
+
+    def _row(self, by: Grouping, name: str) -> Tally:
+        return self.rows.get((by, name)) or self.rows.setdefault((by, name), Tally())
+
+    def _count(self, by: Grouping, name: str, place: Place) -> None:
+        tally = self._row(by, name)
+        tally.count += 1
+        tally.note(place)
+
+    def _week(self, time: int) -> Tally:
+        if not time:
+            return self._row("week", "")
+        if (quarter := time // _QUARTER_HOUR) not in self._dates:
+            self._dates[quarter] = datetime.fromtimestamp(time / 1000, self._zone).date()
+        self.days.add(day := self._dates[quarter])
+        year, week, _ = day.isocalendar()
+        return self._row("week", f"{year}-W{week:02}")
+
+    def _add_messages(self, rounds: list[Round], prices: OwnPrices) -> dict[Place, list[Tally]]:
+        """Returns, for each message, the rows of its week and of the model that was at work."""
+        session, contexts = self._session, dict[Place, list[Tally]]()
+        messages = [message for round_ in rounds for message in round_.messages]
+        is_metered = any(message.cost is not None or (message.usage and message.usage.total) for message in messages)
+        time, model = session.started, next((m.model for m in messages if m.role == "assistant" and m.model), "")
+        if time or not messages:
+            self._week(time)
+        for round_ in rounds:
+            for position, message in enumerate(round_.messages, 1):
+                time = message.time or time
+                week = self._week(time)
+                if message is (round_.opener or round_.messages[0]):
+                    week.count += 1
+                    week.note((round_.number,))
+                if message.role == "assistant" or message.usage or message.cost is not None:
+                    model = message.model or model
+                    spent = self._spending(message, model, time, prices, is_metered)
+                    week.add(spent)
+                    spent.count = 1
+                    self._row("model", model).add(spent)
+                contexts[round_.number, position] = [week, *filter(None, [self.rows.get(("model", model))])]
+        if session.cost is not None:
+            self._share_out(session.cost)
+        return contexts
+
+    def _spending(self, message: Message, model: str, time: int, prices: OwnPrices, is_metered: bool) -> Tally:
+        spent = Tally(tokens=message.usage.total if message.usage else 0)
+        if self._session.cost is None and not self._session.cost_in_parent:
+            spent.cost = message.cost
+            if message.cost is None and message.usage and spent.tokens:
+                spent.estimated_cost = estimate(model, message.usage, time, prices)
+                spent.unpriced = int(spent.estimated_cost is None)
+            elif not is_metered:
+                spent.unpriced = 1
+        return spent
+
+    def _share_out(self, cost: float) -> None:
+        """The store has only a total for the session, so its weeks and models share that by their tokens."""
+        groupings: tuple[Grouping, ...] = ("week", "model")
+        for by in groupings:
+            rows = [tally for (each, _), tally in self.rows.items() if each == by] or [self._row(by, "")]
+            tokens = sum(tally.tokens for tally in rows)
+            for tally in rows:
+                tally.cost = cost * (tally.tokens / tokens if tokens else 1 / len(rows))
+
+    def _add_incidents(self, found: Findings, contexts: dict[Place, list[Tally]]) -> None:
+        for incident in found.incidents:
+            if incident.is_failure:
+                name = error_name(incident.quote) or incident.tool
+                for place in incident.places:
+                    self._count("error", name, place)
+                failure = Tally(failures=1, unresolved=int(incident.state == "unresolved"))
+                first = (*incident.places[0], 1)[:2]
+                for tally in (self._row("error", name), *contexts[first]):
+                    tally.add(failure)
+            elif incident.kind == "risk" and not incident.routine and incident.reason != "approval":
+                for place in incident.places:
+                    self._count("action", incident.reason, place)
+                    self._row("action", incident.reason).failures += found.marks.get(place) in _FAILED
+
+    def _add_parts(self, rounds: list[Round], found: Findings) -> None:
+        for place, _, part in parts_of(rounds):
+            if isinstance(part, ToolCall) and not part.by_user and len(place) == 3:  # else a step inside a call
+                tally = self._row("tool", part.name)
+                tally.count += 1
+                if found.marks.get(place) in _FAILED:
+                    tally.failures += 1
+                    tally.note(place)
+            for decision in _decisions(part):
+                self._count("action", decision, place)
+
+
+def _decisions(part: Part) -> list[str]:
+    if isinstance(part, ToolCall):
+        return [approval.decision for approval in part.approvals] or ["refused"] * (part.outcome == "refused")
+    return [part.decision] if isinstance(part, Approval) else []
