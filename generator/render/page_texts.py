@@ -11,7 +11,7 @@ from .prose import reply_text
 
 
 def page_texts(session: Session) -> list[PageText]:
-    heading = {"title": session.full_title or session.title, "id": session.id, "folder": session.directory}
+    heading = {"title": session.title, "id": session.id, "folder": session.directory}
     texts = [PageText(text, what) for what, text in heading.items() if text]
     texts += [PageText(text, "file") for file in session.files for text in shown_texts(file) if text]
     for round_ in split_rounds(session):
