@@ -110,13 +110,15 @@ def _is_answer(call: ToolCall, commands: list[Command], working: list[Command], 
         return bool(absent) and speaker.program not in ("diff", "cmp") and not _MISUSE.search(reading.quote)
     if not working:
         crashed = reading.rank <= 2 and "--help" in last.arguments
-        misused = code == 2 and reading.proof and is_filter(last) and _MISUSE.search(call.output[:200])
+        misused = code > 1 and reading.proof and is_filter(last) and _MISUSE.search(call.output[:200])
         unknown = _BROKEN_LINE.match(reading.quote) and "--version" not in call.subject
         return not (crashed or misused or unknown)
     if reading.proof:
         return False
     if "no matches found" in call.output[:200]:  # zsh's answer to a pattern that names no file
         return purpose_of(last) == "look"
+    if code == 1 and pattern("calls", "nothing_to_do").search(call.output[-400:]):
+        return True
     if code in STOPPED_EARLY:
         return code == 141 or (code == 124 and all(purpose_of(command) == "run" for command in working))
     if purpose_of(last) != "look":

@@ -11,6 +11,8 @@ from .tables import any_of, pattern, table
 
 LONGEST_QUOTE = 300
 NAMES_NO_CAUSE = 7  # from this rank on
+_FAILED_TEST = 7
+_RUNNER = 9
 UNQUOTABLE = 99
 _READ = 100_000  # characters at each end of an output
 _LONGEST_LINE = 400
@@ -113,18 +115,33 @@ def _is_noise(line: str) -> bool:
 
 
 def _read(text: str, starts: Iterable[int]) -> Reading:
-    reading, best = Reading(), 0
     last: dict[Proof, int] = {}
+    by_rank: dict[int, list[int]] = {UNQUOTABLE: [0]}
     for start in starts:
-        _, rank, proof = kind_of(_line_at(text, start))
+        line = _line_at(text, start)
+        _, rank, proof = kind_of(line)
         last[proof] = start
-        if rank < reading.rank:
-            reading.rank, best = rank, start
+        if not (line.startswith("--> ") and _is_noise(_line_before(text, start))):
+            by_rank.setdefault(rank, []).append(start)
+    reading = Reading(rank=min(by_rank))
+    best = by_rank[reading.rank][0]
+    if reading.rank > 1 and _FAILED_TEST in by_rank:
+        # Tests that pass log errors too, so the cause is the one beside the test that failed.
+        best = min(by_rank[reading.rank], key=lambda start: abs(start - by_rank[_FAILED_TEST][0]))
     if "likely" in last and reports_success(text[last["likely"] :]):
         del last["likely"]
     reading.proof = next((proof for proof in _STRONGEST_FIRST if proof in last), "")
-    reading.quote = _quote(text, best) if reading.rank < UNQUOTABLE else ""
+    if reading.rank == _RUNNER:
+        reading.quote = _last_words(text[max(best - 600, 0) : best])
+    if reading.rank < UNQUOTABLE and not reading.quote:
+        reading.quote = _quote(text, best)
     return reading
+
+
+def _last_words(text: str) -> str:
+    """What a script said just before its runner reported that it failed."""
+    said = "".join(worded_lines(text)[-1:])
+    return "" if kind_of(said).proof else one_line(said)
 
 
 def _ends(starts: Sequence[int]) -> Sequence[int]:
@@ -147,12 +164,17 @@ def _line_at(text: str, start: int) -> str:
     return text[start : start + _LONGEST_LINE].partition("\n")[0].strip()
 
 
+def _line_before(text: str, start: int) -> str:
+    return "".join(text[max(start - _LONGEST_LINE, 0) : start].splitlines()[-1:]).strip()
+
+
 def _quote(text: str, start: int) -> str:
     line = _line_at(text, start)
     if line.startswith("--> "):  # the position comes after the message
-        return one_line(f"{''.join(text[max(start - 400, 0) : start].splitlines()[-1:])} {line}")
+        return one_line(f"{_line_before(text, start)} {line}")
     if pattern("output", "continued", 0).search(line):
         after = map(str.strip, text[start : start + 2000].split("\n")[1:9])
-        worded = [each.lstrip("| ") for each in after if not _DECORATION.match(each)]
-        line = " ".join([line, *takewhile(lambda each: not _is_noise(each), worded[:2])])
+        worded = [each.lstrip("| ") for each in after if each.isdigit() or not _DECORATION.match(each)]
+        count = 3 if "".join(worded[1:2]).endswith(":") else 2
+        line = " ".join([line, *takewhile(lambda each: not _is_noise(each), worded[:count])])
     return one_line(line.removeprefix("E   ").lstrip("| "))

@@ -14,7 +14,7 @@ def shorten(text: str, directory: str) -> str:
     if leading := _LEADING_CD.match(text):
         text = text[leading.end() :]
     inside = _inside(directory)
-    return inside.sub("", text) if inside else text
+    return inside.sub(lambda match: "" if match[1] else ".", text) if inside else text
 
 
 @lru_cache(maxsize=16)
@@ -25,5 +25,8 @@ def _inside(directory: str) -> re.Pattern[str] | None:
         return None
     drive = re.fullmatch(r"([A-Za-z]):", first)
     root = f"(?:{first}|/{drive[1]})" if drive else re.escape(first)
-    path = r"[/\\]{1,2}".join([root, *map(re.escape, names), ""])
-    return re.compile(rf"(?<![\w./\\~-]){path}(?=[^\s\"'/\\;&|)])", re.IGNORECASE if drive else 0)
+    path = r"[/\\]{1,2}".join([root, *map(re.escape, names)])
+    return re.compile(
+        rf"(?<![\w./\\~-]){path}(?:([/\\]{{1,2}})(?=[^\s\"'/\\;&|)])|[/\\]?(?![^\s\"';&|)]))",
+        re.IGNORECASE if drive else 0,
+    )
