@@ -1,0 +1,90 @@
+"""Small safeguards whose loss no ordinary build would show."""
+
+import base64
+import json
+import re
+import shutil
+import zlib
+
+import pytest
+
+from tests.builders import codex, pi, sidecar
+from tests.builders.script import START, Script, Turn
+from tests.builders.sidecar import prompt, reply
+from tracefolio.model import ToolCall
+
+SESSION = "0199aaaa-0000-7000-8000-000000000001"
+
+
+def test_an_entity_in_coloured_output_stays_text(cli):
+    call = ToolCall("sh", output="\x1b[31mred &lt;tag&gt;\x1b[0m", outcome="ok")
+    page = cli.build(sidecar.save(cli.home, "one", reply(call))).page("one")
+
+    assert "red &amp;lt;tag&amp;gt;" in page and "red &lt;tag" not in page
+
+
+@pytest.mark.parametrize("name", ["../outside.txt", "sessions/../../outside.txt", "link/outside.txt", "absolute"])
+def test_a_journal_on_the_share_cannot_reach_outside_the_site(cli, agent, name):
+    site = cli.build(agent.save("one", "first"))
+    outside = cli.folder / "outside.txt"
+    outside.write_text("mine")
+    if name.startswith("link"):
+        try:
+            (site.path / "link").symlink_to(cli.folder)
+        except OSError:
+            pytest.skip("needs symbolic links")
+    (site.path / ".tracefolio-staging").mkdir()
+    journal = {"put": {}, "delete": [name.replace("absolute", str(outside))]}
+    (site.path / ".tracefolio-staging/journal.json").write_text(json.dumps(journal))
+
+    assert "outside the site" in cli("build", agent.path, "--out", "site", status=1).stderr
+    assert outside.read_text() == "mine"
+
+
+def test_a_session_that_a_damaged_store_cannot_list_is_not_called_gone(cli, agent):
+    agent.save("one", "first")
+    site = cli.build(agent.save("two", "second"))
+    agent.log("two").write_bytes(agent.log("two").read_text(encoding="utf-8").encode("utf-16"))
+
+    cli.build(agent.path, "--fail-on-rewrite", status=1)
+
+    assert not site.entry("two")["gone"]
+
+
+def test_search_finds_a_word_that_lies_across_two_chunks_of_a_log(cli):
+    def write(padding):
+        shutil.rmtree(cli.home)
+        pi.write(cli.home, [Script(SESSION, turns=[Turn("Hello", "." * padding + " zebrafish")])])
+        return next(cli.home.rglob("*.jsonl")).read_bytes().index(b"zebrafish")
+
+    assert write(65536 - 4 - write(0)) == 65536 - 4
+
+    assert "zebrafish" in cli("search", "zebrafish").stdout
+
+
+def test_codex_input_tokens_leave_out_those_written_to_the_cache(cli):
+    log = codex.Rollout(SESSION, START)
+    log.begin()
+    log.prompt("Hello")
+    log.item("message", role="assistant", content=[{"type": "output_text", "text": "Hi"}])
+    counts = {"input_tokens": 100, "cached_input_tokens": 60, "cache_write_input_tokens": 30, "output_tokens": 10}
+    log.add("token_usage_record", {"response_id": "resp_1", "turn_id": log.turn, "usage": counts})
+    log.save(cli.home)
+
+    assert cli.build().entry(SESSION)["tokens"] == 110
+
+
+def test_each_session_keeps_its_own_text_when_unequal_segments_of_the_search_index_merge(cli):
+    for names in (["ant", "bee", "cat"], ["dog", "eel"], ["fox"], ["bee"]):
+        for name in names:
+            sidecar.save(cli.home, name, prompt(f"said-{name}"), *[reply("more")] * (names == ["bee"]))
+        site = cli.build(cli.home)
+
+    segments = json.loads((site.path / "state.json").read_bytes())["segments"]
+    said = {}
+    for segment in segments:
+        packed = (site.path / segment["files"]["text"]).read_text().split('"')[1]
+        texts = zlib.decompress(base64.b64decode(packed)).decode().split("\x1b\x1b")
+        said |= {key: set(re.findall("said-([a-z]+)", text)) for key, text in zip(segment["keys"], texts, strict=True)}
+    assert said == {entry["key"]: {entry["id"]} for entry in site.entries}
+    assert max(len(segment["keys"]) for segment in segments) > 3
