@@ -30,6 +30,8 @@ def split_rounds(session: Session) -> list[Round]:
     messages = session.messages
     own = max((position + 1 for position, message in enumerate(messages) if message.inherited), default=0)
     rounds = [Round(0, None, messages[:own])] if own else []
+    if messages[own:] and messages[own].round:
+        return rounds + _numbered_rounds(messages[own:])
     current = Round(session.excerpt.first if session.excerpt else 1)
     for message in messages[own:]:
         if message.entry in ("typed", "brief"):
@@ -39,6 +41,18 @@ def split_rounds(session: Session) -> list[Round]:
             current.opener = message
         current.messages.append(message)
     return [*rounds, current] if current.messages else rounds
+
+
+def _numbered_rounds(messages: list[Message]) -> list[Round]:
+    """An export that leaves things out says which round each message is in."""
+    rounds: list[Round] = []
+    for message in messages:
+        if not rounds or message.round > rounds[-1].number:
+            rounds.append(Round(message.round))
+        if message.entry in ("typed", "brief"):
+            rounds[-1].opener = rounds[-1].opener or message
+        rounds[-1].messages.append(message)
+    return rounds
 
 
 def own_rounds(rounds: Iterable[Round]) -> list[Round]:

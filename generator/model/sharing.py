@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Literal
 
 
 def round_ranges(numbers: Iterable[int], comma: str = ", ", dash: str = "–") -> str:
@@ -42,3 +43,15 @@ class Sharing:
     # By place, how the findings judged it before the cut: a fixed word such as "recovered", never the session's text.
     verdicts: dict[str, str] = field(default_factory=dict)
     number: int = 0  # a subagent's position among all the subagents, which its places keep when others are left out
+
+
+@dataclass(slots=True)
+class ReviewItem:
+    """Something for the sender to check, with all its occurrences."""
+
+    state: Literal["masked", "left"]
+    kind: str
+    text: str  # for a masked value, its label
+    count: int = 0
+    places: list[str] = field(default_factory=list)
+    context: str = ""  # the words around its first occurrence

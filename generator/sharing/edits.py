@@ -1,0 +1,73 @@
+"""What the sender asks for, from the command line or from the file that the review page saves."""
+
+import json
+import re
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..errors import TracefolioError, describe
+from .selection import RoundRanges
+
+ExportFormat = Literal["html", "md", "zip"]
+
+
+class PlacedNote(msgspec.Struct, forbid_unknown_fields=True):
+    place: str
+    text: str
+
+
+class Edits(msgspec.Struct, forbid_unknown_fields=True):
+    """A misspelt key is refused, since ignoring it would publish what it was to hide."""
+
+    session: str = ""  # the key of the session that the places belong to
+    rounds: str = ""
+    format: ExportFormat | None = None
+    title: str = ""
+    notes: list[PlacedNote] = []
+    mask: list[str] = []
+    drop: list[str] = []
+    no_images: bool = False
+
+    def with_options(self, given: "Edits") -> "Edits":
+        """Lists are joined. For the rest, an option wins over the file."""
+        return Edits(
+            self.session,
+            given.rounds or self.rounds,
+            given.format or self.format,
+            given.title or self.title,
+            self.notes + given.notes,
+            self.mask + given.mask,
+            self.drop + given.drop,
+            self.no_images or given.no_images,
+        )
+
+
+def parse_rounds(text: str) -> RoundRanges:
+    ranges = []
+    # PowerShell may hand on 3,21 with a space for the comma.
+    for piece in re.split(r"[\s,，]+", text.strip()):
+        found = re.fullmatch("([0-9]{1,9})(?:[-–]([0-9]{1,9}))?", piece)
+        if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
+            raise ValueError("use rounds and rising ranges of them, such as 3 or 3,21,85-88")
+        ranges.append((int(found[1]), int(found[2] or found[1])))
+    return ranges
+
+
+def read_edits(path: Path) -> Edits:
+    try:
+        edits = msgspec.convert(json.loads(path.read_bytes()), Edits)
+        if edits.rounds:
+            parse_rounds(edits.rounds)
+    except OSError as error:
+        cause = describe(error)
+    except UnicodeDecodeError:
+        cause = "it is not UTF-8 text; save it as UTF-8"
+    except json.JSONDecodeError as error:
+        cause = f"it is not valid JSON: {error}"
+    except (ValueError, msgspec.ValidationError) as error:
+        cause = str(error)
+    else:
+        return edits
+    raise TracefolioError(f"Cannot use the edits in {path}: {cause}")

@@ -1,0 +1,218 @@
+"""Rebuilding sessions from what is known to belong to the rounds and parts that the sender chose."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from ..analysis.findings import Place, verdicts_for
+from ..analysis.rounds import Round, own_rounds
+from ..analysis.titles import title_of
+from ..model import (
+    Approval,
+    Bookkeeping,
+    Excerpt,
+    File,
+    Injection,
+    Message,
+    ModelCall,
+    Notice,
+    Part,
+    Reasoning,
+    Session,
+    Sharing,
+    Text,
+    ToolCall,
+    nested_parts,
+)
+from .places import PagePlace, parse_place, placed_messages, placed_parts, within
+from .quoting import LeftOutLines, lines_in, said_in
+from .selection import RoundRanges, Selection, select
+
+T = TypeVar("T")
+
+# The fields that are copied. Any other keeps its default, so a new field of the model is left out until it is listed.
+# `raw` and `extra` are not here because a store's leftovers can repeat any part of the conversation.
+_COPIED: dict[type, str] = {
+    Session: "id source started kind parent parent_absent directory group key demo redaction documents excerpt gone "
+    "revision",
+    Message: "id role time entry agent model provider ended usage cost running inherited undelivered unseen "
+    "shadowed_by branch forks_from",
+    ModelCall: "parameters first_token_ms latency_ms streams context_known",
+    Text: "text",
+    Reasoning: "text",
+    Injection: "text origin label system selected",
+    File: "mime name url data size sha256 folder withheld",
+    Notice: "kind fact label text data",
+    Approval: "decision scope by reason time",
+    Bookkeeping: "",
+    ToolCall: "name call_id input output outcome shape title exit_code started ended first_line changes child by_user "
+    "truncated shadowed_by",
+}
+_OF_A_DROPPED_MESSAGE = "id role time entry inherited undelivered unseen shadowed_by branch forks_from"
+# Details that describe the agent's program. Others, such as a git branch, may come from any round.
+_DETAILS = ("version", "client", "entry point", "profile", "log format", "format version", "context window")
+_LEFT_OUT = "left-out"  # in place of the id of a message that is not there
+
+
+def leave_out(sessions: Sequence[Session], ranges: RoundRanges, drops: Iterable[PagePlace] = ()) -> list[Session]:
+    """Copies of a session and its subagents, with only the rounds in `ranges` (if any), and marks for `drops`."""
+    selections = select(sessions, ranges, drops)
+    cutter = _Cutter(list(selections.values()))
+    return [
+        cutter.session(selection, number, as_excerpt=bool(selection.absent or (ranges and not number)))
+        for number, selection in selections.items()
+        if not selection.absent or any(each.number not in selection.absent for each in own_rounds(selection.rounds))
+    ]
+
+
+def _copy(item: T, names: str | None = None, **changes: object) -> T:
+    listed = (_COPIED[type(item)] if names is None else names).split()
+    return type(item)(**{name: getattr(item, name) for name in listed} | changes)
+
+
+def _mark() -> Notice:
+    return Notice("omitted")
+
+
+def _is_summary(part: Part) -> bool:
+    return isinstance(part, Notice) and part.kind in ("compaction", "branch-summary")
+
+
+def _parts(selection: Selection) -> Iterator[tuple[Place, Message, Part]]:
+    for message_place, message in placed_messages(selection.session):
+        for place, part in placed_parts(message_place, message.parts):
+            yield place, message, part
+
+
+class _Cutter:
+    def __init__(self, selections: list[Selection]) -> None:
+        self._cut = not all(each.whole for each in selections)
+        self._left_out = LeftOutLines()
+        self._first_sent: dict[str, int] = {}  # by the text of an injection
+        self._quotes: dict[str, bool] = {}
+        self._replacers: set[str] = set()
+        self._after_gap = False
+        placed = [(each, *found) for each in selections for found in _parts(each)]
+        kept = lines_in(text for each, place, _, part in placed if each.keeps(place) for text in said_in(part))
+        kept |= lines_in(each.session.directory for each in selections)
+        for selection, place, message, part in placed:
+            if isinstance(part, Injection):
+                self._first_sent.setdefault(part.text, message.time)
+            if isinstance(part, Injection | Notice) and place[0] and within(place, selection.dropped):
+                if selection.keeps(place[:1]):  # the sender picked this very text, so its repeats go too
+                    self._left_out.add(lines_in([part.text]))
+            elif not selection.keeps(place):
+                self._left_out.add(lines_in(said_in(part)) - kept, message.time)
+        titles = [each.session.full_title or each.session.title for each in selections if not self._keeps_title(each)]
+        self._left_out.add(lines_in(titles) - kept)
+
+    def session(self, selection: Selection, number: int, as_excerpt: bool) -> Session:
+        whole = selection.session
+        self._after_gap = False
+        self._replacers = {message.shadowed_by for message in whole.messages}
+        calls = (part for message in whole.messages for part in nested_parts(message.parts))
+        self._replacers |= {call.shadowed_by for call in calls if isinstance(call, ToolCall)}
+        cut = _copy(whole, messages=[message for each in selection.rounds for message in self._round(selection, each)])
+        _relink(cut.messages)
+        cut.details = {name: text for name, text in whole.details.items() if name in _DETAILS or not self._cut}
+        if not self._cut:
+            cut.files, cut.cost = [_copy(file) for file in whole.files], whole.cost
+        numbers = [each.number for each in own_rounds(selection.rounds) if each.number not in selection.absent]
+        if as_excerpt:
+            total = whole.excerpt.total if whole.excerpt else len(own_rounds(selection.rounds))
+            gaps = len(numbers) <= numbers[-1] - numbers[0]
+            cut.excerpt = Excerpt(numbers[0], numbers[-1], total, numbers if gaps else [])
+        cut.sharing = _sharing(selection, numbers, number, self._cut)
+        keeps_title = cut.sharing.titled or self._keeps_title(selection)
+        cut.title = (whole.full_title or whole.title) if keeps_title else title_of(cut)
+        return cut
+
+    def _keeps_title(self, selection: Selection) -> bool:
+        """A store makes its title from the first round, or from any prompt or reply."""
+        gone = ((place, part) for place, _, part in _parts(selection) if not selection.keeps(place))
+        return not any(place[0] <= 1 or isinstance(part, Text) for place, part in gone) and not selection.absent
+
+    def _round(self, selection: Selection, round_: Round) -> Iterator[Message]:
+        if round_.number in selection.absent:
+            self._after_gap = True
+        elif not selection.keeps((round_.number,)):
+            yield self._dropped(round_.opener or round_.messages[0], round_.number)
+        else:
+            for position, message in enumerate(round_.messages, 1):
+                place = (round_.number, position)
+                kept = selection.keeps(place)
+                yield self._message(selection, message, place) if kept else self._dropped(message, round_.number)
+
+    def _dropped(self, message: Message, number: int) -> Message:
+        self._after_gap = True
+        return _copy(message, _OF_A_DROPPED_MESSAGE, parts=[_mark()], round=number)
+
+    def _message(self, selection: Selection, message: Message, place: Place) -> Message:
+        cut = _copy(message, parts=self._part_list(selection, message, message.parts, place), round=place[0])
+        if message.call:
+            cut.call = _copy(message.call)
+            if any(dropped[:2] == place for dropped in selection.dropped):
+                cut.call.streams = []
+            cut.call.context_known &= not self._after_gap
+        return cut
+
+    def _part_list(self, selection: Selection, message: Message, parts: list[Part], parent: Place) -> list[Part]:
+        cut = [self._part(selection, message, part, (*parent, n)) for n, part in enumerate(parts, 1)]
+        # A summary keeps its heading, which says that the context was compacted. Its mark goes last, to move no place.
+        emptied = (_is_summary(new) and new != _copy(old) for old, new in zip(parts, cut, strict=True))
+        return [*cut, _mark()] if any(emptied) else cut
+
+    def _part(self, selection: Selection, message: Message, part: Part, place: Place) -> Part:
+        if not selection.keeps(place):
+            self._after_gap = True
+            return _mark()
+        if isinstance(part, ToolCall):
+            call = _copy(part, files=list(map(_copy, part.files)), approvals=list(map(_copy, part.approvals)))
+            call.steps = self._part_list(selection, message, part.steps, place)
+            # A store may fill these from other calls, as with a task list that it keeps.
+            call.todos = [todo for todo in part.todos if not self._left_out.quoted_by(todo.text)]
+            call.meta = None if self._left_out.quoted_by(part.meta) else part.meta
+            return call
+        if isinstance(part, Notice) and _is_summary(part) and self._after_gap:
+            return Notice(part.kind, fact=part.fact)
+        restates = self._after_gap and message.id in self._replacers and message.role != "assistant"
+        if isinstance(part, Injection):
+            if part.text not in self._quotes:
+                self._quotes[part.text] = self._left_out.quoted_by(part.text, self._first_sent[part.text])
+            if self._quotes[part.text] or (restates and not part.system):
+                return _mark()
+        elif isinstance(part, Notice) and (restates or self._left_out.quoted_by([part.label, part.text, part.data], message.time)):
+            return _mark()
+        return _copy(part)
+
+
+def _relink(messages: list[Message]) -> None:
+    """Removes the ids of what is not there."""
+    ids: dict[str, str] = {}
+    for position, message in enumerate(messages, 1):
+        old = message.id
+        ids[old] = message.id = f"{_LEFT_OUT}-{position}" if message.parts == [_mark()] else old
+    ids[""] = ""
+    for message in messages:
+        message.forks_from = ids.get(message.forks_from, "")
+        for item in (message, *nested_parts(message.parts)):
+            if isinstance(item, Message | ToolCall):
+                item.shadowed_by = ids.get(item.shadowed_by, _LEFT_OUT)
+
+
+def _sharing(selection: Selection, numbers: list[int], number: int, cut: bool) -> Sharing:
+    """An export can be cut again, and then keeps what its sender said of the places that remain."""
+    before = selection.session.sharing or Sharing()
+
+    def remains(name: str) -> bool:
+        place = parse_place(name)[1]
+        return not place or selection.keeps(place)
+
+    verdicts = before.verdicts if before.cut or not cut else verdicts_for(selection.session, numbers)
+    return replace(
+        before,
+        notes=[note for note in before.notes if remains(note.place)],
+        cut=cut or before.cut,
+        verdicts={name: verdict for name, verdict in verdicts.items() if remains(name)},
+        number=number,
+    )

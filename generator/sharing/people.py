@@ -1,0 +1,45 @@
+"""People's names: after a label that announces one, or by a common given name or surname."""
+
+import re
+from collections.abc import Iterator
+
+_GIVEN_NAMES = frozenset(
+    """Aaron Adam Ahmed Aisha Alan Albert Alex Alexander Alexandra Ali Alice Amanda Amit Amy Ana Andrea Andreas Andrew
+    Andy Angela Anil Ann Anna Anne Anthony Antonio Arjun Armin Arthur Ashley Barbara Ben Benjamin Betty Bob Brad Brandon
+    Brian Bruce Carl Carlos Carol Caroline Catherine Charles Charlie Chris Christian Christina Christine Christopher
+    Claire Colin Craig Dan Dana Daniel Dave David Deborah Dennis Diana Diego Dmitry Donald Donna Douglas Drew Dylan Ed
+    Edward Elena Elizabeth Emily Emma Eric Erik Erin Ethan Eva Evan Fatima Felix Florian Francesco Frank Fred Gabriel
+    Gary George Grace Greg Hannah Hans Harry Heather Helen Henry Hiroshi Hugo Ian Igor Isaac Ivan Jack Jacob Jake James
+    Jamie Jane Janet Jason Javier Jean Jeff Jennifer Jeremy Jesse Jessica Jim Joe John Jonas Jonathan Jordan Jorge Jose
+    Joseph Josh Joshua Juan Julia Julie Justin Karen Karl Kate Katherine Keith Kelly Ken Kenji Kevin Kim Kyle Larry
+    Laura Lauren Leo Liam Linda Lisa Luca Lucas Lucy Luis Lukas Luke Marco Marcus Margaret Maria Marie Mario Martin Mary
+    Matt Matthew Megan Melissa Michael Michelle Miguel Mike Mohammed Morgan Muhammad Nancy Natalie Nathan Neil Nicholas
+    Nick Nicolas Nicole Nina Noah Olga Oliver Olivia Omar Oscar Pablo Patricia Patrick Paul Pedro Peter Philip Pierre
+    Priya Rachel Rahul Raj Ravi Rebecca Richard Rob Robert Roger Ruth Ryan Sam Samantha Samuel Sandra Sara Sarah Scott
+    Sean Sebastian Sergey Simon Sofia Sophie Stefan Stephanie Stephen Steve Steven Susan Thomas Tim Timothy Tobias Todd
+    Tom Tony Tyler Victor Victoria Vincent Walter William Yuki Zoe
+    Chen Feng Gao Guo Huang Li Liang Lin Liu Luo Tang Wang Wei Wu Xu Yang Zhang Zhao Zheng Zhou Zhu""".split()  # noqa: SIM905
+)
+_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶苏魏吕丁沈姚卢姜崔钟谭陆汪范廖贾夏韦邹孟熊秦邱尹薛"
+_WORD = "[A-ZÀ-Þ][a-zß-ÿ]+(?:[-'][A-Z]?[a-z]+)?"
+_PAIR = re.compile(rf"\b(?=({_WORD}) ((?:[A-Z]\.? )?{_WORD})\b)")
+_ANNOUNCED = re.compile(
+    r"(?:[Aa]uthor|-[Bb]y|[Aa]ssignee|[Rr]eviewer|[Rr]eporter|[Mm]aintainer|[Cc]ontact|[Cc]ustomer|[Ff]ull.?[Nn]ame"
+    r"|[Dd]isplay.?[Nn]ame|user\.name|Git user)\"? ?[:=]\s*\"?"
+    rf"({_WORD}(?: {_WORD}){{1,2}})\b|(?:[Mm]y name is|Dear|Mr\.|Ms\.|Mrs\.|Dr\.|Copyright (?:\([cC]\)|©) [0-9-]{{4,9}},?) ({_WORD}(?: {_WORD})?)\b"
+)
+_CHINESE = re.compile(
+    rf"(?:姓名|联系人|负责人|作者|收件人|申请人|审批人|客户|同事|我叫|我是)[\"：: 是]{{0,4}}([{_SURNAMES}][一-鿿]{{1,2}})"
+    rf"|([{_SURNAMES}][一-鿿]{{0,2}}?(?:经理|老师|总监|主任|先生|女士|医生))"
+)
+_NOT_PEOPLE = ("Claude", "GitHub", "The ", "Your ")
+
+
+def names_in(text: str) -> Iterator[str]:
+    pairs = _PAIR.findall(text) if " " in text else []
+    names = [f"{given} {family}" for given, family in pairs if given in _GIVEN_NAMES]
+    announced = ["".join(groups) for groups in _ANNOUNCED.findall(text)] if pairs or "ame is" in text else []
+    yield from names
+    yield from (name for name in announced if name not in names and not name.startswith(_NOT_PEOPLE))
+    if not text.isascii():
+        yield from map("".join, _CHINESE.findall(text))
