@@ -4,10 +4,15 @@ from pathlib import Path
 
 import click
 
+from ..render.terminal import DUMP_MARK, dump_text
+from ..sharing.editing import apply_edits
+from ..sharing.edits import Edits
+from ..site.single_file import write_own
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
 from .options import PATH, example, store_options
+from .rounds_option import rounds_option
 from .styled import plain, print_spans
 
 _ROLES = ("user", "assistant", "system")
@@ -21,24 +26,22 @@ def _roles(_context: click.Context, _parameter: click.Parameter, value: str) -> 
     return roles
 
 
-@click.command(epilog=example("dump latest", "dump ses_4f2a --roles user,assistant --out session.txt"))
+@click.command(epilog=example("dump latest --rounds 3-5", "dump ses_4f2a --roles user,assistant --out session.txt"))
 @session_argument()
 @click.option(
     "--roles", default="", metavar="ROLE,...", callback=_roles, help="Of user, assistant and system. Default: all."
 )
+@rounds_option
 @click.option("--out", type=PATH, metavar="FILE", help="Write to this file, in UTF-8.")
 @store_options
 @pass_run
-def dump(run: Run, session: str, roles: list[str], out: Path | None) -> None:
+def dump(run: Run, session: str, roles: list[str], rounds: str, out: Path | None) -> None:
     """Print a whole session as text.
 
     Injections, reasoning and tool calls are included.
     SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
-    from ..render.terminal import DUMP_MARK, dump_text
-    from ..site.single_file import write_own
-
-    (read,) = run.load(session)
+    (read,) = apply_edits(run.load(session), Edits(rounds=rounds), run.redaction)
     if out is None:
         print_spans(dump_text(read, roles))
         return

@@ -1,71 +1,73 @@
 """`export`: one session, to attach."""
 
-import re
+import sys
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..model import Session
+from ..sharing.export import ExportFiles, write_export
+from ..sharing.sizes import size_advice
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
-from .options import PATH, documents_option, example, open_option, page_options, store_options
+from .export_options import ExportRequest, export_options, load_edited
+from .options import example, open_option, store_options
 
-if TYPE_CHECKING:
-    pass
-
-
-def _round_range(_context: click.Context, _parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    if value is None:
-        return None
-    if found := re.fullmatch("([0-9]{1,9})(?:-([0-9]{1,9}))?", value):
-        first, last = int(found[1]), int(found[2] or found[1])
-        if 1 <= first <= last:
-            return first, last
-    raise click.BadParameter("use one round, such as 3, or a rising range, such as 3-5")
+_EXAMPLES = (
+    "export latest --open",
+    "export ses_4f2a --rounds 3,21,85-88 --drop r21-4 --format zip",
+    "export latest --format md --out - | gh issue create --title Crash --body-file -",
+)
 
 
-@click.command(epilog=example("export latest --open", "export ses_4f2a --rounds 3-5 --out ticket"))
+@click.command(epilog=example(*_EXAMPLES))
 @session_argument()
-@click.option("--out", type=PATH, metavar="DIR", help="Where to write. Default: tmp.")
-@click.option("--rounds", metavar="3-5", callback=_round_range, help="Only these rounds, marked as an excerpt.")
+@export_options
 @open_option
-@page_options
-@documents_option
 @store_options
 @pass_run
-def export(
-    run: Run,
-    session: str,
-    out: Path | None,
-    rounds: tuple[int, int] | None,
-    open_it: bool,
-    documents: bool | None,
-    language: str | None,
-    zone: str | None,
-    theme: Path | None,
-) -> None:
-    """Write one session as a page to attach.
+def export(run: Run, session: str, request: ExportRequest, open_it: bool) -> None:
+    """Write one session as a page to attach, or as a ticket's text.
 
     The page has the subagents inside, and a sidecar beside it. SESSION is an id, a unique prefix of one, "latest", or
-    the path of a log.
+    the path of a log. A PLACE is an anchor of the page: a round (round-7), a message (r7-3) or a part (r7-3-2).
     """
-    from ..site.export import export_session
-    from ..site.settings import Overrides, resolve
+    edits, form = request.edits, request.edits.format or "html"
+    to_stdout = request.out == Path("-")
+    if to_stdout and form != "md":
+        raise click.UsageError("--out - needs --format md")
+    if open_it and form != "html":
+        raise click.UsageError("--open shows the page, so it needs --format html")
+    edited = load_edited(run, session, request)
+    sessions = edited.sessions
+    files = ExportFiles(sessions, edited.theme)
+    console.say_masked(sum((Counter(each.masked) for each in sessions), Counter()), 0)
+    if to_stdout:
+        # A tracker takes UTF-8, whatever the console's code page is.
+        sys.stdout.buffer.write(files.content(next(files.stems()), ".md"))
+    else:
+        run.guard_output(is_default=request.out is None)
+        done = write_export(files, request.folder, form, bool(edits.mask or edits.drop or edits.no_images))
+        for warning in done.warnings:
+            run.warn(warning)
+        _say_exported(sessions, done.paths)
+        if open_it:
+            console.open_in_browser(done.paths[0])
+    left = Counter(item.kind for item in edited.items if item.state == "left")
+    if left:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in left.items())
+        console.say(f"Left to check: {console.plural(left.total(), 'item')} ({kinds}). `tracefolio review` lists them.")
+    else:
+        console.say("Left to check: 0 items. `tracefolio review` lists what was masked.")
 
-    settings = resolve(Overrides(run.level, run.rules, documents, language, zone, theme))
-    run.guard_output(is_default=out is None)
-    done = export_session(run.load(session, subagents=True), out or Path("tmp"), settings, rounds)
-    sessions = [done.session, *done.subagents]
-    for warning in done.warnings:
-        run.warn(warning)
-    console.say_masked(
-        sum((Counter(each.masked) for each in sessions), Counter()), sum(s.uninspected for s in sessions)
-    )
-    subagents = f" and {console.plural(len(done.subagents), 'subagent')}" if done.subagents else ""
-    console.say(f"Exported {console.plural(len(done.session.messages), 'message')}{subagents} of {done.session.id}:")
-    for path in (done.page, done.sidecar):
+
+def _say_exported(sessions: list[Session], paths: list[Path]) -> None:
+    subagents = f" and {console.plural(len(sessions) - 1, 'subagent')}" if sessions[1:] else ""
+    console.say(f"Exported {console.plural(len(sessions[0].messages), 'message')}{subagents} of {sessions[0].id}:")
+    for path in paths:
         click.echo(console.one_line(str(path)))
-    if open_it:
-        console.open_in_browser(done.page)
+    largest = max(paths, key=lambda path: path.stat().st_size)
+    for line in size_advice(sessions, largest.name, largest.stat().st_size):
+        console.say(line)

@@ -3,13 +3,14 @@
 import json
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
 from ..errors import TracefolioError, describe
 from .selection import RoundRanges
 
+T = TypeVar("T")
 ExportFormat = Literal["html", "md", "zip"]
 
 
@@ -29,6 +30,9 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
     mask: list[str] = []
     drop: list[str] = []
     no_images: bool = False
+    # The review page holds no masked value, so for what was masked when it was made it can only point elsewhere.
+    mask_file: str = ""  # a JSON list of more texts to mask
+    needs_rules: bool = False  # --redact-rules or --secrets-from was in use
 
     def with_options(self, given: "Edits") -> "Edits":
         """Lists are joined. For the rest, an option wins over the file."""
@@ -41,6 +45,7 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
             self.mask + given.mask,
             self.drop + given.drop,
             self.no_images or given.no_images,
+            needs_rules=self.needs_rules,
         )
 
 
@@ -50,24 +55,27 @@ def parse_rounds(text: str) -> RoundRanges:
     for piece in re.split(r"[\s,，]+", text.strip()):
         found = re.fullmatch("([0-9]{1,9})(?:[-–]([0-9]{1,9}))?", piece)
         if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
-            raise ValueError("use rounds and rising ranges of them, such as 3 or 3,21,85-88")
+            raise TracefolioError(f"{text!r} names no rounds; use numbers and rising ranges, such as 3 or 3,21,85-88")
         ranges.append((int(found[1]), int(found[2] or found[1])))
     return ranges
 
 
 def read_edits(path: Path) -> Edits:
+    edits = _read(path, Edits)
+    if edits.mask_file:
+        edits.mask += _read(path.parent / edits.mask_file, list[str])
+    return edits
+
+
+def _read(path: Path, shape: type[T]) -> T:
     try:
-        edits = msgspec.convert(json.loads(path.read_bytes()), Edits)
-        if edits.rounds:
-            parse_rounds(edits.rounds)
+        return msgspec.convert(json.loads(path.read_bytes()), shape)
     except OSError as error:
         cause = describe(error)
     except UnicodeDecodeError:
         cause = "it is not UTF-8 text; save it as UTF-8"
     except json.JSONDecodeError as error:
         cause = f"it is not valid JSON: {error}"
-    except (ValueError, msgspec.ValidationError) as error:
+    except (msgspec.ValidationError, RecursionError) as error:
         cause = str(error)
-    else:
-        return edits
     raise TracefolioError(f"Cannot use the edits in {path}: {cause}")

@@ -1,0 +1,104 @@
+"""What `export` and `review` share: their options, and loading a session as those options leave it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import TracefolioError
+from ..model import ReviewItem, Session
+from ..render.theme import Theme
+from ..sharing.editing import apply_edits
+from ..sharing.edits import Edits, PlacedNote, read_edits
+from ..sharing.places import parse_place
+from ..sharing.review import review_items
+from ..site.settings import Overrides, resolve
+from .context import Run
+from .options import PATH, documents_option, page_options
+from .rounds_option import rounds_option
+
+
+@dataclass(slots=True)
+class ExportRequest:
+    edits: Edits
+    out: Path | None
+    documents: bool | None
+    language: str | None
+    zone: str | None
+    theme: Path | None
+
+    @property
+    def folder(self) -> Path:
+        return self.out or Path("tmp")
+
+
+@dataclass(slots=True)
+class EditedSession:
+    sessions: list[Session]  # the session and then its subagents
+    items: list[ReviewItem]
+    theme: Theme
+
+
+def _notes(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[PlacedNote]:
+    pairs = [value.partition("=") for value in values]
+    if not all(text.strip() for _, _, text in pairs):
+        raise click.BadParameter('use PLACE=TEXT, such as r7-3="This push was not asked for"')
+    return [PlacedNote(place, text) for place, _, text in pairs]
+
+
+_OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...] = (
+    click.option("--out", type=PATH, metavar="DIR", help="Where to write. Default: tmp. With md, - is standard output."),
+    click.option(
+        "--format",
+        type=click.Choice(["html", "md", "zip"]),
+        help="The page and its sidecar (the default), a ticket's text, or one file with all three.",
+    ),
+    rounds_option,
+    click.option("--title", default="", metavar="TEXT", help="Your own title."),
+    click.option(
+        "--note", "notes", multiple=True, metavar="PLACE=TEXT", callback=_notes, help="Your note there, or at top."
+    ),
+    click.option("--mask", multiple=True, metavar="TEXT", help="Mask this text too, wherever it stands."),
+    click.option("--drop", multiple=True, metavar="PLACE", help="Leave this out, with a mark."),
+    click.option("--no-images", is_flag=True, help="Leave all images out, with a mark."),
+    click.option("--edits", type=PATH, metavar="FILE", help="These options in JSON, as `review --open` saves them."),
+    page_options,
+    documents_option,
+)
+
+
+def export_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command one `request` argument."""
+
+    @wraps(command)
+    def with_request(*arguments: Any, **options: Any) -> None:
+        edits = Edits(
+            **{name: options.pop(name) for name in ("rounds", "format", "title", "notes", "no_images")},
+            mask=list(options.pop("mask")),
+            drop=list(options.pop("drop")),
+        )
+        if path := options.pop("edits"):
+            edits = read_edits(path).with_options(edits)
+        if not all(text.strip() for text in edits.mask):
+            raise click.UsageError("a text to mask is blank")
+        rest = [options.pop(name) for name in ("out", "documents", "language", "zone", "theme")]
+        command(*arguments, request=ExportRequest(edits, *rest), **options)
+
+    decorated: Callable[..., None] = with_request
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def load_edited(run: Run, name: str, request: ExportRequest) -> EditedSession:
+    edits = request.edits
+    if edits.needs_rules and not run.redaction.rules:
+        raise TracefolioError("the review was made with --redact-rules or --secrets-from; pass the same here")
+    settings = resolve(Overrides(run.level, run.rules, request.documents, request.language, request.zone, request.theme))
+    redaction = replace(run.redaction, documents=settings.redaction.documents).with_texts(edits.mask)
+    whole = run.load(name, subagents=True, redaction=redaction)
+    sessions = apply_edits(whole, edits, redaction)
+    return EditedSession(sessions, review_items(sessions, whole, map(parse_place, edits.drop)), settings.theme)

@@ -1,0 +1,49 @@
+"""The review page: the session's own page, with a panel that saves an edits file."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from ..errors import TracefolioError
+from ..model import ReviewItem, Session
+from ..render.session_page import render_session
+from ..render.theme import Theme
+from .edits import Edits, PlacedNote
+from .places import anchor_name, numbered, parse_place
+
+
+def write_review_page(
+    theme: Theme, sessions: Sequence[Session], items: list[ReviewItem], edits: Edits, out: Path, arguments: list[str]
+) -> Path:
+    """Writes into a private folder outside `out`. `arguments` name the session and its store for `export`."""
+    parents = [parent for parent in (Path(tempfile.gettempdir()), Path.home()) if not _is_in(parent, out)]
+    if not parents:
+        raise TracefolioError(f"the review page would lie in {out}, which is to be attached; name another --out")
+    folder = Path(tempfile.mkdtemp(prefix="tracefolio-review-", dir=parents[0]))
+    # The title and the notes are taken from the sessions, where they are masked.
+    notes = [
+        PlacedNote(anchor_name(number, parse_place(note.place)[1]), note.text)
+        for number, each in numbered(sessions).items()
+        for note in (each.sharing.notes if each.sharing else ())
+    ]
+    title = (sessions[0].full_title or sessions[0].title) if edits.title else ""
+    start = msgspec.structs.replace(edits, session=sessions[0].key, title=title, notes=notes, mask=[])
+    if edits.mask:
+        start.mask_file = str(folder / "masks.json")
+        Path(start.mask_file).write_text(json.dumps(edits.mask), encoding="utf-8")
+    # The page's script shows the notes, so that they can be changed.
+    bare = [replace(each, sharing=each.sharing and replace(each.sharing, notes=[], titled=False)) for each in sessions]
+    name = f"edits-{sessions[0].key[:8]}.json"
+    command = " ".join(f'"{word}"' if " " in word else word for word in ["tracefolio", "export", *arguments, "--edits", name])
+    review = {"items": items, "edits": msgspec.to_builtins(start), "name": name, "command": command}
+    page = folder / "review.html"
+    page.write_bytes(render_session(theme, bare[0], bare[1:], template="review.html", review=review))
+    return page
+
+
+def _is_in(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
