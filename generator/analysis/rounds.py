@@ -28,7 +28,8 @@ def message_text(message: Message) -> str:
 def split_rounds(session: Session) -> list[Round]:
     """Every message, in order. A prompt or a brief opens a round, on whichever branch."""
     messages = session.messages
-    own = max((position + 1 for position, message in enumerate(messages) if message.inherited), default=0)
+    inherited = (position + 1 for position, message in enumerate(messages) if message.inherited)
+    own = 0 if session.parent_absent else max(inherited, default=0)
     rounds = [Round(0, None, messages[:own])] if own else []
     if messages[own:] and messages[own].round:
         return rounds + _numbered_rounds(messages[own:])

@@ -50,7 +50,9 @@ def _notes(_context: click.Context, _parameter: click.Parameter, values: tuple[s
 
 
 _OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...] = (
-    click.option("--out", type=PATH, metavar="DIR", help="Where to write. Default: tmp. With md, - is standard output."),
+    click.option(
+        "--out", type=PATH, metavar="DIR", help="Where to write. Default: tmp. With md, - is standard output."
+    ),
     click.option(
         "--format",
         type=click.Choice(["html", "md", "zip"]),
@@ -97,7 +99,9 @@ def load_edited(run: Run, name: str, request: ExportRequest) -> EditedSession:
     edits = request.edits
     if edits.needs_rules and not run.redaction.rules:
         raise TracefolioError("the review was made with --redact-rules or --secrets-from; pass the same here")
-    settings = resolve(Overrides(run.level, run.rules, request.documents, request.language, request.zone, request.theme))
+    settings = resolve(
+        Overrides(run.level, run.rules, request.documents, request.language, request.zone, request.theme)
+    )
     redaction = replace(run.redaction, documents=settings.redaction.documents).with_texts(edits.mask)
     whole = run.load(name, subagents=True, redaction=redaction)
     sessions = apply_edits(whole, edits, redaction)

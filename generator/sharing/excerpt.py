@@ -181,7 +181,9 @@ class _Cutter:
                 self._quotes[part.text] = self._left_out.quoted_by(part.text, self._first_sent[part.text])
             if self._quotes[part.text] or (restates and not part.system):
                 return _mark()
-        elif isinstance(part, Notice) and (restates or self._left_out.quoted_by([part.label, part.text, part.data], message.time)):
+        elif isinstance(part, Notice) and (
+            restates or self._left_out.quoted_by([part.label, part.text, part.data], message.time)
+        ):
             return _mark()
         return _copy(part)
 

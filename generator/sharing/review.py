@@ -19,7 +19,9 @@ _TYPED, _WRITTEN, _PRINTED, _UNSHOWN = range(4)
 _SHORTEST_REPEAT = 24  # bytes of a line
 
 
-def review_items(edited: Sequence[Session], whole: Sequence[Session] = (), drops: Iterable[PagePlace] = ()) -> list[ReviewItem]:
+def review_items(
+    edited: Sequence[Session], whole: Sequence[Session] = (), drops: Iterable[PagePlace] = ()
+) -> list[ReviewItem]:
     """What is left, the most urgent first, and then what was masked. `whole` is the sessions before `drops`."""
     found = _Review(edited[0].directory, _dropped_lines(whole, drops))
     for number, session in numbered(edited).items():

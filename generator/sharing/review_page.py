@@ -38,7 +38,9 @@ def write_review_page(
     # The page's script shows the notes, so that they can be changed.
     bare = [replace(each, sharing=each.sharing and replace(each.sharing, notes=[], titled=False)) for each in sessions]
     name = f"edits-{sessions[0].key[:8]}.json"
-    command = " ".join(f'"{word}"' if " " in word else word for word in ["tracefolio", "export", *arguments, "--edits", name])
+    command = " ".join(
+        f'"{word}"' if " " in word else word for word in ["tracefolio", "export", *arguments, "--edits", name]
+    )
     review = {"items": items, "edits": msgspec.to_builtins(start), "name": name, "command": command}
     page = folder / "review.html"
     page.write_bytes(render_session(theme, bare[0], bare[1:], template="review.html", review=review))

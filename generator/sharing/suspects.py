@@ -9,8 +9,6 @@ from ..model import MASK_LABEL
 from .people import names_in
 
 
-
-
 class Suspect(NamedTuple):
     kind: str  # random, name, host or path
     text: str
@@ -21,7 +19,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_HOST = re.compile(r"(://|@)?(?<![\w.-])((?:[a-z0-9][a-z0-9-]{0,62}\.){0,8}[a-z0-9][a-z0-9-]{0,62})(?![\w(-]|\.\w)(:\d{2,5}\b)?", re.I | re.A)
+_HOST = re.compile(
+    r"(://|@)?(?<![\w.-])((?:[a-z0-9][a-z0-9-]{0,62}\.){0,8}[a-z0-9][a-z0-9-]{0,62})(?![\w(-]|\.\w)(:\d{2,5}\b)?",
+    re.I | re.A,
+)
 _INTERNAL_ENDINGS = _words("internal local lan corp intra intranet localdomain svc consul")
 _INTERNAL_LABELS = _INTERNAL_ENDINGS | _words("staging stage uat prod vpn jira gitlab jenkins confluence oa admin db")
 _PUBLIC_ENDINGS = _words("com net org cn io co")
@@ -123,5 +124,10 @@ def _random(word: str) -> Iterator[Suspect]:
         length, digits = sum(map(len, runs)), sum(len(run) for run in runs if run.isdigit())
         worded = sum(len(run) for run in runs if len(run) > 3 and not run.isdigit() and re.search("(?i)[aeiou]", run))
         pieces = re.split("[/_-]", token[:_SHOWN])
-        if len(runs) * 3.5 > length > 2.2 * worded and digits < 0.8 * length and max(map(len, pieces)) >= 12 and not _KNOWN_ID.match(token[:_SHOWN]):
+        if (
+            len(runs) * 3.5 > length > 2.2 * worded
+            and digits < 0.8 * length
+            and max(map(len, pieces)) >= 12
+            and not _KNOWN_ID.match(token[:_SHOWN])
+        ):
             yield Suspect("random", token, weak=token.islower() or len(token) > _SHOWN)
