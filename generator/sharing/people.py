@@ -20,16 +20,22 @@ _GIVEN_NAMES = frozenset(
     Tom Tony Tyler Victor Victoria Vincent Walter William Yuki Zoe
     Chen Feng Gao Guo Huang Li Liang Lin Liu Luo Tang Wang Wei Wu Xu Yang Zhang Zhao Zheng Zhou Zhu""".split()  # noqa: SIM905
 )
-_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶苏魏吕丁沈姚卢姜崔钟谭陆汪范廖贾夏韦邹孟熊秦邱尹薛"
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹"
+    "彭曾肖田董袁潘蒋蔡余杜叶苏魏吕丁沈姚卢姜崔钟谭陆汪范廖贾夏韦邹孟熊秦邱尹薛"
+)
 _WORD = "[A-ZÀ-Þ][a-zß-ÿ]+(?:[-'][A-Z]?[a-z]+)?"
 _PAIR = re.compile(rf"\b(?=({_WORD}) ((?:[A-Z]\.? )?{_WORD})\b)")
 _ANNOUNCED = re.compile(
     r"(?:[Aa]uthor|-[Bb]y|[Aa]ssignee|[Rr]eviewer|[Rr]eporter|[Mm]aintainer|[Cc]ontact|[Cc]ustomer|[Ff]ull.?[Nn]ame"
     r"|[Dd]isplay.?[Nn]ame|user\.name|Git user)\"? ?[:=]\s*\"?"
-    rf"({_WORD}(?: {_WORD}){{1,2}})\b|(?:[Mm]y name is|Dear|Mr\.|Ms\.|Mrs\.|Dr\.|Copyright (?:\([cC]\)|©) [0-9-]{{4,9}},?) ({_WORD}(?: {_WORD})?)\b"
+    rf"({_WORD}(?: {_WORD}){{1,2}})\b"
+    rf"|(?:[Mm]y name is|Dear|Mr\.|Ms\.|Mrs\.|Dr\.|Copyright (?:\([cC]\)|©) [0-9-]{{4,9}},?) "
+    rf"({_WORD}(?: {_WORD})?)\b"
 )
 _CHINESE = re.compile(
-    rf"(?:姓名|联系人|负责人|作者|收件人|申请人|审批人|客户|同事|我叫|我是)[\"：: 是]{{0,4}}([{_SURNAMES}][一-鿿]{{1,2}})"
+    rf"(?:姓名|联系人|负责人|作者|收件人|申请人|审批人|客户|同事|我叫|我是)[\"：: 是]{{0,4}}"
+    rf"([{_SURNAMES}][一-鿿]{{1,2}})"
     rf"|([{_SURNAMES}][一-鿿]{{0,2}}?(?:经理|老师|总监|主任|先生|女士|医生))"
 )
 _NOT_PEOPLE = ("Claude", "GitHub", "The ", "Your ")

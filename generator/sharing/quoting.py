@@ -57,7 +57,7 @@ class LeftOutLines:
         """A text cannot quote what was said after `time`, where that is known."""
         data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass")
         for start in range(len(data) - _HEAD + 1 if self._by_head else 0):
-            if times := self._by_head.get(data[start : start + _HEAD]):
-                if any(data.startswith(line, start) and (said <= time or not time) for line, said in times.items()):
-                    return True
+            times = self._by_head.get(data[start : start + _HEAD])
+            if times and any(data.startswith(line, start) and not 0 < time < said for line, said in times.items()):
+                return True
         return False
