@@ -12,14 +12,13 @@ from ..analysis.rounds import own_rounds, split_rounds
 from ..analysis.totals import session_totals
 from ..model import Notice, Part, Session, ToolCall
 from .figures import joined, preview
-from .overview import incident_label, state_label
+from .overview import Overview, incident_label, overview_of
 from .rows import Labels
 from .theme import Theme
 from .ticket_markup import code_element, code_span, fenced, inline_prose, printable
 
 _WIDTH = 100  # columns; GitHub does not wrap a code block
 _LINES_SHOWN, _LINES_FOLDED = 4, 40  # of what was asked, and of the last words
-_INCIDENTS = 5
 _COMMAND_LINES, _LINES_BEFORE, _LINES_AFTER = 4, 3, 4
 _LINE_LENGTH = 200
 _NOTES_SHOWN, _NOTE_LENGTH, _ALL_NOTES = 3, 1000, 10_000
@@ -28,16 +27,17 @@ _NOTES_SHOWN, _NOTE_LENGTH, _ALL_NOTES = 3, 1000, 10_000
 def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
     """`sessions` are a session and its subagents, and `stem` is the name of the export's files."""
     session, labels = sessions[0], theme.labels["ticket"]
-    found = findings_of(session)
-    parts = {place: part for place, _, part in parts_of(split_rounds(session))}
+    found, rounds = findings_of(session), split_rounds(session)
+    overview = overview_of(session, rounds, found, None)
+    parts = {place: part for place, _, part in parts_of(rounds)}
     blocks = [
         f"<!-- tracefolio-session {session.key} -->",
         f"### {inline_prose(preview(session.title, 121))}",
         _facts(theme, sessions),
         *_notes(sessions, theme.labels),
-        *(_passage(labels["asked"], found.asked.text, labels) if found.asked else ()),
-        *_ending(found, parts, theme.labels),
-        *_incidents(found, parts, theme.labels),
+        *(_passage(f"**{labels['asked']}**", found.asked.text, labels) if found.asked else ()),
+        *_ending(session, overview, found, theme.labels),
+        *_incidents(overview, parts, theme.labels),
         labels["attachment"].format(zip=code_span(f"{stem}.zip"), page=code_span(f"{stem}.html")),
     ]
     return "\n\n".join(blocks) + "\n"
@@ -98,75 +98,59 @@ def _passage(heading: str, text: str, labels: Labels) -> Iterator[str]:
         # Chinese takes three bytes and two columns a character.
         width = round(_WIDTH * len(line) * 2 / (len(line) + len(line.encode()))) if line else _WIDTH
         lines += textwrap.wrap(line, width, break_on_hyphens=False)
-    yield f"**{heading}**"
+    yield heading
     shown = _LINES_SHOWN + (len(lines) == _LINES_SHOWN + 1)
     yield fenced("\n".join(lines[:shown]))
     if rest := lines[shown:_LINES_FOLDED]:
         yield _fold(labels["rest"], fenced("\n".join(rest + ["…"] * (len(lines) > _LINES_FOLDED))))
 
 
-def _ending(found: Findings, parts: dict[Place, Part], all_labels: Labels) -> Iterator[str]:
-    """The agent's last words, unless an error or a stop came after them."""
-    labels, said = all_labels["ticket"], found.last_words
-    ends = [
-        (max(each.places), each) for each in found.incidents if each.kind in ("error", "stop") and not each.abandoned
-    ]
-    place, last = max(ends, key=lambda pair: pair[0], default=((), None))
-    worked_on = any(later > place and isinstance(part, ToolCall) for later, part in parts.items())
-    if last and not worked_on and not (said and said.place > place):
-        heading = joined(labels["ended"], _where(place, all_labels), incident_label(last, all_labels["overview"]))
-        yield from _passage(heading, last.quote, labels) if last.quote.strip() else [f"**{heading}**"]
+def _ending(session: Session, overview: Overview, found: Findings, all_labels: Labels) -> Iterator[str]:
+    """The agent's last words, unless an error came after them."""
+    labels, words, said = all_labels["ticket"], all_labels["overview"], found.last_words
+    early = session.excerpt and session.excerpt.last < session.excerpt.total
+    heading = f"**{labels['excerpt_ends' if early else 'ended']}** {words['ending'].get(overview.ending, '')}".strip()
+    errors = [each for each in found.incidents if each.kind == "error" and each.state == "unresolved" and each.quote]
+    if errors and not (said and said.place > errors[0].places[-1]):
+        yield from _passage(f"{heading} {incident_label(errors[0], words)}:", errors[0].quote, labels)
     elif said:
-        yield from _passage(
-            joined(labels["ended"], labels["last_words"], _where(said.place, all_labels)), said.text, labels
-        )
+        yield from _passage(f"{heading} {labels['last_words'].format(n=said.place[0])}", said.text, labels)
     else:
-        yield f"**{joined(labels['ended'], labels['no_reply'])}**"
+        yield heading if overview.ending else f"{heading} {labels['no_reply']}"
 
 
-def _where(place: Place, labels: Labels) -> str:
-    return str(labels["notes"]["round"].format(n=place[0]))
-
-
-def _incidents(found: Findings, parts: dict[Place, Part], all_labels: Labels) -> Iterator[str]:
+def _incidents(overview: Overview, parts: dict[Place, Part], all_labels: Labels) -> Iterator[str]:
+    """The rows that the page's overview shows unfolded."""
     labels, words = all_labels["ticket"], all_labels["overview"]
-    incidents = [incident for incident in found.incidents if not incident.routine]
-    yield f"**{labels['incidents' if incidents else 'no_incidents']}**"
-    for incident in incidents[:_INCIDENTS]:
-        about = preview(incident.subject or incident.quote, 70)
+    yield f"**{labels['incidents']}**" if overview.rows else words["clean"]
+    for row in overview.rows:
+        about = preview(row.subject if row.incident.kind == "failure" else row.quote or row.subject, 60)
         summary = joined(
-            _where(incident.places[0], all_labels),
-            f"<b>{incident_label(incident, words)}</b>" + (f" × {len(incident.places)}" if incident.places[1:] else ""),
-            state_label(incident, words),
+            all_labels["notes"]["round"].format(n=row.place[0]),
+            f"<b>{row.label(words)}</b>" + (f" × {row.times}" if row.times > 1 else ""),
+            row.state(words),
             code_element(about) if about else "",
         )
-        evidence = "\n".join(_cut(line, _LINE_LENGTH) for line in _evidence(incident, parts))
-        places = " ".join(f"`{place_name(place)}`" for place in incident.places[:8])
-        yield _fold(summary, *([fenced(evidence)] if evidence else []), labels["places"].format(places=places))
-    if incidents[_INCIDENTS:]:
-        yield labels["more"].format(n=len(incidents) - _INCIDENTS)
+        lines = _evidence(row.incident, parts.get(row.place))
+        evidence = [fenced("\n".join(_cut(line, _LINE_LENGTH) for line in lines))] if lines else []
+        places = " ".join(f"`{place_name(place)}`" for place in (row.place, *row.others))
+        yield _fold(summary, *evidence, labels["places"].format(places=places))
+    if overview.folded:
+        yield labels["more"].format(n=len(overview.folded))
 
 
-def _evidence(incident: Incident, parts: dict[Place, Part]) -> list[str]:
+def _evidence(incident: Incident, part: Part | None) -> list[str]:
     """The command, and the lines of its output around the one that says most."""
-    quote = incident.quote.strip()
-    candidates = [part for place in incident.places if isinstance(part := parts.get(place), ToolCall | Notice)]
-    if not candidates:
-        return [quote] if quote else []
-    key = quote.strip("…")[:60]
-    texts = [
-        printable(part.output if isinstance(part, ToolCall) else part.text or part.label) for part in candidates[:20]
-    ]
-    chosen = next((position for position, text in enumerate(texts) if key in text), 0)
-    part, command = candidates[chosen], []
+    quote, command = incident.quote.strip(), []
     if isinstance(part, ToolCall):
         command = printable(f"{'$' if part.shape.kind == 'shell' else part.name} {part.subject}").split("\n")
         command = command[:_COMMAND_LINES] + ["…"] * bool(command[_COMMAND_LINES:])
-    lines = [line.rstrip() for line in texts[chosen].split("\n") if line.strip()]
-    at = next((number for number in reversed(range(len(lines))) if key and key in lines[number]), None)
+    output = part.output if isinstance(part, ToolCall) else part.text if isinstance(part, Notice) else ""
+    lines = [line.rstrip() for line in printable(output).split("\n") if line.strip()]
+    key = " ".join(quote.strip("…").split())[:60]
+    at = next((n for n in reversed(range(len(lines))) if key and key in " ".join(lines[n].split())), None)
     if at is None:
-        shown_already = not quote or key in "\n".join(command) or quote == incident.subject
-        command += [] if shown_already else [quote]
+        command += [] if key in " ".join(" ".join(command).split()) else textwrap.wrap(quote, _WIDTH)
         at = max(len(lines) - 1 - _LINES_AFTER, 0)
     start, end = max(at - _LINES_BEFORE, 0), at + 1 + _LINES_AFTER
     return command + ["…"] * bool(start) + lines[start:end] + ["…"] * bool(lines[end:])

@@ -35,7 +35,7 @@ T = TypeVar("T")
 _COPIED: dict[type, str] = {
     Session: "id source started kind parent parent_absent directory group key demo redaction documents excerpt gone "
     "revision reader owner",
-    Message: "id role time entry agent model provider ended usage cost running inherited undelivered unseen "
+    Message: "id role time entry agent model provider ended usage cost untimed running inherited undelivered unseen "
     "shadowed_by branch forks_from",
     ModelCall: "parameters first_token_ms latency_ms streams context_known",
     Text: "text",
@@ -48,7 +48,7 @@ _COPIED: dict[type, str] = {
     ToolCall: "name call_id input output outcome shape title exit_code started ended first_line changes child by_user "
     "truncated shadowed_by",
 }
-_OF_A_DROPPED_MESSAGE = "id role time entry inherited undelivered unseen shadowed_by branch forks_from"
+_OF_A_DROPPED_MESSAGE = "id role time untimed entry inherited undelivered unseen shadowed_by branch forks_from"
 # Details that describe the agent's program. Others, such as a git branch, may come from any round.
 _DETAILS = ("version", "client", "entry point", "profile", "log format", "format version", "context window")
 _LEFT_OUT = "left-out"  # in place of the id of a message that is not there

@@ -23,6 +23,7 @@ _HOST = re.compile(
     r"(://|@)?(?<![\w.-])((?:[a-z0-9][a-z0-9-]{0,62}\.){0,8}[a-z0-9][a-z0-9-]{0,62})(?![\w(-]|\.\w)(:\d{2,5}\b)?",
     re.I | re.A,
 )
+_ACCOUNT = re.compile(r"(?<![.\w])(?:git(?:hub|lab|ee)\.com|bitbucket\.org)[/:]([\w-]{3,})/")
 _INTERNAL_ENDINGS = _words("internal local lan corp intra intranet localdomain svc consul")
 _INTERNAL_LABELS = _INTERNAL_ENDINGS | _words("staging stage uat prod vpn jira gitlab jenkins confluence oa admin db")
 _PUBLIC_ENDINGS = _words("com net org cn io co")
@@ -31,11 +32,11 @@ _WELL_KNOWN = _words(
     "localhost example test github githubusercontent gitlab gitee google googleapis gstatic microsoft apple mozilla w3 "
     "wikipedia stackoverflow youtube anthropic claude openai chatgpt deepseek opencode nodejs "
     "python readthedocs golang go rust-lang docs docker kubernetes k8s apache gnu debian ubuntu "
-    "json-schema schema jsdelivr unpkg cloudflare shields opensource creativecommons ietf baidu"
+    "json-schema schema jsdelivr unpkg cloudflare shields opensource creativecommons ietf baidu aka js"
 )
 
 _PATH = re.compile(
-    r"""(?<![\w.:/~\]-])(?:~|/(?:home|Users|root|mnt|srv|data|media|Volumes|opt|var/www|workspaces?)|[A-Z]:|\\\\[\w.-]+)
+    r"""(?<![\w.:/~\]-])(?:~|/(?:home|Users|root|mnt|srv|data|media|Volumes|opt|var/www|workspaces?)|[A-Z]:|\\\\[\w.-]{3,})
     (?:(?:/|\\{1,2})(?:\[masked-[a-z0-9-]+\]|[\w.@+-])+)+""",
     re.VERBOSE,
 )
@@ -49,12 +50,13 @@ _SYSTEM_FOLDERS = _words("windows program programdata appdata library homebrew n
 
 _TOKEN = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{16,}={0,2}", re.A)
 _KNOWN_ID = re.compile(
-    r"sha\d+-|(?:toolu|srvtoolu|msg|req|call|ses|prt|resp|rs|fc|chatcmpl|agent)[_-]|.*[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-"
+    r"sha\d+-|0x|.*var-folders|(?:toolu|srvtoolu|msg|req|call|ses|prt|resp|rs|fc|chatcmpl|agent)[_-]|.*[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-"
     r"|(?:.*[/_-])?(?:[0-9a-f]{40}|[0-9a-f]{64})(?![0-9a-f])"
 )
+_IN_PATH = re.compile("(?:^|/)[a-z_-]{2,}/")
 _RUN = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*\w[!@#$%^&*])[A-Za-z0-9!@#$%^&*_]{8,32}")
-_SHOWN = 200  # characters of a random value
+_PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*\w[!@#$%^&])[A-Za-z0-9!@#$%^&*_]{8,32}")
+_JUDGED = 200  # characters of a long value
 
 
 def suspects_in(text: str, directory: str, known: dict[str, list[Suspect]]) -> Iterator[Suspect]:
@@ -68,6 +70,7 @@ def suspects_in(text: str, directory: str, known: dict[str, list[Suspect]]) -> I
 
 
 def _hosts(word: str) -> Iterator[Suspect]:
+    yield from (Suspect("name", account, weak=True) for account in _ACCOUNT.findall(word))
     for found in _HOST.finditer(word) if "." in word or "://" in word else ():
         lead, name, port = found.groups()
         labels = name.lower().split(".")
@@ -120,14 +123,19 @@ def _random(word: str) -> Iterator[Suspect]:
         yield Suspect("random", bare)
         return
     for token in _TOKEN.findall(word) if len(word) >= 16 else ():
-        runs = _RUN.findall(token[:_SHOWN])
-        length, digits = sum(map(len, runs)), sum(len(run) for run in runs if run.isdigit())
-        worded = sum(len(run) for run in runs if len(run) > 3 and not run.isdigit() and re.search("(?i)[aeiou]", run))
-        pieces = re.split("[/_-]", token[:_SHOWN])
-        if (
-            len(runs) * 3.5 > length > 2.2 * worded
-            and digits < 0.8 * length
-            and max(map(len, pieces)) >= 12
-            and not _KNOWN_ID.match(token[:_SHOWN])
-        ):
-            yield Suspect("random", token, weak=token.islower() or len(token) > _SHOWN)
+        if _IN_PATH.search(token[:_JUDGED]):
+            # Hexadecimal names in a path are a cache's. Others may be the secret of a link.
+            steps = (step for step in token.split("/") if len(step) >= 16 and not step.islower())
+            yield from (Suspect("random", step, weak=True) for step in steps if _looks_random(step[:_JUDGED]))
+        elif _looks_random(token[:_JUDGED]):
+            yield Suspect("random", token, weak=token.islower() or len(token) > _JUDGED)
+
+
+def _looks_random(token: str) -> bool:
+    """A name in code is made of words. A random value changes between cases and digits every few characters."""
+    if max(map(len, re.split("[/_-]", token))) < 12 or _KNOWN_ID.match(token):
+        return False
+    runs = _RUN.findall(token)
+    length, digits = sum(map(len, runs)), sum(len(run) for run in runs if run.isdigit())
+    worded = sum(len(run) for run in runs if len(run) > 3 and re.search("[aeiouAEIOU]", run))
+    return length < len(runs) * (3.5 if digits else 2.5) and worded < 0.45 * length and digits < 0.8 * length
