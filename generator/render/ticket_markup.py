@@ -7,7 +7,7 @@ Only code is exempt.
 import html
 import re
 
-from .ansi import without_escapes
+from ..analysis.shown import without_escapes
 
 # Control characters but for tab and line feed, the marks that reorder text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

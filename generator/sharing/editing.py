@@ -32,7 +32,8 @@ def apply_edits(sessions: Sequence[Session], edits: Edits, redaction: Redaction)
     if edits.title.strip():
         edited[0].title, edited[0].full_title = edits.title.strip(), ""
         _sharing(edited[0]).titled = True
-    if any(each.sharing for each in edited):
+    # A text to mask may hold a label, as a path from `review` does, and then matches only now.
+    if edits.mask or any(each.sharing for each in edited):
         mask_again(edited, redaction)
     return edited
 

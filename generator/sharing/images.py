@@ -9,7 +9,7 @@ from ..redact.inventory import take_inventory
 
 # A data URL, or bare Base64 that starts as a PNG, JPEG, GIF or WebP does. In JSON text a slash may be escaped.
 INLINE_IMAGE = re.compile(
-    r"data:image\\?/[\w.+-]+(?:;[\w=-]+)*;base64,[A-Za-z0-9+/\\]+=*|(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/\\]{40,}=*"
+    r"data:image\\?/[\w.+-]+(?:;[\w=-]+)*;base64,[A-Za-z0-9+/\\]+=*|(?:iVBORw0KGg|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/\\]{40,}=*"
 )
 
 

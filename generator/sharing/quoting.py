@@ -4,6 +4,7 @@ Agents feed a conversation back to the model in reminders, notifications and sum
 the words of an earlier one.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
 
@@ -11,6 +12,7 @@ from ..model import File, Part, Reasoning, Text, ToolCall
 
 _HEAD = 12  # bytes; a shorter line is too common to be a quotation
 _COMPARED = 60  # bytes of a line, since a quotation may be cut short
+_LONE_TAG = re.compile(rb"</?[\w-]+>")
 _ALWAYS = 0  # a time before all others
 
 
@@ -41,7 +43,7 @@ def said_in(part: Part) -> Iterator[str]:
 
 def lines_in(texts: Iterable[str]) -> set[bytes]:
     lines = (line.strip() for text in texts for line in text.encode("utf-8", "surrogatepass").split(b"\n"))
-    return {line[:_COMPARED] for line in lines if len(line) >= _HEAD}
+    return {line[:_COMPARED] for line in lines if len(line) >= _HEAD and not _LONE_TAG.fullmatch(line)}
 
 
 class LeftOutLines:

@@ -63,6 +63,7 @@ def test_a_note_written_by_keyboard_survives_a_reload_until_it_is_deleted(visit,
 def test_a_saved_copy_has_the_same_record_and_shows_the_notes_without_script(visit, sent, tmp_path):
     page = visit(sent)
     page.get_by_role("searchbox").fill("blank")  # what the scripts did to the page is no part of the copy
+    page.locator("main mark").first.wait_for()
     page.locator("#r1-2").hover()
     page.get_by_role("button", name="Add note").click()
     page.keyboard.insert_text(NOTE)

@@ -8,7 +8,7 @@ from tracefolio.model import Approval, Change, File, Notice, ToolCall
 
 @pytest.fixture
 def log(cli):
-    return save(cli.folder, "s", prompt("查看告警"), reply("Mail ops@corp.example"))
+    return save(cli.folder, "s", prompt("查看告警"), reply("Mail ops@corp.example"), title="Alarms")
 
 
 @pytest.mark.parametrize("source", BUILDERS)

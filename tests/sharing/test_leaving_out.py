@@ -240,10 +240,8 @@ def test_an_excerpt_has_the_findings_of_the_whole_session(cli):
 
     cut = Export(cli, "one", "--db", cli.home, "--rounds", "2-3")
 
-    found = cli.json("findings", "one", "--db", cli.home)
-    (cli.folder / "cut.jsonl").write_text(cut.sidecar, encoding="utf-8")
-    assert [(each["kind"], each["state"]) for each in found] == [("failure", "recovered")]
-    assert cli.json("findings", "cut.jsonl") == found
+    found = cli.json("findings", cut.path, "--all")
+    assert [(each["kind"], each["state"], each["places"]) for each in found] == [("failure", "recovered", ["r3-3-1"])]
     assert not re.search(r"\b(72 h|3 d)", cut.page)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.builders.sidecar import prompt, reply, save
+from tests.sharing.exports import Export
 from tests.sharing.test_leaving_out import PNG, shell
 from tracefolio.model import File
 
@@ -59,6 +60,15 @@ def test_export_ends_with_the_count_and_masking_each_item_leaves_none(cli, sessi
 
     assert f"{len(PRIVATE)} items" in cli("export", *session).stderr.splitlines()[-1]
     assert [item for item in cli.json("review", *session, *options) if item["state"] == "left"] == []
+
+
+def test_a_path_can_be_masked_as_review_prints_it(cli):
+    save(cli.home, "one", prompt("Read /home/zoltanv/payroll/june.csv"), directory="/srv/shop", title="Reading")
+    session = ["one", "--db", cli.home]
+    (path,) = [item["text"] for item in cli.json("review", *session) if item["kind"] == "path"]
+
+    assert "[masked-user-1]" in path
+    assert "payroll" not in Export(cli, *session, "--mask", path).everything
 
 
 def test_review_says_where_a_dropped_text_still_stands(cli, session):

@@ -2,8 +2,10 @@ import base64
 import json
 import random
 import re
+import shlex
 from datetime import UTC
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from cmarkgfm import Options, github_flavored_markdown_to_html
@@ -173,3 +175,13 @@ def test_past_a_size_limit_it_says_what_takes_the_room(cli):
 
     assert re.search(r"past Jira.*\n +9\.3 MB  images: --no-images.*\n +1\.4 MB  .*--drop r1-2-2", said)
     assert "MB" not in cli(*options, "--no-images").stderr
+
+
+def test_the_manuals_page_files_a_ticket_from_the_demo(cli):
+    manual = (Path(__file__).parents[2] / "docs/ticket.md").read_text(encoding="utf-8")
+    (cli.folder / "edits.json").write_text(re.search(r"(?s)```json(.*?)```", manual)[1])
+
+    *_, exported = [cli(*shlex.split(line)) for line in re.findall(r"(?m)^\$ tracefolio (.*)", manual)]
+
+    assert cli.build(exported.stdout.strip()).entries[0]["title"] == "The manual is ignored"
+    assert cli("--demo", "export", "ses_demo_pair_bad", "--edits", "edits.json").stdout.endswith("_rounds-2-3.zip\n")

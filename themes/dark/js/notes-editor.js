@@ -103,7 +103,8 @@ export function editNotes(notes, heading, changed) {
   }
 
   for (const note of notes) show(note, false);
-  messageTools.append(button(noteLabels.add, () => add(messageTools.parentNode)));
+  const adder = button("+", () => add(messageTools.parentNode));
+  messageTools.append(Object.assign(adder, { className: "add-note", title: noteLabels.add, ariaLabel: noteLabels.add }));
   for (const name of ["pointerover", "focusin"]) document.querySelector("main").addEventListener(name, offerTools);
   onKey("n", () => add(currentMessage()));
 }

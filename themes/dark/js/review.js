@@ -161,7 +161,7 @@ editNotes(draft.notes.filter((note) => note.text), labels.sender, (note) => {
   keep({ notes: draft.notes.includes(note) ? draft.notes : [...draft.notes, note] });
 });
 const dropPart = button(labels.drop_part, () => toggleDrop(partAround(pointedElement())));
-messageTools.append(dropPart, button(labels.drop_message, () => toggleDrop(messageTools.parentNode)));
+messageTools.append(button(labels.drop_message, () => toggleDrop(messageTools.parentNode)), dropPart);
 // The buttons stand level with the part that they would drop.
 messageTools.addEventListener("offered", () => {
   const part = partAround(pointedElement());
