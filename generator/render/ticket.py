@@ -28,7 +28,7 @@ def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
     """`sessions` are a session and its subagents, and `stem` is the name of the export's files."""
     session, labels = sessions[0], theme.labels["ticket"]
     found, rounds = findings_of(session), split_rounds(session)
-    overview = overview_of(session, rounds, found, None)
+    overview = overview_of(session, rounds, found)
     parts = {place: part for place, _, part in parts_of(rounds)}
     blocks = [
         f"<!-- tracefolio-session {session.key} -->",

@@ -62,8 +62,9 @@ def test_a_note_written_by_keyboard_survives_a_reload_until_it_is_deleted(visit,
 
 def test_a_saved_copy_has_the_same_record_and_shows_the_notes_without_script(visit, sent, tmp_path):
     page = visit(sent)
-    page.get_by_role("searchbox").fill("blank")  # what the scripts did to the page is no part of the copy
-    page.locator("main mark").first.wait_for()
+    page.get_by_role("searchbox").fill("blank")
+    page.keyboard.press("Enter")  # unfolds the call, which is to be no part of the copy
+    page.locator("#r1-2-1[open]").wait_for()
     page.locator("#r1-2").hover()
     page.get_by_role("button", name="Add note").click()
     page.keyboard.insert_text(NOTE)
@@ -74,7 +75,7 @@ def test_a_saved_copy_has_the_same_record_and_shows_the_notes_without_script(vis
     assert path.name == f"{sent.stem}_notes.html"
     assert notes_on(copy) == [("r1-2", NOTE)]
     assert copy.locator("#r1-2 [data-note]").is_visible()
-    assert copy.locator("textarea, mark, img, html.js").count() == 0
+    assert copy.locator("textarea, #r1-2-1[open], img, html.js").count() == 0
     assert copy.evaluate(RECORD) == visit(sent, java_script_enabled=False).evaluate(RECORD)
     assert copy.requests == [path.as_uri()]
 

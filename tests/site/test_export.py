@@ -94,7 +94,7 @@ def test_an_export_holds_its_subagents_and_its_sidecar_gives_the_same_page(cli, 
 def test_an_excerpt_holds_nothing_from_other_rounds(cli, family):
     page, sidecar = exported(cli, "root", "--rounds", "2-9", *family)
 
-    assert page.name.endswith("_beta-ask_rounds-2-3.html")
+    assert page.name.endswith("_gamma-ask_rounds-2-3.html")
     assert json.loads(sidecar.read_bytes().splitlines()[0])["session"]["excerpt"] == {"first": 2, "last": 3, "total": 3}
     for text in (page.read_text(encoding="utf-8"), sidecar.read_text(encoding="utf-8")):
         assert "alpha-" not in text
