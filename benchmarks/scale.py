@@ -8,6 +8,7 @@ import zstandard
 
 from benchmarks.commands import build_job, catalogued, command_job
 from benchmarks.corpus import builder, script
+from benchmarks.index import index_rows
 from benchmarks.measure import TRACEFOLIO, Job, measure
 from benchmarks.suite import Suite
 
@@ -80,7 +81,12 @@ def compare_500(settings, folder):
 
 
 def archive_10000(settings, folder):
-    yield from _site_rows(settings.corpus("claude-code", settings.scaled(10_000), 3), settings, folder)
+    corpus = settings.corpus("claude-code", settings.scaled(10_000), 3)
+    yield from _site_rows(corpus, settings, folder)
+    for name, pattern in (("the site", "**/*"), ("search/", "search/*"), ("index.html", "index.html")):
+        size = sum(path.stat().st_size for path in (folder / "out").glob(pattern) if path.is_file())
+        yield f"size of {name}", corpus.describe(), f"{size / 1e6:,.1f} MB, {size / corpus.size:.2f} × the store", ""
+    yield from index_rows(folder / "out" / "index.html", corpus)
 
 
 def _site_rows(corpus, settings, folder):

@@ -79,7 +79,7 @@ class SearchIndex:
     def finish(self) -> list[Segment]:
         segments = [self._purged(each) for each in self._old if not self._outdated.issuperset(each.keys)] + self._new
         records, size = self._pending, self._pending_size
-        while alike := [each for each in segments if each.size <= min(2 * size, _SEGMENT_BYTES - size)]:
+        while alike := [each for each in segments if each.size <= min(1.5 * size, _SEGMENT_BYTES - size)]:
             segments.remove(alike[0])
             records, size = self._read(alike[0]) | records, alike[0].size + size
         if records:
