@@ -13,7 +13,8 @@ _VARYING = [
     (MASK_LABEL, "[masked]"),
     (re.compile(r"""[a-z]{2,10}://[^\s'"`<>()，。]+"""), "<url>"),
     (re.compile(r"""(?<=['"`])(?:[A-Za-z]:|~|\.{1,2})?[/\\][^'"`]+(?=['"`])"""), "<path>"),
-    (re.compile(rf"(?a:(?:\b[A-Za-z]:)?[\w.~@\[\]-]*)[/\\]{_IN_PATH}+(?<!\.)"), "<path>"),
+    # Neither a closing tag nor an escape such as "\n" is a path.
+    (re.compile(rf"(?a:(?:\b[A-Za-z]:)?[\w.~@\[\]-]*)(?:(?<!<)/|\\(?![nrt]\b)){_IN_PATH}+(?<!\.)"), "<path>"),
     (re.compile(rf"[\w.-]+\.(?:{_ENDINGS})\b", re.ASCII), "<path>"),
     (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+", re.ASCII | re.IGNORECASE), "<id>"),
     (re.compile(r"\b(?=[0-9a-f]*[0-9])(?=[0-9]*[a-f])[0-9a-f]{6,}\b", re.ASCII), "<id>"),
