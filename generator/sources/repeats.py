@@ -4,11 +4,11 @@ A long value that the session holds elsewhere becomes `{"same_as": message id, "
 message to the value, as in `["parts", 2, "output"]`. An empty id stands for the session itself.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.json import encode
 
-from ..model import File, Json, Message, Notice, Part, Record, Session, ToolCall
+from ..model import File, Json, Message, Part, Record, Session, ToolCall
 from .values import as_list, as_record, as_text
 
 _SHORTEST = 100  # about the length of a reference
@@ -24,8 +24,7 @@ def drop_repeats(session: Session) -> None:
     """Call it once, when messages and parts have their final ids and places."""
     values = _Values()
     for message in session.messages:
-        for path, value in _held(message.parts, (message.id, "parts")):
-            values.visit({path[-1]: value}, path[:-1])
+        values.visit_parts(message.parts, (message.id, "parts"))
     values.repeats.clear()  # parts stay whole
     values.visit(session.raw, ("", "raw"))
     for message in session.messages:
@@ -35,56 +34,62 @@ def drop_repeats(session: Session) -> None:
 
 
 class _Values:
-    """Remembers where each long value was first seen, and lists the places where it is seen again."""
+    """Remembers where each long value was first seen, and lists the places where it is seen again.
+
+    An object or a list is compared only with the last one under the same key, which is far cheaper than hashing it.
+    """
 
     def __init__(self) -> None:
-        self._first: dict[str | int, tuple[_Path, Json]] = {}
+        self._texts: dict[str, _Path] = {}
+        self._last: dict[str, tuple[Json, _Path]] = {}
+        self._seen: dict[int, _Path] = {}  # by identity, since a part may share an object with its record
         self.repeats: list[tuple[Json, str | int, _Path]] = []
 
     def visit(self, node: Json, path: _Path) -> None:
         for key, value in node.items() if type(node) is dict else enumerate(node):
             kind = type(value)
             if kind is str:
-                if len(value) < _SHORTEST:
-                    continue
-                mark = value
-            elif (kind is not dict and kind is not list) or not (mark := _hash_if_long(value)):
-                continue
-            first = self._first.get(mark)
-            if first and first[1] == value:
-                self.repeats.append((node, key, first[0]))
-                continue
-            self._first[mark] = (*path, key), value
-            if kind is not str:
-                self.visit(value, (*path, key))
+                if len(value) >= _SHORTEST:
+                    place = (*path, key)
+                    if (first := self._texts.setdefault(value, place)) is not place:
+                        self.repeats.append((node, key, first))
+            elif (kind is dict or kind is list) and value:
+                place = (*path, key)
+                first = self._seen.setdefault(id(value), place)
+                if type(key) is str and first is place:
+                    last = self._last.get(key)
+                    if last and last[0] == value and _is_same_and_long(last[0], value):
+                        first = last[1]
+                    else:
+                        self._last[key] = value, place
+                if first is place:
+                    self.visit(value, place)
+                else:
+                    self.repeats.append((node, key, first))
+
+    def visit_parts(self, parts: Sequence[Part], path: _Path) -> None:
+        for position, part in enumerate(parts):
+            place = (*path, position)
+            if isinstance(part, ToolCall):
+                self.visit({"output": part.output, "input": part.input, "meta": part.meta}, place)
+                for number, change in enumerate(part.changes):
+                    self.visit({"patch": change.patch, "new": change.new}, (*place, "changes", number))
+                if part.files or part.steps:
+                    self.visit_parts(part.files, (*place, "files"))
+                    self.visit_parts(part.steps, (*place, "steps"))
+            elif isinstance(part, File):
+                self.visit({"data": part.data, "url": part.url}, place)
+            else:
+                self.visit({"text": getattr(part, "text", ""), "data": getattr(part, "data", None)}, place)
 
 
-def _hash_if_long(value: Json) -> int:
+def _is_same_and_long(one: Json, other: Json) -> bool:
+    """For values that are equal to Python, to which 1, 1.0 and true are."""
     try:
-        written = encode(value)
+        written = encode(one)
+        return len(written) >= _SHORTEST and written == encode(other)
     except UnicodeEncodeError:  # a lone surrogate
-        written = ascii(value).encode()
-    return hash(written) if len(written) >= _SHORTEST else 0
-
-
-def _held(parts: list[Part] | list[File], path: _Path) -> Iterator[tuple[_Path, Json]]:
-    """The values of parts that a record may repeat."""
-    for position, part in enumerate(parts):
-        names: tuple[str, ...] = ("text",)
-        if isinstance(part, ToolCall):
-            names = ("output", "input", "meta")
-            for number, change in enumerate(part.changes):
-                yield (*path, position, "changes", number, "patch"), change.patch
-                yield (*path, position, "changes", number, "new"), change.new
-            yield from _held(part.files, (*path, position, "files"))
-            yield from _held(part.steps, (*path, position, "steps"))
-        elif isinstance(part, File):
-            names = ("data", "url")
-        elif isinstance(part, Notice):
-            names = ("text", "data")
-        for name in names:
-            if value := getattr(part, name, None):
-                yield (*path, position, name), value
+        return False
 
 
 def holders_of(session: Session) -> dict[str, Message | Session]:

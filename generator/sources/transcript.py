@@ -28,7 +28,7 @@ class Transcript:
         self._taken_ids: set[str] = set()
         self._compactions: dict[int, Callable[[int], bool]] = {}
         self._log: list[tuple[str, int, int]] = []
-        self._unchanged: Record = {}
+        self.unchanged: Record = {}  # the latest value of each field given to `drop_unchanged`
 
     def feed(self, records: Iterable[Record | Damage], handle: Callable[[Record], object]) -> None:
         for record in records:
@@ -47,7 +47,8 @@ class Transcript:
 
     def log(self, event_type: str, time: int) -> None:
         """Count a record that is about to be read, and list it for `log_events`."""
-        self.count(event_type)
+        events = self.session.events
+        events[event_type] = events.get(event_type, 0) + 1
         self._log.append((event_type, time, len(self.messages)))
 
     def log_events(self) -> list[LogEvent]:
@@ -73,7 +74,7 @@ class Transcript:
 
     def drop_unchanged(self, record: Record, keys: Iterable[str]) -> None:
         """For fields that every record repeats, such as the folder: `raw` has them only where they change."""
-        last = self._unchanged
+        last = self.unchanged
         for key in keys:
             if key in record:
                 if key in last and record[key] == last[key]:

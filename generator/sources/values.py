@@ -155,11 +155,9 @@ def as_usage(value: Json, keys: tuple[str, str, str, str, str]) -> Usage:
 
 def take_usage(record: Record, keys: tuple[str, str, str, str, str]) -> Usage:
     """Like `as_usage`, but the counts are moved out of the record."""
-    usage = as_usage(record, keys)
-    for key in keys:
-        if type(count := record.get(key)) is int and count == as_count(count):
-            del record[key]
-    return usage
+    return Usage(
+        *[record.pop(key) if type(n := record.get(key)) is int and 0 <= n < 10**18 else as_count(n) for key in keys]
+    )
 
 
 def drop_held(record: Record, **held: Json) -> None:

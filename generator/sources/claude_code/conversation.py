@@ -18,6 +18,7 @@ _ENVELOPE = (
     *("sessionId", "session_id", "cwd", "gitBranch", "version", "entrypoint", "userType", "agentId", "slug"),
     *("isSidechain", "requestId", "promptId"),
 )
+_TEXT_TAKEN = [{"type": "text"}]
 _DETAILS = {"version": "version", "gitBranch": "git branch", "entrypoint": "entry point"}
 
 
@@ -56,11 +57,11 @@ class ClaudeTranscript(Thread):
             self.times[uuid] = timestamp
         if kind not in self.HANDLERS:
             self.rewinds.aside(self.uuid, record, len(self.messages))
-        self.session.details |= {name: text for key, name in _DETAILS.items() if (text := as_text(record.get(key)))}
         return True
 
     def keep(self, record: Json) -> None:
-        drop_held(record, parentUuid=self.previous)
+        if record.get("parentUuid", 0) == self.previous:
+            del record["parentUuid"]
         self.drop_unchanged(record, _ENVELOPE)
         super().keep(record)
 
@@ -97,8 +98,9 @@ class ClaudeTranscript(Thread):
             read_reply(self, body, blocks)
         else:
             read_user(self, blocks)
-        drop_held(body, role=record["type"], content=[{"type": "text"}])
-        drop_held(record, message={})
+        drop_held(body, role=record["type"], content=_TEXT_TAKEN)
+        if not body:
+            del record["message"]
 
     def _attachment(self, record: Record) -> None:
         attachment = as_record(record.get("attachment"))
@@ -140,6 +142,7 @@ class ClaudeTranscript(Thread):
     def finish(self) -> Session:
         session, facts = self.session, self.titles.facts
         session.title = self.titles.best(self.times)
+        session.details |= {name: text for key, name in _DETAILS.items() if (text := as_text(self.unchanged.get(key)))}
         if facts:
             session.raw.append(facts)
         agent = as_text(facts.get("agentType"))

@@ -2,7 +2,7 @@
 
 from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Text, ToolCall, Usage
 from ..blocks import plain_part
-from ..values import as_count, as_list, as_record, as_text, as_usage, drop_held, take_usage
+from ..values import as_count, as_list, as_record, as_text, drop_held, take_usage
 from .heads import SYNTHETIC
 from .markup import trailing_reminder
 from .thread import Thread
@@ -40,9 +40,9 @@ def read_reply(thread: Thread, body: Record, blocks: list[Json]) -> None:
     message.ended = thread.time
     for block in blocks:
         _add_block(thread, message, block)
-    if message.inherited or not is_copy:
-        _count_usage(message, as_record(body.get("usage")))
-        _count_other_steps(thread, message, as_record(body.get("usage")))
+    if (counts := as_record(body.get("usage"))) and (message.inherited or not is_copy):
+        _count_usage(message, counts)
+        _count_other_steps(thread, message, counts)
     reason = as_text(body.get("stop_reason"))
     if reason in _BAD_ENDINGS:
         ending = Notice(_BAD_ENDINGS[reason], reason)
@@ -65,30 +65,28 @@ def _add_block(thread: Thread, message: Message, block: Json) -> None:
 
 def _count_usage(message: Message, counts: Record) -> None:
     """Every line repeats the usage, and early ones may hold a placeholder."""
-    usage = _usage(counts)
-    if not counts or (message.usage and usage.output < message.usage.output):
-        return
-    if message.usage in (None, usage):
-        take_usage(counts, _USAGE_KEYS)
-    message.usage = usage
+    if message.usage is None or as_count(counts.get("output_tokens")) >= message.usage.output:
+        message.usage = _usage(counts)
 
 
 def _usage(counts: Record) -> Usage:
-    usage = as_usage(counts, _USAGE_KEYS)
-    usage.reasoning = as_count(as_record(counts.get("output_tokens_details")).get("thinking_tokens"))
-    usage.cache_write_1h = as_count(as_record(counts.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    usage = take_usage(counts, _USAGE_KEYS)
+    if details := counts.get("output_tokens_details"):
+        usage.reasoning = as_count(as_record(details).get("thinking_tokens"))
+    if details := counts.get("cache_creation"):
+        usage.cache_write_1h = as_count(as_record(details).get("ephemeral_1h_input_tokens"))
     return usage
 
 
 def _count_other_steps(thread: Thread, reply: Message, counts: Record) -> None:
     """Each gets a message of its own, since an advisor is another model with another price."""
-    for number, step in enumerate(map(as_record, as_list(counts.get("iterations")))):
-        if step.get("type") in _BILLED_APART:
+    for number, step in enumerate(as_list(counts.get("iterations"))):
+        if as_record(step).get("type") in _BILLED_APART:
             name = f"{reply.id}/{number}"
             if name not in thread.replies:
                 thread.replies[name] = thread.notice("info", step["type"], time=thread.time, fact="usage")
             spend = thread.replies[name]
-            spend.model, spend.usage = as_text(step.get("model")) or reply.model, _usage(step)
+            spend.model, spend.usage = as_text(step.get("model")) or reply.model, _usage(dict(step))
             spend.inherited = reply.inherited
 
 
