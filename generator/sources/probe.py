@@ -45,4 +45,6 @@ class Probe:
         records = [record for record in first if not isinstance(record, Damage)]
         if not records and any(isinstance(line, Damage) and line.undecoded.startswith(b'{"') for line in first):
             raise StoreError(NOT_UTF8)
+        if not records and len(first) == 1 and b'}\r{"' in self.head:
+            raise StoreError("its lines end in carriage returns alone; save it with line feeds")
         return records

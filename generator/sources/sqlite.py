@@ -1,8 +1,10 @@
 """Reading another program's SQLite database while that program may be writing to it."""
 
+import errno
 import math
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -84,7 +86,22 @@ def _begin(path: Path, way: str) -> sqlite3.Connection:
 def _explained(path: Path, error: sqlite3.Error) -> StoreError:
     if is_too_big(error):
         return limits.record_too_large()
+    if _code(error) == sqlite3.SQLITE_BUSY and not _has_locks(path):
+        return StoreError("the database is on a mount that has no file locks; copy it to a local disk")
     return StoreError((is_damage(error) and truncation(path)) or _CAUSES.get(_code(error), str(error)))
+
+
+def _has_locks(path: Path) -> bool:
+    """SQLite reports a mount without locks as a database that is busy."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            with path.open("rb") as file:
+                fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1)  # SQLite never locks the first byte
+        except OSError as error:
+            return error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+    return True
 
 
 def is_too_big(error: sqlite3.Error) -> bool:

@@ -110,16 +110,17 @@ def test_replies_that_a_side_question_repeats_count_once(tmp_path, log):
     assert own_tokens(session) == TOKENS
 
 
-def test_a_subagents_subagent_has_it_for_a_parent(tmp_path, log):
+def test_a_subagents_subagent_has_it_for_a_parent_and_is_in_the_sessions_cost(tmp_path, log):
+    log.note("cost-state", totalCostUSD=0.5)
     log.save(tmp_path)
     for name, facts in {"a1": {}, "a2": {"parentAgentId": "a1"}}.items():
         agent = Log(SESSION, agent=name)
         agent.user("Count")
         describe_agent(agent, tmp_path, **facts)
 
-    parents = {name: session.parent for name, session in load_all(tmp_path).items()}
+    parents = {name: (session.parent, session.cost_in_parent) for name, session in load_all(tmp_path).items()}
 
-    assert parents == {SESSION: None, "agent-a1": SESSION, "agent-a2": "agent-a1"}
+    assert parents == {SESSION: (None, False), "agent-a1": (SESSION, True), "agent-a2": ("agent-a1", True)}
 
 
 def test_an_advisors_tokens_count_once_under_its_own_model(tmp_path, log):

@@ -8,7 +8,7 @@ from tests.builders.codex import INSTRUCTIONS, Rollout, script_for, text
 from tests.builders.pi import iso, save_lines
 from tests.builders.script import START
 from tests.sources.loaded import load, parts, said
-from tracefolio.analysis.history import losses, pieces
+from tracefolio.analysis.history import losses
 from tracefolio.analysis.rounds import split_rounds
 from tracefolio.analysis.totals import add_up, session_totals
 from tracefolio.model import File, Injection, Notice, Reasoning, ToolCall, Usage
@@ -69,19 +69,19 @@ def test_what_is_logged_twice_is_shown_and_counted_once(tmp_path, legacy):
 
 
 def test_migrating_a_log_to_the_new_dialect_changes_no_content(tmp_path):
-    old, new = (pieces(load(story(legacy).save(tmp_path))) for legacy in (True, False))
+    old, new = (load(story(legacy).save(tmp_path)) for legacy in (True, False))
 
-    assert [piece._replace(typed_at=0) for piece in old] == [piece._replace(typed_at=0) for piece in new]
-    assert losses(old, new) == []
+    assert said(old, "entry") == said(new, "entry")
+    assert losses(old, new) == losses(new, old) == []
 
 
 @both_dialects
 def test_a_log_cut_after_any_line_is_continued_by_the_whole(tmp_path, legacy):
     records = story(legacy).records
-    whole = pieces(load(save_lines(tmp_path / "log.jsonl", records)))
+    whole = load(save_lines(tmp_path / "log.jsonl", records))
 
     for end in range(1, len(records)):
-        assert losses(pieces(load(save_lines(tmp_path / "log.jsonl", records[:end]))), whole) == [], end
+        assert losses(load(save_lines(tmp_path / "log.jsonl", records[:end])), whole) == [], end
 
 
 def test_a_reply_or_prompt_whose_twin_is_lost_is_still_shown(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from tests.builders.pi import USAGE, Log, save_lines, text, tool_call
 from tests.builders.script import START
 from tests.sources.loaded import load, load_all, parts, said
-from tracefolio.analysis.history import losses, pieces
+from tracefolio.analysis.history import losses
 from tracefolio.analysis.totals import session_totals
 from tracefolio.model import File, Injection, Notice, Text, ToolCall
 
@@ -235,7 +235,7 @@ def test_version_1_reads_as_a_line_and_its_upgrade_changes_no_content(log, tmp_p
     old = load(save_lines(tmp_path / "old.jsonl", [log.header | {"version": 1}, *bare]))
 
     assert [bool(shadow) for _, shadow in said(old, "shadowed_by")] == [True, True, False, False]
-    assert losses(pieces(old), pieces(load(log.save(tmp_path)))) == []
+    assert losses(old, load(log.save(tmp_path))) == []
 
 
 def test_a_title_line_may_come_before_the_header(log, tmp_path):

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import sqlite3
@@ -105,6 +106,17 @@ def test_a_locked_database_says_so(writer, tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite, "_BUSY_SECONDS", 0.01)
     writer.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
     with pytest.raises(StoreError, match="locked by another program"), sqlite.snapshot(tmp_path / "live.db"):
+        pass
+
+
+def test_a_mount_without_locks_is_not_blamed_on_another_program(writer, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "lockf", refuse)
+    monkeypatch.setattr(sqlite, "_BUSY_SECONDS", 0.01)
+    writer.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
+    with pytest.raises(StoreError, match="has no file locks"), sqlite.snapshot(tmp_path / "live.db"):
         pass
 
 

@@ -109,6 +109,13 @@ def test_a_log_with_no_utf8_line_is_refused_with_the_cause(cli):
     assert "not UTF-8" in cli("build", "a.jsonl", status=1).stderr
 
 
+def test_a_log_with_carriage_returns_alone_is_refused_with_the_cause(tmp_path):
+    log = write_log("pi", tmp_path, Turn("Go"))
+    log.write_bytes(log.read_bytes().replace(b"\n", b"\r"))
+
+    assert "carriage returns" in discover([log])[0].errors[0]
+
+
 def test_a_log_cut_in_the_middle_of_a_character_is_only_cut_short(tmp_path):
     log = write_log("pi", tmp_path, Turn("Go", "购物车"))
     data = log.read_bytes()

@@ -149,6 +149,7 @@ class ClaudeTranscript(Thread):
         for message in self.messages:
             message.inherited &= not self.copying  # the end of the copy was never found
             message.agent = agent if message.role == "assistant" and not message.inherited else ""
+        session.cost_in_parent = self.parent.has_cost
         if session.kind != "fork":
             session.cost = self.cost
         elif self.cost:  # the running total is carried over from the parent

@@ -50,20 +50,27 @@ def _is_caveat_line(line: bytes) -> bool:
     return b'"isMeta"' in line and is_caveat(as_record(parse_json(line)))
 
 
-def replies_of_parent(agent: ClaudeLocator) -> frozenset[str]:
-    """The message ids of the replies in a subagent's session, of which the subagent's own log may repeat some."""
+class ParentFacts(NamedTuple):
+    """What a subagent needs to know of the session that it belongs to."""
+
+    replies: frozenset[str] = frozenset()  # message ids, of which the subagent's own log may repeat some
+    has_cost: bool = False  # its total includes its subagents
+
+
+def facts_of_parent(agent: ClaudeLocator) -> ParentFacts:
     folder = agent.log.parent if is_flat_agent(agent.log) else session_folder(agent.log).parent
     log = folder / f"{agent.root_id}.jsonl"
     found = UUID.fullmatch(agent.root_id) and file_inside(folder, log)
-    return _reply_ids(log, file_stamp([log])) if found else frozenset()
+    return _read_parent(log, file_stamp([log])) if found else ParentFacts()
 
 
 @lru_cache(maxsize=2)  # the subagents of one session are read one after another
-def _reply_ids(log: Path, stamp: object) -> frozenset[str]:
+def _read_parent(log: Path, stamp: object) -> ParentFacts:
     with suppress(OSError, StoreError):  # reported where that log itself is read
         replies = (record for record in jsonl.peek_records(log, b'"assistant"') if record.get("type") == "assistant")
-        return frozenset(as_text(as_record(reply.get("message")).get("id")) for reply in replies) - {""}
-    return frozenset()
+        ids = frozenset(as_text(as_record(reply.get("message")).get("id")) for reply in replies) - {""}
+        return ParentFacts(ids, any(state.get("totalCostUSD") for state in jsonl.peek_records(log, b'"cost-state"')))
+    return ParentFacts()
 
 
 def link_unmarked_forks(sessions: list[Listing]) -> None:

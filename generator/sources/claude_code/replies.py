@@ -25,7 +25,7 @@ def read_reply(thread: Thread, body: Record, blocks: list[Json]) -> None:
         _read_synthetic(thread, blocks)
         return
     reply_id = as_text(body.get("id"))
-    is_copy = reply_id in thread.parent_replies
+    is_copy = reply_id in thread.parent.replies
     message = thread.replies.get(reply_id)
     if message is None:
         thread.command_reached_model()

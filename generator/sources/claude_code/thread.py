@@ -1,12 +1,10 @@
 """The state of a session while its log is being read."""
 
-from functools import cached_property
-
 from ...model import Entry, Message, Notice, Part, Role, Session, ToolCall
 from ..log_transcript import LogTranscript
 from ..values import drop_held
 from .heads import ClaudeLocator
-from .relatives import replies_of_parent
+from .relatives import facts_of_parent
 from .rewinds import Rewinds
 
 
@@ -14,6 +12,7 @@ class Thread(LogTranscript):
     def __init__(self, head: Session, locator: ClaudeLocator) -> None:
         super().__init__(head)
         self.locator = locator
+        self.parent = facts_of_parent(locator)  # empty unless this is a subagent
         self.rewinds = Rewinds()
         self.replies: dict[str, Message] = {}  # of this turn, by the API's message id
         self.has_replied = False  # whether the session has a reply of its own yet
@@ -21,10 +20,6 @@ class Thread(LogTranscript):
         self.compaction: Notice | None = None  # waiting for its summary
         self.reminders: set[str] = set()
         self.uuid = ""  # of the record being read
-
-    @cached_property
-    def parent_replies(self) -> frozenset[str]:
-        return replies_of_parent(self.locator) if self.session.kind == "subagent" else frozenset()
 
     def arranged(self) -> list[Message]:
         return self.rewinds.arrange(self.messages)
