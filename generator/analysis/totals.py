@@ -3,23 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..model import Message, Notice, Session, ToolCall, Usage
+from ..model import Message, Session, ToolCall, Usage
 
 
 @dataclass(slots=True)
 class Totals:
     prompts: int = 0
     tool_calls: int = 0
-    tool_errors: int = 0
-    run_errors: int = 0  # provider errors and aborts
+    tool_errors: int = 0  # as the store recorded them; the findings say which really failed
     usage: Usage = field(default_factory=Usage)
     cost: float | None = None
     models: list[str] = field(default_factory=list)
     ended: int = 0
-
-    @property
-    def failures(self) -> int:
-        return self.tool_errors + self.run_errors
 
 
 def model_calls(message: Message) -> Iterator[ToolCall]:
@@ -36,9 +31,6 @@ def add_up(messages: Iterable[Message]) -> Totals:
             totals.tool_calls += 1
             totals.tool_errors += call.failed
             times.append(call.ended)
-        for part in message.parts:
-            if isinstance(part, Notice):
-                totals.run_errors += part.kind in ("error", "abort")
         if usage := message.usage:
             totals.usage.input += usage.input
             totals.usage.output += usage.output

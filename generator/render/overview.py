@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from ..analysis.findings import Findings, Incident, Passage, Place, place_name, shorten
@@ -16,8 +17,9 @@ from .rows import Page
 OverviewLabels = Mapping[str, Any]
 
 _ROWS = 7
+_LINES, _LINE_LENGTH = 17, 115  # where errors are long, fewer rows fit on the screen
 # How many rows each sort may take while another sort has none. Twelve corrections must not hide one push.
-_SHARES = {"unresolved": 3, "risk": 2, "failure": 2, "correction": 1, "loop": 1, "error": 1, "recovered": 1, "stop": 1}
+_SHARES = {"unresolved": 3, "risk": 3, "failure": 2}  # the others have one
 _MOST_LINKS = 12
 _MARKDOWN = re.compile(r"^#{1,6} +|\*\*|`+", re.MULTILINE)
 
@@ -67,6 +69,7 @@ def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page
     loops = {each.places[0] for each in found.incidents if (each.kind, each.reason) == ("loop", "failing")}
     rows = [_row(each, prompts, loops, session.directory) for each in found.incidents if each.reason != "failing"]
     listed = [row for row in rows if not row.incident.routine and row.incident.kind not in ("context", "damage")]
+    listed = _with_risks_joined(listed)
     chosen = _choose(listed)
     asked = _preview(found.asked, 240)
     kinds = Counter("failure" if each.is_failure else each.kind for each in found.incidents if not each.routine)
@@ -75,7 +78,7 @@ def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page
         short = changed.setdefault(shorten(path, session.directory), [])
         short += [(place, bool(message.branch)) for place, message in writes]
     return Overview(
-        asked=asked if asked and asked.text != session.title else None,
+        asked=asked if found.asked and found.asked.text.split() != session.title.split() else None,
         last_words=_preview(found.last_words, 260),
         ending=ending_of(rounds, found),
         tally=[(kind, kinds[kind]) for kind in ("failure", "loop", "correction", "stop", "risk") if kinds[kind]],
@@ -138,6 +141,21 @@ def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], dire
     )
 
 
+def _with_risks_joined(rows: Sequence[IncidentRow]) -> list[IncidentRow]:
+    """A round's pushes are one row, and so are its actions of any other sort."""
+    groups: dict[object, list[IncidentRow]] = {}
+    for number, row in enumerate(rows):
+        single = row.incident.kind == "risk" and row.times == 1
+        groups.setdefault((row.incident.reason, row.place[0]) if single else number, []).append(row)
+    joined = []
+    for first, *others in groups.values():
+        if others:
+            quote = figures.joined(*(figures.preview(row.quote, 60) for row in [first, *others][:4]))
+            first = replace(first, quote=quote, incident=replace(first.incident, quote=quote), times=1 + len(others))
+        joined.append(first)
+    return joined
+
+
 def _choose(rows: Sequence[IncidentRow]) -> set[int]:
     """The positions of the rows that are shown unfolded. A row much like one already shown waits longest."""
     taken: Counter[str] = Counter()
@@ -145,9 +163,18 @@ def _choose(rows: Sequence[IncidentRow]) -> set[int]:
     turns = []
     for number, row in enumerate(rows):
         incident = row.incident
-        sort = "loop" if row.loop and incident.state != "unresolved" else incident.state or incident.kind
+        sort = incident.state or incident.kind
+        if sort != "unresolved":
+            sort = "loop" if row.loop else "script" if incident.reason == "script" else sort
         likeness = sort, incident.reason if sort == "risk" else row.subject or incident.quote
-        turns.append((taken[sort] // _SHARES[sort] + alike[likeness], number))
+        turns.append((taken[sort] // _SHARES.get(sort, 1) + alike[likeness], number))
         taken[sort] += not alike[likeness]
         alike[likeness] += 1
-    return {number for _, number in sorted(turns)[:_ROWS]}
+    chosen = [number for _, number in sorted(turns)[:_ROWS]]
+    heights = accumulate(_height(rows[number]) for number in chosen)
+    return {number for number, height in zip(chosen, heights, strict=True) if height <= _LINES}
+
+
+def _height(row: IncidentRow) -> int:
+    """About how many lines it takes on a desktop."""
+    return 1 if row.incident.kind == "risk" else bool(row.prompt) + 1 + len(row.quote) // _LINE_LENGTH

@@ -27,8 +27,9 @@ __all__ = [
     "verdicts_for",
 ]
 
-# After what is unresolved. A failure that was seen to work later counts as "recovered".
-_ORDER = ("loop", "correction", "risk", "failure", "error", "recovered", "stop", "damage", "context")
+# After what is unresolved. A failure that was seen to work later counts as "recovered", and that of a script
+# typed on the command line as "script".
+_ORDER = ("loop", "correction", "risk", "failure", "error", "recovered", "script", "stop", "damage", "context")
 _STRENGTH: tuple[Mark, ...] = ("routine", "stop", "hidden", "failure")
 
 
@@ -72,10 +73,11 @@ def _excuse_warm_up(incidents: list[Incident], rounds: Sequence[Round], parts: S
 
 def _importance(incident: Incident) -> tuple[bool, bool, bool, int, Place]:
     """Of the unresolved the latest comes first, since it is how the session ended."""
-    unresolved = incident.state == "unresolved"
-    rank = 0 if unresolved else _ORDER.index("recovered" if incident.state else incident.kind)
-    place = tuple(-number for number in incident.places[-1]) if unresolved else incident.places[0]
-    return incident.routine, not unresolved, incident.abandoned, rank, place
+    if incident.state == "unresolved":
+        return incident.routine, False, incident.abandoned, 0, tuple(-number for number in incident.places[-1])
+    sort = "script" if incident.reason == "script" else "recovered" if incident.state else incident.kind
+    times = len(incident.places) if incident.is_failure else 0
+    return incident.routine, True, incident.abandoned, _ORDER.index(sort), (-times, *incident.places[0])
 
 
 def _marks(incidents: Sequence[Incident], attempts: Sequence[Attempt]) -> dict[Place, Mark]:

@@ -9,7 +9,7 @@ from .incidents import Incident, Place
 from .programs import INLINE, Job
 
 SHORTEST_LOOP = 3
-_MOST_OPEN = 50  # failures of one program that a later success is compared with
+_MOST_OPEN = 20  # failures of one program that a later success is compared with
 # A conflict is over when the commit is made.
 _COMPLETES = {
     "git commit": ("git merge", "git cherry-pick"),
@@ -26,7 +26,8 @@ class _Series:
     incident: Incident
     last: Attempt
     vague: bool
-    streak: list[Attempt] = field(default_factory=list)  # since it last worked
+    open: list[Attempt] = field(default_factory=list)  # since it last worked
+    streak: list[Attempt] = field(default_factory=list)  # the latest of those, which all ran one command
     longest: list[Attempt] = field(default_factory=list)
 
 
@@ -87,9 +88,10 @@ def _extend(series: _Series, attempt: Attempt) -> None:
     if not incident.quote or (series.vague and not judgement.vague):
         incident.quote, series.vague = judgement.quote, judgement.vague
     if judgement.result != "hidden":
-        incident.reason = "failed"
+        incident.reason = "script" if judgement.jobs[-1:] and INLINE in judgement.jobs[-1][1] else "failed"
     incident.state = incident.recovered_at = None
     series.last = attempt
+    series.open.append(attempt)
     if series.streak and _names(series.streak[-1]) != _names(attempt):
         series.streak = []  # another command that meets the same error is a search for its cause
     if not (judgement.launched_by and series.streak):  # polling one failed run again is no new attempt
@@ -103,16 +105,19 @@ def _extend(series: _Series, attempt: Attempt) -> None:
 def _recover(still_failing: dict[str, list[_Series]], success: Attempt) -> None:
     completed = [name for done in _names(success) for name in _COMPLETES.get(done, ())]
     for name in [*_names(success), *completed]:
-        for series in still_failing.get(name, ()):
-            failure = series.last
-            # It is not known which of a line's checks failed. Other commands lead up to the last.
-            jobs = failure.judgement.jobs if failure.judgement.purpose == "check" else failure.judgement.jobs[-1:]
-            covered = name in completed or all(_covers(success, failure, job) for job in jobs)
-            if covered and failure.branch == success.branch:
-                series.incident.state, series.incident.recovered_at = "recovered", success.place
-                series.streak = []
         if name in still_failing:
-            still_failing[name] = [series for series in still_failing[name] if not series.incident.state]
+            for series in still_failing[name]:
+                tried = (each for each in series.open[-_MOST_OPEN:] if each.branch == success.branch)
+                if any(name in completed or _makes_up_for(success, failure) for failure in tried):
+                    series.incident.state, series.incident.recovered_at = "recovered", success.place
+                    series.open, series.streak = [], []
+            still_failing[name] = [series for series in still_failing[name] if series.open]
+
+
+def _makes_up_for(success: Attempt, failure: Attempt) -> bool:
+    """It is not known which of a line's checks failed, so all must pass. Other commands lead up to the last."""
+    jobs = failure.judgement.jobs
+    return all(_covers(success, failure, job) for job in (jobs if failure.judgement.purpose == "check" else jobs[-1:]))
 
 
 def _covers(success: Attempt, failure: Attempt, job: Job) -> bool:

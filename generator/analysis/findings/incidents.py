@@ -17,7 +17,7 @@ class Incident:
     """One thing that happened, with all its occurrences."""
 
     kind: IncidentKind
-    # Which sort of its kind. For a risk the action, such as "push"; for a failure "failed" or "hidden".
+    # Which sort of its kind. For a risk the action, such as "push"; for a failure "failed", "hidden" or "script".
     reason: str
     places: list[Place]
     quote: str = ""

@@ -26,5 +26,5 @@ class Judgement:
 
     def failed(self, result: CallResult, reading: Reading, text: str) -> Self:
         self.result, self.vague = result, reading.rank >= NAMES_NO_CAUSE
-        self.quote = reading.quote or one_line("".join(worded_lines(text[-600:])[-1:]))
+        self.quote = reading.quote or one_line("".join(worded_lines(text[-600:])[-1:]).strip("="))
         return self

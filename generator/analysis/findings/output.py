@@ -177,4 +177,4 @@ def _quote(text: str, start: int) -> str:
         worded = [each.lstrip("| ") for each in after if each.isdigit() or not _DECORATION.match(each)]
         count = 3 if "".join(worded[1:2]).endswith(":") else 2
         line = " ".join([line, *takewhile(lambda each: not _is_noise(each), worded[:count])])
-    return one_line(line.removeprefix("E   ").lstrip("| "))
+    return one_line(line.removeprefix("E   ").lstrip("| ").strip("=" * line.startswith("=== ")))

@@ -1,0 +1,86 @@
+"""The command, the page and the catalogue tell of the same incidents."""
+
+import json
+import re
+
+import pytest
+
+from tests.browser.showcase import call
+from tests.builders.sidecar import prompt, reply, save
+from tests.conftest import Site
+
+
+def shell(command, output="", code=0, call_id=""):
+    return call("shell", command, output, "failed" if code else "ok", exit_code=code, call_id=call_id)
+
+
+@pytest.fixture(scope="module")
+def store(module_cli):
+    folder = module_cli.folder / "store"
+    messages = [prompt("Release the shop"), reply(shell("grep -r todo .", code=1))]
+    for number in range(12):
+        failure = shell(f"./step{number}.py", f"error: no part {number}", 1)
+        messages += prompt(f"That's wrong, take part {number}"), reply(failure)
+    build = shell("cd /srv/shop && make | tail", "/srv/shop/a.c:1:1: error: <b>no</b> tax", call_id="last")
+    messages += prompt("Ship it"), reply(shell("git push"), shell("git push --tags"), build, "All is well.")
+    save(folder, "release", *messages, directory="/srv/shop")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def site(module_cli, store):
+    module_cli("build", "--db", store, "--out", module_cli.folder / "site")
+    return Site(module_cli.folder / "site")
+
+
+def records(cli, *arguments):
+    return [json.loads(line) for line in cli("findings", "--json", *arguments).stdout.splitlines()]
+
+
+def test_json_has_the_most_important_first_and_routine_ones_only_with_all(module_cli, store):
+    listed, every = (records(module_cli, "release", "--db", store, *more) for more in ([], ["--all"]))
+
+    wanted = {"kind": "failure", "rounds": [14], "calls": ["last"], "places": ["r14-2-3"], "state": "unresolved"}
+    assert listed[0].items() >= wanted.items()
+    assert every[:-1] == listed
+    assert (every[-1]["routine"], every[-1]["subject"]) == (True, "grep -r todo .")
+
+
+def test_text(module_cli, store):
+    text = module_cli("findings", store / "release.jsonl").stdout
+
+    assert text.startswith("failure (hidden)  round 14 · unresolved\n  shell make | tail\n")
+    assert text.endswith("13 failures, 1 unresolved. --all adds 1 routine incident.\n")
+
+
+def test_the_overview_is_short_and_has_each_sort_of_incident(site):
+    page = site.page_path("release").read_text(encoding="utf-8")
+    overview = page[re.search(r"class=\"?overview", page).start() :]
+    unfolded = overview[: overview.index("<details")]
+
+    assert unfolded.count("<li") == 7
+    for words in (
+        "All is well.",
+        "With an unresolved failure.",
+        "git push · git push --tags",
+        "take part 0",
+        "Ship it",
+    ):
+        assert words in unfolded
+    assert "/srv/shop" not in unfolded
+    assert "<b>no</b>" not in page
+    assert all(re.search(rf"id=\"?{anchor}\b", page) for anchor in re.findall(r"href=\"?#([\w-]+)", unfolded))
+
+
+def test_the_catalogue_the_page_and_the_command_agree_on_every_session_of_the_demo(cli):
+    cli("build", "--demo", "--out", cli.folder / "site")
+    site = Site(cli.folder / "site")
+
+    for entry in site.entries:
+        page = site.page_path(entry["id"]).read_text(encoding="utf-8")
+        shown = re.search(r"data-kind=\"?failure\"?>[^<]*<b>(\d+)", page)
+        assert int(shown[1] if shown else 0) == entry["failures"], entry["id"]
+    worst = max(site.entries, key=lambda entry: entry["failures"])
+    failures = [each for each in records(cli, worst["id"], "--demo") if each["kind"] in ("failure", "error")]
+    assert len(failures) == worst["failures"] > 0
+    assert sum(each["state"] == "unresolved" for each in failures) == worst["unresolved"]
