@@ -17,7 +17,8 @@ _NOT_A_REQUEST = re.compile(
     | (?:\[[^\]]*\]\s*)+ | no\ prompt                                       # [Image #1]
     | (?:[a-z]+[_-])?(?=[a-z_-]*\d)[a-z0-9_-]{16,}                          # an id
     | (?:(?:hi|hello|hey|yo|there|claude|codex|good\ (?:morning|afternoon|evening)|how\ are\ you|are\ you\ there
-         |test(?:ing)?|ping|warm-?up|ok(?:ay)?|yes|no|thanks|thank\ you|please|continue|go\ on|go\ ahead|resume
+         |test(?:ing)?|ping|warm-?up|ok(?:ay)?|yes|no|thanks|thank\ you|please
+         |continue|go\ on|go\ ahead|go|next|proceed|resume|do\ it
          |(?:(?:initial|casual|friendly|simple|quick|user)\ )?greetings?(?:\ (?:exchange|message|and\ quick\ check-in))?
          |[你您]好[啊呀]?|哈[喽啰]|嗨|在[吗么不]|早上好|测试(?:一下)?|继续|好的|谢谢|打招呼|问候)\W*)+
     """,

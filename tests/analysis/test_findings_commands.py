@@ -18,7 +18,9 @@ def judged(command, output="", code=0):
     return findings_of(Session("id", "pi", messages=[reply(ran)]))
 
 
-@pytest.mark.parametrize("kind", table("output")["kinds"], ids=lambda kind: kind["name"])
+@pytest.mark.parametrize(
+    "kind", table("output")["kinds"] + table("output")["weak_kinds"], ids=lambda kind: kind["name"]
+)
 def test_each_kind_of_line_matches_its_examples(kind):
     assert {kind_of(line).name for line in kind["examples"]} == {kind["name"]}
 

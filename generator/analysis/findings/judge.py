@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from ...model import Json, ToolCall
 from .judge_shell import judge_shell
 from .judgement import STOPPED_EARLY, Judgement
-from .output import UNQUOTABLE, one_line, plain, proof_in, read_output, reports_success, worded_lines
+from .output import UNQUOTABLE, Reading, one_line, plain, proof_in, read_output, reports_success, worded_lines
 from .programs import purpose_of
 from .shell import Command, parse
 from .tables import pattern
@@ -34,11 +35,12 @@ class CallJudge:
 
     def __init__(self) -> None:
         self._running: dict[str, tuple[ToolCall, Judgement]] = {}  # by the work's id, or the name of its log
+        self._parse = cache(parse)  # an agent runs the same line many times
 
     def judge(self, call: ToolCall) -> Judgement:
         script = isinstance(call.input, str)  # it has the commands that it runs in its title, and answers with JSON
         line = call.subject.replace(" · ", "\n") if script else call.subject
-        commands = parse(line) if call.shape.kind == "shell" else []
+        commands = self._parse(line) if call.shape.kind == "shell" else []
         if call.outcome in ("refused", "interrupted"):
             return Judgement("stop", commands=commands)
         if call.outcome in ("unfinished", "unrecorded"):
@@ -125,8 +127,8 @@ def _judge_tool(call: ToolCall) -> Judgement:
     routine = kind == "todo" or (kind not in ("other", "subagent") and _holds(text[:400], "absent", "retry"))
     reading = read_output("" if routine else text)
     if reading.rank > 4:  # a tool's message begins with the cause, and may go on to quote the file
-        reading.quote = one_line("".join(worded_lines(text[:600])[:1]))
-        reading.rank = 4 if reading.quote else UNQUOTABLE
+        first = one_line("".join(worded_lines(text[:600])[:1]))
+        reading = Reading("", 4 if first else UNQUOTABLE, first)
     return judgement.failed("routine" if routine else "failure" if call.failed else "hidden", reading, text)
 
 

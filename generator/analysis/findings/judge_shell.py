@@ -25,7 +25,7 @@ def judge_shell(call: ToolCall, commands: list[Command], output: str) -> Judgeme
     judgement.purpose = "check" if checks else "run" if working or not commands else "look"
     if not working and not call.failed:
         return judgement
-    text = plain(output)
+    text = plain(output if working or len(output) < 1000 else f"{output[:300]}\n{output[-700:]}")  # the rest is data
     if call.failed:
         reading = _reading(text, commands, working)
         return judgement.failed("routine" if _is_answer(call, commands, working, reading) else "failure", reading, text)
@@ -52,7 +52,7 @@ def _reading(text: str, commands: list[Command], working: list[Command]) -> Read
 
 def _reports_failure(text: str, working: list[Command], masked: list[Command], checks: bool, prints_file: bool) -> bool:
     """For a line that exited 0. Where it also prints a file, an error in the output may be that file's content."""
-    if (prints_file and not checks) or not (masked or _ABOUT_ERRORS.search(text, max(len(text) - 20_000, 0))):
+    if (prints_file and not checks) or not (masked or "ail" in text or "AIL" in text or "rror" in text):
         return False
     proof = proof_in(text)
     if proof == "likely":

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
@@ -11,6 +10,7 @@ from .tables import any_of, pattern, table
 
 LONGEST_QUOTE = 300
 NAMES_NO_CAUSE = 7  # from this rank on
+_CLEAR = 4  # up to this rank, a line is surely an error
 _FAILED_TEST = 7
 _RUNNER = 9
 UNQUOTABLE = 99
@@ -36,8 +36,7 @@ class LineKind(NamedTuple):
 _UNKNOWN = LineKind("", UNQUOTABLE, "")
 
 
-@dataclass(slots=True)
-class Reading:
+class Reading(NamedTuple):
     proof: Proof = ""  # the strongest that the output holds
     rank: int = UNQUOTABLE
     quote: str = ""
@@ -63,14 +62,20 @@ def reports_success(text: str) -> bool:
 
 def proof_in(text: str) -> Proof:
     """The quick look that a command gets if it exited 0. Here and below, `text` is plain."""
-    return _read(text, _ends(_telling_lines(text))).proof
+    return _first_reading(text).proof
 
 
 def read_output(text: str) -> Reading:
+    reading = _first_reading(text)
+    if reading.rank <= _CLEAR:
+        return reading
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
-    if len(starts) > 2 * _MOST_LINES:
-        starts = sorted({*_ends(starts), *_ends(_telling_lines(text))})
-    return _read(text, starts)
+    return _read(text, sorted({*_ends(starts, _MOST_LINES // 3), *_ends(_telling_lines(text))}), weak=True)
+
+
+@lru_cache(maxsize=1)
+def _first_reading(text: str) -> Reading:
+    return _read(text, _ends(_telling_lines(text)), weak=False)
 
 
 def own_complaint(text: str, programs: Iterable[str]) -> str:
@@ -87,65 +92,73 @@ def worded_lines(text: str) -> list[str]:
     return [line for line in map(str.strip, text.split("\n")) if not _DECORATION.match(line) and not _is_noise(line)]
 
 
-def kind_of(line: str) -> LineKind:
-    matcher, kinds = _matcher()
-    match = matcher.match(line, 0, _LONGEST_LINE)
-    assert match  # every part of the pattern is optional
-    kind = kinds.get(match.lastgroup or "", _UNKNOWN)
-    if match["error"]:
-        rank = 5 if kind is _UNKNOWN and match.end() < len(line) else kind.rank
+@lru_cache(maxsize=512)
+def kind_of(line: str, weak: bool = True) -> LineKind:
+    """`weak`: also try the kinds that any sentence may match, which takes much longer."""
+    prefix = _prefix().match(line)
+    assert prefix  # all of it is optional
+    kind = _match("kinds", line, prefix.end()) or (weak and _match("weak_kinds", line, prefix.end())) or _UNKNOWN
+    if prefix["error"]:
+        rank = _CLEAR + 1 if kind is _UNKNOWN and prefix.end() < len(line) else kind.rank
         return LineKind(kind.name, rank, kind.proof or "likely")
     return kind
 
 
+def _match(key: str, line: str, start: int) -> LineKind | None:
+    matcher, kinds = _matcher(key)
+    match = matcher.match(line, start)
+    return kinds[match.lastindex - 1] if match and match.lastindex else None
+
+
 @cache
-def _matcher() -> tuple[re.Pattern[str], dict[str, LineKind]]:
+def _prefix() -> re.Pattern[str]:
     rules = table("output")
-    named = {f"k{number}": kind for number, kind in enumerate(rules["kinds"])}
-    kinds = "|".join(f"(?P<{name}>{'|'.join(kind['patterns'])})" for name, kind in named.items())
-    kinds = kinds.replace("{position}", rules["position"]).replace("{system}", any_of(rules["system"]))
-    prefix = f"(?>(?:(?P<error>{any_of(rules['error_prefixes'])})|{any_of(rules['prefixes'])})? *)"
-    known = {name: LineKind(kind["name"], kind["rank"], kind.get("proof", "")) for name, kind in named.items()}
-    return re.compile(f"{prefix}(?:{kinds})?"), known
+    return re.compile(f"(?:(?P<error>{any_of(rules['error_prefixes'])})|{any_of(rules['prefixes'])})? *")
+
+
+@cache
+def _matcher(key: str) -> tuple[re.Pattern[str], list[LineKind]]:
+    """One pattern, with a group for each kind."""
+    rules = table("output")
+    groups = "|".join(f"({'|'.join(kind['patterns'])})" for kind in rules[key])
+    groups = groups.replace("{position}", rules["position"]).replace("{system}", any_of(rules["system"]))
+    return re.compile(groups), [LineKind(kind["name"], kind["rank"], kind.get("proof", "")) for kind in rules[key]]
 
 
 def _is_noise(line: str) -> bool:
-    kind = kind_of(line)
+    kind = kind_of(line[:_LONGEST_LINE], False)
     return bool(kind.name) and kind.rank == UNQUOTABLE
 
 
-def _read(text: str, starts: Iterable[int]) -> Reading:
+def _read(text: str, starts: Iterable[int], weak: bool) -> Reading:
     last: dict[Proof, int] = {}
     by_rank: dict[int, list[int]] = {UNQUOTABLE: [0]}
     for start in starts:
         line = _line_at(text, start)
-        _, rank, proof = kind_of(line)
+        _, rank, proof = kind_of(line, weak)
         last[proof] = start
         if not (line.startswith("--> ") and _is_noise(_line_before(text, start))):
             by_rank.setdefault(rank, []).append(start)
-    reading = Reading(rank=min(by_rank))
-    best = by_rank[reading.rank][0]
-    if reading.rank > 1 and _FAILED_TEST in by_rank:
+    rank = min(by_rank)
+    best = by_rank[rank][0]
+    if rank > 1 and _FAILED_TEST in by_rank:
         # Tests that pass log errors too, so the cause is the one beside the test that failed.
-        best = min(by_rank[reading.rank], key=lambda start: abs(start - by_rank[_FAILED_TEST][0]))
+        best = min(by_rank[rank], key=lambda start: abs(start - by_rank[_FAILED_TEST][0]))
     if "likely" in last and reports_success(text[last["likely"] :]):
         del last["likely"]
-    reading.proof = next((proof for proof in _STRONGEST_FIRST if proof in last), "")
-    if reading.rank == _RUNNER:
-        reading.quote = _last_words(text[max(best - 600, 0) : best])
-    if reading.rank < UNQUOTABLE and not reading.quote:
-        reading.quote = _quote(text, best)
-    return reading
+    said = _last_words(text[max(best - 600, 0) : best]) if rank == _RUNNER else ""
+    quote = "" if rank == UNQUOTABLE else said or _quote(text, best)
+    return Reading(next((proof for proof in _STRONGEST_FIRST if proof in last), ""), rank, quote)
 
 
 def _last_words(text: str) -> str:
     """What a script said just before its runner reported that it failed."""
     said = "".join(worded_lines(text)[-1:])
-    return "" if kind_of(said).proof else one_line(said)
+    return "" if kind_of(said[:_LONGEST_LINE], False).proof else one_line(said)
 
 
-def _ends(starts: Sequence[int]) -> Sequence[int]:
-    return starts if len(starts) <= 2 * _MOST_LINES else [*starts[:_MOST_LINES], *starts[-_MOST_LINES:]]
+def _ends(starts: Sequence[int], most: int = _MOST_LINES) -> Sequence[int]:
+    return starts if len(starts) <= 2 * most else [*starts[:most], *starts[-most:]]
 
 
 def _telling_lines(text: str) -> list[int]:

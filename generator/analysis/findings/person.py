@@ -15,7 +15,7 @@ from .output import one_line, plain, proof_in
 from .tables import any_of, pattern, table
 from .walk import Located
 
-_READ = 500  # characters of a prompt; a complaint comes first, and pasted text after it
+_READ = 400  # characters of a prompt; a complaint comes first, and pasted text after it
 _BRIEF = 100  # in a longer line or a question, weak signs are those of a discussion
 _QUESTION = re.compile(r"[?？吗]|\b(?:why|what|how|can|should)(?:s|nt)? (?:we|you|is|are|do)")
 _READ_OF_PASTE = 3000
@@ -53,7 +53,7 @@ def _has(sign: re.Pattern[str], text: str) -> bool:
 
 def _pastes_an_error(prompt: str) -> bool:
     text = plain(prompt[:_READ_OF_PASTE])
-    return bool(_PASTED.search(text) or proof_in(text))
+    return bool(("rr" in text or "RR" in text or "\n" in text) and (_PASTED.search(text) or proof_in(text)))
 
 
 def corrections(rounds: Sequence[Round], stopped: Collection[int]) -> Iterator[Incident]:

@@ -18,7 +18,7 @@ _DOCUMENT_START = re.compile(r"""<<-? ?['"\\]?(\w+)""")
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _WINDOWS = re.compile(r"\b[A-Z][a-z]+-[A-Z][a-z]|\$env:|\$LASTEXITCODE|\b[A-Za-z]:\\|(?:^|\s)\.\\")
 _POWERSHELL_SYNTAX = re.compile(r"`\r?\n|[{}]|\b(?:if|elseif|else|foreach|try|catch|finally)(?= *[({])|\$\w+ *= ")
-_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([ ;()])""", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]++|\\.)*+)"|\\([ ;()])""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 _WORDS = {
@@ -62,10 +62,16 @@ def parse(line: str, depth: int = 0) -> list[Command]:
         line = "\n".join(_without_documents(line))[:_LONGEST]
     # One byte for each character, so that a node's offsets are also offsets in `line`.
     source = line if line.isascii() and "\0" not in line else _NOT_ASCII.sub("x", line)
-    if _WINDOWS.search(source) and "<<" not in source and '\\"' not in source.replace('\\" ', "").removesuffix('\\"'):
+    if _is_for_windows(source):
         source = _POWERSHELL_SYNTAX.sub(_blank, source.replace("\\\n", "  ").replace("\\", "/"))
     commands = _commands(_parser().parse(source.encode()).root_node, line)
     return [inner for command in commands for inner in _unwrapped(command, depth)]
+
+
+def _is_for_windows(line: str) -> bool:
+    """There a backslash divides folders. A here-document, or a quote escaped inside a word, shows that it is bash."""
+    bash = "<<" in line or '\\"' in line.replace('\\" ', "").removesuffix('\\"')
+    return not bash and bool(_WINDOWS.search(line, 0, 500))
 
 
 def _blank(match: re.Match[str]) -> str:
