@@ -79,8 +79,8 @@ def _add_input(call: ToolCall, row: Row, page: Page) -> None:
         row.todos = [(todo.status, page.labels["todo"][todo.status], todo.text) for todo in call.todos]
         row.facts = f"{sum(todo.status == 'completed' for todo in call.todos)}/{len(call.todos)}"
     if has_content(rest):
-        # Arguments that a diff or a checklist was worked out from go into a fold.
-        restated = bool(call.changes or call.todos)
+        # Arguments that a diff, a checklist or a command line was worked out from go into a fold.
+        restated = bool(call.changes or call.todos or (call.shape.kind == "shell" and subject and subject == call.title))
         row.blocks.append(page.fields(rest, page.labels["arguments"] if restated else ""))
         row.blocks[-1].folded = restated
 

@@ -1,6 +1,7 @@
 """Links between pages. They have a block of their own, so no page is redone when a neighbour comes or goes."""
 
 import json
+import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from .archive import INDEX_FILE, SessionState
 
 _OPENING = b'<script type="application/json" id="site-links">'
 _CLOSING = b"</script>"
+_REVISION_LINK = re.compile(rb"<a data-page=(current|revision:[0-9]+)(?: href=[\w%.~-]+| hidden)*>")
 
 
 def mentions(session: Session) -> list[str]:
@@ -25,7 +27,17 @@ def with_links(page: bytes, links: dict[str, str]) -> bytes:
     start = page.rfind(b"<", 0, end - len(_CLOSING))
     start = start if page.startswith(_OPENING, start) and page.endswith(_CLOSING, 0, end) else end
     block = json.dumps({"index": f"../{INDEX_FILE}"} | links).replace("<", "\\u003c").encode()
-    return b"".join((page[:start], _OPENING, block, _CLOSING, page[end:]))
+    return b"".join((_with_revision_addresses(page[:start], links), _OPENING, block, _CLOSING, page[end:]))
+
+
+def _with_revision_addresses(page: bytes, links: dict[str, str]) -> bytes:
+    """Only a page links to its revisions, so these links must also work with scripts off."""
+
+    def link(found: re.Match[bytes]) -> bytes:
+        address = links.get(found[1].decode())
+        return b"<a data-page=%s href=%s>" % (found[1], address.encode()) if address else found[0]
+
+    return _REVISION_LINK.sub(link, page) if "current" in links else page
 
 
 class Neighbours:
@@ -33,6 +45,10 @@ class Neighbours:
         self._by_id: dict[tuple[str, str], list[Record]] = {}
         for entry in entries:
             self._by_id.setdefault((format_of(entry["source"]), entry["id"]), []).append(entry)
+        self._forks: dict[str, list[str]] = {}  # pages, by the page of their parent
+        for entry in (each for same in self._by_id.values() for each in same if each["kind"] == "fork"):
+            if parent := self.find(entry, entry["parent"]):
+                self._forks.setdefault(parent["page"], []).append(entry["page"])
 
     def find(self, near: Record, session_id: str) -> Record | None:
         """Different sessions can share an id; the one meant is the nearest in time."""
@@ -41,6 +57,7 @@ class Neighbours:
 
     def links(self, entry: Record, state: SessionState) -> dict[str, str]:
         pages = {f"session:{name}": found["page"] for name in state.mentions if (found := self.find(entry, name))}
+        pages |= {f"fork:{n}": page for n, page in enumerate(sorted(self._forks.get(entry["page"], ())), 1)}
         if state.revisions:
             pages |= {f"revision:{n}" if n else "current": page for n, page in state.files("html").items()}
         return {key: quote(page.removeprefix("sessions/")) for key, page in pages.items()}

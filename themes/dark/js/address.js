@@ -69,7 +69,7 @@ export function hashFor(view, at, top, implied, scrolled) {
     folds: all,
     open: unusual.filter((fold) => fold.open).map(nameOf).join(),
     closed: unusual.filter((fold) => !fold.open).map(nameOf).join(),
-    scroll: scrolled.map((box) => `${nameOf(box)}:${Math.round(box.scrollTop)}`).join(),
+    scroll: scrolled.map(([box, offset]) => `${nameOf(box)}:${offset}`).join(),
   }).filter(([, value]) => value !== "");
   if (fields.every(([key]) => key === "at")) return `#${at}`;
   return `#${String(new URLSearchParams(fields)).replace(/%2C|%3A/g, decodeURIComponent)}`;

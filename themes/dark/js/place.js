@@ -85,8 +85,16 @@ function arriveAt(target) {
 
 // A command ends on its complaint, so the output of a failed one opens at its end.
 function showEndOfFailure(row) {
-  const output = row.matches(".shell.failed") && row.querySelector(":scope > .result");
-  if (output) output.scrollTop = output.scrollHeight;
+  const output = failedOutput(row);
+  if (output && !output.querySelector("mark.current")) output.scrollTop = output.scrollHeight;
+}
+
+function failedOutput(row) {
+  return row.matches(".shell.failed") && row.querySelector(":scope > .result");
+}
+
+function atEnd(box) {
+  return box.scrollHeight - box.scrollTop - box.clientHeight < 2;
 }
 
 function setAnswersOnly(on) {
@@ -95,9 +103,13 @@ function setAnswersOnly(on) {
   document.querySelector("[data-action=answers]").setAttribute("aria-pressed", on);
 }
 
-export function goTo(target) {
+function reveal(target) {
   for (const fold of foldsAround(target)) fold.open = true;
   if (!isShown(target)) setAnswersOnly(false);
+}
+
+export function goTo(target) {
+  reveal(target);
   arriveAt(target);
   if (!isHit(target)) takeFocus();
   save();
@@ -156,19 +168,22 @@ export function toggleAnswersOnly() {
 // `hit` is the mark of the address's hit, if it has one.
 export function restore(address, hit) {
   const exact = address.top !== null;
-  const target = (!exact && hit) || address.target || start;
+  const target = (exact ? address.target ?? hit : hit ?? address.target) ?? start;
   address.setFolds(exact ? [] : foldsAround(target));
   setAnswersOnly(address.view.answers);
-  if (!isShown(target)) {
-    for (const fold of foldsAround(target)) fold.open = true;
-    setAnswersOnly(false);
-  }
+  if (!isShown(target)) reveal(target);
   if (!exact) arriveAt(target);
-  else if (hit && isShown(hit)) hit.scrollIntoView({ block: "center", inline: "nearest" }); // within its box
-  for (const [box, top] of address.scrolled) box?.scrollTo(box.scrollLeft, top);
+  else if (target === hit) show(hit); // within its box
+  for (const [box, top] of address.scrolled) box?.scrollTo(box.scrollLeft, top + originOf(box));
   if (exact) show(target, address.top);
   if (target !== start) takeFocus();
   for (const listener of listeners) listener(target);
+}
+
+// Text wraps differently on another screen, so a box that holds the current hit is scrolled relative to the hit.
+function originOf(box) {
+  const hit = box.querySelector("mark.current");
+  return hit ? topOf(hit) - topOf(box) + box.scrollTop : 0;
 }
 
 export function save() {
@@ -184,15 +199,25 @@ function saveSoon() {
   timer = setTimeout(save, 100);
 }
 
-function write() {
+function inSight(target) {
+  return isShown(target) && topOf(target) < innerHeight && topOf(target) > -target.offsetHeight;
+}
+
+function currentHash() {
   const target = reading();
-  // With a query, an address that names only a place would lead to the next hit.
+  const hit = main.querySelector("mark.current");
+  // With a query, an address that names only a place leads to the next hit, so it needs a height too.
   const byJump = isHit(target) ? spot.jumped : (spot.jumped || scrollY === 0) && !view.query;
-  const place = isHit(target) && !byJump ? target.closest("[id]") : target;
-  const inSight = (box) => box.scrollTop && isShown(box) && topOf(box) < innerHeight && topOf(box) > -box.offsetHeight;
-  const boxes = [...scrolledBoxes].filter(inSight);
-  const at = place === start && byJump ? "" : place.id;
-  const hash = hashFor(view, at, byJump ? null : Math.round(topOf(place)), byJump ? foldsAround(target) : [], boxes);
+  const place = hit && inSight(hit) ? hit : target.closest("[id]");
+  const setByJump = (box) => byJump && (box.contains(target) || (box === failedOutput(target) && atEnd(box)));
+  const boxes = [...scrolledBoxes].filter((box) => inSight(box) && !setByJump(box));
+  const scrolled = boxes.map((box) => [box, Math.round(box.scrollTop - originOf(box))]).filter(([, top]) => top);
+  if (byJump) return hashFor(view, place === start ? "" : place.id, null, foldsAround(target), scrolled);
+  return hashFor(view, place.id, Math.round(topOf(place)), [], scrolled);
+}
+
+function write() {
+  const hash = currentHash();
   if (hash === (location.hash || "#")) return;
   recentWrites++;
   setTimeout(() => recentWrites--, 1500);
