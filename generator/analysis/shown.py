@@ -15,6 +15,8 @@ ESCAPE = re.compile(
 )
 JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
+RASTER_TYPES = {f"image/{name}" for name in ("png", "jpeg", "jpg", "gif", "webp", "bmp", "avif")}
+LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
 _LARGEST_TEXT = 1_000_000
 _EMPTY: tuple[Json, ...] = (None, {}, [], "")
 
@@ -40,18 +42,22 @@ class CallInput(NamedTuple):
 def call_input(call: ToolCall) -> CallInput:
     shape, given = call.shape, call.input
     rest: Record = dict(given) if isinstance(given, dict) else {}
-    # An unknown tool keeps its subject among the arguments, since the argument's name matters too.
-    subject = call.subject if shape.kind == "other" else _take(rest, shape.subject) or call.title
+    subject = ("" if shape.kind == "other" else _take(rest, shape.subject)) or call.title
+    if shape.kind == "other" and call.argument(shape.subject):
+        subject = ""  # it stays among the arguments, since for an unknown tool its name matters too
     if call.changes or call.todos:
-        edits = [Edit(each.path, without_file_header(each.patch), each.old, each.new) for each in call.changes]
+        edits = [
+            Edit("" if each.path == subject else each.path, without_file_header(each.patch), each.old, each.new)
+            for each in call.changes
+        ]
         return CallInput(subject, "", edits, (rest if isinstance(given, dict) else given) or None)
     body = given if isinstance(given, str) else _take(rest, shape.body)
-    edits = []
-    if shape.kind == "edit":
-        old, new = _take(rest, shape.old), _take(rest, shape.new)
-        edits = ([Edit("", "", old, new)] if old or new else []) + ([Edit("", body)] if body else [])
-        body = ""
-    return CallInput(subject, body, edits, rest or (None if isinstance(given, dict | str) else given))
+    others = rest or (None if isinstance(given, dict | str) else given)
+    if shape.kind != "edit":
+        return CallInput(subject, "" if body == subject else body, [], others)
+    old, new = _take(rest, shape.old), _take(rest, shape.new)
+    edits = ([Edit("", "", old, new)] if old or new else []) + ([Edit("", body)] if body else [])
+    return CallInput(subject, "", edits, others or None)
 
 
 def _take(arguments: Record, name: str) -> str:
@@ -124,7 +130,15 @@ def file_content(file: File) -> bytes:
         return b""
 
 
-def as_file_text(content: bytes) -> str:
+def file_type(file: File) -> str:
+    return file.mime or (file.url[5:80].partition(";")[0] if file.url.startswith("data:") else "")
+
+
+def file_text(file: File) -> str:
+    """What a small text file holds."""
+    if file.url.startswith("data:") and ";base64," not in file.url:
+        return file.url
+    content = b"" if file_type(file).lower() in RASTER_TYPES else file_content(file)
     if len(content) > _LARGEST_TEXT or b"\0" in content or content.startswith(b"%PDF"):
         return ""
     try:
@@ -135,6 +149,15 @@ def as_file_text(content: bytes) -> str:
 
 def file_address(file: File) -> str:
     return "" if file.url.startswith("data:") or file.url == file.name else file.url
+
+
+def injection_name(part: Injection) -> str:
+    origin = "" if part.system and part.origin in ("system", "system-prompt") else part.origin  # says no more
+    return " · ".join(filter(None, dict.fromkeys((origin, part.label, *part.selected))))
+
+
+def approval_text(part: Approval) -> str:
+    return " · ".join(filter(None, (part.by, part.scope, part.reason)))
 
 
 def has_content(value: Json) -> bool:
@@ -149,14 +172,13 @@ def shown_texts(part: Part) -> list[str]:
         case ToolCall():
             return _call_texts(part)
         case Injection():
-            return [part.origin, part.label, *part.selected, _output_text(part.text)]
+            return [injection_name(part), output_text(part.text)]
         case Notice():
-            return [part.label, _output_text(part.text), _value_text(part.data)]
+            return [part.label, "" if part.text == part.label else output_text(part.text), _value_text(part.data)]
         case Approval():
-            return [part.scope, part.by, part.reason]
+            return [approval_text(part)]
         case File():
-            is_raster = part.mime.startswith("image/") and "svg" not in part.mime
-            return [part.name, file_address(part), "" if is_raster else as_file_text(file_content(part))]
+            return [part.name, file_address(part), file_text(part)]
     return []
 
 
@@ -165,11 +187,11 @@ def _call_texts(call: ToolCall) -> list[str]:
     texts = [call.name, subject, body, *(todo.text for todo in call.todos), _value_text(rest)]
     for edit in edits:
         texts += [edit.path, edit.patch or "".join([text for _, text in signed_lines(edit.old, edit.new)])]
-    output = json_text(call.output) if shows_as_json(call) else _output_text(call.output)
+    output = json_text(call.output) if shows_as_json(call) else output_text(call.output)
     return [*texts, output, _value_text(call.meta)]
 
 
-def _output_text(output: str) -> str:
+def output_text(output: str) -> str:
     return without_escapes(overstruck(output))
 
 

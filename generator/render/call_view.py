@@ -7,11 +7,10 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from ..analysis.findings import Mark
-from ..analysis.shown import Edit, call_input, has_content, shows_as_json
+from ..analysis.shown import Edit, approval_text, call_input, has_content, output_text, shows_as_json
 from ..model import Approval, Json, ToolCall
 from . import figures
 from .attachments import attachment
-from .facts import fact_word
 from .line_diff import FILE_NAMES, diff_runs, patch_runs
 from .rows import LARGEST_BLOCK, Block, Note, Page, Row, View, fits_on_a_row
 
@@ -36,7 +35,7 @@ def call_row(call: ToolCall, page: Page, steps: Sequence[View], mark: Mark | Non
         row.status = labels["hidden_failure"]
     decision = ""
     if call.approvals:
-        row.notes += [Note(approval_text(approval, page), searched=True) for approval in call.approvals]
+        row.notes += [Note(approval_words(each, page), quote=approval_text(each)) for each in call.approvals]
         decision = labels["decision"][call.approvals[-1].decision] if call.outcome != "refused" else ""
     row.facts = figures.joined(row.facts, decision, figures.elapsed(call.started, call.ended))
     if call.child:
@@ -44,11 +43,12 @@ def call_row(call: ToolCall, page: Page, steps: Sequence[View], mark: Mark | Non
     return row
 
 
-def approval_text(approval: Approval, page: Page) -> str:
-    labels, clock = page.labels, page.time_of_day(approval.time)
-    scope, by = (fact_word("origin", word, page.theme_labels) for word in (approval.scope, approval.by))
-    by = by and labels["by"].format(who=by)
-    return figures.joined(labels["decision"][approval.decision], scope, by, clock, approval.reason)
+def approval_words(approval: Approval, page: Page) -> str:
+    """What goes before `approval_text`."""
+    words = figures.joined(page.time_of_day(approval.time), page.labels["decision"][approval.decision])
+    if approval.by:
+        return f"{words} · {page.labels['by']}"
+    return f"{words} · " if approval_text(approval) else words
 
 
 def _add_input(call: ToolCall, row: Row, page: Page) -> None:
@@ -57,21 +57,18 @@ def _add_input(call: ToolCall, row: Row, page: Page) -> None:
     if not subject:
         under_way = [todo.text for todo in call.todos if todo.status == "in_progress"]
         paths = [edit.path for edit in edits if edit.path]
-        row.hint = figures.preview(", ".join(paths or under_way) or body or _first_words(call.input))
-    elif isinstance(rest, dict) and rest.get(call.shape.subject) == subject:
-        row.hint = figures.preview(subject)
+        row.hint = figures.preview(call.subject or ", ".join(paths or under_way) or body or _first_words(call.input))
     elif fits_on_a_row(subject):
         row.subject = subject
     else:
         row.hint = figures.preview(subject)
-        if subject != body:
-            row.blocks.append(page.block(style, subject))
+        row.blocks.append(page.block(style, subject))
 
     if body and call.shape.kind == "write":
         row.blocks.append(_file_body(body, call.subject, 1, page))
     elif body and call.shape.kind == "subagent":
         row.blocks.append(page.block("text", body, page.labels["brief"]))
-    elif body and body != row.subject:
+    elif body:
         row.blocks.append(page.block(style, body))
     if edits:
         _add_diffs(edits, row, page, call.failed)
@@ -80,7 +77,9 @@ def _add_input(call: ToolCall, row: Row, page: Page) -> None:
         row.facts = f"{sum(todo.status == 'completed' for todo in call.todos)}/{len(call.todos)}"
     if has_content(rest):
         # Arguments that a diff, a checklist or a command line was worked out from go into a fold.
-        restated = bool(call.changes or call.todos or (call.shape.kind == "shell" and subject and subject == call.title))
+        restated = bool(
+            call.changes or call.todos or (call.shape.kind == "shell" and subject and subject == call.title)
+        )
         row.blocks.append(page.fields(rest, page.labels["arguments"] if restated else ""))
         row.blocks[-1].folded = restated
 
@@ -94,7 +93,7 @@ def _add_diffs(edits: list[Edit], row: Row, page: Page, failed: bool) -> None:
     added = removed = 0
     for path, patch, old, new in edits:
         runs = patch_runs(patch) if patch else diff_runs(old, new)
-        heading = [("path", f"{path}\n")] if path and path != row.subject else []
+        heading = [("path", f"{path}\n")] if path else []
         row.blocks.append(page.coloured("diff", heading + runs))
         for _, text in runs:
             added += text.count("\n") if text.startswith("+") else 0
@@ -114,7 +113,7 @@ def _add_result(call: ToolCall, row: Row, page: Page) -> None:
                 Block("empty", Markup(), figures.joined(labels["no_output"], caption.partition(" · ")[2]))
             )
     elif kind == "read" and not call.failed and (call.first_line or _AGENT_NUMBERED.search(output, 0, 600)):
-        row.blocks.append(_file_body(output, call.subject, call.first_line, page))
+        row.blocks.append(_file_body(output_text(output), call.subject, call.first_line, page))
         row.blocks[-1].style += " result"
     elif shows_as_json(call):
         row.blocks.append(page.json("fields result", output, caption))
@@ -136,7 +135,7 @@ def _file_body(text: str, path: str, first_line: int, page: Page) -> Block:
     if page.file_bodies.budget:
         block = page.coloured("source", page.file_bodies.runs(text, re.split(r"[./\\]", path)[-1]))
     else:
-        block = page.output("source", text)
+        block = page.block("source", text)
     lines = text.count("\n") + (not text.endswith("\n"))
     if first_line and lines <= _MOST_NUMBERED and len(text) <= LARGEST_BLOCK:
         block.gutter = _line_numbers(first_line, lines)

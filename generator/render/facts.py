@@ -8,17 +8,20 @@ from ..model import Notice
 ThemeLabels = Mapping[str, Mapping[str, Any]]
 
 
-def fact_word(table: str, key: str, labels: ThemeLabels) -> str:
+def _word(table: str, key: str, labels: ThemeLabels) -> str:
     word: str = labels.get("facts", {}).get(table, {}).get(key, key)
     return word
 
 
+def around_label(notice: Notice, labels: ThemeLabels) -> tuple[str, str]:
+    """The words that go before and after a notice's label."""
+    before, blank, after = _word("notice", notice.fact, labels).partition("{label}")
+    return (f"{before}: " if before and notice.label and not blank else before), after
+
+
 def notice_label(notice: Notice, labels: ThemeLabels) -> str:
-    words = fact_word("notice", notice.fact, labels)
-    if "{label}" in words:
-        return words.replace("{label}", notice.label)
-    return ": ".join(filter(None, (words, notice.label)))
+    return notice.label.join(around_label(notice, labels))
 
 
 def detail(name: str, value: str, labels: ThemeLabels) -> tuple[str, str]:
-    return fact_word("detail", name, labels), fact_word("detail_value", value, labels)
+    return _word("detail", name, labels), _word("detail_value", value, labels)

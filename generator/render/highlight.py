@@ -1,5 +1,7 @@
 """Syntax colours, within a budget for each page. Pygments reads under 1 MB/s, and less on odd text."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 _LARGEST_BLOCK = 16_000
 _LONGEST_LINE = 400
+# Several lexers take time by the square of a block's length, and most of all over white space.
+_LARGEST_PIECE = 4000
+_LONG_GAP = re.compile(r"\s{100}")
 # Each lexer, then the other fence names and file endings that mean it. A store cannot pick another:
 # some, such as Terraform's, can be made to run for minutes.
 _LANGUAGES = """
@@ -53,12 +58,25 @@ class Highlighter:
             return patch_runs(code)
         name = _LEXER_NAMES.get(language)
         affordable = name and len(code) <= min(self.budget, _LARGEST_BLOCK)
-        if not affordable or max(map(len, code.split("\n"))) > _LONGEST_LINE:
+        if not affordable or max(map(len, code.split("\n"))) > _LONGEST_LINE or _LONG_GAP.search(code):
             return [("", code)]
         self.budget -= len(code)
-        runs = [(_style(token), text) for _, token, text in _lexer(name).get_tokens_unprocessed(code)]
+        runs = [
+            (_style(token), text)
+            for piece in _pieces(code)
+            for _, token, text in _lexer(name).get_tokens_unprocessed(piece)
+        ]
         # Some lexers drop or reorder what they do not understand.
         return runs if "".join([text for _, text in runs]) == code else [("", code)]
+
+
+def _pieces(code: str) -> Iterator[str]:
+    """Cut at a blank line where there is one, since a string or comment seldom goes on past it."""
+    while len(code) > _LARGEST_PIECE:
+        cut = code.rfind("\n\n", 0, _LARGEST_PIECE) + 1 or code.rfind("\n", 0, _LARGEST_PIECE) + 1
+        yield code[:cut]
+        code = code[cut:]
+    yield code
 
 
 def code_block(code: str, language: str, highlighter: Highlighter) -> str:

@@ -3,18 +3,17 @@
 from dataclasses import dataclass, field
 
 from ..analysis.findings import Mark, shorten
-from ..analysis.shown import has_content
+from ..analysis.shown import LONGEST_REPEATED, approval_text, has_content, injection_name
 from ..model import Approval, File, Injection, Notice, Part, Reasoning, Text, ToolCall
 from . import figures
 from .attachments import attachment
-from .call_view import FAILURE_MARKS, approval_text, call_row
-from .facts import fact_word, notice_label
+from .call_view import FAILURE_MARKS, approval_words, call_row
+from .facts import around_label
 from .prose import prose
 from .rows import Note, Page, Row, View, Words, fits_on_a_row
 
 _PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes only where it hides as much again
 _LONGEST_SHORT = 80
-_LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
 
 
 @dataclass(slots=True)
@@ -55,7 +54,13 @@ class PartViews:
                 return self._notice(part, anchor)
             case Approval():
                 failed = self.marks.get(anchor) in FAILURE_MARKS
-                return Row("notice", page.labels["approval"], approval_text(part, page), failed=failed)
+                return Row(
+                    "notice",
+                    page.labels["approval"],
+                    approval_text(part),
+                    (approval_words(part, page), ""),
+                    failed=failed,
+                )
             case File():
                 return attachment(part, page)
         return None
@@ -88,9 +93,7 @@ class PartViews:
     def _injection(self, part: Injection, anchor: str) -> Row:
         labels = self.page.labels
         row = Row("injection", labels["system_prompt" if part.system else "injection"])
-        origin = "" if part.system and part.origin in ("system", "system-prompt") else part.origin  # says no more
-        names = (origin, part.label, *(name for name in part.selected if name != part.label))
-        row.subject = figures.joined(*(fact_word("origin", name, self.page.theme_labels) for name in names))
+        row.subject = injection_name(part)
         row.hint = "" if part.label or part.selected else figures.preview(part.text)
         row.facts = labels["characters"].format(n=figures.count(len(part.text)))
         first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))
@@ -98,21 +101,22 @@ class PartViews:
             row.facts = labels["same_as"].format(n=first_round) if first_round else labels["same_as_inherited"]
             row.variety = "repeated"
             row.notes.append(Note(row.facts, first_anchor))
-        if first_anchor == anchor or len(part.text) <= _LONGEST_REPEATED:
+        if first_anchor == anchor or len(part.text) <= LONGEST_REPEATED:
             row.blocks.append(self.page.output("output", part.text))
         return row
 
     def _notice(self, part: Notice, anchor: str) -> Row:
         page, failed = self.page, self.marks.get(anchor) in FAILURE_MARKS
         row = Row("notice", page.labels["notice"][part.kind], variety=part.kind, failed=failed, open=failed)
-        words = notice_label(part, page.theme_labels)
-        label = words or part.text
-        if fits_on_a_row(label):
-            row.subject = label
+        around = around_label(part, page.theme_labels)
+        row.around = around if any(around) else None
+        line = part.label or ("" if row.around else part.text)
+        if fits_on_a_row(line):
+            row.subject = line
         else:
-            row.hint = figures.preview(label)
-            row.blocks += [page.block("text", words)] if words else []
-        if part.text and part.text not in (words, row.subject):
+            row.hint = figures.preview(line)
+            row.blocks += [page.block("text", part.label)] if part.label else []
+        if part.text and part.text not in (part.label, row.subject):
             summary = part.kind in ("compaction", "branch-summary", "memory")
             row.blocks.append(page.output("text" if summary else "output", part.text))
         if has_content(part.data):

@@ -28,7 +28,7 @@ class Note(NamedTuple):
     text: str
     anchor: str = ""  # a link within the page
     page: str = ""  # a link to another page, which works only inside a site
-    searched: bool = False  # it quotes the session
+    quote: str = ""  # the session's own text, which follows
 
 
 @dataclass(slots=True)
@@ -66,6 +66,7 @@ class Words(PartView):
 @dataclass(slots=True)
 class Attachment(PartView):
     name: str
+    named: bool  # the name is the file's own, which is searched
     facts: str
     sha256: str = ""
     image: str = ""  # a data URL
@@ -81,6 +82,7 @@ class Row(PartView):
     kind: Literal["call", "injection", "reasoning", "notice"]
     name: str
     subject: str = ""
+    around: tuple[str, str] | None = None  # the theme's words before and after the subject, which are not searched
     variety: str = ""  # the kind of tool or notice, or "repeated"
     short: str = ""  # for the navigator, where the subject is too long to tell calls apart
     hint: str = ""  # the start of what is inside, shown while the row is closed

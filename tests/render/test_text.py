@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import time
 from html import unescape
 
 import pytest
@@ -64,6 +65,25 @@ def test_highlighting_stops_at_its_budget_and_keeps_the_code():
 
     assert ("k", "return") in first
     assert second == [("", "return 2")]
+
+
+@pytest.mark.parametrize(("language", "filler"), [("c", "\n"), ("cpp", " \n"), ("csharp", "a\n")])
+def test_code_that_a_lexer_would_labour_over_is_quick_and_whole(language, filler):
+    code = f"x{filler * (15_000 // len(filler))}x"
+    start = time.process_time()
+
+    runs = Highlighter(20_000).runs(code, language)
+
+    assert time.process_time() - start < 1.5
+    assert text_of(runs) == code
+
+
+@pytest.mark.parametrize(
+    "text", ["<[masked-email-1]>", "[Ann](mailto:[masked-email-1])", "[log](https://u:[masked-password-1]@h.invalid)"]
+)
+def test_a_masked_address_is_no_link(text):
+    assert "<a" not in html(text)
+    assert "[masked-" in html(text)
 
 
 @given(lines, lines)
