@@ -87,10 +87,8 @@ class Theme:
         """Style sheets, or scripts with the modules that they import, joined and minified."""
         if names[0].endswith(".css"):
             tag, text = "style", "\n".join(map(self._read, names))
-        elif any(re.search("^import ", self._read(name), re.MULTILINE) for name in names):
-            tag, text = "script", joined_script(names, self._read)
         else:
-            tag, text = "script", joined_script([""], lambda _: "\n".join(map(self._read, names)))
+            tag, text = "script", joined_script(names, self._read)
         small = minify_html.minify(f"<{tag}>{text}</{tag}>", minify_css=True, minify_js=True)
         return Markup(small.removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip())
 
