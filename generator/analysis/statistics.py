@@ -7,6 +7,8 @@ from ..model import Record
 from .projects import path_identity
 from .tallies import Grouping, Tally
 
+Tallied = tuple[Record, dict[str, Tally]]  # what names a session, and its tallies by name
+
 
 @dataclass(slots=True)
 class Group:
@@ -28,7 +30,7 @@ _WEIGHTS: dict[Grouping, Callable[[Group], float]] = {
 }
 
 
-def grouped(by: Grouping, sessions: Iterable[tuple[Record, dict[str, Tally]]]) -> list[Group]:
+def grouped(by: Grouping, sessions: Iterable[Tallied]) -> list[Group]:
     groups: dict[str, Group] = {}
     for session, tallies in sessions:
         for name, tally in tallies.items():

@@ -16,6 +16,7 @@ Grouping = Literal["tool", "error", "file", "project", "model", "week", "owner",
 
 _FAILED = ("failure", "hidden")
 _MOST_PLACES = 20
+_LONGEST_QUOTE = 300
 _QUARTER_HOUR = 900_000  # every time zone's day begins on one
 
 
@@ -29,6 +30,7 @@ class Tally:
     estimated_cost: float | None = None
     unpriced: int = 0  # replies with neither a cost nor an estimate
     places: list[str] = field(default_factory=list)  # the first few
+    quote: str = ""  # of an error or an action, the first in its own words
 
     def add(self, other: "Tally") -> None:
         self.count += other.count
@@ -70,10 +72,11 @@ class SessionTallies:
     def _row(self, by: Grouping, name: str) -> Tally:
         return self.rows.get((by, name)) or self.rows.setdefault((by, name), Tally())
 
-    def _count(self, by: Grouping, name: str, place: Place) -> None:
+    def _count(self, by: Grouping, name: str, place: Place, quote: str = "") -> None:
         tally = self._row(by, name)
         tally.count += 1
         tally.note(place)
+        tally.quote = tally.quote or quote[:_LONGEST_QUOTE]
 
     def _week(self, time: int) -> Tally:
         if not time:
@@ -135,14 +138,14 @@ class SessionTallies:
             if incident.is_failure:
                 name = error_name(incident.quote) or incident.tool
                 for place in incident.places:
-                    self._count("error", name, place)
+                    self._count("error", name, place, incident.quote)
                 failure = Tally(failures=1, unresolved=int(incident.state == "unresolved"))
                 first = (*incident.places[0], 1)[:2]
                 for tally in (self._row("error", name), *contexts[first]):
                     tally.add(failure)
             elif incident.kind == "risk" and not incident.routine and incident.reason != "approval":
                 for place in incident.places:
-                    self._count("action", incident.reason, place)
+                    self._count("action", incident.reason, place, incident.quote)
                     self._row("action", incident.reason).failures += found.marks.get(place) in _FAILED
 
     def _add_parts(self, rounds: list[Round], found: Findings) -> None:
@@ -153,11 +156,14 @@ class SessionTallies:
                 if found.marks.get(place) in _FAILED:
                     tally.failures += 1
                     tally.note(place)
-            for decision in _decisions(part):
-                self._count("action", decision, place)
+            for decision, about in _decisions(part):
+                self._count("action", decision, place, " ".join(about[:_LONGEST_QUOTE].split()))
 
 
-def _decisions(part: Part) -> list[str]:
-    if isinstance(part, ToolCall):
-        return [approval.decision for approval in part.approvals] or ["refused"] * (part.outcome == "refused")
-    return [part.decision] if isinstance(part, Approval) else []
+def _decisions(part: Part) -> list[tuple[str, str]]:
+    """Each answer to a request for permission, and what it was about."""
+    if isinstance(part, Approval):
+        return [(part.decision, part.scope or part.reason)]
+    if not isinstance(part, ToolCall) or not (part.approvals or part.outcome == "refused"):
+        return []
+    return [(each, f"{part.name} {part.subject}") for each in [each.decision for each in part.approvals] or ["refused"]]

@@ -6,11 +6,14 @@ import click
 
 from ..analysis.findings import findings_of
 from ..analysis.prices import OwnPrices, price_table
-from ..analysis.statistics import Group, grouped
+from ..analysis.statistics import Group, Tallied, grouped
 from ..analysis.tallies import Grouping, SessionTallies, Tally
+from ..errors import SiteError
+from ..intake.inventory import Inventory
 from ..intake.load import Loaded
 from ..intake.selection import Filters, examine, select
 from ..model import Record
+from ..site.archive import read_archive
 from ..site.catalogue import dollars, site_catalogues
 from ..site.settings import zone_named
 from . import console
@@ -22,6 +25,7 @@ from .tables import check_one_format, cost_text, print_csv
 _COUNTED = {"tool": "Calls", "error": "Times", "file": "Changes", "action": "Times", "model": "Replies"}
 _WITH_COST = ("project", "model", "week", "owner")
 _SESSIONS_NAMED = 2
+_ABOUT = ("id", "key", "title", "owner")
 
 
 @click.command(
@@ -55,22 +59,27 @@ def stats(
     check_one_format(as_json, as_csv)
     inventory = run.open_stores()
     settings: Record = next((each.get("settings", {}) for each in site_catalogues(inventory).values()), {})
+    results = _in_site(run, inventory, by) if settings and prices is None and zone is None else {}
     zone, own = zone or settings.get("time_zone"), settings.get("prices", {}) if prices is None else prices
 
-    def tally(member: Loaded) -> tuple[Record, dict[str, Tally]]:
+    def tally(member: Loaded) -> Tallied:
         session = member.session
         rows = SessionTallies(session, findings_of(session), zone_named(zone) if zone else None, own).rows
-        about = {each: getattr(session, each) for each in ("id", "key", "title")} | {"owner": session.owner or None}
-        return about, {
-            row: each for (its_by, row), each in rows.items() if its_by == by and _plain(name) in _plain(row)
-        }
+        about = {each: getattr(session, each) or None for each in _ABOUT}
+        return about, {row: each for (its_by, row), each in rows.items() if its_by == by}
 
     refs = select(inventory, filters, run.redaction)
-    tallied = console.progress(examine(inventory, refs, run.redaction, tally), len(refs))
-    groups = grouped(by, (result for _, result in tallied))
+    unread = [ref for ref in refs if ref.key not in results]
+    for ref, result in console.progress(examine(inventory, unread, run.redaction, tally), len(unread)):
+        results[ref.key] = result
+    groups = grouped(by, (results[ref.key] for ref in refs if ref.key in results))
+    groups = [group for group in groups if _plain(name) in _plain(group.name)]
     if as_json:
         for group in groups:
-            where = [about | {"count": part.count, "places": part.places} for about, part in group.members]
+            where = [
+                about | {"count": part.count, "places": part.places, "quote": part.quote}
+                for about, part in group.members
+            ]
             console.print_json(_record(by, group) | {"where": where})
     elif as_csv:
         columns = [*_record(by, Group("", Tally(count=1))), "owners", "ids"]
@@ -82,6 +91,20 @@ def stats(
         console.say(f"Nothing to count in {console.plural(len(refs), 'session')}.")
     elif not (as_json or as_csv) and by in _WITH_COST and any(g.total.estimated_cost is not None for g in groups):
         console.say(f"~ includes an estimate, at the list prices of {price_table().date}{' or your own' * bool(own)}.")
+
+
+def _in_site(run: Run, inventory: Inventory, by: Grouping) -> dict[str, Tallied]:
+    """A site has added its sessions up already. That serves unless other stores or more masking are asked for."""
+    if len(inventory.stores) > 1 or run.rules:
+        return {}
+    from ..site.search_index import site_tallies
+
+    try:
+        archive = read_archive(inventory.stores[0].path)
+        tallies = dict(site_tallies(archive, by)) if archive.settings["redact"] == "all" else {}
+    except SiteError:  # the sidecars may still be whole
+        return {}
+    return {key: ({each: archive.entries[key][each] for each in _ABOUT}, rows) for key, rows in tallies.items()}
 
 
 def _plain(name: str) -> str:

@@ -5,18 +5,20 @@ js/index-search.js and js/index-insights.js read the files.
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 from isal import isal_zlib
 
-from ..analysis.tallies import SessionTallies
+from ..analysis.tallies import Grouping, SessionTallies, Tally
 from ..checksums import digest
 from ..errors import SiteError
 from ..model import Session
 from ..render.page_texts import page_texts
-from .archive import Segment
+from .archive import Archive, Segment
 from .transaction import Transaction
 
 _SEGMENT_BYTES = 2_000_000
@@ -24,6 +26,8 @@ _LARGEST_WITHOUT_WORDS = 12_000_000  # a browser reads this much text sooner tha
 _PREFIX, _SUFFIX = b'tracefolioShard("', b'")\n'
 # A page shows NUL and ESC as symbols, which leaves them free to divide its texts, its revisions and the sessions.
 _NEXT_TEXT, _NEXT_PAGE, _NEXT_SESSION = "\0", "\x1b", b"\x1b\x1b"
+# In the order of the fields of a Tally.
+_FIGURES = attrgetter("count", "failures", "unresolved", "tokens", "cost", "estimated_cost", "unpriced", "places")
 _WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b in b"._-" else 32 for b in range(256)).lower()
 
 
@@ -34,10 +38,7 @@ class SearchRecord(NamedTuple):
 
 def search_record(pages: Sequence[Session], tallies: SessionTallies) -> SearchRecord:
     """`pages` are a session's current state and its revisions."""
-    rows = [
-        (by, _whole(name), t.count, t.failures, t.unresolved, t.places, t.tokens, t.cost, t.estimated_cost, t.unpriced)
-        for (by, name), t in tallies.rows.items()
-    ]
+    rows = [(by, _whole(name), *_FIGURES(each), _whole(each.quote)) for (by, name), each in tallies.rows.items()]
     text = _NEXT_PAGE.join(map(_page_text, pages))
     return SearchRecord(text.encode("utf-8", "surrogatepass"), msgspec.json.encode(rows))
 
@@ -115,8 +116,20 @@ class SearchIndex:
         return dict(zip(segment.keys, map(SearchRecord, texts, tallies), strict=True))
 
     def _content(self, name: str) -> bytes:
-        path = self._transaction.path_of(name)
-        data = path.read_bytes() if path.exists() else b""
-        if digest(data) != self._transaction.sums.get(name):
-            raise SiteError(f"{path} is not as it was built; `tracefolio build --force` makes the index anew")
-        return isal_zlib.decompress(base64.b64decode(data[len(_PREFIX) : -len(_SUFFIX)]))
+        return _unpacked(self._transaction.path_of(name), self._transaction.sums.get(name))
+
+
+def site_tallies(archive: Archive, by: Grouping) -> Iterator[tuple[str, dict[str, Tally]]]:
+    """Each session's key, and the tallies that the site's Insights adds up."""
+    for segment in archive.segments:
+        file = segment.files["tallies"]
+        lines = _unpacked(archive.root / file, archive.sums.get(file)).split(b"\n")
+        for key, line in zip(segment.keys, lines, strict=True):
+            yield key, {name: Tally(*rest) for its_by, name, *rest in msgspec.json.decode(line) if its_by == by}
+
+
+def _unpacked(path: Path, recorded: str | None) -> bytes:
+    data = path.read_bytes() if path.exists() else b""
+    if digest(data) != recorded:
+        raise SiteError(f"{path} is not as it was built; `tracefolio build --force` makes the index anew")
+    return isal_zlib.decompress(base64.b64decode(data[len(_PREFIX) : -len(_SUFFIX)]))

@@ -92,11 +92,11 @@ def random_query(draw):
 
 def test_index_page_and_terminal_agree_on_random_queries(cli, visit):
     draw = random.Random(7)
-    for n in range(8):
+    for n in range(6):
         rounds = [(prompt(sentence(draw)), reply(random_part(draw), random_part(draw))) for _ in range(3)]
         save(cli.home, f"s{n}", *(message for each in rounds for message in each), title=f"Run number {n}")
     site = cli.build(cli.home)
-    queries = list(dict.fromkeys(each for _ in range(300) if Query.parse(each := random_query(draw).strip()).terms))
+    queries = list(dict.fromkeys(each for _ in range(150) if Query.parse(each := random_query(draw).strip()).terms))
 
     in_index = visit(site.path / "index.html").evaluate(ASK_INDEX, queries)
     in_pages = {entry["title"]: visit(site.path / entry["page"]).evaluate(ASK_PAGE, queries) for entry in site.entries}

@@ -71,7 +71,14 @@ def test_a_file_lists_the_sessions_that_changed_it_and_their_owners(team):
 
 
 def test_actions_are_what_an_auditor_asks_for(team):
-    assert rows(team, "action", "count") == [("allowed", 1), ("memory", 1), ("push", 1), ("refused", 1)]
+    found = {name: (count, where[0]["quote"]) for name, count, where in rows(team, "action", "count", "where")}
+
+    assert found == {
+        "allowed": (1, "bash ls"),
+        "memory": (1, "Saved a note"),
+        "push": (1, "git push origin main"),
+        "refused": (1, "bash make clean"),
+    }
 
 
 def test_costs_add_up_alike_by_project_owner_model_and_week(team):
@@ -91,6 +98,26 @@ def test_costs_add_up_alike_by_project_owner_model_and_week(team):
         ("2026-W38", 2, 2, 2, None, ESTIMATE, 1),
         ("", 1, 1, 0, None, None, 0),
     ]
+
+
+@pytest.mark.parametrize("by", ["error", "action", "week"])
+def test_a_site_gives_the_rows_of_its_stores_without_reading_its_sessions(team, module_cli, by):
+    site = module_cli.build(module_cli.home / "store", out=by)
+    with site.sidecar_path("alpha").open("ab") as sidecar:
+        sidecar.write(b"\n")  # loading it would fail now
+
+    assert (
+        module_cli("stats", "--db", site.path, "--by", by, "--json").stdout
+        == team("stats", "--by", by, "--json").stdout
+    )
+
+
+def test_more_masking_than_a_site_has_reaches_its_rows(cli):
+    site = cli.build(save_team(cli.folder / "store"))
+    (cli.folder / "rules.toml").write_text('words = ["shop"]')
+
+    assert "shop" in cli("stats", "--db", site.path).stdout
+    assert "shop" not in cli("stats", "--db", site.path, "--redact-rules", "rules.toml").stdout
 
 
 def test_a_table_marks_an_estimate_and_counts_what_has_no_price(team):

@@ -4,14 +4,13 @@ import { addressOf, amountOf, costElement, countOf, counted, make, named, pathEl
 
 const FIRST_ROWS = 8;
 const FIRST_SESSIONS = 20;
-const LONG_NAME = 40; // may be cut in its row
 const PATHS = ["file", "project"];
 const FILTERS = ["project", "model", "owner"];
 const sections = [...document.querySelectorAll("#insights section")];
 
 const talliesOf = cached(async (segment) => (await loadShard(segment.tallies)).split("\n").map((line, slot) =>
-  JSON.parse(line).map(([by, name, count, failures, unresolved, places, tokens, cost, estimated_cost, unpriced]) => (
-    { session: segment.sessions[slot], by, name, count, failures, unresolved, places, tokens, cost, estimated_cost, unpriced }))));
+  JSON.parse(line).map(([by, name, count, failures, unresolved, tokens, cost, estimated_cost, unpriced, places, quote]) => (
+    { session: segment.sessions[slot], by, name, count, failures, unresolved, tokens, cost, estimated_cost, unpriced, places, quote }))));
 
 const rate = (row) => row.failures / row.count;
 const sessionsIn = (row) => countOf("session", row.tallies.length);
@@ -142,7 +141,7 @@ function rowElement(by, row, text, longest, linkTo) {
   details.addEventListener("toggle", () => {
     const holder = details.appendChild(make("div", { className: "sessions" }));
     const filter = { [by]: by === "project" ? row.tallies[0].session.project : row.name, view: "" };
-    if (text.length > LONG_NAME) holder.append(make("code", {}, text));
+    if (by === "file") holder.append(make("code", {}, text));
     if (FILTERS.includes(by) && row.name) holder.append(make("a", { href: linkTo(filter) }, labels.list_these));
     const tallies = by === "tool" ? [...row.tallies].sort((a, b) => b.failures - a.failures) : row.tallies;
     appendSome(holder, tallies, FIRST_SESSIONS, (tally) => sessionLine(tally, QUESTIONS[by].each(tally), !FILTERS.includes(by)));
@@ -150,17 +149,17 @@ function rowElement(by, row, text, longest, linkTo) {
   return details;
 }
 
-function sessionLine({ session, places }, figure, withPlaces) {
+function sessionLine({ session, places, quote }, figure, withPlaces) {
   const byRound = new Map(places.map((place) => [roundOf(place), place]).reverse());
   const links = [...byRound].sort(([a], [b]) => a - b).map(([, place]) => make("a", { href: addressOf(session.page, place) }, roundName(place)));
   const title = make("a", { href: addressOf(session.page, withPlaces ? places[0] : ""), title: session.title }, session.title);
   const facts = [session.owner, session.started_ms && session.started.slice(0, 10)].filter(Boolean).join(" · ");
-  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []));
+  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []), quote && make("code", { title: quote }, quote));
 }
 
 function unresolvedRow(tallies) {
   const [{ session }] = tallies;
-  const element = () => make("div", { className: "ending" }, sessionLine(tallies[0], "", true), ...tallies.map(({ name, places }) => (
-    make("a", { href: addressOf(session.page, places.at(-1)), title: name }, name))));
-  return { key: `unresolved:${session.key}`, text: [session.title, ...tallies.map(({ name }) => name)].join(" "), element };
+  const element = () => make("div", { className: "ending" }, sessionLine({ session, places: [] }, "", false), ...tallies.map(({ name, places, quote }) => (
+    make("a", { href: addressOf(session.page, places.at(-1)), title: quote }, make("span", {}, roundName(places.at(-1))), " ", quote || name))));
+  return { key: `unresolved:${session.key}`, text: [session.title, ...tallies.map(({ quote }) => quote)].join(" "), element };
 }

@@ -154,8 +154,8 @@ function badges(session) {
   ];
 }
 
-async function addHits(session, title, { query, text, found }) {
-  const { revision, count, snippets } = await hitsOf(query, session, found.get(session));
+async function addHits(session, title, { query: asked, text, found }) {
+  const { revision, query, count, snippets } = await hitsOf(asked, session, found.get(session));
   const page = revision ? session.revisions.find(({ number }) => number === revision).page : session.page;
   title.href = addressOf(page, snippets[0].place, text);
   const inRevision = revision && make("small", { className: "note" }, labels.in_revision.replace("{n}", revision));

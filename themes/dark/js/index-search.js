@@ -65,7 +65,7 @@ export async function hitsOf(asked, session, position) {
     if (![...chosen.keys()].some(({ round }) => round === holder.round)) chosen.set(holder, snippet(holder, query.anyTerm));
   }
   const rank = ({ place }) => (place ? places.indexOf(place) : places.length);
-  return { revision: Number(revision), count, snippets: [...chosen.values()].sort((a, b) => rank(a) - rank(b)) };
+  return { revision: Number(revision), query, count, snippets: [...chosen.values()].sort((a, b) => rank(a) - rank(b)) };
 }
 
 function snippet({ text, place }, pattern) {

@@ -1,6 +1,6 @@
 // The index: its filters, which live in the address, and which view shows the sessions that pass them.
 import { labels, projects, sessions } from "./index-data.js";
-import { countOf, counted } from "./index-format.js";
+import { countOf, counted, make } from "./index-format.js";
 import { loadTallies, showInsights } from "./index-insights.js";
 import { nextSort, orderOf, showList, startList } from "./index-list.js";
 import { prepareSearch, search } from "./index-search.js";
@@ -96,6 +96,9 @@ async function refresh(row = "") {
     showTotals(shown);
     showActivity(shown, inRangeOf(chosen), linkTo);
     status.textContent = statusOf(shown.length, found, done);
+    if (query.whole && shown.length && !/["“”「」]/.test(chosen.q)) {
+      status.append(" ", make("a", { href: linkTo({ q: `"${query.whole.terms[0]}"` }) }, labels.as_phrase));
+    }
     if (!state.view) return showList(shown);
     if (done < 1) return;
     const { tallies, failed } = await loadTallies(shown);
