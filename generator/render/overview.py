@@ -163,7 +163,7 @@ def _choose(rows: Sequence[IncidentRow]) -> set[int]:
     turns = []
     for number, row in enumerate(rows):
         incident = row.incident
-        sort = incident.state or incident.kind
+        sort: str = incident.state or incident.kind
         if sort != "unresolved":
             sort = "loop" if row.loop else "script" if incident.reason == "script" else sort
         likeness = sort, incident.reason if sort == "risk" else row.subject or incident.quote

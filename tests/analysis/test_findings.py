@@ -85,6 +85,12 @@ def test_only_a_run_that_could_have_failed_again_shows_that_it_works(later, stat
     assert states(fails("npm test"), later) == [state]
 
 
+def test_a_task_that_runs_the_failed_command_shows_that_it_works():
+    assert states(fails("npx tsc --noEmit"), passes("npm run check", "> shop@1.0 check\n> tsc --noEmit\n")) == [
+        "recovered"
+    ]
+
+
 def test_a_failure_that_comes_back_is_unresolved():
     assert states(fails("make"), passes("make"), fails("make")) == ["unresolved"]
 

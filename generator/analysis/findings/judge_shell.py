@@ -6,7 +6,7 @@ from ...model import ToolCall
 from .judgement import STOPPED_EARLY, Judgement
 from .output import UNQUOTABLE, Reading, own_complaint, plain, proof_in, read_output, reports_success, worded_lines
 from .programs import is_filter, is_question, is_script, job_of, purpose_of
-from .shell import Command
+from .shell import Command, parse
 from .tables import pattern
 
 _ABOUT_ERRORS = re.compile(r"err|fail", re.IGNORECASE)
@@ -14,6 +14,7 @@ _BROKEN_LINE = re.compile(r"\S*(?:sh|\(eval\)):.*(?:syntax error|parse error|unm
 _MISUSE = re.compile(
     r"parse error|unrecognized|unknown (?:option|flag)|invalid (?:option|reg)|unmatched", re.IGNORECASE
 )
+_ECHOED = re.compile(r"^[>$] ([^@\n]+)$", re.MULTILINE)  # a task runner prints each command that it runs
 _MOST_SPEAKERS = 20
 
 
@@ -37,6 +38,9 @@ def judge_shell(call: ToolCall, commands: list[Command], output: str) -> Judgeme
         return judgement.failed("hidden", _reading(text, masked, masked), text)
     if masked and not _shows_verdict(commands, masked, text):
         judgement.result = "unknown"
+    elif any(map(is_script, checks)):
+        inner = (command for line in _ECHOED.findall(text, 0, 2000)[:_MOST_SPEAKERS] for command in parse(line))
+        judgement.jobs += [job_of(command) for command in inner if purpose_of(command) == "check"]
     return judgement
 
 
