@@ -16,6 +16,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check . .ci
 	$(BIN)/mypy --strict generator
 	PYTHONPATH=. $(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6 lint --error-on-warnings
 
 format: $(VENV)/.installed-dev
 	$(BIN)/ruff format . .ci
