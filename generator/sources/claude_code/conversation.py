@@ -10,7 +10,7 @@ from .heads import ClaudeLocator, in_chain, is_caveat
 from .inputs import read_input, read_queued, read_user
 from .layout import agents_by_call
 from .replies import read_reply
-from .thread import Thread
+from .state import ClaudeState
 from .titles import TITLE_KEYS, Titles
 
 # On most records of the chain; `raw` has them where they change.
@@ -22,7 +22,7 @@ _TEXT_TAKEN = [{"type": "text"}]
 _DETAILS = {"version": "version", "gitBranch": "git branch", "entrypoint": "entry point"}
 
 
-class ClaudeTranscript(Thread):
+class ClaudeTranscript(ClaudeState):
     BOOKKEEPING = events.BOOKKEEPING
 
     def __init__(self, head: Session, locator: ClaudeLocator) -> None:

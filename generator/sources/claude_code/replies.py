@@ -5,7 +5,7 @@ from ..blocks import plain_part
 from ..values import as_count, as_list, as_record, as_text, drop_held, take_usage
 from .heads import SYNTHETIC
 from .markup import trailing_reminder
-from .thread import Thread
+from .state import ClaudeState
 from .tools import finish_call, start_call
 
 _CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use")
@@ -19,46 +19,46 @@ _BILLED_APART = ("advisor_message", "compaction")  # steps of a request that its
 _UNCHANGING = ("id", "type", "stop_reason", "stop_sequence", "stop_details", "usage")
 
 
-def read_reply(thread: Thread, body: Record, blocks: list[Json]) -> None:
+def read_reply(state: ClaudeState, body: Record, blocks: list[Json]) -> None:
     model = as_text(body.get("model"))
-    if model == SYNTHETIC or thread.record.get("isApiErrorMessage"):
-        _read_synthetic(thread, blocks)
+    if model == SYNTHETIC or state.record.get("isApiErrorMessage"):
+        _read_synthetic(state, blocks)
         return
     reply_id = as_text(body.get("id"))
-    is_copy = reply_id in thread.parent.replies
-    message = thread.replies.get(reply_id)
+    is_copy = reply_id in state.parent.replies
+    message = state.replies.get(reply_id)
     if message is None:
-        thread.command_reached_model()
-        thread.rewinds.work()
-        message = thread.say("assistant", [])
+        state.command_reached_model()
+        state.rewinds.work()
+        message = state.say("assistant", [])
         message.model = model
-        if is_copy and not thread.has_replied:
-            thread.inherit_so_far()
-        thread.has_replied |= not message.inherited
+        if is_copy and not state.has_replied:
+            state.inherit_so_far()
+        state.has_replied |= not message.inherited
         if reply_id:
-            thread.replies[reply_id] = message
-    message.ended = thread.time
+            state.replies[reply_id] = message
+    message.ended = state.time
     for block in blocks:
-        _add_block(thread, message, block)
+        _add_block(state, message, block)
     if (counts := as_record(body.get("usage"))) and (message.inherited or not is_copy):
         _count_usage(message, counts)
-        _count_other_steps(thread, message, counts)
+        _count_other_steps(state, message, counts)
     reason = as_text(body.get("stop_reason"))
     if reason in _BAD_ENDINGS:
         ending = Notice(_BAD_ENDINGS[reason], reason)
         message.parts = [*(part for part in message.parts if part != ending), ending]
     drop_held(body, model=message.model)
-    thread.drop_unchanged(body, _UNCHANGING)
+    state.drop_unchanged(body, _UNCHANGING)
 
 
-def _add_block(thread: Thread, message: Message, block: Json) -> None:
+def _add_block(state: ClaudeState, message: Message, block: Json) -> None:
     kind = as_text(as_record(block).get("type"))
     if kind in _CALL_BLOCKS:
-        known = thread.calls.by_id.get(as_text(block.get("id")))
+        known = state.calls.by_id.get(as_text(block.get("id")))
         if not (known and known.call_id and any(part is known for part in message.parts)):
-            message.parts.append(thread.calls.open(start_call(block, thread.time)))
+            message.parts.append(state.calls.open(start_call(block, state.time)))
     elif kind.endswith("_tool_result"):  # the provider ran the tool itself
-        _answer(thread, block, {})
+        _answer(state, block, {})
     elif part := plain_part(block):
         message.parts.append(part)
 
@@ -78,20 +78,20 @@ def _usage(counts: Record) -> Usage:
     return usage
 
 
-def _count_other_steps(thread: Thread, reply: Message, counts: Record) -> None:
+def _count_other_steps(state: ClaudeState, reply: Message, counts: Record) -> None:
     """Each gets a message of its own, since an advisor is another model with another price."""
     for number, step in enumerate(as_list(counts.get("iterations"))):
         if as_record(step).get("type") in _BILLED_APART:
             name = f"{reply.id}/{number}"
-            if name not in thread.replies:
-                thread.replies[name] = thread.notice("info", step["type"], time=thread.time, fact="usage")
-            spend = thread.replies[name]
+            if name not in state.replies:
+                state.replies[name] = state.notice("info", step["type"], time=state.time, fact="usage")
+            spend = state.replies[name]
             spend.model, spend.usage = as_text(step.get("model")) or reply.model, _usage(dict(step))
             spend.inherited = reply.inherited
 
 
-def _read_synthetic(thread: Thread, blocks: list[Json]) -> None:
-    record = thread.record
+def _read_synthetic(state: ClaudeState, blocks: list[Json]) -> None:
+    record = state.record
     failed = bool(record.get("isApiErrorMessage"))
     label = as_text(record.get("apiErrorType")) or as_text(record.get("error"))
     parts: list[Part] = [
@@ -99,20 +99,20 @@ def _read_synthetic(thread: Thread, blocks: list[Json]) -> None:
         for part in filter(None, map(plain_part, blocks))
     ]
     if failed:
-        thread.command_reached_model()
+        state.command_reached_model()
         parts = parts or [Notice("error", label)]
-    thread.say("assistant" if failed else "system", parts).unseen = failed
+    state.say("assistant" if failed else "system", parts).unseen = failed
 
 
-def _answer(thread: Thread, block: Record, record: Record) -> ToolCall | None:
-    time, log = thread.time, thread.locator.log
-    return thread.calls.answer(
+def _answer(state: ClaudeState, block: Record, record: Record) -> ToolCall | None:
+    time, log = state.time, state.locator.log
+    return state.calls.answer(
         as_text(block.get("tool_use_id")), lambda call: finish_call(call, block, record, time, log)
     )
 
 
-def read_result(thread: Thread, block: Record) -> None:
-    call = _answer(thread, block, thread.record)
-    if call and (reminder := trailing_reminder(call.output)) and reminder not in thread.reminders:
-        thread.reminders.add(reminder)  # some versions append the same one to every file that is read
-        thread.add(Message("", "system", thread.time, [Injection(reminder, "system-reminder", call.name)]))
+def read_result(state: ClaudeState, block: Record) -> None:
+    call = _answer(state, block, state.record)
+    if call and (reminder := trailing_reminder(call.output)) and reminder not in state.reminders:
+        state.reminders.add(reminder)  # some versions append the same one to every file that is read
+        state.add(Message("", "system", state.time, [Injection(reminder, "system-reminder", call.name)]))

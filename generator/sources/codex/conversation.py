@@ -11,7 +11,7 @@ from ..values import as_count, as_display, as_list, as_record, as_text, as_time
 from . import calls, record_types
 from .inputs import annotations, as_prompt
 from .rollouts import header_of, payload_of
-from .speech import Inputs, Replies
+from .speech import CodexInputs, CodexReplies
 from .tools import item_call
 from .usage import Meter
 
@@ -25,7 +25,7 @@ class CodexTranscript(LogTranscript):
 
     def __init__(self, head: Session) -> None:
         super().__init__(head)
-        self.inputs, self.replies = Inputs(self), Replies(self)
+        self.inputs, self.replies = CodexInputs(self), CodexReplies(self)
         self.runs, self.meter = calls.Runs(self.calls), Meter()
         self.turn = self.goal = ""
         self.turn_failed = self.in_turn = False

@@ -20,7 +20,7 @@ class _Heard:
     announced: bool = False
 
 
-class Inputs:
+class CodexInputs:
     def __init__(self, tree: TreeTranscript) -> None:
         self.tree = tree
         self.last: _Heard | None = None
@@ -105,7 +105,7 @@ def _same_words(shown: list[Part], sent: list[Part]) -> bool:
     return words == whole or (bool(words) and whole.endswith(words))
 
 
-class Replies:
+class CodexReplies:
     """One message for each model response, whose items come a line at a time."""
 
     def __init__(self, tree: TreeTranscript) -> None:

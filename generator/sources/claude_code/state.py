@@ -8,7 +8,7 @@ from .relatives import facts_of_parent
 from .rewinds import Rewinds
 
 
-class Thread(LogTranscript):
+class ClaudeState(LogTranscript):
     def __init__(self, head: Session, locator: ClaudeLocator) -> None:
         super().__init__(head)
         self.locator = locator
