@@ -13,6 +13,10 @@ _MODULES = (
     "claude_code",
     "codex",
     "pi",
+    "gemini",
+    "copilot",
+    "streams",
+    "atif",
 )
 
 READERS: tuple[Reader, ...] = tuple(import_module(f".{name}", __package__).READER for name in _MODULES)

@@ -1,0 +1,163 @@
+"""Finding and listing Gemini CLI's logs."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ...errors import StoreError
+from ...model import Record, Session
+from .. import jsonl
+from ..blocks import text_of
+from ..log_transcript import LogTranscript
+from ..logs import TranscribedStore
+from ..probe import Probe
+from ..store import Listing, Place, Store, file_inside, files_under, home_folder, read_whole
+from ..values import Damage, as_list, as_record, as_text, as_time, checked, decoded, parse_json, parse_record
+from .content import CONTEXT, parts_of
+
+_HOME_MARKS = ("projects.json", "settings.json", "oauth_creds.json", "installation_id")
+_WHOLE_SESSION = re.compile(rb'"projectHash"\s*:[^{}]*"messages"\s*:\s*\[')
+_WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
+
+
+def places() -> list[Place]:
+    home = home_folder("GEMINI_CLI_HOME")
+    return [Place("gemini", home / ".gemini"), Place("gemini", home / ".cache" / ".gemini")]
+
+
+def recognise(probe: Probe) -> list[Store] | None:
+    path = probe.path
+    if not probe.is_folder:
+        ours = _WHOLE_SESSION.search(probe.head) or any(map(_is_header, probe.records))
+        return [GeminiStore("gemini", path)] if ours else None
+    is_marked = (path / "tmp").is_dir() and any((path / name).exists() for name in _HOME_MARKS)
+    if path.name == ".gemini" or (is_marked and any(path.glob("tmp/*/chats"))):
+        return [GeminiStore("gemini", path)] if (path / "tmp").is_dir() else []
+    is_project = (path / "chats").is_dir() and any((path / name).is_file() for name in (".project_root", "logs.json"))
+    return [GeminiStore("gemini", path)] if is_project else None
+
+
+def _is_header(record: Record) -> bool:
+    return isinstance(record.get("sessionId"), str) and "projectHash" in record
+
+
+def title_after(title: str, record: Record) -> str:
+    holder = record if _is_header(record) else as_record(record.get("$set"))
+    return as_text(holder.get("summary")) or title
+
+
+class GeminiStore(TranscribedStore):
+    def folders(self) -> list[Path]:
+        found = (self.path / "chats", *sorted(self.path.glob("tmp/*/chats")))
+        return [each for each in found if each.is_dir() and each.resolve().is_relative_to(self.path.resolve())]
+
+    def logs(self) -> Iterable[Path]:
+        if self.path.is_file():  # its subagents are in a folder that is named after its id
+            short_id = self.path.stem[-8:]
+            beside = (each for each in sorted(self.path.parent.iterdir()) if each.name.startswith(f"{short_id}-"))
+            return [self.path, *(log for each in beside if not each.is_symlink() for log in _logs_under(each))]
+        logs = {log for folder in self.folders() for log in _logs_under(folder)}
+        # Resuming a `.json` copies it to a `.jsonl`, and leaves it behind.
+        return sorted(log for log in logs if log.suffix == ".jsonl" or log.with_suffix(".jsonl") not in logs)
+
+    def describe(self, log: Path) -> Listing | None:
+        header: Record = {}
+        context = ""
+        for record in map(as_record, _records(log, measured=False)):
+            header = header or (record if _is_header(record) else {})
+            for message in map(as_record, as_list(as_record(record.get("$set")).get("messages")) or [record]):
+                if (text := text_of(parts_of(message.get("content")))).startswith(CONTEXT):
+                    context = text
+                elif message.get("type") in ("user", "gemini"):
+                    return Listing(self, self._head(log, header, message, context), log)
+        if not header and log.name.startswith("session-") and log.stat().st_size:
+            first = next(_records(log), None)
+            raise StoreError(first.reason if isinstance(first, Damage) else "the log has no header and no message")
+        return None  # opening or resuming a session leaves a file with no conversation
+
+    def _head(self, log: Path, header: Record, first: Record, context: str) -> Session:
+        started = as_time(header.get("startTime") or first.get("timestamp"))
+        head = Session(header.get("sessionId") or log.stem, self.source, started)
+        head.directory = _directory(log, header, context)
+        if header.get("kind") == "subagent":
+            folder = log.absolute().parent
+            is_filed = folder.parent.name == "chats" or (self.path.is_file() and log != self.path)
+            head.kind, head.parent = "subagent", folder.name if is_filed else None
+        return head
+
+    def files_of(self, listing: Listing) -> Iterable[Path]:
+        return [listing.locator, *saved_outputs(listing.locator, listing.head).values()]
+
+    def find_title(self, listing: Listing) -> str:
+        log, title = listing.locator, ""
+        if listing.head.kind == "main":  # a subagent's summary is its answer
+            for record in _records(log) if _is_whole(log) else jsonl.peek_records(log, b'"summary"'):
+                title = title_after(title, as_record(record))
+        return title
+
+    def schema(self) -> Mapping[str, Iterable[str]]:
+        keys: dict[str, set[str]] = defaultdict(set)
+        for record in (as_record(record) for log in self.logs() for record in _records(log)):
+            keys[as_text(record.get("type")) or "record"].update(record)
+        return keys
+
+    def records(self, listing: Listing, transcript: LogTranscript) -> Iterable[Record | Damage]:
+        return _records(listing.locator)
+
+    def transcript(self, listing: Listing) -> LogTranscript:
+        from .conversation import GeminiTranscript  # a listing does not need it
+
+        return GeminiTranscript(listing.head, saved_outputs(listing.locator, listing.head))
+
+
+def _logs_under(folder: Path) -> Iterator[Path]:
+    return files_under(folder, lambda name: name.endswith((".jsonl", ".json")))
+
+
+def _is_whole(log: Path) -> bool:
+    """Before 0.39, a session was one JSON object."""
+    return bool(_WHOLE_SESSION.search(Probe(log).head))
+
+
+def _records(log: Path, measured: bool = True) -> Iterator[Record | Damage]:
+    if not _is_whole(log):
+        yield from jsonl.read_records(log) if measured else jsonl.peek_records(log)
+        return
+    whole = parse_record(read_whole(log))
+    if isinstance(whole, Damage):
+        raise StoreError(whole.reason)
+    messages = as_list(whole.pop("messages", None))
+    yield whole
+    yield from map(checked, messages)
+
+
+def _project_folder(log: Path) -> Path | None:
+    return next((folder.parent for folder in log.absolute().parents[:2] if folder.name == "chats"), None)
+
+
+def saved_outputs(log: Path, head: Session) -> dict[str, Path]:
+    """The files with the whole of each oversized output, by name."""
+    project = _project_folder(log)
+    found = files_under(project / "tool-outputs" / f"session-{Path(head.id).name}", bool) if project else ()
+    return {path.name: path for path in found if project and file_inside(project, path)}
+
+
+def _directory(log: Path, header: Record, context: str) -> str:
+    project = _project_folder(log)
+    if project and file_inside(project, project / ".project_root"):
+        return as_text(decoded(read_whole(project / ".project_root"))).strip()
+    if workspace := _WORKSPACE.search(context):
+        return workspace[1].strip()
+    if (
+        project
+        and project.parent.name == "tmp"
+        and file_inside(project.parents[1], project.parents[1] / "projects.json")
+    ):
+        for folder in as_record(
+            as_record(parse_json(read_whole(project.parents[1] / "projects.json"))).get("projects")
+        ):
+            if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == header.get("projectHash"):
+                return folder
+    return ""
