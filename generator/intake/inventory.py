@@ -86,8 +86,25 @@ def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | N
         if errors:
             inventory.errors += errors
             inventory.troubled.append(store)
-    inventory.refs = sorted(refs.values(), key=lambda ref: (ref.head.started, ref.head.id), reverse=True)
+    kept = _without_stand_ins(list(refs.values()), inventory)
+    inventory.refs = sorted(kept, key=lambda ref: (ref.head.started, ref.head.id), reverse=True)
     return inventory
+
+
+def _without_stand_ins(refs: list[SessionRef], inventory: Inventory) -> list[SessionRef]:
+    """A CI stream or a converted log gives way to the agent's own log of that session, which holds more."""
+    stand_ins = [(ref, copy) for ref in refs for copy in ref.copies if copy.stands_in_for]
+    if not stand_ins:
+        return refs
+    own = (copy.head for ref in refs for copy in ref.copies if is_firsthand(copy) and not copy.stands_in_for)
+    names = {(format_of(head.source), head.id) for head in own}
+    for ref, copy in stand_ins:
+        if (format_of(copy.stands_in_for), copy.head.id) in names:
+            ref.copies = [each for each in ref.copies if each is not copy]
+            ref.head = ref.copies[0].head if ref.copies and ref.head is copy.head else ref.head
+            if copy.head.kind == "main":
+                inventory.warnings.append(f"skipped {copy.store.path}: the agent's own log of that session is read")
+    return [ref for ref in refs if ref.copies]
 
 
 def _is_read_elsewhere(path: Path, store: Store, inventory: Inventory) -> bool:

@@ -179,7 +179,7 @@ def _head(document: Record, name: str, parent: Session | None, taken: set[str]) 
         "version": agent.get("version"),
         "format version": document.get("schema_version"),
     }
-    head.details = {key: value for key, value in facts.items() if as_text(value)}
+    head.details = {key: text for key, value in facts.items() if (text := as_text(value))}
     if parent:
         head.kind, head.parent = "subagent", parent.id
     if not head.started:  # unrelated files share placeholder ids, so how the run began has to tell them apart

@@ -16,7 +16,8 @@ _EXIT_AT_START = re.compile(
     rf"(?:(?:Chunk ID|Wall time).*\n){{0,2}}(?:Exit code:?|Process exited with code|<returncode>) ?{_CODE}"
 )
 _EXIT_AT_END = re.compile(
-    rf"(?:\[(?:The command completed|Command finished) with exit code |<(?:shellId: \S+ completed|exited) with exit code "
+    rf"(?:\[(?:The command completed|Command finished) with exit code "
+    r"|<(?:shellId: \S+ completed|exited) with exit code "
     rf"|\nExit Code: ){_CODE}(?:\.?\]|>|(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)+)"
     r"(?:\n\[.*\]|\n</untrusted_context>)*\s*\Z"
 )

@@ -137,6 +137,7 @@ class ClaudeStream(LogTranscript):
         beside_result = any(as_record(block).get("type") == "tool_result" for block in as_list(body.get("content")))
         found = take_parts(body, "content", self._block)
         texts = [part.text for part in found if isinstance(part, Text)]
+        parts: list[Part]
         if beside_result or record.get("isSynthetic") or record.get("isMeta"):
             parts = [Injection(part.text, "meta") if isinstance(part, Text) else part for part in found]
         else:

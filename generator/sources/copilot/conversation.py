@@ -100,7 +100,7 @@ class CopilotTranscript(LogTranscript):
     def _start(self, data: Record) -> None:
         context = as_record(data.get("context"))
         facts = {"version": data.get("copilotVersion")} | {name: context.get(key) for key, name in _DETAILS.items()}
-        self.session.details |= {name: value for name, value in facts.items() if as_text(value)}
+        self.session.details |= {name: text for name, value in facts.items() if (text := as_text(value))}
         self.model, self.open_calls = as_text(data.get("selectedModel")) or self.model, []
         self.spending.start_run()
 

@@ -60,7 +60,7 @@ class CopilotStore(TranscribedStore):
             if log.stat().st_size:
                 raise StoreError("the log has no readable event")
             return None
-        start = next((record["data"] for record in first if _is_start(record)), {})
+        start: Record = next((record["data"] for record in first if _is_start(record)), {})
         filed_as = log.absolute().parent.name if log.name == _LOG else log.stem
         started = as_time(start.get("startTime") or first[0].get("timestamp"))
         head = Session(as_text(start.get("sessionId")) or filed_as, self.source, started, _title(log))
