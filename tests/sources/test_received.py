@@ -1,0 +1,184 @@
+import gzip
+import io
+import json
+import os
+import subprocess
+import tarfile
+import time
+import zipfile
+
+import pytest
+
+from tests.builders import pi
+from tests.builders.script import Script, Turn
+from tracefolio.intake.discovery import discover
+from tracefolio.sources import archives, limits
+
+
+@pytest.fixture
+def log(tmp_path):
+    def made(session_id):
+        home = pi.write(tmp_path / "made" / session_id, [Script(session_id, turns=[Turn("查看 [a], {b}")])])
+        return next(home.rglob("*.jsonl")).read_bytes()
+
+    return made
+
+
+@pytest.fixture
+def inbox(cli):
+    """The folder of received files. The command gets a temporary folder of its own."""
+    for name in ("inbox", "temp"):
+        (cli.folder / name).mkdir()
+    cli.env |= dict.fromkeys(("TMPDIR", "TEMP"), str(cli.folder / "temp"))
+    return cli.folder / "inbox"
+
+
+def unpacked_folders(cli):
+    return list((cli.folder / "temp").glob("tracefolio-received-*"))
+
+
+def zipped(members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tarred(members):
+    """A member whose content is text is a link to that path."""
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                member.type, member.linkname = tarfile.SYMTYPE, content
+                archive.addfile(member)
+            else:
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def indented(data):
+    return "\r\n".join(
+        json.dumps(json.loads(line), indent=2, ensure_ascii=False) for line in data.splitlines()
+    ).encode()
+
+
+FORMS = {
+    "plain.jsonl": bytes,
+    "packed.jsonl.gz": gzip.compress,
+    "renamed.jsonl.txt": bytes,
+    "folder.zip": lambda data: zipped({"日志/a.jsonl": data, "__MACOSX/._a.jsonl": b"x"}),
+    "folder.tar.gz": lambda data: tarred({"./a/b.jsonl": data}),
+    "nested.zip": lambda data: zipped({"in.tgz": tarred({"a.jsonl.gz": gzip.compress(indented(data))})}),
+    "pretty.jsonl": lambda data: b"\xef\xbb\xbf" + indented(data),
+    "array.json": lambda data: b"[" + b",".join(data.splitlines()) + b"]",
+}
+
+
+def test_every_form_gives_the_page_of_the_plain_log_and_a_rebuild_changes_nothing(cli, inbox, log):
+    for number, (name, form) in enumerate(FORMS.items()):
+        (inbox / name).write_bytes(form(log(f"s{number}")))
+    (inbox / "other.json").write_text("{}")
+    (inbox / "more.7z").write_bytes(b"7z")
+    plain, site = cli.build("made", out="plain"), cli.build(inbox)
+    before = site.files()
+
+    again = cli("build", "inbox", "--out", "site")
+
+    assert [site.page(f"s{n}") for n in range(len(FORMS))] == [plain.page(f"s{n}") for n in range(len(FORMS))]
+    assert site.files() == before
+    assert [line.split()[2].rstrip(":")[6:] for line in again.stderr.splitlines() if "skipped" in line] == [
+        "more.7z",
+        "other.json",
+    ]
+    assert unpacked_folders(cli) == []
+
+
+def test_a_changed_archive_updates_its_sessions_and_only_what_left_it_is_gone(cli, inbox, log):
+    (inbox / "a.zip").write_bytes(zipped({"1.jsonl": log("stays"), "2.jsonl": log("leaves")}))
+    cli.build(inbox)
+    (inbox / "a.zip").write_bytes(zipped({"1.jsonl": log("stays")}))
+
+    assert {entry["id"]: entry["gone"] for entry in cli.build(inbox).entries} == {"stays": False, "leaves": True}
+
+
+def test_standard_input_is_a_store_and_one_input_does_not_replace_another(cli, inbox, log):
+    cli.build("-", input=log("first").decode())
+    site = cli.build("-", input=gzip.compress(log("second")), encoding=None)
+
+    assert {entry["id"]: entry["gone"] for entry in site.entries} == {"first": False, "second": False}
+    assert "查看" in cli("dump", "-", input=log("third").decode()).stdout
+    assert unpacked_folders(cli) == []
+
+
+def test_no_member_lands_outside_the_archive(cli, inbox, log):
+    names = ["../../up.jsonl", "..\\..\\back.jsonl", str(cli.folder / "absolute.jsonl"), "C:drive.jsonl"]
+    members = dict.fromkeys(names, b"{}") | {"ok.jsonl": log("ok")}
+    (inbox / "a.zip").write_bytes(zipped(members))
+    (inbox / "b.tgz").write_bytes(tarred(members | {"link": str(cli.folder), "link/through.jsonl": b"{}"}))
+    before = set(cli.folder.rglob("*.jsonl"))
+
+    done = cli("list", "--db", "inbox")
+
+    assert set(cli.folder.rglob("*.jsonl")) == before
+    assert done.stdout.startswith("ok\t") and "../../up.jsonl of" in done.stderr and "links and devices" in done.stderr
+
+
+def test_what_lies_before_a_break_or_beside_a_broken_record_is_read(cli, inbox, log):
+    (inbox / "cut.jsonl.gz").write_bytes(gzip.compress(log("cut"))[:-12])
+    (inbox / "broken.jsonl").write_bytes(indented(log("broken")).replace(b'"medium"', b"medium"))
+
+    done = cli("build", "inbox", "--out", "site")
+
+    assert "cut short" in done.stderr and "session broken has damaged records (1)" in done.stderr
+    assert [entry["prompts"] for entry in cli.build(inbox).entries] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        (lambda data: data.decode().encode("utf-16"), "UTF-16"),
+        (lambda data: gzip.compress(data.decode().encode("utf-16")), "UTF-16"),
+        (lambda data: indented(data).decode().encode("gbk"), "not UTF-8"),
+        (lambda data: zipped({"a.jsonl": data})[:-30], "cut short or damaged"),
+        (lambda data: zipped({"a.md": data}), "no session store in this archive"),
+        (lambda data: b"", "empty"),
+    ],
+)
+def test_a_named_file_that_is_refused_gets_its_cause(inbox, log, form, cause):
+    (inbox / "sent").write_bytes(form(log("s")))
+
+    (search,) = discover([inbox / "sent"])
+
+    (message,) = filter(None, [*search.errors, search.emptiness])
+    assert message.startswith(f"{inbox / 'sent'}: ") and cause in message
+
+
+@pytest.mark.parametrize("form", [gzip.compress, lambda data: zipped({"a": data}), lambda data: tarred({"a": data})])
+def test_an_archive_past_a_limit_is_refused(inbox, monkeypatch, form):
+    monkeypatch.setattr(limits, "SESSION_BYTES", 1 << 20)
+    monkeypatch.setattr(archives, "MEMBERS", 2)
+    deep = b"{}"
+    for _ in range(6):
+        deep = gzip.compress(deep)
+    files = {"large": form(bytes(2 << 20)), "many": tarred(dict.fromkeys("abc", b"")), "deep": deep}
+    for name, data in files.items():
+        (inbox / name).write_bytes(data)
+
+    assert ["the limit of" in "".join(each.errors) for each in discover(inbox / name for name in files)] == [True] * 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has neither these permissions nor this signal")
+def test_unpacked_files_are_private_and_go_when_the_program_is_stopped(cli, inbox, log):
+    (inbox / "a.jsonl.gz").write_bytes(gzip.compress(log("s")))
+    command = cli.command("build", inbox, "--watch", "--out", "site")
+
+    with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stderr=subprocess.DEVNULL) as watch:
+        deadline = time.monotonic() + 60
+        while not (cli.folder / "site/index.html").exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        modes = [folder.stat().st_mode & 0o777 for folder in unpacked_folders(cli)]
+        watch.terminate()
+
+    assert (modes, unpacked_folders(cli)) == ([0o700], [])

@@ -1,0 +1,194 @@
+import json
+import random
+import shutil
+
+import pytest
+
+from tests.builders import atif_trajectory
+from tests.builders.everyone import BUILDERS
+from tests.builders.pi import save_lines
+from tests.builders.script import Script
+from tests.builders.streams import STREAMS, USAGE, Claude, item, part
+from tests.sources.loaded import load, load_all, parts, said
+from tests.test_every_source import SESSION, turns
+from tests.test_mutations import mutated
+from tracefolio.analysis.totals import session_totals
+from tracefolio.model import Notice, ToolCall
+
+# The formats that have no usual place and no title, and so cannot go through the tests for every source as they are.
+NAMED = STREAMS | {"atif": atif_trajectory}
+each_named = pytest.mark.parametrize("builder", NAMED.values(), ids=NAMED)
+STARTED = {"type": "thread.started", "thread_id": SESSION}
+
+
+def read(folder, lines):
+    return load(save_lines(folder / "run.txt", lines))
+
+
+def notices(session):
+    return [(notice.kind, notice.text) for notice in parts(session, Notice)]
+
+
+@each_named
+def test_it_is_counted_and_masked_and_its_sidecar_gives_the_same_page(cli, builder):
+    token = "gh" + "p_" + "Zq8Lm2" * 6
+    script = Script(SESSION, "", turns(f"\ud83d \x00 {token}"), f"/srv/{token}", model=f"m {token}")
+
+    site = cli.build(builder.write(cli.folder / "我的 [a] #1", [script]))
+    again = cli.build(site.sidecar_path(SESSION), out="again")
+
+    assert (site.entry(SESSION)["tool_calls"], site.entry(SESSION)["tool_errors"]) == (3, 1)
+    assert [name for name, data in site.files().items() if token[4:16].encode() in data] == []
+    assert again.page(SESSION) == site.page(SESSION)
+
+
+@each_named
+def test_growth_is_no_rewrite_but_an_edit_is_and_a_wipe_loses_nothing(cli, builder):
+    entries = []
+    for script in (turns()[:1], turns(), turns("altered")):
+        folder = builder.write(cli.home, [Script(SESSION, "", script)])
+        entries.append(cli.build(cli.home).entry(SESSION))
+    shutil.rmtree(folder)
+
+    assert [len(entry["revisions"]) for entry in entries] == [0, 0, 1]
+    assert cli.build(cli.home, status=None).entry(SESSION) == entries[-1] | {"gone": True}
+
+
+@each_named
+def test_random_damage_costs_only_the_records_that_it_hits(tmp_path, builder):
+    (path,) = builder.write(tmp_path, [Script(SESSION, "", turns())]).rglob("*.json*")
+    whole, chance = path.read_text(encoding="utf-8"), random.Random(1)
+
+    def damaged(line):
+        return mutated(line, chance) if chance.random() < 0.3 else line
+
+    for _ in range(60):
+        if path.suffix == ".json":
+            document = json.loads(whole)
+            steps = (damaged(json.dumps(step)) for step in document["steps"])
+            document["steps"] = [json.loads(step) if step.count("{") == step.count("}") > 0 else step for step in steps]
+            atif_trajectory.save(path, document)
+        else:
+            first, *lines = whole.splitlines()
+            save_lines(path, [first, *map(damaged, lines)])
+
+        assert load_all(path)[SESSION].messages
+
+
+def test_claudes_true_output_count_comes_from_its_results(tmp_path):
+    stream = Claude()
+    for cost in (0.25, 0.75):
+        stream.reply("One", "Two")
+        stream.add("result", subtype="success", result="Two", usage=USAGE | {"output_tokens": 50}, total_cost_usd=cost)
+
+    session = read(tmp_path, stream.lines)
+
+    totals = session_totals(session)
+    assert (said(session), totals.usage.total, totals.cost) == (["One", "Two"] * 2, 720, 0.75)
+
+
+def test_each_bad_ending_of_claudes_is_one_error(tmp_path):
+    stream = Claude()
+    stream.add("result", subtype="error_max_turns", is_error=True, errors=["Too many turns"])
+    stream.add("assistant", message={"model": "<synthetic>", "content": "API Error: 400"}, is_api_error_message=True)
+    stream.add("result", subtype="success", is_error=True, result="API Error: 400")
+
+    assert notices(read(tmp_path, stream.lines)) == [("error", "Too many turns"), ("error", "API Error: 400")]
+
+
+def test_claudes_subagent_is_a_session_with_its_brief_and_a_refusal_counts_once(tmp_path):
+    stream = Claude()
+    stream.call("ab", "Agent", prompt="Go")
+    stream.under = "ab"
+    stream.call("c", "Bash", command="push")
+    stream.add("system", subtype="permission_denied", tool_use_id="c")
+    stream.answer("c", "Needs approval", True, tool_result_meta=[{"id": "c", "non_execution_kind": "user-rejected"}])
+
+    sessions = load_all(save_lines(tmp_path / "run.jsonl", stream.lines))
+
+    child = sessions["agent-ba"]
+    assert [call.child for call in parts(sessions["s1"], ToolCall)] == [child.id]
+    assert (child.parent, said(child, "entry"), notices(child)) == ("s1", [("Go", "brief")], [])
+    assert [call.outcome for call in parts(child, ToolCall)] == ["refused"]
+
+
+def test_a_secret_that_partial_messages_split_is_masked_even_if_the_job_is_killed(cli):
+    stream, pieces = Claude(), ["key gh" + "p_Zq8Lm2Zq8", "Lm2" + "Zq8Lm2" * 4]
+    stream.add("stream_event", event={"type": "message_start", "message": {"id": "m"}})
+    for piece in pieces:
+        stream.add("stream_event", event={"index": 0, "delta": {"type": "text_delta", "text": piece}})
+
+    site = cli.build(save_lines(cli.folder / "run.jsonl", stream.lines))
+
+    assert [name for name, data in site.files().items() if b"Zq8" in data] == []
+    assert site.parts("s1", "text")[0]["text"].startswith("key [masked-")
+
+
+def test_the_actions_indented_array_is_read_like_the_lines(cli):
+    stream = Claude()
+    stream.reply("你好")
+    (cli.folder / "claude-execution-output.json").write_text(json.dumps(stream.lines, indent=2))
+
+    lines = cli.build(save_lines(cli.folder / "run.jsonl", stream.lines), out="lines")
+
+    assert cli.build("claude-execution-output.json").page("s1") == lines.page("s1")
+
+
+def test_codexs_resumed_run_restarts_its_items_and_carries_its_total_on(tmp_path):
+    lines = []
+    for runs in (1, 2):
+        lines += [STARTED, item("completed", "item_0", "agent_message", text=f"run {runs}")]
+        lines += [item(event, "item_1", "todo_list", items=[]) for event in ("started", "updated", "completed")]
+        lines += [{"type": "turn.completed", "usage": {"input_tokens": 100 * runs, "cached_input_tokens": 60 * runs}}]
+
+    session = read(tmp_path, lines)
+
+    totals = session_totals(session)
+    assert (said(session), totals.tool_calls, totals.usage.total, totals.usage.input) == (
+        ["run 1", "run 2"],
+        4,
+        200,
+        80,
+    )
+    assert session.started == int(SESSION[:13].replace("-", ""), 16)
+
+
+def test_codexs_failed_turn_with_standard_error_among_its_lines(tmp_path):
+    running = item("started", "item_0", "command_execution", command="/bin/bash -lc 'make all'", status="in_progress")
+    errors = [{"type": "error", "message": text} for text in ("Reconnecting... 1/2", "Overloaded")]
+    lines = [
+        "Reading input...",
+        "ERROR x",
+        STARTED,
+        running,
+        *errors,
+        {"type": "turn.failed", "error": errors[1]},
+        '{"ty',
+    ]
+
+    session = read(tmp_path, lines)
+
+    assert [kind for kind, _ in notices(session)] == ["info", "retry", "error", "damaged"]
+    assert notices(session)[0] == ("info", "Reading input...\nERROR x")
+    assert [(call.subject, call.outcome) for call in parts(session, ToolCall)] == [("make all", "unfinished")]
+
+
+def test_opencode_2s_exit_code_is_found_and_appended_runs_are_two_sessions(tmp_path):
+    state = {"status": "completed", "input": {"command": "make"}, "metadata": {"metadata": {"exit": 2}}}
+    lines = [
+        part("tool_use", partID="p", id="c1", tool="shell", state=state),
+        part("text", session_id="ses_2", text="Hi"),
+    ]
+
+    sessions = load_all(save_lines(tmp_path / "run.jsonl", lines))
+
+    assert [(call.call_id, call.outcome) for call in parts(sessions["ses_1"], ToolCall)] == [("c1", "failed")]
+    assert (said(sessions["ses_1"]), said(sessions["ses_2"])) == ([], ["Hi"])
+
+
+@pytest.mark.parametrize("source", ["claude-code", "codex", "opencode"])
+def test_a_stream_and_the_agents_own_log_are_one_session(cli, source):
+    for builder in (BUILDERS[source], STREAMS[f"{source.removesuffix('-code')} stream"]):
+        builder.write(cli.home, [Script(SESSION, "Title", turns())])
+
+    assert [(entry["title"], entry["revisions"]) for entry in cli.build(cli.home).entries] == [("Title", [])]
