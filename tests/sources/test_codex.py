@@ -10,7 +10,7 @@ from tests.builders.script import START
 from tests.sources.loaded import load, parts, said
 from tracefolio.analysis.history import losses
 from tracefolio.analysis.rounds import split_rounds
-from tracefolio.analysis.totals import add_up, session_totals
+from tracefolio.analysis.totals import session_totals
 from tracefolio.model import File, Injection, Notice, Reasoning, ToolCall, Usage
 
 IMAGE = {"type": "input_image", "image_url": "data:image/png;base64," + "QUJD" * 100}
@@ -198,7 +198,8 @@ def test_an_interruption_stays_in_the_round_that_it_stopped(log, tmp_path):
 
     session = load(log.exchange("next").save(tmp_path))
 
-    assert [add_up(each.messages).run_errors for each in split_rounds(session)] == [1, 0]
+    kinds = [[getattr(p, "kind", "") for m in each.messages for p in m.parts] for each in split_rounds(session)]
+    assert [each.count("abort") for each in kinds] == [1, 0]
     assert [call.outcome for call in parts(session, ToolCall)] == ["interrupted", "interrupted"]
 
 
