@@ -137,7 +137,7 @@ def test_missing_files_are_put_back(cli, agent):
     ):
         path.unlink()
 
-    assert "4 files restored" in cli("build", agent.path, "--out", "site").stderr
+    assert "5 files restored" in cli("build", agent.path, "--out", "site").stderr
 
     assert site.files()["SHA256SUMS"] == before["SHA256SUMS"]
     cli("verify", site.path)

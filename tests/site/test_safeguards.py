@@ -88,3 +88,95 @@ def test_each_session_keeps_its_own_text_when_unequal_segments_of_the_search_ind
         said |= {key: set(re.findall("said-([a-z]+)", text)) for key, text in zip(segment["keys"], texts, strict=True)}
     assert said == {entry["key"]: {entry["id"]} for entry in site.entries}
     assert max(len(segment["keys"]) for segment in segments) > 3
+
+
+def test_a_file_of_someone_else_under_a_revisions_name_is_not_overwritten(cli, agent):
+    page = cli.build(agent.save("one", "first")).page_path("one")
+    theirs = page.with_suffix(".rev1.html")
+    theirs.write_text("mine")
+
+    assert "is in the way" in cli("build", agent.save("one", "altered"), "--out", "site", status=1).stderr
+    assert theirs.read_text() == "mine"
+
+
+def test_a_title_that_ends_like_a_revision_does_not_take_a_revisions_name(cli, agent):
+    agent.save("one", "first", title="Plan")
+    cli.build(agent.save("two", "second", title="Plan.rev1"))
+
+    site = cli.build(agent.save("one", "altered", title="Plan"))
+
+    assert "Answer to second" in site.page("two") and len(site.entry("one")["revisions"]) == 1
+
+
+def test_an_edited_page_is_not_made_to_look_ours_when_its_links_change(cli):
+    sidecar.save(cli.folder / "a", "child", prompt("a brief"), kind="subagent", parent="root")
+    site = cli.build("a")
+    site.page_path("child").write_text(site.page("child").replace("a brief", "forged"), encoding="utf-8")
+    sidecar.save(cli.folder / "b", "root", prompt("hello"))
+
+    cli.build("b")
+
+    assert site.entry("child")["page"] in cli("verify", site.path, status=1).stdout
+
+
+def test_an_id_that_a_new_rule_masks_leaves_the_file_name(cli):
+    for number, name in enumerate(["one", "zebracak"]):
+        sidecar.save(cli.home, name, prompt(name[0]), title="Same title", started=START + number)
+    site = cli.build(cli.home)
+    assert "zebracak" in site.entry("zebracak")["page"]
+    (cli.folder / "secrets").write_text("zebracak\n")
+
+    cli.build(cli.home, "--secrets-from", "secrets")
+
+    assert not any("zebracak" in name or b"zebracak" in data for name, data in site.files().items())
+
+
+def test_an_edited_state_file_stops_builds_and_an_added_script_fails_verify(cli, agent):
+    site = cli.build(agent.save("one", "first"))
+    (site.path / "search/extra.js").write_text("x")
+    assert cli("verify", site.path, status=1).stdout == "added: search/extra.js\n"
+
+    (site.path / "state.json").write_bytes(site.files()["state.json"] + b" ")
+
+    assert "state.json is not as" in cli("build", agent.path, "--out", "site", status=1).stderr
+
+
+def test_a_place_that_could_not_be_searched_marks_nothing_as_gone(cli):
+    log = sidecar.save(cli.home, "one", prompt("first"))
+    site = cli.build(cli.home)
+    log.write_bytes(log.read_text(encoding="utf-8").encode("utf-16"))
+
+    cli.build(cli.home, status=1)
+
+    assert not site.entry("one")["gone"]
+
+
+def test_a_log_that_is_moved_away_and_back_is_no_longer_gone(cli, agent):
+    agent.save("other", "second")
+    site = cli.build(agent.save("one", "first"))
+    log = agent.log("one")
+    away = log.rename(cli.folder / "away")
+    assert cli.build(agent.path).entry("one")["gone"]
+
+    away.rename(log)
+    cli.build(agent.path)
+
+    assert not site.entry("one")["gone"]
+
+
+def test_a_removed_subagent_stays_out_though_another_session_has_its_parents_id(cli):
+    sidecar.save(cli.home, "root", prompt("hello"))
+    sidecar.save(cli.home, "child", prompt("a brief"), kind="subagent", parent="root")
+    cli.build(cli.home)
+    cli("remove", "root", "--out", "site")
+
+    sidecar.save(cli.home, "root", prompt("another matter"), started=START + 5)
+
+    assert [entry["id"] for entry in cli.build(cli.home).entries] == ["root"]
+
+
+def test_a_looser_level_shows_the_personal_data_that_the_site_had_masked(cli, agent):
+    store = agent.save("one", "read /home/zebediah/notes")
+    assert "zebediah" not in cli.build(store).page("one")
+
+    assert "zebediah" in cli.build(store, "--redact", "secrets").page("one")
