@@ -180,3 +180,9 @@ def test_a_looser_level_shows_the_personal_data_that_the_site_had_masked(cli, ag
     assert "zebediah" not in cli.build(store).page("one")
 
     assert "zebediah" in cli.build(store, "--redact", "secrets").page("one")
+
+
+def test_an_address_that_only_the_mask_beside_it_uncovers_is_masked_too(cli):
+    glued = "ops" + "@" + "corp.example" + "gh" + "p_" + "Zq8x" * 9
+
+    assert "corp.example" not in cli.build(sidecar.save(cli.home, "one", reply(glued))).page("one")
