@@ -23,5 +23,9 @@ def notice_label(notice: Notice, labels: ThemeLabels) -> str:
     return notice.label.join(around_label(notice, labels))
 
 
+def origin_word(origin: str, labels: ThemeLabels) -> str:
+    return _word("origin", origin, labels)
+
+
 def detail(name: str, value: str, labels: ThemeLabels) -> tuple[str, str]:
     return _word("detail", name, labels), _word("detail_value", value, labels)

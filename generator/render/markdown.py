@@ -12,7 +12,7 @@ from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import escape
 
 from .rows import is_safe_link
-from .simple_markdown import Fence, simple_inline
+from .simple_markdown import Fence, heading_tag, simple_inline
 
 _DEEPEST = 20  # the parser drops what is nested deeper
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]")
@@ -26,8 +26,8 @@ def markdown(text: str) -> list[str | Fence] | None:
     for token in tokens:
         if token.level >= _DEEPEST - 1:
             return None
-        if token.type in ("heading_open", "heading_close"):  # below the page's title and the round's
-            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = heading_tag(int(token.tag[1]))
         elif token.type == "table_open":
             token.attrs = {"tabindex": 0}
         elif token.attrs and "style" in token.attrs:  # a cell's alignment, which the policy would block

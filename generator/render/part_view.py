@@ -8,7 +8,7 @@ from ..model import Approval, File, Injection, Notice, Part, Reasoning, Text, To
 from . import figures
 from .attachments import attachment
 from .call_view import FAILURE_MARKS, approval_words, call_row
-from .facts import around_label
+from .facts import around_label, origin_word
 from .prose import prose
 from .rows import Note, Page, Row, View, Words, fits_on_a_row
 
@@ -94,6 +94,9 @@ class PartViews:
         labels = self.page.labels
         row = Row("injection", labels["system_prompt" if part.system else "injection"])
         row.subject = injection_name(part)
+        origin, separator, rest = row.subject.partition(" · ")
+        if origin == part.origin and (word := origin_word(origin, self.page.theme_labels)) != origin:
+            row.around, row.subject = (word + separator, ""), rest
         row.hint = "" if part.label or part.selected else figures.preview(part.text)
         row.facts = labels["characters"].format(n=figures.count(len(part.text)))
         first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))

@@ -103,7 +103,7 @@ def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> T
         parent=_parent_link(session, page),
         totals=session_totals(session),
         rounds=views,
-        overview=overview_of(session, rounds, found, page),
+        overview=overview_of(session, rounds, found),
         failures=found.failures,
         timeline=timeline(views, page.labels),
         files=[attachment(file, page) for file in session.files],

@@ -149,7 +149,11 @@ def test_the_shortcut_for_simple_markdown_gives_what_the_parser_gives(monkeypatc
         "<a:b>",
     ]
     generator = random.Random(1)
-    texts = ["".join(generator.choices(pieces, k=generator.randint(1, 9))) for _ in range(12_000)]
+    texts = ["".join(generator.choices(pieces, k=generator.randint(1, 9))) for _ in range(6000)]
+    starts = ["", "", "", "- ", "- ", "* ", "1. ", "2. ", "10. ", "  ", "  - ", "   - ", "   ", "## ", " ", "\t", "-"]
+    ends = ["a", "b c ", "**x** y", "`q`", "", "", "", "```", "```py", "---", "#", "✅", "|a|", "=", "7", "1) a"]
+    lines = [start + end for start in starts for end in ends] + ["", "a", "- a"] * 50
+    texts += ["\n".join(generator.choices(lines, k=generator.randint(1, 6))) for _ in range(6000)]
     quick = {text: simple_blocks(text) or markdown.markdown(text) for text in texts}
     assert sum(simple_blocks(text) is not None for text in texts) > 1000
 
