@@ -186,6 +186,13 @@ def test_a_stop_quotes_the_person(output, outcome, said):
     assert found.failures == 0
 
 
+def test_the_agents_reason_for_asking_is_not_quoted_as_the_persons():
+    asked, answered = Approval("refused", reason="Needs the network"), Approval("refused", by="ops", reason="Not today")
+    messages = [m for each in (asked, answered) for m in (prompt(ASK), reply(call("shell", "a", approvals=[each])))]
+
+    assert [each.quote for each in incidents(*messages, kind="stop")] == [ASK, "Not today"]
+
+
 def test_a_refusal_and_the_abort_after_it_are_one_stop():
     calls = call("shell", "a", outcome="refused"), call("shell", "b", outcome="refused"), Notice("abort")
 

@@ -48,6 +48,7 @@ def test_each_kind_of_line_matches_its_examples(kind):
             0,
             "hidden",
         ),
+        ("Copy-Item a b", "Copy-Item : Cannot find path 'a'", 0, "hidden"),
         ("cd src && LC_ALL=C grep -rn total .", "", 1, "routine"),
         ("git -C a diff --quiet", "", 1, "routine"),
         ("ls dist", "ls: cannot access 'dist': No such file or directory", 2, "routine"),

@@ -19,7 +19,7 @@ _KINDS: dict[str, IncidentKind] = {
 _IDS = re.compile(r"\b(?=[\w-]*\d)[\w-]{8,}|\d{4,}")
 # Injections of these origins report events, so each differs from the last without anything having changed.
 _REPORTS = re.compile(
-    r"(?i)notif|remind|hook|diagnos|ide[_-]|command|meta|queue|attach|file|todo|task|time|usage|result|message"
+    r"(?i)notif|remind|hook|diagnos|ide[_-]|command|meta|queue|attach|file|todo|task|time|usage|result|message|compact"
 )
 
 

@@ -15,6 +15,7 @@ _MISUSE = re.compile(
     r"parse error|unrecognized|unknown (?:option|flag)|invalid (?:option|reg)|unmatched", re.IGNORECASE
 )
 _ECHOED = re.compile(r"^[>$] ([^@\n]+)$", re.MULTILINE)  # a task runner prints each command that it runs
+_CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]")  # its error does not set an exit code
 _MOST_SPEAKERS = 20
 
 
@@ -82,7 +83,7 @@ def _with_hidden_exit(commands: list[Command], working: list[Command]) -> list[C
             if command.then == "&" or (told and command.then != "&&"):
                 break
             told.add(id(command))
-    return [command for command in working if id(command) not in told]
+    return [command for command in working if id(command) not in told or _CMDLET.match(command.text)]
 
 
 def _shows_verdict(commands: list[Command], masked: list[Command], text: str) -> bool:

@@ -78,16 +78,21 @@ def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:
             yield Incident("loop", "prompt", [(round_.number,) for round_ in same], one_line(prompt))
 
 
+def _said(refusal: Approval) -> str:
+    """A reason with no author is the agent's, for asking. One word is a code such as "rule"."""
+    return refusal.reason if refusal.by and (" " in refusal.reason or not refusal.reason.isascii()) else ""
+
+
 def stops(
     rounds: Sequence[Round], parts: Sequence[Located], attempts: Sequence[Attempt], directory: str
 ) -> list[Incident]:
     """One for each thing that the person said. A refusal, the calls queued behind it and the abort are one stop."""
     found: dict[tuple[int, str], Incident] = {}
     for attempt in attempts:
-        refusals = [approval.reason for approval in attempt.call.approvals if approval.decision == "refused"]
+        refusals = [_said(approval) for approval in attempt.call.approvals if approval.decision == "refused"]
         if attempt.judgement.result == "stop" or refusals:
             said = _REASON.search(attempt.call.output[:2000]) if attempt.call.outcome != "interrupted" else None
-            words = one_line(said[1] if said else attempt.judgement.quote if not refusals else refusals[0])
+            words = one_line(said[1] if said else attempt.judgement.quote or "".join(refusals[:1]))
             if known := found.get((attempt.place[0], words)):
                 attempt.add_to(known)
             else:
@@ -95,7 +100,7 @@ def stops(
                 found[attempt.place[0], words] = attempt.incident("stop", reason, words, directory)
     for place, message, part in parts:
         if isinstance(part, Approval) and part.decision == "refused":
-            stop = Incident("stop", "refused", [], one_line(part.reason), subject=part.scope)
+            stop = Incident("stop", "refused", [], one_line(_said(part)), subject=part.scope)
         elif isinstance(part, Notice) and part.kind == "abort":
             stop = Incident("stop", "aborted", [])
         else:
