@@ -12,7 +12,7 @@ from ..analysis.findings.walk import changed_files
 from ..analysis.rounds import Round, own_rounds
 from ..model import Session, Text, ToolCall
 from . import figures
-from .rows import Page
+from .facts import ThemeLabels, origin_word
 
 OverviewLabels = Mapping[str, Any]
 
@@ -38,6 +38,12 @@ class IncidentRow:
     def label(self, labels: OverviewLabels) -> str:
         return incident_label(self.incident, labels)
 
+    def remark(self, labels: ThemeLabels) -> str:
+        """A change of injection quotes the store's names for its origins."""
+        if self.incident.reason != "injection":
+            return self.quote
+        return ", ".join(origin_word(origin, labels) for origin in self.quote.split(", "))
+
     def state(self, labels: OverviewLabels) -> str:
         return state_label(self.incident, labels)
 
@@ -62,7 +68,7 @@ class Overview:
         return lambda place: prefix + place_name(place)
 
 
-def overview_of(session: Session, rounds: Sequence[Round], found: Findings, page: Page | None = None) -> Overview:
+def overview_of(session: Session, rounds: Sequence[Round], found: Findings) -> Overview:
     rounds = own_rounds(rounds)
     prompts = {round_.number: figures.preview(round_.prompt, 140) for round_ in rounds}
     # A failure that loops is one row, with a badge.
