@@ -5,6 +5,7 @@ Every piece has a limit, and together they stay well below GitHub's 65,536 chara
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from ..analysis.findings import Findings, Incident, Place, findings_of, place_name
 from ..analysis.findings.walk import parts_of
@@ -21,7 +22,8 @@ _WIDTH = 100  # columns; GitHub does not wrap a code block
 _LINES_SHOWN, _LINES_FOLDED = 4, 40  # of what was asked, and of the last words
 _COMMAND_LINES, _LINES_BEFORE, _LINES_AFTER = 4, 3, 4
 _LINE_LENGTH = 200
-_NOTES_SHOWN, _NOTE_LENGTH, _ALL_NOTES = 3, 1000, 10_000
+_NOTE_LINES_SHOWN = 6
+_NOTE_LENGTH, _ALL_NOTES = 1000, 10_000  # characters
 
 
 def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
@@ -30,6 +32,7 @@ def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
     found, rounds = findings_of(session), split_rounds(session)
     overview = overview_of(session, rounds, found)
     parts = {place: part for place, _, part in parts_of(rounds)}
+    below = sum(findings_of(subagent).failures for subagent in sessions[1:])
     blocks = [
         f"<!-- tracefolio-session {session.key} -->",
         f"### {inline_prose(preview(session.title, 121))}",
@@ -38,6 +41,7 @@ def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
         *(_passage(f"**{labels['asked']}**", found.asked.text, labels) if found.asked else ()),
         *_ending(session, overview, found, theme.labels),
         *_incidents(overview, parts, theme.labels),
+        *([labels["in_subagents"].format(n=below)] if below else ()),
         labels["attachment"].format(zip=code_span(f"{stem}.zip"), page=code_span(f"{stem}.html")),
     ]
     return "\n\n".join(blocks) + "\n"
@@ -81,11 +85,12 @@ def _notes(sessions: Sequence[Session], all_labels: Labels) -> Iterator[str]:
             lines.append(f"- {labels['more'].format(n=len(notes) - len(lines))}")
             break
         lines.append(line)
+    heights = accumulate(1 + len(line) // _WIDTH + line.count("<br>") for line in lines)
+    shown = sum(height <= _NOTE_LINES_SHOWN for height in heights)
     if lines:
-        yield f"**{words['from_sender']}**"
-        yield "\n".join(lines[:_NOTES_SHOWN])
-    if lines[_NOTES_SHOWN:]:
-        yield _fold(labels["more_notes"].format(n=len(notes) - _NOTES_SHOWN), "\n".join(lines[_NOTES_SHOWN:]))
+        yield "\n".join([f"**{words['from_sender']}**", "", *lines[:shown]]).strip()
+    if lines[shown:]:
+        yield _fold(labels["more_notes"].format(n=len(notes) - shown), "\n".join(lines[shown:]))
 
 
 def _cut(text: str, length: int) -> str:

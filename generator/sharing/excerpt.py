@@ -25,7 +25,7 @@ from ..model import (
     nested_parts,
 )
 from .places import PagePlace, parse_place, placed_messages, placed_parts, within
-from .quoting import LeftOutLines, lines_in, said_in
+from .quoting import LeftOutText, fragments_in, said_in
 from .selection import RoundRanges, Selection, select
 
 T = TypeVar("T")
@@ -87,24 +87,24 @@ def _parts(selection: Selection) -> Iterator[tuple[Place, Message, Part]]:
 class _Cutter:
     def __init__(self, selections: list[Selection]) -> None:
         self._cut = not all(each.whole for each in selections)
-        self._left_out = LeftOutLines()
+        self._left_out = LeftOutText()
         self._first_sent: dict[str, int] = {}  # by the text of an injection
         self._quotes: dict[str, bool] = {}
         self._replacers: set[str] = set()
         self._after_gap = False
         placed = [(each, *found) for each in selections for found in _parts(each)]
-        kept = lines_in(text for each, place, _, part in placed if each.keeps(place) for text in said_in(part))
-        kept |= lines_in(each.session.directory for each in selections)
+        kept = fragments_in(text for each, place, _, part in placed if each.keeps(place) for text in said_in(part))
+        kept |= fragments_in(text for each in selections for text in (each.session.directory, each.session.id))
         for selection, place, message, part in placed:
             if isinstance(part, Injection):
                 self._first_sent.setdefault(part.text, message.time)
             if isinstance(part, Injection | Notice) and place[0] and within(place, selection.dropped):
                 if selection.keeps(place[:1]):  # the sender picked this very text, so its repeats go too
-                    self._left_out.add(lines_in([part.text]))
+                    self._left_out.add(fragments_in([part.text]))
             elif not selection.keeps(place):
-                self._left_out.add(lines_in(said_in(part)) - kept, message.time)
+                self._left_out.add(fragments_in(said_in(part)) - kept, message.time)
         titles = [each.session.full_title or each.session.title for each in selections if not self._keeps_title(each)]
-        self._left_out.add(lines_in(titles) - kept)
+        self._left_out.add(fragments_in(titles) - kept)
 
     def session(self, selection: Selection, number: int, as_excerpt: bool) -> Session:
         whole = selection.session

@@ -7,10 +7,16 @@ from dataclasses import fields
 from ..model import File, Session
 from ..redact.inventory import take_inventory
 
-# A data URL, or bare Base64 that starts as a PNG, JPEG, GIF or WebP does. In JSON text a slash may be escaped.
+_STARTS = ("iVBORw0KGg", "/9j/", "R0lGOD", "UklGR")  # of a PNG, JPEG, GIF and WebP in Base64
+_BASE64 = r"[A-Za-z0-9+/\\]"  # JSON text may escape a slash
 INLINE_IMAGE = re.compile(
-    r"data:image\\?/[\w.+-]+(?:;[\w=-]+)*;base64,[A-Za-z0-9+/\\]+=*|(?:iVBORw0KGg|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/\\]{40,}=*"
+    rf"data:image\\?/[\w.+-]+(?:;[\w=-]+)*;base64,{_BASE64}+=*" rf"|(?:{'|'.join(_STARTS)}){_BASE64}{{40,}}=*"
 )
+
+
+def may_hold_image(text: str) -> bool:
+    """Many times quicker than the pattern."""
+    return len(text) > 24 and ("data:image" in text or any(map(text.__contains__, _STARTS)))
 
 
 def is_image(file: File) -> bool:
@@ -31,7 +37,7 @@ def remove_images(sessions: Sequence[Session]) -> None:
             for field in fields(File):
                 setattr(file, field.name, getattr(mark, field.name))
         inventory = take_inventory(session)
-        holders = filter(INLINE_IMAGE.search, inventory.texts)
+        holders = filter(may_hold_image, inventory.texts)
         changes = {text: INLINE_IMAGE.sub(lambda found: label(found[0]), text) for text in holders}
         inventory.replace(changes)
         for stream in inventory.streams:

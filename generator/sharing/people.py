@@ -25,14 +25,14 @@ _SURNAMES = (
     "彭曾肖田董袁潘蒋蔡余杜叶苏魏吕丁沈姚卢姜崔钟谭陆汪范廖贾夏韦邹孟熊秦邱尹薛"
 )
 _WORD = "[A-ZÀ-Þ][a-zß-ÿ]+(?:[-'][A-Z]?[a-z]+)?"
-_PAIR = re.compile(rf"\b(?=({_WORD}) ((?:[A-Z]\.? )?{_WORD})\b)")
-_ANNOUNCED = re.compile(
-    r"(?:[Aa]uthor|-[Bb]y|[Aa]ssignee|[Rr]eviewer|[Rr]eporter|[Mm]aintainer|[Cc]ontact|[Cc]ustomer|[Ff]ull.?[Nn]ame"
-    r"|[Dd]isplay.?[Nn]ame|user\.name|Git user)\"? ?[:=]\s*\"?"
-    rf"({_WORD}(?: {_WORD}){{1,2}})\b"
-    rf"|(?:[Mm]y name is|Dear|Mr\.|Ms\.|Mrs\.|Dr\.|Copyright (?:\([cC]\)|©) [0-9-]{{4,9}},?) "
-    rf"({_WORD}(?: {_WORD})?)\b"
+_CAPITALISED = re.compile(rf"{_WORD}(?: (?:[A-Z]\.? )?{_WORD})+\b")
+# What stands just before a name.
+_ANNOUNCEMENT = re.compile(
+    r"(?:(?:author|-by|assignee|reviewer|reporter|maintainer|contact|customer|full.?name|display.?name|user\.name"
+    r"|git user)\"? ?[:=]\s*\"?|(?:my name is|copyright (?:\(c\)|©) [0-9-]{4,9},?|\b(?:mr|ms|mrs|dr)\.) )\Z",
+    re.IGNORECASE,
 )
+_HAN = re.compile("[一-鿿]")
 _CHINESE = re.compile(
     rf"(?:姓名|联系人|负责人|作者|收件人|申请人|审批人|客户|同事|我叫|我是)[\"：: 是]{{0,4}}"
     rf"([{_SURNAMES}][一-鿿]{{1,2}})"
@@ -42,10 +42,13 @@ _NOT_PEOPLE = ("Claude", "GitHub", "The ", "Your ")
 
 
 def names_in(text: str) -> Iterator[str]:
-    pairs = _PAIR.findall(text) if " " in text else []
-    names = [f"{given} {family}" for given, family in pairs if given in _GIVEN_NAMES]
-    announced = ["".join(groups) for groups in _ANNOUNCED.findall(text)] if pairs or "ame is" in text else []
-    yield from names
-    yield from (name for name in announced if name not in names and not name.startswith(_NOT_PEOPLE))
-    if not text.isascii():
+    for run in _CAPITALISED.finditer(text):
+        words = run[0].split()
+        given = next((position for position, word in enumerate(words[:-1]) if word in _GIVEN_NAMES), None)
+        if given is not None:
+            initial = len(words[given + 1].rstrip(".")) == 1
+            yield " ".join(words[given : given + 2 + initial])
+        elif _ANNOUNCEMENT.search(text, max(run.start() - 32, 0), run.start()) and not run[0].startswith(_NOT_PEOPLE):
+            yield " ".join(words[:3])
+    if not text.isascii() and _HAN.search(text):
         yield from map("".join, _CHINESE.findall(text))

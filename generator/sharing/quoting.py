@@ -7,11 +7,14 @@ the words of an earlier one.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
+from itertools import chain
 
 from ..model import File, Part, Reasoning, Text, ToolCall
 
 _HEAD = 12  # bytes; a shorter line is too common to be a quotation
 _COMPARED = 60  # bytes of a line, since a quotation may be cut short
+_SHORTEST_VALUE = 6
+_TO_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _LONE_TAG = re.compile(rb"</?[\w-]+>")
 _ALWAYS = 0  # a time before all others
 
@@ -46,20 +49,31 @@ def lines_in(texts: Iterable[str]) -> set[bytes]:
     return {line[:_COMPARED] for line in lines if len(line) >= _HEAD and not _LONE_TAG.fullmatch(line)}
 
 
-class LeftOutLines:
-    def __init__(self) -> None:
-        self._by_head: dict[bytes, dict[bytes, int]] = {}  # each line with the first time that it was said
+def fragments_in(texts: Iterable[str]) -> set[bytes]:
+    """What would show that a text is quoted: its lines, and its values."""
+    whole = "\n".join(texts)
+    return lines_in([whole]) | _values_in(whole.encode("utf-8", "surrogatepass"))
 
-    def add(self, lines: Iterable[bytes], time: int = _ALWAYS) -> None:
-        for line in lines:
-            times = self._by_head.setdefault(line[:_HEAD], {})
-            times[line] = min(time, times.get(line, time))
+
+def _values_in(data: bytes) -> set[bytes]:
+    """Words of letters and digits, such as ids and order numbers."""
+    words = set(data.translate(_TO_WORDS).split())
+    return {word for word in words if len(word) >= _SHORTEST_VALUE and not word.isalpha() and not word.isdigit()}
+
+
+class LeftOutText:
+    def __init__(self) -> None:
+        self._by_head: dict[bytes, dict[bytes, int]] = {}  # each fragment with the first time that it was said
+
+    def add(self, fragments: Iterable[bytes], time: int = _ALWAYS) -> None:
+        for fragment in fragments:
+            times = self._by_head.setdefault(fragment[:_HEAD], {})
+            times[fragment] = min(time, times.get(fragment, time))
 
     def quoted_by(self, value: object, time: int = 0) -> bool:
         """A text cannot quote what was said after `time`, where that is known."""
-        data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass")
-        for start in range(len(data) - _HEAD + 1 if self._by_head else 0):
-            times = self._by_head.get(data[start : start + _HEAD])
-            if times and any(data.startswith(line, start) and not 0 < time < said for line, said in times.items()):
-                return True
-        return False
+        data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass") if self._by_head else b""
+        windows = (data[start : start + _HEAD] for start in range(len(data) - _HEAD + 1))
+        heads = self._by_head.keys() & chain(windows, _values_in(data))
+        candidates = (each for head in heads for each in self._by_head[head].items())
+        return any(not 0 < time < said and fragment in data for fragment, said in candidates)

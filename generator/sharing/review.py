@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ..analysis.findings import Place
 from ..model import MASK_LABEL, Bookkeeping, File, Injection, Message, Part, ReviewItem, Session, ToolCall
-from .images import INLINE_IMAGE, is_image
+from .images import INLINE_IMAGE, is_image, may_hold_image
 from .places import PagePlace, anchor_name, numbered, placed_messages, placed_parts, within
 from .quoting import lines_in, said_in, strings_in
-from .suspects import Suspect, suspects_in
+from .suspects import Suspect, SuspectFinder
 
 # The kinds of what is left, in the order in which they deserve a look.
 KINDS = ("repeat", "image", "document", "random", "name", "host", "path")
@@ -61,11 +61,10 @@ def _dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> dict
 
 class _Review:
     def __init__(self, directory: str, dropped: dict[bytes, str]) -> None:
-        self._directory, self._dropped = directory, dropped
+        self._finder, self._dropped = SuspectFinder(directory), dropped
         self._items: dict[tuple[str, str, str], ReviewItem] = {}
         self._ranks: dict[tuple[str, str, str], tuple[bool, int]] = {}
         self._places: set[tuple[tuple[str, str, str], str]] = set()
-        self._words: dict[str, list[Suspect]] = {}
         self._scanned: dict[str, list[tuple[str, Suspect]]] = {}
 
     def add_part(self, part: Part, place: str, message: Message) -> None:
@@ -108,10 +107,10 @@ class _Review:
     def _scan(self, text: str) -> Iterator[tuple[str, Suspect]]:
         if "[masked-" in text:
             yield from (("masked", Suspect(label[1], label[0])) for label in MASK_LABEL.finditer(text))
-        if len(text) > 60 and (images := INLINE_IMAGE.findall(text)):
+        if may_hold_image(text) and (images := INLINE_IMAGE.findall(text)):
             yield from (("left", Suspect("image", image.rpartition(",")[2])) for image in images)
             text = INLINE_IMAGE.sub(" ", text)
-        yield from (("left", suspect) for suspect in suspects_in(text, self._directory, self._words))
+        yield from (("left", suspect) for suspect in self._finder.find(text))
 
     def _add(self, key: tuple[str, str, str], text: str, place: str, rank: tuple[bool, int], context: str) -> None:
         if key not in self._items:

@@ -24,7 +24,7 @@ def size_advice(sessions: Sequence[Session], name: str, size: int) -> list[str]:
     heavy = {what: weight for what, weight in weights.most_common(5) if weight >= least}
     if (rest := weights.total() - sum(heavy.values())) >= least:
         heavy["many smaller parts: --rounds keeps only the rounds that matter"] = rest
-    lines = [f"{name} is {_megabytes(size)}, which is past {limit}. What takes the room:"]
+    lines = [f"{name} is {_megabytes(size)}, which is past {limit}. What takes the room, uncompressed:"]
     lines += [f"  {_megabytes(weight):>8}  {what}" for what, weight in heavy.items()]
     return lines if name.endswith(".zip") else [*lines, "--format zip compresses the text."]
 

@@ -56,17 +56,27 @@ _KNOWN_ID = re.compile(
 _IN_PATH = re.compile("(?:^|/)[a-z_-]{2,}/")
 _RUN = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*\w[!@#$%^&])[A-Za-z0-9!@#$%^&*_]{8,32}")
+_WORTH_JUDGING = re.compile(r"[./\\!@#$%^&]|[\w+-]{16}")
 _JUDGED = 200  # characters of a long value
 
 
-def suspects_in(text: str, directory: str, known: dict[str, list[Suspect]]) -> Iterator[Suspect]:
-    """`known` holds what each word gave, since most words come many times."""
-    yield from (Suspect("name", name) for name in names_in(text))
-    for word in text.split():
-        if len(word) > 5 and not word.isalpha():
-            if word not in known:
-                known[word] = [*_paths(word, directory), *_hosts(word), *_random(MASK_LABEL.sub(" ", word))]
-            yield from known[word]
+class SuspectFinder:
+    """Judges each distinct word once, since most words come many times."""
+
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+        self._judged: set[str] = set()
+        self._suspects: dict[str, list[Suspect]] = {}
+
+    def find(self, text: str) -> list[Suspect]:
+        words = text.split()
+        new = set(words) - self._judged
+        self._judged |= new
+        for word in filter(_WORTH_JUDGING.search, new):
+            if found := [*_paths(word, self._directory), *_hosts(word), *_random(MASK_LABEL.sub(" ", word))]:
+                self._suspects[word] = found
+        names = [Suspect("name", name) for name in names_in(text)]
+        return names + [each for word in filter(self._suspects.__contains__, words) for each in self._suspects[word]]
 
 
 def _hosts(word: str) -> Iterator[Suspect]:

@@ -26,9 +26,8 @@ def write_note(page, place, text):
 
 
 def saved_copy(page, folder):
-    page.get_by_role("button", name="Save a copy").focus()
     with page.expect_download() as download:
-        page.keyboard.press("Enter")
+        page.keyboard.press("Control+s")
     path = folder / download.value.suggested_filename
     download.value.save_as(path)
     return path

@@ -13,6 +13,7 @@ from tests.builders.script import START, Call, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
 from tests.sharing.exports import Export
 from tracefolio.model import (
+    Excerpt,
     File,
     Injection,
     Message,
@@ -158,7 +159,9 @@ def test_later_rounds_do_not_repeat_what_was_left_out(cli):
         prompt("Now for zq2something else"),
         context(Injection("They wanted a zq1paraphrase."), Notice("compaction", "auto", "A zq1summary")),
         context(Notice("info", "shortened", "zq1li")),
-        context(Injection(f"Reminder:\n1. [done] {task}"), Injection("Rules: be zq2brief")),
+        context(
+            Injection(f"Reminder:\n1. [done] {task}"), Injection("Open: zq1listing."), Injection("Rules: be zq2brief")
+        ),
         context(Notice("hook", "Stop", data={"first_prompt": asked}), Notice("branch-summary", text="zq1branch")),
         reply(ToolCall("todo", input={}, outcome="ok", shape=ToolShape("todo"), todos=todos, meta={"old": task})),
     )
@@ -243,6 +246,14 @@ def test_an_excerpt_has_the_findings_of_the_whole_session(cli):
     found = cli.json("findings", cut.path, "--all")
     assert [(each["kind"], each["state"], each["places"]) for each in found] == [("failure", "recovered", ["r3-3-1"])]
     assert not re.search(r"\b(72 h|3 d)", cut.page)
+
+
+def test_an_excerpt_that_names_only_its_first_and_last_round_can_be_cut_again(cli):
+    path = save(cli.home, "one", prompt("zq3asked"), reply("Yes"), prompt("zq4asked"), excerpt=Excerpt(3, 4, 9))
+
+    cut = Export(cli, path, "--rounds", "4")
+
+    assert (marks(cut.everything), cut.session["excerpt"]) == ({"zq4asked"}, {"first": 4, "last": 4, "total": 9})
 
 
 def test_no_images_takes_every_copy_of_an_image_and_leaves_a_mark(cli):

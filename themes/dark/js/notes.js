@@ -62,6 +62,13 @@ function start() {
     atRisk = false;
   });
   const bar = make("div", { id: "note-bar" }, status, save);
+  // The browser's own Save would lose the notes, or keep all that the scripts did to the page.
+  save.title = save.ariaKeyShortcuts = "Control+S";
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey) || !bar.isConnected) return;
+    event.preventDefault();
+    save.click();
+  });
 
   editNotes(notes(), noteLabels.reader, (note) => {
     byId[note.id] = note;
@@ -70,10 +77,10 @@ function start() {
     atRisk ||= recall(key) !== text;
     status.textContent = atRisk ? noteLabels.not_kept : noteLabels.kept;
     listNotes(document, notes());
-    document.body.append(bar);
+    if (!bar.isConnected) document.body.prepend(bar);
   });
   listNotes(document, notes());
-  if (Object.keys(changes()).length) document.body.append(bar);
+  if (Object.keys(changes()).length) document.body.prepend(bar);
   guardLeaving(() => atRisk && notes().length);
 }
 

@@ -185,5 +185,6 @@ document.addEventListener("selectionchange", () => {
   Object.assign(maskButton.style, { left: `${Math.max(left, 0)}px`, top: `${Math.min(bottom + 8, innerHeight - 36)}px` });
 });
 onKey("m", maskSelection);
+document.body.prepend(panel); // so that Tab reaches it before the conversation
 guardLeaving(() => draft.unsaved);
 showChoices();
