@@ -34,7 +34,7 @@ T = TypeVar("T")
 # `raw` and `extra` are not here because a store's leftovers can repeat any part of the conversation.
 _COPIED: dict[type, str] = {
     Session: "id source started kind parent parent_absent directory group key demo redaction documents excerpt gone "
-    "revision reader owner",
+    "revision reader owner cost_in_parent",
     Message: "id role time entry agent model provider ended usage cost untimed running inherited undelivered unseen "
     "shadowed_by branch forks_from",
     ModelCall: "parameters first_token_ms latency_ms streams context_known",

@@ -98,7 +98,8 @@ def test_without_storage_the_page_says_so_and_asks_before_notes_are_lost(visit, 
     write_note(page, "r1-2", "Fragile")
     assert page.get_by_text("cannot keep notes").is_visible()
 
-    with page.expect_event("dialog") as asked:
-        page.close(run_before_unload=True)
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    page.reload()
 
-    assert asked.value.type == "beforeunload"
+    assert (asked, notes_on(page)) == (["beforeunload"], [])
