@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ..errors import TracefolioError
-from ..model import ReviewItem, Session
+from ..model import MASK_LABEL, ReviewItem, Session
 from ..render.theme import Theme
 from ..sharing.editing import apply_edits
 from ..sharing.edits import Edits, PlacedNote, read_edits
@@ -105,4 +105,7 @@ def load_edited(run: Run, name: str, request: ExportRequest) -> EditedSession:
     redaction = replace(run.redaction, documents=settings.redaction.documents).with_texts(edits.mask)
     whole = run.load(name, subagents=True, redaction=redaction)
     sessions = apply_edits(whole, edits, redaction)
+    wanted = {text.casefold() for text in edits.mask if not MASK_LABEL.search(text)}
+    if (found := sum(each.masked.get("custom", 0) for each in whole)) < len(wanted):
+        run.warn(f"found {found} of the {len(wanted)} texts to mask. The rest are misspelt, or were masked already")
     return EditedSession(sessions, review_items(sessions, whole, map(parse_place, edits.drop)), settings.theme)

@@ -105,6 +105,13 @@ def test_a_masked_text_is_in_no_output_even_inside_a_word(cli, source):
 
     assert [text for text in ("zq1", "q2re", "zq4prompt") if text in cut.everything] == []
     assert "zq3reply" in cut.page
+    assert "texts to mask" not in cut.said
+
+
+def test_a_text_to_mask_that_is_not_there_gets_a_warning(cli):
+    path = save(cli.home, "one", prompt("Bill Acme and Globex"))
+
+    assert "found 1 of the 2 texts" in cli("export", path, "--mask", "acme", "--mask", "Globbex").stderr
 
 
 def filled(hint, mark, depth=0):
