@@ -1,4 +1,4 @@
-"""Search and Insights in a large site's index. Each query gets a new browser, so that nothing is loaded yet."""
+"""Search and Insights in a large site's index. Each query is typed into a page that has just loaded."""
 
 from benchmarks.corpus import session_id
 from benchmarks.pages import opened

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
-from urllib.parse import quote
 
 import msgspec
 
@@ -94,7 +93,8 @@ def _plain_rows(entries: Sequence[Record], under: Mapping[int, int], sources: Re
         entry = entries[number]
         started = entry["started"][:16].replace("T", " ") if entry["started_ms"] else ""
         facts = (started, sources.get(entry["source"], entry["source"]), entry.get("owner"), entry["directory"])
-        yield PlainRow(quote(entry["page"]), entry["title"], depth, " · ".join(filter(None, facts)), entry["revisions"])
+        address = entry["page"].replace("%", "%25").replace("#", "%23").replace(" ", "%20")  # quote() is slower
+        yield PlainRow(address, entry["title"], depth, " · ".join(filter(None, facts)), entry["revisions"])
         pending += [(child, depth + 1) for child in children.get(number, ())]
 
 

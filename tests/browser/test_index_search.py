@@ -95,6 +95,8 @@ def test_index_page_and_terminal_agree_on_random_queries(cli, visit):
     for n in range(6):
         rounds = [(prompt(sentence(draw)), reply(random_part(draw), random_part(draw))) for _ in range(3)]
         save(cli.home, f"s{n}", *(message for each in rounds for message in each), title=f"Run number {n}")
+    repeated = Injection("cart total " * 400, "rules")
+    save(cli.home, "long", prompt("go"), reply(repeated), prompt("again"), reply(repeated), title="Long context")
     site = cli.build(cli.home)
     queries = list(dict.fromkeys(each for _ in range(150) if Query.parse(each := random_query(draw).strip()).terms))
 

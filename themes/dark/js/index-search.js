@@ -14,6 +14,7 @@ const wordsOf = cached((segment) => loadShard(segment.words));
 const pagesOf = cached(async (segment) => (await loadShard(segment.text)).split("\x1b\x1b").map((each) => each.split("\x1b")), SEGMENTS_KEPT);
 const bodyOf = (page) => page.slice(page.indexOf("\0"));
 
+// Only a large site has lists of words. With them at hand, a rare word is found as quickly as a common one.
 export async function prepareSearch() {
   for (const segment of segments) if (segment.words) await wordsOf(segment).catch(() => {});
 }
@@ -29,7 +30,8 @@ export async function* search(query, sessions) {
   const loading = [];
   if (missing) yield { matches: [], done: 0, failed: true };
   for (const [number, segment] of found.entries()) {
-    for (const next of found.slice(number + loading.length, number + SEGMENTS_AT_ONCE)) loading.push(load(next).catch(() => null));
+    const end = number + Math.min(number + 1, SEGMENTS_AT_ONCE); // the first results wait for one segment only
+    for (const next of found.slice(number + loading.length, end)) loading.push(load(next).catch(() => null));
     const texts = await loading.shift();
     const matches = (texts ?? []).flatMap((pages, slot) => {
       const session = segment.sessions[slot];

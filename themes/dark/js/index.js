@@ -137,7 +137,6 @@ form.addEventListener("keydown", (event) => {
   event.preventDefault();
   document.querySelector("#shown a")?.focus();
 });
-form.elements.q.addEventListener("focus", prepareSearch, { once: true });
 document.querySelector("thead").addEventListener("click", ({ target }) => {
   if (!target.dataset.sort) return;
   state.sort = nextSort(state.sort, target.dataset.sort);
@@ -154,4 +153,5 @@ document.addEventListener("keydown", (event) => {
   form.elements.q.focus();
 });
 window.addEventListener("hashchange", followHash);
+window.addEventListener("load", () => setTimeout(prepareSearch));
 followHash();
