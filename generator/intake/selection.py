@@ -126,7 +126,7 @@ def sessions_matching(
 
 def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> list[SessionRef]:
     """Leaves out the sessions whose stored records lack the query's longest word."""
-    words = [word for term in query.terms for word in re.findall(r"[^\W\d]+", term) if not _may_be_added(word)]
+    words = [word for term in query.terms for word in re.findall(r"\w+", term) if not _may_be_added(word)]
     if not words:
         return refs
     word, refs = max(words, key=len), prepare(inventory, refs)
@@ -145,12 +145,13 @@ def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> l
 
 
 def _may_be_added(word: str) -> bool:
-    """A page also has words that are in no store, such as a mask's label or a reader's name for an event."""
-    return word.lower() in _own_words()
+    """A page also has words that are in no store, such as a count, a mask's label or a reader's name for an event."""
+    return word.isdigit() or word.lower() in _own_words()
 
 
 @cache
 def _own_words() -> str:
+    """The source of the code that can add words, so that no list of them has to be kept current."""
     package = Path(__file__).parents[1]
     files = (path for name in ("model", "redact", "sources") for path in (package / name).rglob("*.py"))
     return " ".join(path.read_text(encoding="utf-8") for path in files).lower()

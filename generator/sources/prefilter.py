@@ -2,21 +2,24 @@
 
 import re
 
-_LONGEST = 200
+_LONGEST = 40
 _FOLDING_TO_SEVERAL = "ßİﬀﬁﬂﬃﬄﬅﬆ"  # in Latin text
+# Markdown and colour codes, which a page does not show, can stand inside a word.
+_MARKUP = r"(?:[*_~`\[]|\]\([^)]*\)|\\+u001b\[[0-9;:?]*[a-z])*"
+# The text of an attachment is in Base64 or in another file, so a record that names a document's type always passes.
+_DOCUMENT = r'"(?:data:)?(?:text/|application/|image/svg)[\w+.-]*[";]'
 
 
 class Prefilter:
-    """Finds text in either case, however often it was escaped. It may over-match."""
+    """Finds one word in either case, however often it was escaped. It may over-match."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, word: str) -> None:
         import re2
 
-        # Spaces and line breaks may come from joining blocks, so only the longest word has to be in one record.
-        word = max(text.split(), key=len, default="")[:_LONGEST]
+        word = word[:_LONGEST]
         folded = word.casefold()
-        forms = "".join(map(_spellings, word)), "".join(_letter(folded, place) for place in range(len(folded)))
-        self._pattern = re2.compile(f"(?i){'|'.join(dict.fromkeys(forms))}".encode())
+        forms = map(_spellings, word), (_letter(folded, place) for place in range(len(folded)))
+        self._pattern = re2.compile(f"(?i){'|'.join([*dict.fromkeys(map(_MARKUP.join, forms)), _DOCUMENT])}".encode())
 
     def found_in(self, data: bytes) -> bool:
         return self._pattern.search(data) is not None
@@ -39,6 +42,5 @@ def _spellings(character: str) -> str:
     cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
     units = (case.encode("utf-16-be", "surrogatepass").hex() for case in sorted(cases))
     escapes = [re.sub("....", r"\\\\+u\g<0>", unit) for unit in units]
-    short_escape = [r"\\+[bf]"] if character in "\b\f" else []
-    literal = [] if "\ud800" <= character <= "\udfff" else [rf"\\*\x{{{ord(character):x}}}"]
-    return f"(?:{'|'.join(literal + escapes + short_escape)})"
+    literal = rf"\\*\x{{{ord(character):x}}}"
+    return f"(?:{'|'.join([literal, *escapes])})"

@@ -1,4 +1,5 @@
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.cli.team_store import RECURRING, SONNET, save_team
@@ -117,3 +118,13 @@ def test_a_link_to_a_project_that_the_site_lacks_says_so(site, visit):
 
     expect(page.get_by_role("status")).to_have_text("This site has no session with “/srv/other”.")
     assert page.locator("#shown a").count() == 0
+
+
+@pytest.mark.parametrize("fragment", ["", "#q=cart", "#view=insights&row=action:push"])
+def test_each_view_is_accessible(site, visit, fragment):
+    page = visit(site.path / "index.html", fragment, bypass_csp=True)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+    results = Axe().run(page)
+
+    assert results.violations_count == 0, results.generate_report()

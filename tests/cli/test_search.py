@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -6,7 +7,7 @@ from tests.builders import pair
 from tests.builders.everyone import BUILDERS
 from tests.builders.script import START, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
-from tracefolio.model import Approval, ToolCall
+from tracefolio.model import Approval, File, ToolCall
 
 
 def found(cli, *arguments):
@@ -38,7 +39,8 @@ def test_all_stores_are_searched_newest_first_and_the_limit_counts_sessions_that
         builder.write(cli.home, [holding, Script(f"not-{source}", started=started + 1000)])
 
     assert [hit["source"] for hit in cli.json("search", "needle") if hit["round"] == 1] == list(BUILDERS)[::-1]
-    assert [hit[0] for hit in found(cli, "needle", "--limit", "2")] == ["in-pi", "in-pi", "in-codex", "in-codex"]
+    *_, second, first = (f"in-{source}" for source in BUILDERS)
+    assert [hit[0] for hit in found(cli, "needle", "--limit", "2")] == [first, first, second, second]
     assert {hit[0] for hit in found(cli, "needle", "--source", "dsh")} == {"in-dsh"}
 
 
@@ -103,6 +105,15 @@ def test_a_query_is_terms_and_phrases_anywhere_in_what_the_page_shows(cli):
     assert sessions("cart total") == sessions("otal", "CART") == ["a", "b"]
     assert sessions('"cart total"') == sessions("“是重点内”") == sessions('"max_depth": 3', "allow_once") == ["a"]
     assert sessions("cart", "nowhere") == []
+
+
+def test_text_that_the_store_spells_otherwise_than_the_page_is_found(cli):
+    attached = File("text/plain", "notes.txt", data=base64.b64encode(b"the zyxwright clause").decode())
+    save(cli.home, "attached", prompt("go"), reply(attached))
+    save(cli.home, "coloured", prompt("go"), reply(ToolCall("grep", output="\x1b[01;31mzyx\x1b[m\x1b[Kwright")))
+    save(cli.home, "linked", prompt("go"), reply("**zyx**wright"))
+
+    assert sorted(hit[0] for hit in found(cli, "zyxwright", "--db", cli.home)) == ["attached", "coloured", "linked"]
 
 
 def test_blank_text_is_wrong_usage(cli):
