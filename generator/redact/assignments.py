@@ -41,6 +41,7 @@ _FIRST_ITEM = LazyRegex(rf"\[\s{{0,60}}(?=[\"'][^\"'\n]+[\"']\s*[,\]])|{_BREAK}-
 _NEXT_ITEM = LazyRegex(rf"[ \t]*,\s{{0,60}}(?=[\"'])|{_BREAK}- +")
 _LINE_END = LazyRegex(r"[ \t]*(?:\r?\n|\Z|\\n|[ \t][#;])")
 _PHRASE = LazyRegex(r"[\w!@$%&*-]+(?: [\w!@$%&*-]+){1,23}(?=[ \t]*(?:\r?\n|\Z))")
+_GROUPS = LazyRegex(r"[a-z0-9]{4}(?: [a-z0-9]{4}){3,5}(?![\w]| \w)")  # an app password
 _STARTS_LINE = LazyRegex(r"(?:\A|\n|→)[-+\s\d]*(?:export |set |ENV )?\Z")
 _MINIFIED = LazyRegex(
     r"\(\)=>|(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*(?:[,;)}|:]+(?:[a-z]|\Z)|\),|\([a-z][,)])"
@@ -120,6 +121,8 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if value.quoted:
         return _taken(name, data, value)
     is_setting = in_url or written[:1] == b"-" or (joint[0] == b"=" and (name.shouted or data[start - 1] == ord(";")))
+    if name.kind == "password" and (groups := _GROUPS.match(data, value.start)) and not is_sentence(groups[0]):
+        return [Find(*groups.span(), name.kind)]
     if own_line and name.trust == "any" and (phrase := _passphrase(data, value, joint[0] == b"=" or name.shouted)):
         return finds_in_literal(name, data, *phrase)
     return [] if _is_no_literal(name, data, start, joint[0], value, is_setting) else _taken(name, data, value)

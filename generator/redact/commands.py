@@ -33,14 +33,18 @@ _PLACES = [
     ("mysql|mysqldump|mysqladmin|mysqlimport|mysqlsh|mysqlcheck|mariadb|mariadb-dump|7za?|unrar|rar", _attached("-p")),
     ("mysqladmin", _flag("password")),
     ("sshpass", rf"""{_GAP}["']?-p{_GAP}?"""),
-    ("login|mongo|mongosh|mongodump|mongorestore|mongoexport|mongoimport|cqlsh|psexec|psexec64|useradd", _flag("-p")),
+    (
+        "login|mongo|mongosh|mongodump|mongorestore|mongoexport|mongoimport|cqlsh|psexec|psexec64|useradd|altool",
+        _flag("-p"),
+    ),
     ("redis-cli|valkey-cli", _flag("-a")),
     ("sqlcmd|bcp|osql|isql|tsql|mosquitto_[ps]ub|ipmitool", _flag("-P")),
     ("zip -\\w+|unzip -\\w+", rf"(?<=-P){_GAP}|" + _flag("-P")),
     ("ldapsearch|ldapadd|ldapmodify|ldapdelete|ldapwhoami|ldappasswd|generic-password|internet-password", _flag("-w")),
     ("snmpwalk|snmpbulkwalk|snmpget|snmpset", _flag("-c|-A|-X") + "(?!public|private)"),
     ("snmp-server community", " +(?!public|private)"),
-    (r"enable secret|enable password|privilege \d+ secret|privilege \d+ password", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
+    (r"enable secret|enable password|privilege \d+ secret|password [057]", r"(?: \d)? +(?=\S+\r?(?:\n|\Z))"),
+    ("isakmp key|tacacs-server key|radius-server key", r"(?: \d)? +"),
     ("neo4j_auth", r"""["']?[:=] ?["']?neo4j/"""),
     (r"btoa|b64encode|buffer\.from", r"""\(b?["'][\w.@-]+:(?=[^\s"'/]+["'])"""),
     ("schtasks|signtool", _flag("/(?i:rp|p)")),
@@ -105,8 +109,8 @@ def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 _WORD = r"""[^\s"'`\\]"""
 _READS_PASSWORD = (
-    r"sudo (?:-\w+ )*-\w*S|passwd --stdin|[^"
-    r"|]*--(?:password-stdin|with-token|passphrase-fd)|kinit|(?:docker|wrangler) secret|gcloud secrets"
+    r"sudo (?:-\w+ )*-\w*S|passwd --stdin|kinit"
+    r"|[^|]*(?:--(?:password-stdin|with-token|passphrase-fd)| secrets? (?:put|set|create|versions))"
 )
 RULES = [
     # Whatever the program, a "-p" that follows a user's name is seldom anything else.
@@ -132,14 +136,14 @@ RULES = [
     ),
     Rule("pass:", rf"""-pass(?:in|out|word)? ["']?pass:({_WORD}+)""", _password),
     Rule(
-        "sudo -|-stdin|with-token|-fd|kinit|r secret|s create|s versions",
+        "sudo -|-stdin|with-token|-fd|kinit|secrets? put|secrets? set|secrets? create|secrets versions",
         rf"""(?:echo|printf) (?:-\w+ )?["']?([^"'|]*[^\s"'|])["']? *\| *(?:{_READS_PASSWORD})""",
         _password,
     ),
     Rule("chpasswd", rf"""(?:echo|<<<) ["']?[\w.-]+:({_WORD}+)["']? *(?:\| *(?:sudo )?chpasswd|$)""", _password),
     Rule(
         " base64",
-        rf"""echo -n ["']?({_WORD}+)["']? *\| *base64(?: -w ?0)?(?:$|[^ ])""",
+        rf"""echo -n ["']?({_WORD}+)["']? *\| *base64(?: -w ?0)?(?:$|[^ ]| +[^ -])""",
         as_kind("password", looks_like_lone_password),
     ),
     Rule("auth ", rf"""(?:^|> )AUTH (?:\w+ )?"?({_WORD}+)"?\r?$""", as_kind("password", looks_like_data)),

@@ -8,6 +8,7 @@ from .words import reads_as_words
 _QUOTED = LazyRegex(
     r'''(?:[bBrRuUfLNE@]|br|rb|u8)?(?:"""\s*+([^"\s]{1,20000}+)\s*+"""|\'\'\'\s*+([^'\s]{1,20000}+)\s*+\'\'\''''
     r"""|"((?:[^"\\\n]++|\\.){0,2000}+)"|'((?:[^'\\\n]++|\\[^'\n]|\\'(?=[^\n]*')|\\|''){0,2000}+)'|`([^`\n]{0,2000}+)`"""
+    r"""|q\{([^}\n]+)\}(?=;)"""
     r"""|(?:“|‘|「)([^\n]{1,200}?)(?:”|’|」))"""
 )
 # Runs to a space, a quote, an escaped line break or Chinese text.
@@ -57,7 +58,7 @@ def value_at(data: bytes, position: int, *, in_url: bool = False, own_line: bool
     stop = (_NEXT_PARAMETER if in_url else _NEXT_FIELD).search(data, position, end + 30)
     if stop and stop.start() < end and (in_url or not own_line or _USUAL_FIELD.search(stop[0])):
         end = stop.start()
-    for _ in range(4):
+    for _ in range(3):
         end -= end > position and _is_punctuation(data, position, end)
     return ValueSpan(position, end, end) if end > position else None
 

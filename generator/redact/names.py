@@ -97,7 +97,7 @@ _NEUTRAL_ENDINGS = word_set(
 )
 # After the secret word, these say that the value only describes the secret.
 _DESCRIBING = word_set(
-    "id ids name names file files filename path dir url uri endpoint type types "
+    "id ids address name names file files filename path dir url uri endpoint type types "
     "kind length len size count limit min max "
     "ttl expiry expires expiration expire lifetime timeout age at time date field "
     "fields label prompt hint policy pattern "

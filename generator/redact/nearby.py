@@ -7,13 +7,14 @@ from .values import is_placeholder, is_uuid, looks_generated, looks_like_lone_pa
 from .words import MIXED, looks_random, reads_as_words
 
 _LOGIN_TALK = (
-    r"passw|pwd|passphrase|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser|create_?user"
-    r"|account|bcrypt|wi-?fi|connect\(|bind_s\(|\.auth\(|authenticat|密码|口令|账号|帐号|账户|登录|登陆|用户名"
+    r"passw|pwd|passphrase| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser"
+    r"|username|create_?user|account|bcrypt|wi-?fi|cwjap|keychain|connect\(|bind_s\(|auth[ (]|_auth\W|authenticat"
+    r"|密码|口令|账号|帐号|账户|登录|登陆|用户名"
 )
 # With the commands that make or show a secret without calling it one.
 _KEY_TALK = (
-    r"secret|token|key|credential|hmac|auth\(|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]"
-    r"|ak/sk|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
+    r"secret|token|key|credential|hmac|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]|ak/sk"
+    r"| pat |bearer|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
 )
 ANY_TALK = f"{_LOGIN_TALK}|{_KEY_TALK}"
 _ACCOUNTS = "root|admin|administrator|sa|postgres|guest|elastic"
@@ -29,16 +30,17 @@ _HAS_OWN_NAME = LazyRegex(
     r"""|(?i:id|base64|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|user|编号)\W{1,4})["']?\Z"""
 )
 _NUMBERED_THING = LazyRegex(
-    r"(?i)(?:issue|bug|pr|gh|bpo|ticket|case)#|[a-z-]+[@#]v?\d\d?\Z|\w+@[a-z]+\d{0,2}\Z"
+    r"(?i)(?:issue|bug|pr|gh|bpo|ticket|case)#|(?-i:[a-z-]+)[@#]v?\d\d?\Z|\w+@[a-z]+\d{0,2}\Z"
+    r"|[a-z]+![01]\Z|\w*sha\d+\Z"
     r"|(?:base|sha|argon|windows|chrome|firefox|user|test|error|errno|rfc|line|build|port|version|ed|[a-z]*sa)\d+\Z"
 )
 # As people choose them: a word, perhaps a sign, and a number; or letters, digits and a sign in any order.
 _CHOSEN = LazyRegex(
     r"(?=.*[A-Za-z])(?=.*\d)[\w.-]++[!@#$%^&*?][\w!@#$%^&*?+-]*|[A-Za-z][a-z]{3,}_?\d{3,}|[A-Z][a-z]+\d{5,}"
 )
-_QUOTED_CHOSEN = LazyRegex(r"""["'`][A-Z][a-z]{3,}_?\d{2,}["'`]""")
+_QUOTED_CHOSEN = LazyRegex(r"""(?:["'`][A-Z]|(?<=, )["'][a-z])(?:[a-z]{3,}_?\d{2,}|[a-z]*\d+[a-z]+\d[a-z0-9]+)["'`]""")
 _DIGIT = LazyRegex("[0-9]")
-_WORD = LazyRegex(r"(?<![\w./:@$%\\=+#-])[A-Za-z0-9+/][\w!@#$%^&*?+/~-]{5,}+=*+(?![(\[:=]|\.\w)")
+_WORD = LazyRegex(r"(?<![\w./:@$%\\+#-])[A-Za-z0-9+/][\w!@#$%^&*?+/~-]{5,}+=*+(?![(\[:=]|\.\w)")
 
 
 def _looks_chosen(value: bytes) -> bool:
@@ -59,26 +61,28 @@ def _on_the_line(data: bytes, start: int, end: int) -> Iterator[Find]:
         if len(value) < 20 and not _DIGIT.search(value):
             continue
         before, after = max(first, at - 80), min(last, word.end() + 24)
-        if looks_generated(value) and len(value) >= 20:
-            talk = _NEAR_KEY.search(data, before, at) or _NEAR_LOGIN.search(data, before, at)
-            secret = (talk and (data[at - 2 : at] == b": " or not _is_digest(value))) or _CALLED_KEY.match(
-                data, word.end()
-            )
+        login = _NEAR_LOGIN.search(data, before, after)
+        if len(value) >= 20 and looks_generated(value):
+            # A commit's id looks the same, so forty hex digits must follow the talk closely.
+            reach = max(before, at - 16) if _is_digest(value) and data[at - 2 : at] != b": " else before
+            talk = _NEAR_LOGIN.search(data, reach, at) or _NEAR_KEY.search(data, reach, at)
+            secret = talk or _CALLED_KEY.match(data, word.end())
             kind = "secret" if secret and not _NOT_A_SECRET.search(data, before, at) else ""
         else:
             chosen = _looks_chosen(value) or _QUOTED_CHOSEN.match(data, max(0, at - 1))
-            kind = "password" if chosen and _NEAR_LOGIN.search(data, before, after) else ""
-        if kind and not _HAS_OWN_NAME.before(data, at, 16):
+            kind = "password" if chosen and login and not _NUMBERED_THING.match(value) else ""
+        if kind and (not _HAS_OWN_NAME.before(data, at, 16) or (login and _VAGUE_NAME.before(data, at, 16))):
             yield Find(at, at + len(value), kind)
 
 
+_VAGUE_NAME = LazyRegex(r"""\b(?:key|login)["']?[:=] ?["']?\Z""")
 _CALLED_KEY = LazyRegex(r"""[`"']? (?:as|is|for) (?:the|my|your|an?) (?:\w+ )?(?:key|token|secret)""")
 _PAIR = LazyRegex(r"""([A-Za-z][\w.@\\-]{1,40})[*`"']*( ?/ ?|:| )[*`"']*([!#-&*+\-.0-9?-Z^_a-z~]{4,60}+)(?![/(\[:=])""")
 _ACCOUNT = LazyRegex(f"(?i){_ACCOUNTS}")
 # A file, a version, an image's tag, a commit, an address, or an issue as in owner/Repository#12.
 _NO_PASSWORD = LazyRegex(
     r".*\.[a-z]{1,5}|v?\d+\.[\d.]+(?:-\w+)?|\d{1,5}|[a-z0-9]+(?:[-.][a-z0-9]+)+|(?=.*[a-f])[0-9a-f]{7,}"
-    r"|.*@[a-z]\S*\..*|[\w.-]+#(?:PR-)?\d{1,3}"
+    r"|.*@[a-z]\S*\..*|[\w.-]+#(?:PR-)?\d{1,3}|[a-z.-]+#\d+"
 )
 
 
@@ -88,7 +92,7 @@ def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
         return
     known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
     talk = _NEAR_LOGIN.search(data, max(0, start - 120), pair.end() + 30)
-    if _NO_PASSWORD.fullmatch(value) and not (spaced and talk):
+    if _NO_PASSWORD.fullmatch(value) and not (spaced and talk) and not (known and b"#" in value):
         secret: object = False
     elif _looks_chosen(value):
         secret = known or talk or not (value.isalnum() or value.islower() or pair[2] == b" ")
@@ -100,22 +104,25 @@ def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(pair.start(3), pair.start(3) + len(value), "password")
 
 
-_ANNOUNCES = LazyRegex(r"(?m)(?::|：)\**\s*$|^\S*[$#>%] |^\W*(?:[-=]{4}|cat |echo )")
+_ANNOUNCES = LazyRegex(r"(?m)(?::|：)\**\s*$|^(?:PS |\(\w+\) |\[.*?\])?\S*[$#>%] |^\W*(?:[-=]{4}|cat |echo )| --[a-z]")
+
+
+def _has_talk(line: bytes) -> bool:
+    return bool(_NEAR_KEY.search(line) or _NEAR_LOGIN.search(line))
 
 
 def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
     """A word that has a line to itself, below the line that announces it or the command that prints it."""
     value = data[start:end]
     lines = [line for line in data[max(0, start - 400) : start].split(b"\n")[:-1] if line.strip(b" \t\r")]
-    lead = b"\n".join(lines[-3:])
-    login, key = _NEAR_LOGIN.search(lead), _NEAR_KEY.search(lead)
-    if not (talk := login or key) or _NOT_A_SECRET.search(lead, lead.rfind(b"\n", 0, talk.start()) + 1):
+    nearest = next((back for back in (1, 2, 3)[: len(lines)] if _has_talk(lines[-back])), 0)
+    if not nearest or _NOT_A_SECRET.search(lead := b"\n".join(lines[-nearest:])):
         return
-    announced = _ANNOUNCES.search(lead, lead.rfind(b"\n", 0, talk.start()) + 1)
+    login, announced = _NEAR_LOGIN.search(b"\n".join(lines[-3:])), _ANNOUNCES.search(lead)
     if looks_generated(value.removeprefix(b"base64:")):
         secret: object = announced or not _is_digest(value)
     elif announced and len(value) >= 12 and not reads_as_words(value, 0.5) and not _STRUCTURED.search(value):
-        secret = looks_random(value) and (not is_uuid(value) or lead.rstrip(b"`\n").endswith(b":"))
+        secret = looks_like_password(value) and (not is_uuid(value) or lead.rstrip(b"`\n").endswith(b":"))
     else:
         secret = login and looks_like_lone_password(value) and (not value.islower() or value[-3:].isdigit())
     if secret:
@@ -123,7 +130,8 @@ def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 _STRUCTURED = LazyRegex(
-    r"\A(?:[A-Z_]{3,}|[\w.-]?[a-z_.-]{2,}\d*)[=:]\w|//|\A[a-z]{2,10}[_-][A-Za-z0-9]+\Z|\.[a-z]{2,4}\Z|[,;]\Z|/.*\."
+    r"\A(?:[A-Z_]{4,}|[\w.-]?[a-z_.-]{2,}\d*)[=:]\w|//|\A[a-z]{2,10}[_-][A-Za-z0-9]+\Z|\.[a-z]{2,4}\Z|[,;]\Z|/.*\."
+    r"|\A[a-z_.]+[(\[].*[)\]]\Z"
 )
 
 
@@ -166,13 +174,13 @@ RULES = [
     Rule(
         ANY_TALK,
         rf"""(?i:{ANY_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{LINE_PREFIX}(?:=> )?["'`]?"""
-        r"""([!#-&(-_a-~]*(?:[0-9]|[a-z][A-Z]+[a-z][A-Z])[!#-&(-_a-~]*)["'`]?[ \t\r]*$""",
+        r"""([!#-&(-_a-~]*(?:[0-9!@%^*]|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z]{3})[!#-&(-_a-~]*)["'`]?[ \t\r]*$""",
         _on_a_later_line,
         one_line=False,
     ),
     Rule(
         "passw|密码|secret|credential|securestring|keyname|plaintext|api.?key|_key|_token|access.?token",
-        r"""(?:(?:[Vv]alue|VALUE|"result|"Plaintext)["']?[ \t]*[:= ][ \t]*["']?"""
+        r"""(?:(?:[Vv]alue|VALUE|"result|"Plaintext|"encoded)["']?[ \t]*[:= ][ \t]*["']?"""
         r"""|(?:send_?[kK]eys|type|fill|send(?:line)?|setValue|val|string\(\d+\)|->)[ (]["'])"""
         r"""([^\s"',\\]*(?:[0-9]|[a-z][A-Z])[^\s"',\\]*)""",
         _entered,

@@ -102,8 +102,9 @@ def _international_phone(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
     """Eleven digits could be any number, so the text around them must say more."""
-    among_chinese = _CHINESE_BEFORE.before(data, start, 8) and not _OTHER_NUMBER.before(data, start, 16)
-    if end - start > 11 or among_chinese or _CALLED_PHONE.before(data, start, 30):
+    among_chinese = _CHINESE_BEFORE.before(data, start, 8)
+    called_phone = _CALLED_PHONE.search(data, max(0, start - 300), start)
+    if end - start > 11 or ((among_chinese or called_phone) and not _OTHER_NUMBER.before(data, start, 16)):
         yield from _phone(data, start, end)
 
 
@@ -114,9 +115,9 @@ _DATE = LazyRegex(r"\+(?:19|20)\d\d-\d\d-")
 _COMMON_COUNTRY = LazyRegex(r"\+(?:86[ -]?1\d\d|1[ -]\(?\d{3}|44 \d)")
 _CHINESE_BEFORE = LazyRegex(r"[\x80-\xff][ :]*\Z")
 _OTHER_NUMBER = LazyRegex(
-    r"(?:单|编号|序号|流水|金额|时间|批次|ID|(?i:\bid|_id|order|tracking|invoice|serial|imei|seed|nonce))[^0-9]*\Z"
+    r"(?:单|编号|序号|流水|金额|时间|批次|ID|(?i:\bid|_id|order|tracking|invoice|serial|imei|seed|nonce))[^0-9,]*\Z"
 )
-_CALLED_PHONE = LazyRegex(r"(?i)(?:phone|mobile|tel|cell|call|contact|手机|电话)[^\n0-9]*\Z")
+_CALLED_PHONE = LazyRegex(r"(?i)phone|mobile|手机|电话|(?:tel|cell|call|contact)[^\n0-9]{0,20}\Z")
 
 # Accounts that belong to nobody, and the words that documentation puts in a name's place.
 _NOT_PEOPLE = word_set(
@@ -158,7 +159,7 @@ _IBAN_COUNTRIES = (
     "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
 )
 _IBAN_COUNTRIES += "|N[LO]|P[KLST]|QA|R[OSU]|S[ACEIKMTV]|T[LNR]|UA|V[AG]|XK"
-_LONG_NUMBER = r"\d{3}[ -]?\d{4}[ -]?\d{4}"
+_LONG_NUMBER = r"\d{3}[ -]?\d{4}[ -]?\d{4}|\d{4}[ -]\d{6}"
 RULES = [
     Rule(
         r"[a-z0-9]@[\w-]+\.", r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b", _email
@@ -176,7 +177,7 @@ RULES = [
     ),
     Rule(
         _LONG_NUMBER,
-        rf"{WORD_START}([1-8][0-9]{{5}}(?:19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx])\b",
+        rf"{WORD_START}([1-8][0-9]{{5}}(?:18|19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx])\b",
         _national_id,
     ),
     Rule(
@@ -186,21 +187,27 @@ RULES = [
         _card,
     ),
     Rule(
-        rf"{_LONG_NUMBER}|\d\d [a-z]{{4}} \d",
+        rf"{_LONG_NUMBER}|\d\d ?(?-i:[A-Z]{{4}}) ?\d",
         rf"{WORD_START}((?:{_IBAN_COUNTRIES})\d\d(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?)\b",
         _iban,
     ),
+    Rule(
+        "ssn|social security|passport|护照",
+        r"(?i:\bssn|social security|passport|护照)[^\d\n]{1,20}?(\d{3}-?\d\d-?\d{4}|[A-Z]{1,2}\d{7,8})\b",
+        as_kind("national-id"),
+    ),
+    Rule("cv[vc]", r"""(?i)\bcv[vc]2?["']?[ :=]+["']?(\d{3,4})\b""", as_kind("card")),
     Rule(r"\+[1-9]", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone),
-    Rule(r"\d{3}-\d{4}", r"(?:\([2-9][0-9]{2}\) ?|\b[2-9][0-9]{2}-)[2-9][0-9]{2}-[0-9]{4}\b", _phone),
+    Rule(r"\d{3}[-.]\d{4}\b", r"(?:\([2-9]\d\d\) ?|\b[2-9]\d\d[-.])[2-9]\d\d[-.]\d{4}\b", _phone),
     Rule(
         _LONG_NUMBER,
         rf"{WORD_START}(1[3-9][0-9](?:[0-9]{{8}}|-[0-9]{{4}}-[0-9]{{4}}| [0-9]{{4}} [0-9]{{4}}))\b",
         _chinese_mobile,
     ),
     Rule(
-        "phone|mobile|tel[:. ]|fax|电话|手机",
-        r"""(?:(?i:phone|mobile|\btel|\bfax)(?:[_ ]?[Nn]umber)?|电话|手机号?)["']?(?:："""
-        r"""|[:= ])+["']?(\(?[0-9]{2,4}\)?[ .-]?[0-9]{3,4}[ .-]?[0-9]{3,4})\b""",
+        "phone|mobile|tel[:. ]|fax|电话|手机|座机",
+        r"""(?:(?i:phone|mobile|\btel|\bfax)(?:[_ ]?[Nn]umber)?|电话|手机(?:号)?|座机)["']?(?:："""
+        r"""|[:=. ])+["']?(\(?[0-9]{2,5}\)?[ .-]?[0-9]{3,4}[ .-]?[0-9]{3,4})\b""",
         _phone,
     ),
     Rule(

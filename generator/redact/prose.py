@@ -22,7 +22,7 @@ _CHINESE = LazyRegex(
     rf" ?(?P<says>(?:是|为|為|成|了|用|叫|は|：|:|=|＝)+)?{_MARKUP}(?:\s|　){{0,4}}{_MARKUP}(?=[!-~]|“|‘|「)"
 )
 _NOT_DATA = LazyRegex(
-    r"(?i)[\[{\\]|[\w.]+@[a-z-]+\.[a-z]|[a-z_]+(?:\.\w+)*[(\[]|\d+[-+a-z]{1,10}\Z|[a-z]+[!?]\Z"
+    r"(?i)[\[{\\]|[\w.]+@[a-z-]+\.[a-z]|[a-z_]+(?:\.\w+)*[(\[]|\d+(?-i:[-+a-z]{1,10}|[A-Z]{1,3})\Z|[a-z]+[!?]\Z"
     r"|(?:sha|aes|rsa|md|argon|pbkdf|utf|base|ed|sm|bcrypt|[a-z]+-(?=[\d-]+\Z))-?\d[\w-]{0,8}\Z"
 )
 # What a sentence says about a password, where it could have given one.
@@ -90,9 +90,8 @@ def _chinese(kind: str, clues: str, words: str) -> Rule:
     return Rule(clues, words, read)
 
 
-_PASSWORD = (
-    "密码|密碼|口令|授权码|提取码|验证码|パスワード|비밀번호|пароль|Пароль|contraseña|senha|mot de passe|kennwort"
-)
+_PASSWORD = "密码|密碼|口令|授权码|提取码|激活码|验证码|"
+_PASSWORD += "パスワード|비밀번호|пароль|Пароль|contraseña|senha|mot de passe|kennwort"
 _KEY = "密钥|秘钥|密鑰|金鑰|令牌|凭证|凭据|私钥"
 RULES = [
     Rule(
@@ -102,13 +101,13 @@ RULES = [
     ),
     _english(
         "password",
-        "pass[wpc]|pwd|pw |pin |n code|y code|e code|a code",
+        "pass[wpc]|pwd|pw |pin |[npy] code|e code|a code",
         "password|passphrase|passcode|pwd|pw|pin|(?:verification|security|one-time|2fa|recovery|backup) code",
     ),
     _english(
         "token",
-        "token[ *':]|secret[ *':]| key[ *':]",
-        "(?:api|access|secret|license|private|the|this|my|new|your|our) key|token|secret",
+        "token[ *':]|secret[ *':]| key[ *':]| pat |cookie ",
+        "(?:api|access|secret|license|private|the|this|my|new|your|our) key|token|secret|pat|cookie",
     ),
     _chinese("password", _PASSWORD, f"(?i:{_PASSWORD})"),
     _chinese("password", r"password ?[\xe4-\xe9]|pwd ?[\xe4-\xe9]", r"((?i:password|pwd)) ?[\xe4-\xe9]"),

@@ -82,10 +82,12 @@ _YAML_LINE = LazyRegex(
 
 def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Find]:
     """Each object has one apiVersion, so those before and after the kind are the object's bounds."""
-    first = max(0, start - 100_000)
-    first = max(first, data.rfind(b"apiVersion", first, start), data.rfind(b"---\n", first, start))
-    edge = _OBJECT_EDGE.search(data, end + 20, end + 100_000)
-    for block in _DATA.regex.finditer(data, first, edge.start() if edge else end + 100_000):
+    reach, sign = max(0, start - 100_000), data[start:end]
+    reach = max(reach, data.rfind(sign, reach, start))
+    first = max(reach, data.rfind(b"apiVersion", reach, start), data.rfind(b"---\n", reach, start))
+    last = data.find(sign, end, end + 100_000) + 1 or end + 100_000
+    edge = _OBJECT_EDGE.search(data, end + 20, last)
+    for block in _DATA.regex.finditer(data, first, edge.start() if edge else last):
         values = _json_values(data, block.end()) if block[1] else _yaml_values(data, block.start(), block.end())
         yield from (Find(*span, "secret") for span in values if not _is_template(data[span[0] : span[1]]))
 
@@ -121,25 +123,34 @@ def _entries(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 _ENTRY = LazyRegex(
-    r"""(?m)(?:(?<![\w.-])(?P<name>\w[\w.-]*+)(?:["']: ?(?=["'])|=| {2,})|^[ \t]*(?:[-*] |\d+\. )?(?=\S+\r?$))"""
+    r"""(?m)(?:(?<![\w.-])(?P<name>\w[\w.-]*+)(?:["']: ?(?=["'])|=| {2,})|^[ \t]*(?:[-*] |\(?\d+[.)] )?(?=\S+\r?$))"""
     r"""["']?(?P<value>[^\s"',]+)"""
 )
 _CODE = LazyRegex(r"(?=.*\d)[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})+")
 _DESCRIBES = LazyRegex(r"(?i)user|host|name|type|id\Z|url|uri|region|version|expir|time|path|file|mail|ref|alg")
 _HOLDERS = (
     r"""(?i:passwords|secrets|credentials?|api_?keys)["']? ?[:=] ?\{|get secret.*\n\{|= Data =+\r?\n"""
-    r"|(?i:recovery|backup) codes.*:\r?\n\n?|kv put |secrets set |secret generic "
+    r"|(?i:(?:recovery|backup) codes.*:|private keys\n=+)\r?\n\n?|kv put |secrets set |secret generic "
 )
 _WORDS = "password|passwd|pwd|secret|token|[_ ]key|apikey|密码|密钥"
 _EDGE = r"(?:[|,\t]|│|  )"
 _CELL = rf"""(?i:{_WORDS})["*` ]*{_EDGE}|\S *{_EDGE}[\w "*`]*(?i:{_WORDS})["*` \r]*$"""
 RULES = [
-    Rule("passwords|secret|credential|api_?keys|= data =|y codes|p codes|kv put ", _HOLDERS, _entries, one_line=False),
+    Rule(
+        "passwords|secret|credential|api_?keys|= data =|e keys|y codes|p codes|kv put ",
+        _HOLDERS,
+        _entries,
+        one_line=False,
+    ),
     Rule("insert into ", "(?i)insert into ", _inserted),
     Rule(
         "|".join(rf"""{word}["*` ]?[*\r\n|,\t \xe2]""" for word in _WORDS.split("|")),
         rf"^[^=;:{{}}]*(?:{_CELL})[^=;:{{}}]*$",
         _read,
     ),
-    Rule('kind"?: ?"?secret|type"?: ?"?opaque', r"""kind"?: ?"?Secret\b|type"?: ?"?Opaque""", _kubernetes_secret),
+    Rule(
+        'kind"?: ?"?secret|type"?: ?"?opaque|type"?: ?"?kubernetes',
+        r"""kind"?: ?"?Secret\b|type"?: ?"?(?:Opaque|kubernetes\.io/)""",
+        _kubernetes_secret,
+    ),
 ]

@@ -26,7 +26,7 @@ _UNMISTAKABLE = [
     ("google-token", r"ya29\.", rf"(?:[a-z]\.)?{_URL}{{20,}}{_DOTTED}"),
     ("package-token", "pypi-Ag|dckr_[po]at_", f"{_URL}{{20,}}"),
     ("private-key", "AGE-SECRET-KEY-1", "[0-9A-Z]{20,}"),
-    ("token", "SWMTKN-1-|SWMKEY-1-|GR1348941|sha256~", r"[\w+/-]{20,}"),
+    ("token", "SWMTKN-1-|SWMKEY-1-|GR1348941|sha256~|eyJhIjoi", r"[\w+/-]{20,}=*"),
     ("password-hash", r"pbkdf2_sha\d+\$|pbkdf2:sha256:|scrypt:\d|\{S?SHA\}|SCRAM-SHA-256\$", r"[\w+/=$:.]{24,}"),
     ("api-key", "ATATT3|ATCTT3", "[A-Za-z0-9_=-]{20,}"),
     ("api-key", "shp[acps][ats]_|do[opr]_v1_|lin_api_|lin_oauth_|sntry[su]_|glsa_", r"\w[\w+/=]{24,}"),

@@ -14,20 +14,24 @@ from .words import JUDGED, VOCABULARY, looks_random, pieces, reads_as_words
 # Forms that chance does not produce.
 _STAND_IN = LazyRegex(
     r"""(?sx) .*\[masked.* | [^A-Za-z0-9\x80-\xff]{1,5} | (.)\1* | .*(?:•|●|…|你的|您的|请输入|请填|此处).*
-    | [\w-]{0,16}(?:\*{5,}|\.\.\.)[\w-]{0,6} | [A-Za-z_-]{0,8}\d{0,4}\*{3,}\w{0,4} | (?:[\w-]*[-_])?(?:xxx+|XXX+)
+    | [\w-]{0,16}\*{5,}[\w-]{0,6} | (?:[a-z]{2,8}[-_][\w-]{0,12}|eyJ[\w.]*|\w{0,6})(?:\.\.\.|\*{3,})\w{0,4}
+    | (?:[\w-]*[-_])?(?:xxx+|XXX+)
     | .*(?:x{7}|X{7}).* | \$?\{\{(?:\ .*)? | <%=?(?:\ .*)? | (?:%[-.\d]*[a-z]\W{0,2})+ | [$%]\d | \$[A-Za-z]{1,3}
     | \\?\$?\{(?:[A-Z][A-Z0-9_]*|[a-z_][a-z0-9_.]*|\d?)(?::?[-?][\w ]*)?\} | (?:\{[a-z_]*\d?\}\W?)+
     | \\?\$[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+ | [a-z][a-z0-9+]{1,15}://.* | arn:aws.* | sha\d+[:-].* | ssh-(?:rsa|ed25519).*
     | -----.* | [A-Z]:\\+[A-Za-z ]{3,}\\.* | [\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-[\w.]+)? | \d{4}-\d\d-\d\d.*
     | 0x[0-9a-fA-F]{1,8}[uUlL]* | -\d+ | \d<<\d+ | \#[0-9a-fA-F]{6} | [\d.]+(?:[mnu]?s|[mhd]|px|r?em|%|[kKMG]i?B?)
-    | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+]"""
+    | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+] | \d{1,3}(?:,\d{3})+
+    | (?:~|\.{1,2})?(?:/\.?[a-z][a-z_.-]+\d{0,2}){2,}/? | \$\([a-z][a-z0-9_./-]*\)? | /(?:tmp|srv|opt|var|app|root)"""
 )
 # Forms that count only if the value reads as words: templates, variables, paths, and what documentation puts in.
 _REFERENCE = LazyRegex(
     r"""(?sx) .*(?:\$\{|\{\{|\#\{|%\(|\$\(|<%).* | .*\{[A-Za-z_][\w.\[\]'"()]*\}.* | <.*>? | \[.*\] | \{.*\} | \(.*\)
     | \+[\w.()]+\+ | %\w+% | __\w+__ | @\w+@ | [:@!][a-z_]+ | (?:string|boolean|number)\?
+    | [a-z_]+(?:\|[a-z_]+(?::[\w,]+)?)+
     | \\?\$(?:env:)?(?:[A-Z_]+|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*)\d?(?:[-/:.\[].*)?
-    | (?:~|\.{1,2})?/[\w.@/-]+ | [A-Za-z]:[\\/].* | (?:projects/|(?:env|file|vault|ssm|secretref|classpath):).*
+    | (?:~|\.{1,2}|/[a-z]{3,}|/Users|/Library|/Volumes)/[\w.@/-]+ | /[a-z_.-]+
+    | [A-Za-z]:[\\/].* | (?:projects/|(?:env|file|vault|ssm|secretref|classpath):).*
     | [\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html) | [a-z][a-z0-9.-]*:\d{2,5}
     | (?i: (?:[a-z_ -]*[-_ ])?(?:your[a-z]*|here|redacted|placeholder|replace[-_ ]?(?:me|with|this))(?:[-_ ][a-z_ -]*)?
     | (?:change[-_ ]?(?:me|this)|insert|enter|paste|todo|dummy|example|sample)(?:[-_ ][a-z_ -]*)? )"""
@@ -89,7 +93,12 @@ def is_secret(name: SecretName, written: bytes) -> bool:
     # A parser has tokens too, and they are short words.
     if b" " in value:
         return len(value.split()) in (12, 24) and name.kind == "secret"
-    if value.isupper() and value.isalpha() and not name.shouted:
+    if (
+        not name.shouted
+        and name.kind == "token"
+        and (value.isupper() or _COMPOSED.match(value))
+        and reads_as_words(value, 0.7)
+    ):
         return False
     if _PLAIN_NAME.fullmatch(value) and (len(value) < 8 or reads_as_words(value)):
         return len(value) >= (8 if name.shouted or name.kind == "password" else 20) and not _JOINED.search(value)
@@ -98,7 +107,7 @@ def is_secret(name: SecretName, written: bytes) -> bool:
 
 _VARIABLE = LazyRegex(r"[(\[{]*[-*&!$@]{0,2}[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_]\w*+)*+[?!]?")
 _NUMBERED = LazyRegex(r"\d\d\d?\d?(?<![a-z]32|[a-z]64|[a-z]16)(?<!256)[?!]?\Z")
-_BOASTS = LazyRegex(r"(?i)my|super|top|very|strong")
+_NO_VARIABLE = LazyRegex(r"(?i)my|super|top|very|strong|[-!].*(?-i:[A-Z])")
 _ARGUMENTS = LazyRegex(r"""[(\[]b?["'`].*""")
 _TERSE = LazyRegex(r"[a-z_.]*(?:[(\[][a-z_.,:+*-]*\d?[-+:]?[)\]]?)+[a-z_.]*|[(\[{\\=>|!&*/-]+|\d?\*[(<a-z][a-z]*|/\^.*")
 
@@ -114,12 +123,12 @@ def is_code(value: bytes, *, expected: bool) -> bool:
     known = sum(len(word) for word in pieces(head[0]) if word in VOCABULARY and len(word) > 1)
     follows = value[head.end() : head.end() + 1]
     if follows:
-        is_call = follows in b"([{<"
-        return (is_call or follows in b",;)}|=+*/?%") and (
-            (known > (2 if expected else 4) and (is_call or expected))
-            or ((is_call or expected) and reads_as_words(value, 0.6 if expected else 0.75) and len(head[0]) > 2)
-        )
-    if _NUMBERED.search(value) or (_BOASTS.match(value) and not expected):
+        if follows not in (b"([{<,;)}|=+*/?%" if expected else b"(["):
+            return known > 4 and follows in b"{<"
+        if expected:
+            return known > 2 or (len(head[0]) > 2 and reads_as_words(value, 0.6))
+        return known > 4 or (len(head[0]) > 4 and reads_as_words(value))
+    if _NUMBERED.search(value) or (_NO_VARIABLE.match(value) and not expected):
         return False
     if len(value) < (8 if expected else 3) and not _DIGIT.search(value):
         return True
@@ -146,7 +155,7 @@ _CODE_NAME = LazyRegex(
     r"|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]{2,}\d{0,3})+"
 )
 _HAS_STRUCTURE = LazyRegex(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|[A-Za-z_.-]*\Z")
-_PASSWORD_MARK = LazyRegex(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
+_PASSWORD_MARK = LazyRegex(r"\A(?=.*[A-Za-z]).*[0-9]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
 
 
 def is_uuid(value: bytes) -> bool:

@@ -21,7 +21,7 @@ VOCABULARY = word_set(
     "sensitive cls hmac std store header headers provider manager cookie"
 )
 # For RE2: what all but a few random keys hold, and few lines of text do.
-MIXED = "(?:[A-Za-z][0-9]+[A-Za-z]|[a-z][A-Z]+[a-z][A-Z])"
+MIXED = "(?:[A-Za-z][0-9]+[A-Za-z]|[a-z][A-Z]+[a-z][A-Z]|[A-Z][A-Z][a-z]+[A-Z][A-Z])"
 _PIECE = LazyRegex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CONSONANT = "[b-df-hj-np-tv-xz]"
 _UNSAYABLE = LazyRegex(
