@@ -25,6 +25,9 @@ NEAR_MISSES += [
     "/home/",
     "密码",
     'secret="',
+    "token:",
+    "kind: Secret\n",
+    "secrets={",
     "a,token\n",
 ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .headers import authorization, cookies
 from .literals import ValueSpan, value_at, whole_end
 from .matching import LINE_PREFIX, Find, LazyRegex, Rule
-from .names import SECRET_WORD, WORD_CLUES, SecretName, secret_name
+from .names import LONG_CLUES, LONG_WORD, SHORT_CLUES, SHORT_WORD, SecretName, secret_name
 from .values import is_code, is_secret, is_sentence, looks_like_data, looks_like_password
 from .words import looks_random
 
@@ -23,8 +23,8 @@ _JOINT = LazyRegex(
     r"""|["']?(?: [\w:]+="[^"\n]{0,60}"){0,3}>(?:\s{0,60}<value>)?\s{0,60}(?:<!\[CDATA\[)?)"""
     r"""|(?P<compared>["']?[\])]?[ \t]*(?:[!=]==?|\|\||\?\?|\?:|or |\.equals\()[ \t]*(?=["'][^"'\n]*["'](?!\w)))"""
     rf"""|(?P<typed>(?:: ?| As | ){_TYPE} *= *(?=[\w(=:]{{0,20}}["'`][^"'`\n]*["'`](?:[\s,;)]|\Z)))"""
-    r"""|(?P<assigned>(?:["'`]|\*\*| \d|\.{3,})?\]?(?:\[\d*\])?[ \t]*(?::=|=>(?=[\s"'])|\?=|<-"""
-    r"""|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
+    r"""|(?P<assigned>(?:["'`]|\*\*| \d|\.{3,})?\]?(?:\[\d*\])?[ \t]*(?::=|\?=|<-"""
+    r"""|=>(?=\s|["'][^"'\n]*["'](?:[\s,;)]|\Z))|:-(?=\S)|=|:(?!:)|：)(?:\*\*(?= ))?[ \t]*)"""
     r"""|(?P<argument>["'`][ \t]*,\s{0,60}(?:default=)?(?=[bu@]?["'`]))"""
     r"""|(?P<called>\((?=["']))"""
     r"""|(?P<cell>(?:`|\*\*)?[ \t]*(?:\||│)[ \t]*)"""
@@ -73,7 +73,6 @@ def finds_in_literal(name: SecretName, data: bytes, start: int, end: int) -> lis
 
 
 def _read(data: bytes, start: int, end: int) -> list[Find]:
-    start += data[start] == ord(" ")
     lead = data[max(0, start - 60) : start]
     start -= len(lead) - len(lead.rstrip(_NAME_CHARACTERS))
     start += data[start - 1 : start] == b"\\" and data[start : start + 1] in b"nrt"
@@ -225,17 +224,18 @@ _NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")
 _RESOURCE_NAME = LazyRegex(r"[a-z]+\d?(?:[-./][a-z0-9]+)*")  # as in: secret "db-v2" not found
 # Most mentions of a token or key are followed by none of this, and cost nothing.
 _FOLLOWS = (
-    r"""["'`*.]*[\])]?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
-    r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9]*[0-9!@#$%^&*]|--value|\S+\r?$)|["']?\r?$|" \{|,Param"""
-    r"""|["'] [\w:]+=| \S+ (?:\w+ )?= ["']"""
+    r"""["'`*.]*(?:\]|["']\))?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
+    r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9#]*[0-9!@$%^&*]|--value)"""
 )
+_MORE_FOLLOWS = r"""[ \t]+\S+\r?$|["']?\r?$|" \{|,Param|["'] [\w:]+=| \S+ (?:\w+ )?= ["']"""
 RULES = [
     Rule(
         '"value": ?"',
         r'''"value": ?"([^"]+)",(?: ?"\w+": ?[\w"]+,)* ?"(?:key|name)": ?"[^"]+"''',
         _value_before_name,
     ),
-    Rule(WORD_CLUES, f"({SECRET_WORD})(?:{_FOLLOWS})", _read),
+    Rule(LONG_CLUES, f"({LONG_WORD})(?:{_FOLLOWS}|{_MORE_FOLLOWS})", _read),
+    Rule(SHORT_CLUES, f"({SHORT_WORD})(?:{_FOLLOWS})", _read),
     Rule("-pass|-secret|-token|-api-key|repass|ypass|h_pass", r"(?:(pass(?:word|phrase)?|secret|token|key)) \S", _read),
     Rule(r"""key["']? *[:=]""", r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read),
 ]

@@ -7,10 +7,11 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ..model import File, Json, Record, Session, Stream, ToolShape
+from ..model import File, Json, Record, SenderNote, Session, Sharing, Stream, ToolShape
 
 # Ours rather than the store's, and read by the program.
-_LEFT_ALONE = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader")}
+_LEFT_ALONE: set[tuple[type, str]] = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader")}
+_LEFT_ALONE |= {(Sharing, "verdicts"), (SenderNote, "place")}
 _SCALARS = frozenset({int, float, bool, type(None)})
 
 

@@ -58,7 +58,7 @@ def value_at(data: bytes, position: int, *, in_url: bool = False, own_line: bool
     stop = (_NEXT_PARAMETER if in_url else _NEXT_FIELD).search(data, position, end + 30)
     if stop and stop.start() < end and (in_url or not own_line or _USUAL_FIELD.search(stop[0])):
         end = stop.start()
-    for _ in range(3):
+    for _ in range(2 if word else 3):
         end -= end > position and _is_punctuation(data, position, end)
     return ValueSpan(position, end, end) if end > position else None
 

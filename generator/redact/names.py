@@ -6,25 +6,28 @@ from typing import Literal, NamedTuple
 from .matching import LazyRegex, word_set
 
 # Every secret name holds one of these. A lone "key" is too common in code to be one of them.
-WORD_CLUES = (
-    r"passw|pass[ _]?phrase|passcode|pass[\W\d_]|pwd|pws?[\W\d]|psw|secret|tokens?[\W\d_]|token(?-i:[A-Z])|credential"
-    r"|creds|(?-i:Key)|(?-i:KEY)|[_. -]keys?[\W\d_]|[ipstvehr]key|key[12ms]|auth[\W\d]|authtok|authoriz|cookie|salt"
-    r"|pepper|psk|jwt|bearer|mnemonic|sessid|jsessionid|otp[\W\d]|signature=|seed.?phrase|recovery.?code|backup.?code"
-    r"|auth.?code|access.?code|pin[\W\d]|[\W_]pat\W|sig=|sid=|sid\x22|[\W_][as]k[ =:\x22]"
+_SPACED = "api|access|secret|private|license|role|encryption|signing|master|auth|unseal"
+LONG_CLUES = (
+    r"passw|pass[ _]?phrase|passcode|_pass|_pwd|secret|tokens?[\W\d_]|token(?-i:[A-Z])|credential|seed.?phrase"
+    rf"|(?-i:Key)[^e]|(?-i:KEY)|[_.-]key|[ipstvehr]key|key[12m]|keystr|{_SPACED.replace('|', ' key|')} key"
 )
-_LONG_WORD = (
+LONG_WORD = (
     r"(?i:(?:passw(?:or)?[dt]|pass[_ ]?phrase|passcode|secret|token|credential|_pass|_pwd|seed[_ ]?phrase)s?)"
-    r"(?: ID|[A-Z0-9_.-][\w.-]*)?"
-    r"|(?:(?:[_. -]|api|app|access|secret|priv|private|auth|master|license)key|KEY|Key"
-    r"|\bkey[12]|\bkeyMaterial|\bkeyString)[sS]?"
+    rf"(?: ID|[A-Z0-9_.-][\w.-]*)?"
+    rf"|(?:(?:[_.-]|app|priv|(?i:{_SPACED}) ?)key|KEY|Key|\bkey(?:[12]|Material|String))[sS]?"
     r"(?:[0-9_-][\w.-]*| Content|Data|Hex|Value|Base64|Bytes|Str(?:ing)?)?"
 )
-_SHORT_WORD = (
+SHORT_CLUES = (
+    r"pass[^a-z\r\n]|pwd|pws?[\W\d]|psw|creds|auth[\W\d]|authtok|authoriz|cookie|salt|pepper|psk|jwt|bearer|mnemonic"
+    r"|sessid|jsessionid|otp[\W\d]|signature=|recovery.?code|backup.?code|auth.?code|access.?code|pin[\W\d]"
+    r"|[\W_]pat\W|sig=|sid=|sid\x22|[\W_][as]k[ =:\x22]"
+)
+SHORT_WORD = (
     r"(?i:(?:pass|pwd?|psw|auth|authtok|authorization|cookie|creds|salt|pepper|psk|jwt|bearer|mnemonic|sessid|otp"
     r"|signature|jsessionid|(?:\b|_)(?:pin|pat|sig|sid|ak|sk)|(?:recovery|backup|auth|access)[_-]?code)s?[0-9]*)"
     r"|[a-z]Pin"
 )
-SECRET_WORD = f"(?:{_LONG_WORD}|{_SHORT_WORD})"
+SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
 
 
 class SecretName(NamedTuple):

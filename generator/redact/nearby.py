@@ -39,7 +39,7 @@ _CHOSEN = LazyRegex(
     r"(?=.*[A-Za-z])(?=.*\d)[\w.-]++[!@#$%^&*?][\w!@#$%^&*?+-]*|[A-Za-z][a-z]{3,}_?\d{3,}|[A-Z][a-z]+\d{5,}"
 )
 _QUOTED_CHOSEN = LazyRegex(r"""(?:["'`][A-Z]|(?<=, )["'][a-z])(?:[a-z]{3,}_?\d{2,}|[a-z]*\d+[a-z]+\d[a-z0-9]+)["'`]""")
-_DIGIT = LazyRegex("[0-9]")
+_UNLIKE_WORDS = LazyRegex(f"[0-9]|{MIXED}")
 _WORD = LazyRegex(r"(?<![\w./:@$%\\+#-])[A-Za-z0-9+/][\w!@#$%^&*?+/~-]{5,}+=*+(?![(\[:=]|\.\w)")
 
 
@@ -58,20 +58,21 @@ def _on_the_line(data: bytes, start: int, end: int) -> Iterator[Find]:
     first, last = line_around(data, start, end)
     for word in _WORD.regex.finditer(data, first, last):
         value, at = word[0].rstrip(b"*?"), word.start()
-        if len(value) < 20 and not _DIGIT.search(value):
+        if not _UNLIKE_WORDS.search(value):
             continue
         before, after = max(first, at - 80), min(last, word.end() + 24)
-        login = _NEAR_LOGIN.search(data, before, after)
         if len(value) >= 20 and looks_generated(value):
             # A commit's id looks the same, so forty hex digits must follow the talk closely.
             reach = max(before, at - 16) if _is_digest(value) and data[at - 2 : at] != b": " else before
-            talk = _NEAR_LOGIN.search(data, reach, at) or _NEAR_KEY.search(data, reach, at)
-            secret = talk or _CALLED_KEY.match(data, word.end())
-            kind = "secret" if secret and not _NOT_A_SECRET.search(data, before, at) else ""
+            announced = _has_talk(data[reach:at]) or _CALLED_KEY.match(data, word.end())
+            kind = "secret" if announced and not _NOT_A_SECRET.search(data, before, at) else ""
         else:
-            chosen = _looks_chosen(value) or _QUOTED_CHOSEN.match(data, max(0, at - 1))
-            kind = "password" if chosen and login and not _NUMBERED_THING.match(value) else ""
-        if kind and (not _HAS_OWN_NAME.before(data, at, 16) or (login and _VAGUE_NAME.before(data, at, 16))):
+            quoted = _QUOTED_CHOSEN.match(data, max(0, at - 1)) and not _NUMBERED_THING.match(value)
+            kind = "password" if (quoted or _looks_chosen(value)) and _NEAR_LOGIN.search(data, before, after) else ""
+        if kind and (
+            not _HAS_OWN_NAME.before(data, at, 16)
+            or (_VAGUE_NAME.before(data, at, 16) and _NEAR_LOGIN.search(data, before, after))
+        ):
             yield Find(at, at + len(value), kind)
 
 
@@ -87,10 +88,12 @@ _NO_PASSWORD = LazyRegex(
 
 
 def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """An account and its password, as in "admin / Kq7!mzPw92". The more of the four signs, the plainer it may be."""
+    """An account and its password, as in "admin / Kq7!mzPw92". A plainer password needs more around it."""
     if not (pair := _PAIR.match(data, start)) or is_placeholder(value := pair[3].rstrip(b"*.?")):
         return
     known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
+    if not known and not looks_like_password(value):
+        return
     talk = _NEAR_LOGIN.search(data, max(0, start - 120), pair.end() + 30)
     if _NO_PASSWORD.fullmatch(value) and not (spaced and talk) and not (known and b"#" in value):
         secret: object = False
@@ -113,7 +116,8 @@ def _has_talk(line: bytes) -> bool:
 
 def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
     """A word that has a line to itself, below the line that announces it or the command that prints it."""
-    value = data[start:end]
+    if len(value := data[start:end]) < 6:
+        return
     lines = [line for line in data[max(0, start - 400) : start].split(b"\n")[:-1] if line.strip(b" \t\r")]
     nearest = next((back for back in (1, 2, 3)[: len(lines)] if _has_talk(lines[-back])), 0)
     if not nearest or _NOT_A_SECRET.search(lead := b"\n".join(lines[-nearest:])):
@@ -167,7 +171,7 @@ RULES = [
     Rule(_LOGIN_TALK, rf"[A-Za-z!@#$%^&*_][0-9]\S* (?:\S+ )?(?:\S+ )?(?i:{_LOGIN_TALK}).*", _on_the_line),
     Rule(_KEY_TALK, rf"(?i:{_KEY_TALK}).*{MIXED}.*", _on_the_line),
     Rule(
-        " as the | as my | as your | as an? | is the | is my | is your | for the ",
+        "e key|e token|e secret|y key|y token|r key|r token|i key|i token|s token|a token",
         rf"\w{{8}}=*{_CALLED_KEY.source}.*",
         _on_the_line,
     ),

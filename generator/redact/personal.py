@@ -25,8 +25,10 @@ _NAME_BEFORE = LazyRegex(
     r"""([^\s"<>@:,][^"<>@:,\n]{1,40}?)|(?<![\w\\\x80-\xff])(?!(?:Contact|E?[Mm]ail|Ask|Thanks|By|From|To|See|At)\b)"""
     rf"({_CAPITALISED}(?: (?:(?:van|von|de|der|da|la) )*{_CAPITALISED}){{0,3}})"
     r"|((?:[\xe4-\xed][\x80-\xbf]{2}){2,3})) ?[<(]\Z"
-    # Or in the field before the address.
-    r"""|(?i:\b(?:full_?|display_?)?name)["']? ?[:=] ?["']?([^\s"'$<{][^"'\n,]{1,40}?)["']?,?\s+"""
+)
+_NAME_FIELD = LazyRegex(
+    r"""ame(?i:(?<=\bname)|(?<=fullname|ull_name|playname|lay_name))["']? ?[:=] ?["']?"""
+    r"""([^\s"'$<{][^"'\n,]{1,40}?)["']?,?\s+"""
     r"""["']?[\w.]*(?i:mail|address)["']? ?[:=] ?["']?\Z"""
 )
 
@@ -42,7 +44,7 @@ def _email(data: bytes, start: int, end: int) -> Iterator[Find]:
     if not local or local in _MACHINES or data[end : end + 1] in (b"(", b"_") or remote_path:
         return
     if (known or addressed) and not _LOGS_IN.before(data, start, 100):
-        if name := _NAME_BEFORE.before(data, start, 100):
+        if name := (_NAME_BEFORE if data[start - 1 : start] in b"<(" else _NAME_FIELD).before(data, start, 100):
             yield Find(*name.span(name.lastindex or 0), "name")
         yield Find(start, end, "email", data[start:end].lower())
 
@@ -143,7 +145,7 @@ _ROUTE = LazyRegex(r"(?:GET|POST|PUT|PATCH|DELETE|href=|to=|route\(|path:) ?[\"'
 
 
 def _home(data: bytes, start: int, end: int) -> Iterator[Find]:
-    rooted = data[start] == ord(":") or _ROOTED.before(data, start)
+    rooted = data[start] == ord(":") or data[start - 1 : start] in b' \n"' or _ROOTED.before(data, start)
     if rooted and not _ROUTE.before(data, start, 10) and (name := _USER.match(data, end)):
         yield from _user(data, *name.span())
 

@@ -87,12 +87,16 @@ _WEBHOOKS = (
 RULES = [
     *(_shaped(kind, prefix, f"(?:{prefix})(?:{rest})") for kind, prefix, rest in _UNMISTAKABLE),
     *(_shaped(kind, prefix, f"{WORD_START}((?:{prefix})(?:{rest}))") for kind, prefix, rest in _SHAPED),
-    Rule(_LIKELY, f"{WORD_START}((?:{_LIKELY}){_URL}{{20,}}{_DOTTED}=*)", _likely),
+    Rule(
+        _LIKELY.replace("|secret_|re_|", r"|secret_\w{12}|\Wre_|"),
+        f"{WORD_START}((?:{_LIKELY}){_URL}{{20,}}{_DOTTED}=*)",
+        _likely,
+    ),
     _shaped("webhook", r"hooks\.|/webhooks/|/hook/|Webhook/", rf"(?:{_WEBHOOKS})({_URL}{{6,}}(?:/{_URL}{{20,}})?)"),
     _shaped("bot-token", ":AA", f"{WORD_START}((?:bot)?[0-9]{{6,12}}:AA{_URL}{{30,}})"),
     _shaped(
         "bot-token",
-        r"\W(?-i:[MNO][A-Z][A-Za-z]\w{5})",
+        r"\W(?-i:[GXYZ])[\w-]{5}\.\w\w",
         rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[GXYZ]{_URL}{{5}}\.{_URL}{{27,}})",
     ),
     _shaped("api-key", "7Q~|8Q~", r"([\w.~-]{3}[78]Q~[\w.~-]{31,})"),
