@@ -1,5 +1,6 @@
 """Unpacking ZIP, tar and gzip files into a folder, within the limits."""
 
+import errno
 import gzip
 import os
 import re
@@ -17,7 +18,7 @@ from . import limits
 
 MEMBERS = 100_000
 _CHUNK_BYTES = 1 << 20
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
 _NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f]')  # on Windows, where a colon also names a drive
 _BROKEN = "the archive is cut short or damaged"
 _Member = tuple[str, IO[bytes] | None]
@@ -46,14 +47,18 @@ class Unpacker:
     def unpack(self, archive: Path, target: Path) -> list[tuple[str, str]]:
         """An archive becomes a folder, and a gzip file a file. Returns what was left out, and why."""
         left_out: list[tuple[str, str]] = []
+        with archive.open("rb") as packed:
+            is_zip = packed.read(2) == b"PK"
         try:
-            if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
+            if is_zip:
                 self._write_all(self._zip_members(archive), target, left_out)
             elif tarfile.is_tarfile(archive):
-                self._write_all(_tar_members(archive), target, left_out)
+                self._write_all(self._tar_members(archive), target, left_out)
             else:
                 with gzip.open(archive) as file:
                     self.write(file, target)
+        except NotImplementedError as error:
+            raise StoreError("the archive uses a kind of compression that is not read; unpack it first") from error
         except _DAMAGE as error:
             if not target.exists() or (target.is_file() and not target.stat().st_size):
                 raise StoreError(_BROKEN) from error
@@ -81,8 +86,13 @@ class Unpacker:
             else:
                 try:
                     self.write(file, target)
-                except (FileExistsError, NotADirectoryError, zipfile.BadZipFile, zlib.error) as error:
-                    left_out.append((name, describe(error) if isinstance(error, OSError) else _BROKEN))
+                except zipfile.BadZipFile:  # its checksum is wrong
+                    left_out.append((name, _BROKEN))
+                    target.unlink()
+                except OSError as error:
+                    if error.errno not in (errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL):
+                        raise
+                    left_out.append((name, describe(error)))
         folder.mkdir(exist_ok=True)
 
     def _zip_members(self, path: Path) -> Iterator[_Member]:
@@ -95,9 +105,9 @@ class Unpacker:
                 with archive.open(member) as file:
                     yield member.filename, None if stat.S_ISLNK(member.external_attr >> 16) else file
 
-
-def _tar_members(path: Path) -> Iterator[_Member]:
-    with tarfile.open(path) as archive:
-        for member in archive:
-            if not member.isdir():
-                yield member.name, archive.extractfile(member) if member.isfile() else None
+    def _tar_members(self, path: Path) -> Iterator[_Member]:
+        with tarfile.open(path) as archive:
+            for count, member in enumerate(archive):
+                self._check(self._size + member.size, count)
+                if not member.isdir():
+                    yield member.name, archive.extractfile(member) if member.isfile() else None

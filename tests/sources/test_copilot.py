@@ -66,7 +66,7 @@ def test_what_the_program_adds_is_injected_and_its_made_up_call_is_not_the_model
     session = read(log, tmp_path)
 
     injected = [each.text for each in parts(session, Injection)]
-    assert injected == [sent.split("\n")[0], sent.split("\n")[-1], "Go on", "ended", "its output"]
+    assert injected == [sent.split("\n")[-1], "Go on", "ended", "its output"]
     assert said(session, "entry") == [("2", "typed")]
     assert [(call.name, call.exit_code) for call in parts(session, ToolCall)] == [("bash", 2)]
     assert [(file.name, file.data) for file in parts(session, File)] == [("b.png", "aGk=")]

@@ -162,7 +162,7 @@ def test_an_archive_past_a_limit_is_refused(inbox, monkeypatch, form):
     deep = b"{}"
     for _ in range(6):
         deep = gzip.compress(deep)
-    files = {"large": form(bytes(2 << 20)), "many": tarred(dict.fromkeys("abc", b"")), "deep": deep}
+    files = {"large": form(b"x" * (2 << 20)), "many": tarred(dict.fromkeys("abc", b"")), "deep": deep}
     for name, data in files.items():
         (inbox / name).write_bytes(data)
 

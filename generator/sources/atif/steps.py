@@ -113,7 +113,7 @@ class AtifTranscript(LogTranscript):
         change = as_record(as_record(step.get("extra")).get("context_management"))
         if change.get("type") in ("compaction", "pruning"):
             text, others = split_text(parts)
-            self._say("system", [Notice("compaction", as_text(change.get("type")), text), *others])
+            self._say("system", [Notice("compaction", text=text), *others])
             if change.get("boundary") == "replace":
                 self.compact()
         elif parts:

@@ -84,11 +84,13 @@ def _call(kind: str, item: Record, done: bool) -> Part | None:
     """Each event has the whole item. The last one's content is moved out of it."""
     item = item if done else dict(item)
     if kind == "command_execution":
-        call = ToolCall(kind, input={"command": _unwrapped(as_text(item.get("command")))}, shape=SHELL)
+        call = ToolCall("shell", input={"command": _unwrapped(as_text(item.get("command")))}, shape=SHELL)
         call.output, call.exit_code = take_text(item, "aggregated_output"), as_int(item.get("exit_code"))
     elif kind == "file_change":
         changes = [Change(as_text(as_record(change).get("path"))) for change in as_list(item.get("changes"))]
-        call = ToolCall(kind, input={"changes": item.pop("changes", None)}, shape=ToolShape("edit"), changes=changes)
+        call = ToolCall(
+            "apply_patch", input={"changes": item.pop("changes", None)}, shape=ToolShape("edit"), changes=changes
+        )
     elif kind == "web_search":
         call = ToolCall(kind, input={"query": item.get("query")}, shape=ToolShape("search", "query"))
     elif kind == "mcp_tool_call":

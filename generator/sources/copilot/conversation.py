@@ -29,12 +29,12 @@ from .tools import finish_call, start_call
 
 _DETAILS = {"branch": "git branch", "headCommit": "git commit", "repository": "repository"}
 _TAG = re.compile(r"<(\w{1,40})>")
-_DATE = re.compile(r"<current_datetime>[^<]*</current_datetime>")
+_DATE = re.compile(r"^<current_datetime>[^<]*</current_datetime>")
 _SHELL_ID = re.compile(r"shellId:? ([\w-]{1,60})")
 # By type: the kind of notice, its fact, and the key of its value.
 _SETTINGS: dict[str, tuple[NoticeKind, str, str]] = {
     "session.mode_changed": ("setting", "mode", "newMode"),
-    "session.permissions_changed": ("setting", "permission mode", "allowAllPermissionMode"),
+    "session.permissions_changed": ("setting", "allow all tools", "allowAllPermissionMode"),
     "session.context_changed": ("setting", "working folder", "cwd"),
     "subagent.selected": ("setting", "agent", "agentName"),
     "session.context_cleared": ("info", "context cleared", ""),
@@ -114,9 +114,8 @@ class CopilotTranscript(LogTranscript):
         elif origin not in ("", "user"):
             self._say("user", [Injection(sent or typed, origin), *files])
         else:
-            # The date comes first, and a short prompt may occur in it.
-            date = _DATE.match(sent)
-            start = sent.find(typed, date.end() if date else 0) if typed else -1
+            sent = _DATE.sub("", sent, 1)  # every prompt has one, which says no more than its time
+            start = sent.find(typed) if typed else -1
             before, after = (sent[:start], sent[start + len(typed) :]) if start >= 0 else (sent, "")
             parts = [*_injected(before), *([Text(typed)] if typed else []), *files, *_injected(after)]
             self._say("user", parts).entry = "typed"
@@ -132,8 +131,11 @@ class CopilotTranscript(LogTranscript):
         self.assets[as_text(data.get("assetId"))] = file
 
     def _system_prompt(self, data: Record) -> None:
-        if (text := as_display(data.get("content"))) != self.system_prompt or self.spawner:
-            self.system_prompt = self.system_prompt if self.spawner else text
+        text = as_display(data.get("content"))
+        if self.spawner:  # no change to what the session's own model is told
+            self._say("system", [Notice("info", text=text, fact="system prompt")])
+        elif text != self.system_prompt:
+            self.system_prompt = text
             self._say("system", [Injection(text, "system-prompt", system=True)])
 
     def _skill(self, data: Record) -> None:
@@ -212,8 +214,8 @@ class CopilotTranscript(LogTranscript):
         if not answer:
             call.approvals.append(Approval("pending", time=self.time))
         else:
-            allowed = answer.startswith("approved")
-            call.approvals.append(Approval("allowed" if allowed else "refused", reason=answer, time=self.time))
+            allowed, said = answer.startswith("approved"), as_text(data["result"].get("feedback"))
+            call.approvals.append(Approval("allowed" if allowed else "refused", answer, reason=said, time=self.time))
             call.outcome = "refused" if call.outcome == "interrupted" and not allowed else call.outcome
 
     def _abort(self, data: Record) -> None:
@@ -228,7 +230,7 @@ class CopilotTranscript(LogTranscript):
             self.spawners[as_text(self.record.get("agentId")) or call.call_id] = call
 
     def _error(self, data: Record) -> None:
-        label = " ".join(as_display(data[key]) for key in ("errorType", "statusCode", "agentName") if data.get(key))
+        label = as_text(data.get("errorType") or data.get("agentName"))
         self._say("system", [Notice("error", label, as_display(data.get("message") or data.get("error")))])
 
     def _info(self, data: Record) -> None:

@@ -131,7 +131,7 @@ class GeminiTranscript(LogTranscript):
         if self.summary:
             return
         if not record.get("tokens") and text_of(parts_of(record.get("content"))) == _FILLER:
-            self._put(record, "system", [Injection(_FILLER, "interruption")])
+            self._put(record, "system", [Notice("info", _FILLER)])
             return
         if not self.by_id.get(message_id):
             self.by_id[message_id] = self.add(Message(message_id, "assistant", as_time(record.get("timestamp"))))
