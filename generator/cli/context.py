@@ -120,6 +120,10 @@ class Run:
             self.warn(warning)
         return [sessions[key] for key in named + below if key in sessions]
 
+    def find(self, name: str) -> tuple[SessionRef, list[SessionRef]]:
+        """The session that a SESSION argument names, and its prepared family."""
+        return self._find_by_path(name) if _is_path(name) else self._find_by_id(name, self.open_stores())
+
     def _find_by_id(self, name: str, inventory: Inventory) -> tuple[SessionRef, list[SessionRef]]:
         try:
             ref = find(inventory.refs, name)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from ..errors import StoreError, describe
 from ..sources import received
+from ..sources.logs import LogStore
 from ..sources.probe import Probe
 from ..sources.registry import READERS
-from ..sources.store import Place, Store
+from ..sources.store import Place, Store, files_under
 
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
-_LOG_SUFFIXES = (*_STORE_SUFFIXES, ".jsonl.gz", ".jsonl.txt")
+_RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
+_LOG_SUFFIXES = (*_STORE_SUFFIXES, *_RECEIVED_LOGS)
 _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
 # Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
 SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, ".zip", ".gz", ".tgz", ".tar", ".txt", ".log", ".out")
@@ -93,6 +95,7 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
             stores = None if renamed else _claim(probe)
             if stores is not None:
                 yield from stores
+                pending.extend(_received_among(stores) if search.named and probe.is_folder else ())
             elif probe.is_folder:
                 pending.extend(sorted(_candidates(path), reverse=True))
             elif renamed or (search.named and (received.is_packed(probe) or received.is_indented(probe))):
@@ -113,6 +116,12 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
 def _claim(probe: Probe) -> list[Store] | None:
     claims = (reader.recognise(probe) for reader in READERS)
     return next((claim for claim in claims if claim is not None), None)
+
+
+def _received_among(stores: list[Store]) -> Iterator[Path]:
+    """Logs that were compressed or renamed where they lay, which their store does not list."""
+    for folder in (folder for store in stores if isinstance(store, LogStore) for folder in store.folders()):
+        yield from files_under(folder, lambda name: name.endswith(_RECEIVED_LOGS))
 
 
 def _candidates(folder: Path) -> Iterator[Path]:

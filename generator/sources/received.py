@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _DEPTH = 4  # a CI artifact is a ZIP, which may hold a tar of compressed, pretty-printed logs
+_END_BYTES = 1 << 18
 _BROKEN_RECORDS = 100  # each costs a pass over the text before it; what follows the last is kept as one line
 _ADDED_SUFFIXES = re.compile(r"(?:\.(?:jsonl|ndjson|json|gz|txt|log))+$", re.IGNORECASE)
 _RENAMED = re.compile(r"\.jsonl\.(?:txt|log)$", re.IGNORECASE)
@@ -61,7 +62,15 @@ def is_renamed(path: Path) -> bool:
 
 
 def is_indented(probe: Probe) -> bool:
-    return bool(_ARRAY_OR_INDENTED.match(probe.head) and _RECORD_KEY.search(probe.head))
+    return bool(_ARRAY_OR_INDENTED.match(probe.head) and _RECORD_KEY.search(both_ends(probe.path)))
+
+
+def both_ends(path: Path) -> bytes:
+    """Where to look for a key that names a JSON document's format. A tool that sorts keys may move it to the end."""
+    with path.open("rb") as file:
+        start = file.read(_END_BYTES)
+        file.seek(max(path.stat().st_size - _END_BYTES, len(start)))
+        return start + file.read()
 
 
 def unpack(probe: Probe) -> Unpacked:

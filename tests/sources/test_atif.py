@@ -84,6 +84,12 @@ def test_only_pictures_in_the_documents_own_folder_are_read(tmp_path):
     assert [file.data for file in parts(read(folder, step("user", pictures)), File)] == ["aGk=", "", "", ""]
 
 
+def test_a_document_is_recognised_wherever_its_version_stands(tmp_path):
+    document = trajectory(step("user", "x" * 600_000))
+
+    assert load(save(tmp_path / "t.json", dict(reversed(document.items())))).id == "s1"
+
+
 def test_token_ids_do_not_carry_unmasked_text_into_the_sidecar(cli):
     reply = step("agent", "Hi", metrics=METRICS | {"prompt_token_ids": [987654321]})
 

@@ -126,3 +126,11 @@ def test_renaming_a_session_reaches_the_site(cli):
     (cli.home / ".copilot/session-state/s1/workspace.yaml").write_text("name: Afterwards")
 
     assert cli.build().entry("s1")["title"] == "Afterwards"
+
+
+def test_logs_that_were_joined_into_one_file_do_not_pass_for_one_session(cli):
+    log = Log("first")
+    log.prompt("Hello")
+    log.events += Log("second").events
+
+    assert "a record of another session: second" in cli("dump", log.save(cli.home)).stderr

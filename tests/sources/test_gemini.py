@@ -149,3 +149,11 @@ def test_an_oversized_output_is_restored_only_from_inside_the_store(tmp_path):
     inside, other = parts(read(log, tmp_path), ToolCall)
 
     assert (inside.output, other.truncated, "private" in other.output) == ("the whole", True, False)
+
+
+def test_logs_that_were_joined_into_one_file_do_not_pass_for_one_session(cli):
+    log = Log("first")
+    log.prompt("Hello")
+    log.lines += Log("second").lines
+
+    assert "a record of another session: second" in cli("dump", log.save(cli.home)).stderr

@@ -103,6 +103,14 @@ def test_a_changed_archive_updates_its_sessions_and_only_what_left_it_is_gone(cl
     assert {entry["id"]: entry["gone"] for entry in cli.build(inbox).entries} == {"stays": False, "leaves": True}
 
 
+def test_a_log_that_was_compressed_inside_its_store_is_read(cli):
+    plain, packed = sorted(pi.write(cli.home, [Script("a"), Script("b")]).rglob("*.jsonl"))
+    packed.with_suffix(".jsonl.gz").write_bytes(gzip.compress(packed.read_bytes()))
+    packed.unlink()
+
+    assert {entry["id"] for entry in cli.json("list", "--db", plain.parent)} == {"a", "b"}
+
+
 def test_standard_input_is_a_store_and_one_input_does_not_replace_another(cli, inbox, log):
     cli.build("-", input=log("first").decode())
     site = cli.build("-", input=gzip.compress(log("second")), encoding=None)

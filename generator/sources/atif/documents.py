@@ -13,9 +13,11 @@ from ...model import Json, Record, Session
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..probe import Probe
+from ..received import both_ends
 from ..store import Listing, Store, file_inside, read_whole
 from ..values import Damage, as_list, as_record, as_text, as_time, checked, decoded, parse_record
 
+_OBJECT = re.compile(rb'[^{\[]{0,100}\{\s*"')
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-v')
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
@@ -30,7 +32,7 @@ class AtifLocator:
 
 
 def recognise(probe: Probe) -> list[Store] | None:
-    if probe.is_folder or not _is_trajectory(probe):
+    if not (_OBJECT.match(probe.head) and _VERSION.search(both_ends(probe.path))):
         return None
     # A continuation or a subagent's file is read with the document that names it, and does not point back to that.
     path = probe.path
@@ -40,15 +42,6 @@ def recognise(probe: Probe) -> list[Store] | None:
             if other != path and path.resolve() in map(Path.resolve, AtifStore("atif", other).files()):
                 return [AtifStore("atif", other)]
     return [AtifStore("atif", path)]
-
-
-def _is_trajectory(probe: Probe) -> bool:
-    if _VERSION.search(probe.head):
-        return True
-    if not (b'"agent"' in probe.head and probe.path.suffix == ".json"):
-        return False
-    with probe.path.open("rb") as file:  # with sorted keys, the version comes after the agent's tools
-        return bool(_VERSION.search(file.read(1 << 20)))
 
 
 def read_document(path: Path) -> Record:

@@ -13,12 +13,13 @@ from ..blocks import text_of
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..probe import Probe
+from ..received import both_ends
 from ..store import Listing, Place, Store, file_inside, files_under, home_folder, read_whole
 from ..values import Damage, as_list, as_record, as_text, as_time, checked, decoded, parse_json, parse_record
 from .content import CONTEXT, parts_of
 
 _HOME_MARKS = ("projects.json", "settings.json", "oauth_creds.json", "installation_id")
-_WHOLE_SESSION = re.compile(rb'"projectHash"\s*:[^{}]*"messages"\s*:\s*\[')
+_WHOLE_SESSION = re.compile(rb'[^{]{0,100}\{[^{}]*"messages"\s*:\s*\[')
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 
 
@@ -30,7 +31,8 @@ def places() -> list[Place]:
 def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if not probe.is_folder:
-        ours = _WHOLE_SESSION.search(probe.head) or any(map(_is_header, probe.records))
+        is_whole = _WHOLE_SESSION.match(probe.head) and b'"projectHash"' in both_ends(path)
+        ours = is_whole or any(map(_is_header, probe.records))
         return [GeminiStore("gemini", path)] if ours else None
     is_marked = (path / "tmp").is_dir() and any((path / name).exists() for name in _HOME_MARKS)
     if path.name == ".gemini" or (is_marked and any(path.glob("tmp/*/chats"))):
@@ -118,7 +120,7 @@ def _logs_under(folder: Path) -> Iterator[Path]:
 
 def _is_whole(log: Path) -> bool:
     """Before 0.39, a session was one JSON object."""
-    return bool(_WHOLE_SESSION.search(Probe(log).head))
+    return bool(_WHOLE_SESSION.match(Probe(log).head))
 
 
 def _records(log: Path, measured: bool = True) -> Iterator[Record | Damage]:

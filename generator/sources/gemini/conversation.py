@@ -13,7 +13,7 @@ from ...model import Injection, Message, Notice, NoticeKind, Part, Reasoning, Re
 from ..blocks import text_of
 from ..log_transcript import Handlers, LogTranscript
 from ..tool_calls import user_command
-from ..values import as_count, as_list, as_record, as_text, as_time, take_text
+from ..values import Damage, as_count, as_list, as_record, as_text, as_time, take_text
 from .chats import title_after
 from .content import CONTEXT, parts_of
 from .tools import read_call
@@ -28,7 +28,7 @@ _COPYING_MS = 2000  # a compaction writes its copies at once
 
 
 class GeminiTranscript(LogTranscript):
-    BOOKKEEPING = frozenset({"header", "$patch"})
+    BOOKKEEPING = frozenset({"$patch"})
 
     def __init__(self, head: Session, saved: Mapping[str, Path]) -> None:
         super().__init__(head)
@@ -74,6 +74,10 @@ class GeminiTranscript(LogTranscript):
             message = self.by_id[message_id] = self.add(Message(message_id, "user", as_time(record.get("timestamp"))))
         message.role, message.parts = role, parts
         return message
+
+    def _header(self, record: Record) -> None:
+        if (named := as_text(record.get("sessionId"))) not in ("", self.session.id):  # logs were joined
+            self.damaged(Damage("a record of another session", label=named))
 
     def _user(self, record: Record) -> None:
         message_id, parts = as_text(record.get("id")), parts_of(record.get("content"))
@@ -177,6 +181,7 @@ class GeminiTranscript(LogTranscript):
             self.undone, self.tip = self.tip, self.before[target]
 
     HANDLERS: ClassVar[Handlers] = {
+        "header": _header,
         "user": _user,
         "gemini": _reply,
         **dict.fromkeys(("info", "warning", "error"), _notice),
