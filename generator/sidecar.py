@@ -114,7 +114,8 @@ def _part(part: BasePart) -> Record:
         written |= {"callID": part.call_id, "state": {"status": _STATUS.get(part.outcome, "error"), **state, **ours}}
         facts["outcome"] = part.outcome
     elif kind is Injection:
-        extra["synthetic"] = True
+        extra.pop("synthetic", None)
+        written["synthetic"] = True
     if _implied_class(written["type"]) is not kind:
         facts["is"] = kind.__name__.lower()
     if clashes := {key: extra.pop(key) for key in (*names.values(), "facts", *written) if key in extra}:
@@ -189,8 +190,8 @@ def _part_from(written: Record) -> Part:
         values |= {"input": state.pop("input", None), "output": state.pop("output", "")}
         if state in ({}, {"status": _STATUS.get(values.get("outcome", ""), "error")}):  # only what `_part` added
             del extra["state"]
-    elif kind is Injection and extra == {"synthetic": True}:
-        extra = {}
+    elif kind is Injection:
+        extra.pop("synthetic", None)
     values["extra"] = extra | values.get("extra", {}) or None
     part: Part = _built(kind, values)
     return part

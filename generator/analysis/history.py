@@ -30,16 +30,16 @@ def same_reading(one: Session, other: Session) -> bool:
     return one.reader == other.reader and same_format
 
 
-def losses(earlier: Session, later: Session, firsthand: bool = False, strictly: bool = False) -> list[Loss]:
+def losses(earlier: Session, later: Session, masked_alike: bool = False, strictly: bool = False) -> list[Loss]:
     """The evidence of `earlier` that `later` lacks. A difference in masking is no loss.
 
-    A copy that is `firsthand` from its store was masked together with `earlier`, so a label that it alone has was
-    typed into the store. `strictly` makes no allowance for another reading, or for growth.
+    If the copies were `masked_alike`, by the same rules and secrets, a label that `later` alone has was typed into
+    the store. `strictly` makes no allowance for another reading, or for growth.
     """
     exact = strictly or same_reading(earlier, later)
     old, new = map(_pieces, (earlier, later), changed_messages(earlier, later))
     missing, added = _without(old, new), _without(new, old)
-    twins = pair_by_masks(missing, added, one_way=exact and firsthand)
+    twins = pair_by_masks(missing, added, one_way=exact and masked_alike)
     paired = set(twins.values())
     added = [piece for position, piece in enumerate(added) if position not in paired]
     priced = {message.id for message in later.messages if message.cost is not None}

@@ -35,16 +35,16 @@ def same_but_for_masks(one: str, other: str) -> bool:
 
 def values_behind_labels(masked: str, other: str) -> list[tuple[str, str]]:
     """The kind and the value of each label whose value the other text shows."""
-    return _hidden(masked, other) or []
+    return [(kind, value) for kind, value in _hidden(masked, other) or () if MASK not in value]
 
 
 def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: bool = False) -> dict[int, int]:
     """The positions of the texts that differ in masking alone. Only texts in the same place are tried.
 
-    With `one_way`, only a label in `these` may stand for a value.
+    With `one_way`, only a label in `these` may stand for a value, and for none that holds another label.
     """
-    differ = _fillings if one_way else _hidden
     pairs: dict[int, int] = {}
+    alike = _is_masked_form if one_way else same_but_for_masks
     if not any("[masked-" in each.text for each in (*these, *those)):
         return pairs
     ours, theirs = ([plain_masks(each.text).split(MASK) for each in side] for side in (these, those))
@@ -57,7 +57,7 @@ def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: boo
         for position, each in enumerate(these):
             candidates = waiting[each.places[level]] if position not in pairs else []
             for found in islice(candidates, _CANDIDATES):
-                if _may_pair(ours[position], theirs[found], level) and differ(each.text, those[found].text) is not None:
+                if _may_pair(ours[position], theirs[found], level) and alike(each.text, those[found].text):
                     pairs[position] = found
                     candidates.remove(found)
                     break
@@ -71,6 +71,11 @@ def _may_pair(one: list[str], other: list[str], level: int) -> bool:
         and (one[-1].endswith(other[-1]) or other[-1].endswith(one[-1]))
         and (level == 0 or min(sum(map(len, one)), sum(map(len, other))) >= _SHORTEST_CONTEXT)
     )
+
+
+def _is_masked_form(masked: str, other: str) -> bool:
+    found = _fillings(masked, other)
+    return found is not None and not any(MASK in value for _, value in found)
 
 
 def _hidden(one: str, other: str, separators: str = "\n ") -> list[tuple[str, str]] | None:
@@ -116,6 +121,7 @@ def _between(text: str, position: int, literals: list[str]) -> Iterator[str]:
 
 
 def _is_one_value(kind: str, text: str) -> bool:
-    if MASK in text or not text:
-        return text == MASK
-    return kind in _KINDS_WITH_LINES or ("\n" not in text and (kind in _KINDS_WITH_SPACES or len(text.split()) == 1))
+    """A new rule can mask a value of which a part was masked before, so the text may hold a mask."""
+    if kind in _KINDS_WITH_LINES or len(text.split()) == 1:
+        return bool(text)
+    return kind in _KINDS_WITH_SPACES and bool(text) and "\n" not in text and MASK not in text

@@ -78,7 +78,7 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
     return Leaf(attachment_text(value) if key in _BASE64_KEYS else value, key, time)
 
 
-def keep_superseded(earlier: Session, later: Session, exact: bool, firsthand: bool) -> None:
+def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike: bool) -> None:
     """Adds to `later.superseded` every value of `earlier` that `later` lacks.
 
     Unless the copies are `exact`ly comparable, numbers and the names of keys are the format's, and are left out.
@@ -100,7 +100,7 @@ def keep_superseded(earlier: Session, later: Session, exact: bool, firsthand: bo
         *(leaf for leaf in leaves(old) if not leaf.is_number and (exact or leaf.key or not leaf.text.isidentifier())),
         *(x for x in leaves(settled) if x.is_number),
     ]
-    lost = _lacking(values, list(leaves(as_records(later, new_messages))), exact and firsthand)
+    lost = _lacking(values, list(leaves(as_records(later, new_messages))), exact and masked_alike)
     if lost:
         lost -= {leaf.identity for leaf in leaves([*as_records(later, later.messages), *later.superseded])}
         later.superseded += [kept for record in old if (kept := _pruned("", record, lost))]

@@ -15,6 +15,7 @@ class Copy:
     store: str
     firsthand: bool = False  # from the agent's own store, and not from a sidecar
     whole: bool = True  # its store could be read in full
+    masked_alike: bool = False  # it is firsthand, and the site's copies were masked by the same rules
 
 
 class Reconciled(NamedTuple):
@@ -47,7 +48,7 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
             rewritten |= other is former or (bool(former) and len(revisions) > known and not other.revision)
             best.superseded = best.superseded or list(other.superseded)
         elif other is former or other.superseded:
-            _absorb(other, best, current.firsthand)
+            _absorb(other, best, current.masked_alike)
     noted = {each.number: each.losses for each in (former or best).revisions}
     best.revision, best.revisions = 0, []
     for number, session in sorted(revisions.items()):
@@ -71,7 +72,7 @@ def _current(fresh: list[Copy], archived: list[Session], former: Session | None,
 
 
 def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert: bool = True) -> list[Loss]:
-    if (lost := losses(earlier, later.session, later.firsthand, strictly)) or not may_insert:
+    if (lost := losses(earlier, later.session, later.masked_alike, strictly)) or not may_insert:
         return lost
     was_whole = not is_cut(earlier) and not any(map(is_damaged, earlier.messages))
     return insertions(earlier, later.session) if was_whole else []
@@ -82,8 +83,8 @@ def _is_restored(revision: Session, current: Copy) -> bool:
     return same_reading(revision, current.session) and not _rewrites(revision, current, strictly=True)
 
 
-def _absorb(dropped: Session, kept: Session, firsthand: bool = False) -> None:
-    keep_superseded(dropped, kept, same_reading(dropped, kept), firsthand)
+def _absorb(dropped: Session, kept: Session, masked_alike: bool = False) -> None:
+    keep_superseded(dropped, kept, same_reading(dropped, kept), masked_alike)
 
 
 def _keep_revision(offered: Session, revisions: dict[int, Session], may_extend: bool) -> None:

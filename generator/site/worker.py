@@ -63,6 +63,7 @@ class _SessionBuilder:
     def __init__(self, job: Job, settings: Settings, staging: Path, force: bool) -> None:
         self._job, self._settings, self._staging, self._force = job, settings, staging, force
         root, self._sidecars = staging.parent, job.state.files("jsonl") if job.state else {}
+        self._new_settings = job.state is not None and job.state.settings_hash != settings.hash
         digests = {number: file_digest(root / name) for number, name in self._sidecars.items()}
         self._faulty = {n: found for n, found in digests.items() if found != job.sums[self._sidecars[n]]}
         # An edited sidecar is read too, since it still tells which values were masked.
@@ -101,7 +102,7 @@ class _SessionBuilder:
         """The site's own copies. One that is missing or edited stops the job, unless the store can stand in for it."""
         job, first = self._job, len(self._job.stores)
         copies = {number: member.copies.get(first + index) for index, number in enumerate(self._revisions)}
-        new_settings = in_store and job.state is not None and job.state.settings_hash != self._settings.hash
+        new_settings = in_store and self._new_settings
         same_store = job.state is not None and job.fingerprints.items() <= job.state.copies.items()
         for number, found in list(self._faulty.items()):
             name, copy = self._sidecars[number], copies.pop(number, None)
@@ -126,6 +127,8 @@ class _SessionBuilder:
     def _stage(self, member: Loaded, fresh: list[Copy], archived: list[Session], result: JobResult) -> None:
         job, theme = self._job, self._settings.theme
         marks = [copy.session.gone for copy in fresh if not copy.session.revision]
+        for copy in fresh:
+            copy.masked_alike = copy.firsthand and not self._new_settings
         current, revisions, result.rewritten = reconcile(fresh, archived, job.state.origin if job.state else "")
         session, result.origin = current.session, current.store
         if job.owner and fresh and (not session.owner or any(copy.firsthand for copy in fresh)):

@@ -75,7 +75,8 @@ def test_every_field_of_a_format_1_sidecar_is_read_and_written_again(cli, full):
     cli.build("site", "--lang", "zh-CN")
 
     for name in (entry["sidecar"], entry["revisions"][0]["sidecar"]):
-        assert set(leaves(lines_of(Site(FULL / "site"), name))) <= set(leaves(lines_of(full, name)))
+        lost = set(leaves(lines_of(Site(FULL / "site"), name))) - set(leaves(lines_of(full, name)))
+        assert {path for path, _ in lost if path[-1] != "round"} == set()  # a loss's round is worked out anew
 
 
 def leaves(value, path=()):

@@ -247,6 +247,17 @@ def test_a_label_typed_into_a_store_does_not_pass_for_masking(tmp_path):
     assert revised(site) == {SESSION} and "I dropped the table" in held_by(site)
 
 
+def test_a_new_rule_that_covers_an_older_mask_gives_no_revision_and_leaves_no_remnant(tmp_path):
+    said = "read /home/zebediah/falcon now"
+    BUILDERS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said, calls=[Call("shell", said)])])])
+    build(tmp_path / "home", tmp_path / "site")
+    (tmp_path / "secrets").write_text("/home/zebediah/falcon\n")
+
+    site = build(tmp_path / "home", tmp_path / "site", "--secrets-from", str(tmp_path / "secrets"))
+
+    assert revised(site) == set() and not any(b"falcon" in data for data in site.files().values())
+
+
 def test_reconciling_diverged_copies_takes_linear_time():
     def seconds(calls):
         def copy(side):
