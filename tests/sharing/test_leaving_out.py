@@ -305,3 +305,12 @@ def test_dump_takes_a_list_of_rounds(cli):
 
     assert {mark[2] for mark in marks(text)} == {"2", "4"}
     assert "Round 4" in text
+
+
+def test_a_masked_word_changes_no_finding_and_moves_no_note(cli):
+    path = save(cli.home, "one", prompt("Hello"), prompt("Ship it"), reply(shell("pytest", "1 failed", failed=True)))
+
+    cut = Export(cli, path, "--rounds", "2", "--mask", "failure", "--mask", "r2", "--note", "r2-2=Here")
+
+    assert [each["kind"] for each in cli.json("findings", cut.path)] == ["failure"]
+    assert cut.session["sharing"]["notes"] == [{"place": "r2-2", "text": "Here"}]
