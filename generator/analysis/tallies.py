@@ -117,7 +117,8 @@ class SessionTallies:
         spent = Tally(tokens=message.usage.total if message.usage else 0)
         if self._session.cost is None and not self._session.cost_in_parent:
             spent.cost = message.cost
-            if message.cost is None and message.usage and spent.tokens:
+            # An agent that has no price for a model may record a cost of 0.
+            if not message.cost and message.usage and spent.tokens:
                 spent.estimated_cost = estimate(model, message.usage, time, prices)
                 spent.unpriced = int(spent.estimated_cost is None)
             elif not is_metered:
@@ -141,7 +142,7 @@ class SessionTallies:
                     self._count("error", name, place, incident.quote)
                 failure = Tally(failures=1, unresolved=int(incident.state == "unresolved"))
                 first = (*incident.places[0], 1)[:2]
-                for tally in (self._row("error", name), *contexts[first]):
+                for tally in (self._row("error", name), *contexts.get(first, ())):
                     tally.add(failure)
             elif incident.kind == "risk" and not incident.routine and incident.reason != "approval":
                 for place in incident.places:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from ..analysis.hits import Hit, hits_in
 from ..analysis.query import Query
 from ..errors import StoreError, TracefolioError, describe
-from ..model import Session
+from ..model import MASK_LABEL, Session
 from ..redact import Redaction
 from ..sources.prefilter import Prefilter
 from .families import families, subagents_of
@@ -187,4 +187,4 @@ def _was_active(session: Session, filters: Filters) -> bool:
 
 
 def _comparable(path: str) -> str:
-    return path.replace("\\", "/").casefold()
+    return MASK_LABEL.sub(r"[masked-\1]", path).replace("\\", "/").casefold()

@@ -149,6 +149,20 @@ def test_a_wrong_price_file_is_refused_with_the_cause(cli, text, cause):
     assert cause in cli("stats", "--demo", "--prices", "prices.toml", status=1).stderr
 
 
+def test_a_recorded_cost_of_nothing_is_no_price(cli):
+    save(cli.home, "s", prompt("go"), *(reply(model=model, usage=USAGE, cost=0) for model in (SONNET, "atlas-1")))
+
+    (row,) = cli.json("stats", "--db", cli.home)
+
+    assert (row["cost"], row["estimated_cost"], row["unpriced"]) == (0, ESTIMATE, 1)
+
+
+def test_a_projects_name_works_as_a_folder_filter(team):
+    assert rows(team, "project", "sessions", options=("--dir", "/home/[masked-user]/shop")) == [
+        ("/home/[masked-user]/shop", 2)
+    ]
+
+
 def test_a_total_from_the_store_is_not_estimated_again_for_the_session_or_its_subagent(cli):
     save(cli.home, "top", prompt("go"), reply(model=SONNET, usage=USAGE), cost=3.0)
     fields = {"kind": "subagent", "parent": "top", "cost_in_parent": True}
