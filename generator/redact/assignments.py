@@ -236,6 +236,10 @@ RULES = [
     ),
     Rule(LONG_CLUES, f"({LONG_WORD})(?:{_FOLLOWS}|{_MORE_FOLLOWS})", _read),
     Rule(SHORT_CLUES, f"({SHORT_WORD})(?:{_FOLLOWS})", _read),
-    Rule("-pass|-secret|-token|-api-key|repass|ypass|h_pass", r"(?:(pass(?:word|phrase)?|secret|token|key)) \S", _read),
+    Rule(
+        "-pass|-secret|-token|-key |repass|ypass|h_pass",
+        r"(?:-|re|y|h_)(pass(?:word|phrase)?|secret|token|key) \S",
+        _read,
+    ),
     Rule(r"""key["']? *[:=]""", r"""\b(key)["']? *[:=] *["']?[\w+/-]{16}""", _read),
 ]

@@ -16,7 +16,7 @@ _MIME_KEYS = ("mime", "media_type", "mimeType", "mediaType", "mime_type", "type"
 
 
 @dataclass(frozen=True)
-class Attachment:
+class EncodedAttachment:
     written: str  # the string that holds it
     header: str  # of a data: URL
     nature: Literal["text", "image", "document"]
@@ -31,7 +31,7 @@ def encoded(text: bytes) -> str:
     return binascii.b2a_base64(text, newline=False).decode()
 
 
-def _attachment(written: str, mime: str) -> Attachment | None:
+def _attachment(written: str, mime: str) -> EncodedAttachment | None:
     """None where the string is not Base64, and so is text like any other."""
     url = re.match(_DATA_URL, written)
     header, mime = (url[0], url[1] or mime) if url else ("", mime)
@@ -44,13 +44,13 @@ def _attachment(written: str, mime: str) -> Attachment | None:
         return None
     mime = mime.lower()
     if mime.startswith("image/") and "svg" not in mime:
-        return Attachment(written, header, "image")
+        return EncodedAttachment(written, header, "image")
     if (re.search(_TEXT_TYPES, mime) or "svg" in mime) and b"\0" not in content and not content.startswith(b"%PDF"):
         try:
-            return Attachment(written, header, "text", codecs.utf_8_decode(content, "strict", False)[0])
+            return EncodedAttachment(written, header, "text", codecs.utf_8_decode(content, "strict", False)[0])
         except UnicodeDecodeError:
             pass
-    return Attachment(written, header, "document")
+    return EncodedAttachment(written, header, "document")
 
 
 def _held_by(file: File) -> Iterator[tuple[str, str]]:
@@ -68,7 +68,7 @@ def withhold_documents(files: Iterable[File]) -> None:
                 file.url = "" if file.url.startswith("data:") else file.url
 
 
-def find_attachments(files: list[File], records: list[Record], texts: Iterable[str]) -> list[Attachment]:
+def find_attachments(files: list[File], records: list[Record], texts: Iterable[str]) -> list[EncodedAttachment]:
     mimes = {text: "" for text in texts if text[:5] == "data:" and re.match(_DATA_URL, text)}
     for record in [record for record in records if "data" in record or "base64" in record or "blob" in record]:
         named = (record.get(key) for key in _MIME_KEYS)

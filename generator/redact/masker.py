@@ -22,13 +22,13 @@ _HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label 
 _LABEL = LazyRegex(MASK_LABEL.pattern)
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     start: int
     end: int
     label: bytes
 
 
-History = dict[int, list[list[Edit]]]  # by the index of the text: its edits, round by round
+History = dict[int, list[list[Replacement]]]  # by the index of the text: its edits, round by round
 
 
 class MaskLabels:
@@ -108,7 +108,7 @@ class Masker:
             if not pending:
                 break
             for index in pending:
-                edits = [Edit(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
+                edits = [Replacement(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
                 history.setdefault(index, []).append(edits)
                 (texts[index],) = edited([texts[index]], edits)
             # A user name is a word of its own, so it hid nothing. Most changed texts have no other mask.
@@ -165,7 +165,7 @@ def _merged(finds: list[Find]) -> Iterator[Find]:
     yield Find(start, end, longest.kind, longest.value)
 
 
-def edited(pieces: list[bytes], edits: list[Edit]) -> list[bytes]:
+def edited(pieces: list[bytes], edits: list[Replacement]) -> list[bytes]:
     """Applies edits of the joined text to its pieces. A label goes into the piece where its value began."""
     whole = b"".join(pieces)
     result = []

@@ -58,7 +58,7 @@ def _given(data: bytes, position: int, kind: str, *, outright: bool) -> Iterator
         end -= data[end - 1 : end] == b"?"
     text = data[value.start : end]
     if kind != "password":
-        secret = looks_like_key(text) and b"," not in text
+        secret = looks_like_key(text) and b"," not in text and b"=" not in text.rstrip(b"=")
     elif outright and (text.replace(b"-", b"").replace(b" ", b"").isalpha() or text.isdigit()) and len(text) > 3:
         stands_alone = value.quoted or (_ENDS_CLAUSE.match(data, end) and not _PREDICATE.match(text))
         secret = (bool(stands_alone) or looks_random(text)) and not is_placeholder(text) and not is_sentence(text)
@@ -101,12 +101,12 @@ RULES = [
     ),
     _english(
         "password",
-        "pass[wpc]|pwd|pw |pin |[npy] code|e code|a code",
+        "pass[wpc]|pwd|pw[\\s*':]|pin[\\s*':]|[npy] code|e code|a code",
         "password|passphrase|passcode|pwd|pw|pin|(?:verification|security|one-time|2fa|recovery|backup) code",
     ),
     _english(
         "token",
-        "token[ *':]|secret[ *':]| key[ *':]| pat |cookie ",
+        "token[\\s*':]|secret[\\s*':]| key[\\s*':]|pat[\\s*':]|cookie[\\s*':]",
         "(?:api|access|secret|license|private|the|this|my|new|your|our) key|token|secret|pat|cookie",
     ),
     _chinese("password", _PASSWORD, f"(?i:{_PASSWORD})"),

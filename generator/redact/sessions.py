@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from ..model import MASK_LABEL, Session
-from .attachments import Attachment, encoded, find_attachments, withhold_documents
+from .attachments import EncodedAttachment, encoded, find_attachments, withhold_documents
 from .inventory import SessionTexts, take_inventory
 from .known import KnownSecrets
-from .masker import Edit, Masker, MaskLabels, edited
+from .masker import Masker, MaskLabels, Replacement, edited
 from .matching import decode, encode
 from .personal import PERSONAL_KINDS
 from .settings import Redaction
@@ -19,7 +19,7 @@ from .structured import Slot, secret_slots
 @dataclass
 class _Contents:
     inventory: SessionTexts
-    attachments: list[Attachment]
+    attachments: list[EncodedAttachment]
     slots: list[Slot]
     directory: str
 
@@ -27,7 +27,7 @@ class _Contents:
 @dataclass
 class _Masked:
     changes: dict[str, str] = field(default_factory=dict)
-    edits: dict[str, list[list[Edit]]] = field(default_factory=dict)
+    edits: dict[str, list[list[Replacement]]] = field(default_factory=dict)
     slot_texts: list[str] = field(default_factory=list)  # in the order of the sessions' slots
     labels: MaskLabels = field(default_factory=MaskLabels)
 

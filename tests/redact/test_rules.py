@@ -12,6 +12,8 @@ from tracefolio.model import MASK_LABEL, Session
 from tracefolio.redact import Redaction, may_hold_learnt_secret
 from tracefolio.redact.known import KnownSecrets
 from tracefolio.redact.masker import mask_text
+from tracefolio.redact.matching import Batch
+from tracefolio.redact.scanner import scanner_for
 from tracefolio.redact.sessions import find_secrets
 
 ALL_CASES = [case for path in FILES for case in cases(path)]
@@ -169,3 +171,13 @@ def test_every_one_word_value_that_spreads_is_noticed_in_a_title():
                 spread += 1
                 assert may_hold_learnt_secret(title), title
     assert spread > 200
+
+
+def test_a_rule_finds_nothing_more_where_other_text_holds_its_clues():
+    """Otherwise a mask would depend on what happens to be scanned beside it."""
+    scanner, texts = scanner_for("all"), [case.text.encode() for case in ALL_CASES]
+
+    together = scanner.scan(Batch(texts))
+
+    for number, text in enumerate(texts):
+        assert {find[:2] for find in together[number]} <= {find[:2] for find in scanner.scan(Batch([text]))[0]}, text
