@@ -28,6 +28,7 @@ _PREFIX, _SUFFIX = b'tracefolioShard("', b'")\n'
 _NEXT_TEXT, _NEXT_PAGE, _NEXT_SESSION = "\0", "\x1b", b"\x1b\x1b"
 # In the order of the fields of a Tally.
 _FIGURES = attrgetter("count", "failures", "unresolved", "tokens", "cost", "estimated_cost", "unpriced", "places")
+_TallyRow = tuple[str, str, int, int, int, int, float | None, float | None, int, list[str], str]
 _WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b in b"._-" else 32 for b in range(256)).lower()
 
 
@@ -125,7 +126,11 @@ def site_tallies(archive: Archive, by: Grouping) -> Iterator[tuple[str, dict[str
         file = segment.files["tallies"]
         lines = _unpacked(archive.root / file, archive.sums.get(file)).split(b"\n")
         for key, line in zip(segment.keys, lines, strict=True):
-            yield key, {name: Tally(*rest) for its_by, name, *rest in msgspec.json.decode(line) if its_by == by}
+            try:
+                rows = msgspec.json.decode(line, type=list[_TallyRow])
+            except msgspec.DecodeError as error:
+                raise SiteError(f"{file} was made by another release") from error
+            yield key, {row[1]: Tally(*row[2:]) for row in rows if row[0] == by}
 
 
 def _unpacked(path: Path, recorded: str | None) -> bytes:
