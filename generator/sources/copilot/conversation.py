@@ -174,7 +174,8 @@ class CopilotTranscript(LogTranscript):
         if self.request:
             reply.usage, self.request = self.request.usage, None
         elif not self.spending.itemised and "outputTokens" in data:
-            reply.usage = self.spending.count(reply.model, {"outputTokens": data["outputTokens"]})
+            # On the reply itself, this would read as a request with no input.
+            self._spend(reply.model, self.spending.count(reply.model, {"outputTokens": data["outputTokens"]}))
 
     def _open(self, call: ToolCall) -> ToolCall:
         self.open_calls.append(call)
