@@ -14,6 +14,8 @@ from ..model import Message, Session, ToolCall
 from ..redact import Redaction
 from .archive import Archive, Tombstone
 
+_STREAM = "stream"
+
 
 def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict[str, SessionRef]:
     """By the keys under which the site knows them."""
@@ -52,10 +54,15 @@ def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef])
         rivals = [(each.key, _message_digests(each)) for each in prepare(inventory, earlier[name_of(ref.head)])]
         rivals += removed.get(_name_digest(ref.head), ()) if removed else ()
         own = set().union(*map(_message_digests, prepare(inventory, [ref]))) if rivals else set()
-        if same := next((key for key, messages in rivals if not own.isdisjoint(messages)), None):
+        if same := next((key for key, messages in rivals if _are_one_session(own, messages)), None):
             archive.aliases[ref.key] = same
         else:
             earlier[name_of(ref.head)].append(ref)
+
+
+def _are_one_session(these: set[str], those: set[str]) -> bool:
+    """A CI stream may have no times in common with the agent's own log, so there the id has to do."""
+    return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
 
 
 def _remove_late_subagents(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
@@ -76,9 +83,10 @@ def _message_digests(ref: SessionRef) -> set[str]:
     """Of each message's time and first words."""
     from ..intake.load import load
 
-    copies = (copy for member in load([ref], Redaction(), {ref.key}) for copy in member.copies.values())
+    copies = [copy for member in load([ref], Redaction(), {ref.key}) for copy in member.copies.values()]
+    forms = {copy.details.get("format version", "") for copy in copies} & {_STREAM}
     signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
-    return {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
+    return forms | {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
 
 
 def _opening(message: Message) -> str:

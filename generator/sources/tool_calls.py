@@ -1,10 +1,13 @@
 """What tool calls have in common, whichever agent made them."""
 
+import re
+
 from ..model import Change, File, Json, Part, Todo, ToolCall, ToolShape
 from .blocks import split_text
 from .values import as_display, as_list, as_record, as_text
 
 SHELL = ToolShape("shell", "command")
+_PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*?)\r?$|^\*\*\* End Patch", re.MULTILINE)
 _TODO_STATES = ("in_progress", "completed", "cancelled")
 
 
@@ -26,6 +29,12 @@ def edit_changes(call: ToolCall, old_key: str, new_key: str) -> list[Change]:
     """For a call whose `edits` argument lists several replacements in one file."""
     edits = map(as_record, as_list(as_record(call.input).get("edits")))
     return [Change(call.subject, old=as_text(edit.get(old_key)), new=as_text(edit.get(new_key))) for edit in edits]
+
+
+def patch_changes(patch: str) -> list[Change]:
+    marks = list(_PATCH_FILE.finditer(patch))
+    ends = [*(mark.start() for mark in marks[1:]), len(patch)]
+    return [Change(mark[1], patch[mark.start() : end]) for mark, end in zip(marks, ends, strict=False) if mark[1]]
 
 
 def todo_list(items: Json, text_key: str = "content") -> list[Todo]:

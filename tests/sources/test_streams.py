@@ -188,7 +188,9 @@ def test_opencode_2s_exit_code_is_found_and_appended_runs_are_two_sessions(tmp_p
 
 @pytest.mark.parametrize("source", ["claude-code", "codex", "opencode"])
 def test_a_stream_and_the_agents_own_log_are_one_session(cli, source):
-    for builder in (BUILDERS[source], STREAMS[f"{source.removesuffix('-code')} stream"]):
-        builder.write(cli.home, [Script(SESSION, "Title", turns())])
+    script = Script(SESSION, "Title", turns())
+    cli.build(STREAMS[f"{source.removesuffix('-code')} stream"].write(cli.home, [script]), out="earlier")
+    BUILDERS[source].write(cli.home, [script])
 
     assert [(entry["title"], entry["revisions"]) for entry in cli.build(cli.home).entries] == [("Title", [])]
+    assert [entry["title"] for entry in cli.build(cli.home, out="earlier").entries] == ["Title"]

@@ -2,14 +2,13 @@
 
 import re
 
-from ...model import Change, Json, Record, ToolCall, ToolShape
-from ..tool_calls import todo_list
+from ...model import Json, Record, ToolCall, ToolShape
+from ..tool_calls import patch_changes, todo_list
 from ..values import as_int, as_record, as_text, take_text
 
 _SHELL = re.compile(r"bash|shell|exec|terminal|command", re.IGNORECASE)
 _READ = re.compile(r"read|view|open", re.IGNORECASE)
 _SEARCH = re.compile(r"grep|glob|search|find|list|^ls$", re.IGNORECASE)
-_PATCH_FILE = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: )", re.MULTILINE)
 # Each stands where its agent puts it, so that nothing which a command printed can pass for it.
 _CODE = r"(-?[0-9]{1,10})"
 _EXIT_AT_START = re.compile(
@@ -32,8 +31,7 @@ def start_call(record: Record, time: int) -> ToolCall:
     if call.shape.kind == "todo":
         call.todos = todo_list(named["todos"]) if "todos" in named else todo_list(named.get("plan"), "step")
     elif name == "apply_patch":
-        patch = as_text(named.get("input") or named.get("patchText")).rstrip().removesuffix("*** End Patch")
-        call.changes = [Change(each.split("\n")[0].partition(": ")[2], each) for each in _PATCH_FILE.split(patch)[1:]]
+        call.changes = patch_changes(as_text(named.get("input") or named.get("patchText")))
     return call
 
 

@@ -5,7 +5,7 @@ import shlex
 
 from ...model import Change, File, Json, Outcome, Record, Text, ToolCall, ToolShape
 from ..blocks import content_parts
-from ..tool_calls import SHELL, set_result, todo_list
+from ..tool_calls import SHELL, patch_changes, set_result, todo_list
 from ..values import as_display, as_int, as_list, as_record, as_text, parse_json, unpacked
 
 _SHAPES = {
@@ -41,7 +41,6 @@ _VERDICTS: dict[Outcome, re.Pattern[str]] = {
     ),
 }
 _TRUNCATED = re.compile(r"(?:tokens|chars) truncated…")
-_PATCH_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*?)\r?$|^\*\*\* End Patch", re.MULTILINE)
 _PATCH_COMMAND = re.compile(
     r"(?:\A\s*|^|(?<=[;&] ))(?:cd [^\n;&]{1,500}&& )?apply_?patch +(?:<<-? *\S+\s*|['\"])(?=\*\*\* Begin Patch)",
     re.MULTILINE,
@@ -87,12 +86,6 @@ def command_line(command: Json) -> str:
         return as_display(command)
     words = list(map(as_display, command))
     return words[-1] if len(words) > 2 and words[-2].lower() in ("-lc", "-c", "-command", "/c") else shlex.join(words)
-
-
-def patch_changes(patch: str) -> list[Change]:
-    marks = list(_PATCH_FILE.finditer(patch))
-    ends = [*(mark.start() for mark in marks[1:]), len(patch)]
-    return [Change(mark[1], patch[mark.start() : end]) for mark, end in zip(marks, ends, strict=False) if mark[1]]
 
 
 def take_output(call: ToolCall, output: Json) -> None:

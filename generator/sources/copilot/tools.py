@@ -2,8 +2,8 @@
 
 import re
 
-from ...model import Change, Json, Record, ToolCall, ToolShape
-from ..tool_calls import SHELL
+from ...model import Change, Record, ToolCall, ToolShape
+from ..tool_calls import SHELL, patch_changes
 from ..values import as_display, as_int, as_record, as_text, take_display, take_text
 
 _SHAPES = {
@@ -22,7 +22,6 @@ _SHAPES = {
 }
 _POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
 _EXIT = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?[0-9]{1,10})>")
-_PATCH_FILE = re.compile(r"^(?=\*\*\* (?:Add|Update|Delete) File: )", re.MULTILINE)
 
 
 def start_call(request: Record, name_key: str, time: int) -> ToolCall:
@@ -30,14 +29,8 @@ def start_call(request: Record, name_key: str, time: int) -> ToolCall:
     call = ToolCall(name, take_text(request, "toolCallId"), arguments, shape=_SHAPES.get(name, ToolShape()))
     call.started = time
     if name == "apply_patch":
-        call.changes = _patch_changes(arguments)
+        call.changes = patch_changes(as_text(arguments) or call.argument("input") or call.argument("patch"))
     return call
-
-
-def _patch_changes(arguments: Json) -> list[Change]:
-    patch = as_text(arguments) or as_text(as_record(arguments).get("input") or as_record(arguments).get("patch"))
-    sections = _PATCH_FILE.split(patch.rstrip().removesuffix("*** End Patch"))[1:]
-    return [Change(section.partition("\n")[0].partition(": ")[2].strip(), section) for section in sections]
 
 
 def finish_call(call: ToolCall, data: Record, time: int) -> None:
