@@ -66,7 +66,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], wrapping
     needed = sum(2 + (min(width, _NARROWEST_WRAPPED) if name in wrapping else width) for name, width in widths.items())
     if wrapping and needed > terminal.width:  # long ids would squeeze the rest to a few letters a line
         for record in records:
-            print("  ".join(cell for name, cell in record.items() if cell and name not in wrapping))
+            short = {name: cell for name, cell in record.items() if cell and name not in wrapping}
+            counts = {name: f"{name.lower()} {cell}" for name, cell in short.items() if re.fullmatch("[0-9,]+", cell)}
+            print("  ".join((short | counts).values()))
             print("    " + "  ".join(record[name] for name in wrapping))
         return
     columns = (Column(name, no_wrap=name not in wrapping, overflow="fold") for name in headings)

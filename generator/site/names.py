@@ -13,7 +13,7 @@ _STEM_BYTES = 200  # of 255, leaving room for part of an id, a revision or round
 
 
 def start_label(started: int, zone: tzinfo) -> str:
-    return datetime.fromtimestamp(started / 1000, zone).strftime("%Y-%m-%d_%H%M")
+    return datetime.fromtimestamp(started / 1000, zone).strftime("%Y-%m-%d_%H%M") if started else "undated"
 
 
 def title_label(title: str) -> str:
