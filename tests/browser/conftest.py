@@ -12,9 +12,6 @@ from tests.conftest import Cli
 
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 FIREFOX = os.environ.get("TRACEFOLIO_TEST_BROWSER") == "firefox"
-CONTEXT = {"viewport": {"width": 1280, "height": 800}}
-if FIREFOX:  # its driver cannot emulate these
-    CONTEXT |= dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
 
 
 def launch_firefox(playwright):
@@ -39,7 +36,7 @@ def visit(browser):
     pages = []
 
     def open_file(path, fragment="", init_script="", **context_options):
-        context = browser.new_context(**CONTEXT | context_options)
+        context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | context_options)
         context.set_default_timeout(15_000)
         if init_script:
             context.add_init_script(init_script)

@@ -251,10 +251,10 @@ def test_after_a_click_in_the_navigator_page_down_scrolls_the_conversation(long,
 
 def test_the_tap_that_closes_the_drawer_does_nothing_else(long):
     page = long("#r1-30", viewport=PHONE)
-    link = page.locator("#r1-40 > a").bounding_box()
+    row = page.locator("#r1-40 summary").bounding_box()
     page.get_by_text("☰").click()
 
-    page.mouse.click(link["x"] + link["width"] - 4, link["y"] + 10)
+    page.mouse.click(350, row["y"] + 10)
 
     expect(page.locator("nav")).to_be_hidden()
     assert screen(page)[0] == "#r1-30"

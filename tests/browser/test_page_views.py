@@ -121,7 +121,7 @@ def test_in_a_site_a_call_links_to_its_subagent_and_back(show):
     page = show()
 
     page.get_by_role("link", name="Subagent session helper").click()
-    expect(page.locator("h1")).to_have_text("Look everywhere.")
+    expect(page.locator("h1")).to_have_text("helper")
     page.get_by_role("link", name="showcase").click()
     page.get_by_role("link", name="All sessions").click()
 

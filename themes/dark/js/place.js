@@ -3,7 +3,7 @@ import { hashFor } from "./address.js";
 import { foldsAround, main, topOf } from "./dom.js";
 
 const READING_LINE = 56; // px from the top: just below where a jump puts its target
-const WRITES_AT_ONCE = 8; // browsers ignore a page that changes its address many times a second
+const WRITES_AT_ONCE = 50; // in ten seconds: browsers ignore a page that changes its address much more often
 const start = document.getElementById("top");
 const sections = [...main.querySelectorAll(".transcript, .round")];
 const scrolledBoxes = new Set();
@@ -64,12 +64,27 @@ function layOutAround(target) {
 }
 
 // With no `top`, a hit goes to the middle of the screen and anything else to its top.
+// scrollIntoView is of no use here: Firefox repeats it a frame later, over any scrolling since.
 function show(target, top = null) {
   layOutAround(target);
-  if (top !== null) scrollBy(0, topOf(target) - Math.max(top, Math.min(0, READING_LINE - target.offsetHeight - 80)));
-  else if (target === start) scrollTo(0, 0);
-  else target.scrollIntoView({ block: isHit(target) ? "center" : "start", inline: "nearest" });
+  if (top === null && isHit(target)) centreInBox(target);
+  // On a wider screen the target may be too short for the height that was asked for.
+  const wanted = top === null ? usualTop(target) : Math.max(top, Math.min(0, -target.offsetHeight - 24));
+  scrollBy(0, top === null && target === start ? -scrollY : topOf(target) - wanted);
   spot = { target, top: topOf(target), jumped: top === null };
+}
+
+function usualTop(target) {
+  if (isHit(target)) return innerHeight / 2;
+  return Number.parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) + Number.parseFloat(getComputedStyle(target).scrollMarginTop);
+}
+
+function centreInBox(hit) {
+  const box = hit.closest(".numbered") ?? hit.closest("pre, table");
+  if (!box) return;
+  const [inner, outer] = [hit, box].map((each) => each.getBoundingClientRect());
+  const aside = inner.left < outer.left || inner.right > outer.right;
+  box.scrollBy(aside ? inner.left - outer.left - outer.width / 3 : 0, inner.top - outer.top - outer.height / 2);
 }
 
 function isHit(target) {
@@ -173,7 +188,7 @@ export function restore(address, hit) {
   setAnswersOnly(address.view.answers);
   if (!isShown(target)) reveal(target);
   if (!exact) arriveAt(target);
-  else if (target === hit) show(hit); // within its box
+  else if (target === hit) centreInBox(hit);
   for (const [box, top] of address.scrolled) box?.scrollTo(box.scrollLeft, top + originOf(box));
   if (exact) show(target, address.top);
   if (target !== start) takeFocus();
@@ -220,7 +235,7 @@ function write() {
   const hash = currentHash();
   if (hash === (location.hash || "#")) return;
   recentWrites++;
-  setTimeout(() => recentWrites--, 1500);
+  setTimeout(() => recentWrites--, 10_000);
   try {
     history.replaceState(null, "", hash);
   } catch {} // as in `follow`
