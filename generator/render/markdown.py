@@ -11,6 +11,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import escape
 
+from ..model import MASK_LABEL
 from .rows import is_safe_link
 from .simple_markdown import Fence, heading_tag, simple_inline
 
@@ -89,6 +90,10 @@ def _image(_: RendererHTML, tokens: Sequence[Token], index: int, options: Option
 
 
 class _Parser(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        """A mask would be taken for an IPv6 address, and lose its brackets."""
+        return url if MASK_LABEL.search(url) else super().normalizeLink(url)
+
     def validateLink(self, url: str) -> bool:
         return is_safe_link(url)
 

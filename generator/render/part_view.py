@@ -13,7 +13,7 @@ from .prose import prose
 from .rows import Note, Page, Row, View, Words, fits_on_a_row
 
 _PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes only where it hides as much again
-_LONGEST_SHORT = 80
+_LONGEST_SUBJECT, _LONGEST_SHORT = 500, 80
 
 
 @dataclass(slots=True)
@@ -46,7 +46,10 @@ class PartViews:
                 html = prose(part.text, page.fences) if markdown else None
                 return self._verbatim(part.text) if html is None else Words(html)
             case Reasoning() if part.text:
-                hint, blocks = figures.preview(part.text), [page.block("text", part.text)]
+                hint, blocks = (
+                    figures.preview(part.text).replace("**", "").replace("`", ""),
+                    [page.block("text", part.text)],
+                )
                 return Row("reasoning", page.labels["reasoning"], hint=hint, blocks=blocks)
             case Injection():
                 return self._injection(part, anchor)
@@ -68,8 +71,8 @@ class PartViews:
     def _call(self, call: ToolCall, anchor: str) -> Row:
         steps = self.of(call.steps, anchor, markdown=True) if call.steps else []
         row = call_row(call, self.page, steps, self.marks.get(anchor))
-        if call.shape.kind == "shell" and (short := shorten(call.subject, self.directory)) != row.subject:
-            row.short = short[:_LONGEST_SHORT]
+        if (short := shorten(call.subject[:_LONGEST_SUBJECT], self.directory)) != call.subject:
+            row.short = short[:_LONGEST_SHORT] if call.shape.kind == "shell" else short
         if steps and (failed := sum(isinstance(step, Row) and step.failed for step in steps)):
             row.facts = figures.joined(self.page.labels["failed_steps"].format(n=failed), row.facts)
         if call.child:
@@ -97,6 +100,8 @@ class PartViews:
         origin, separator, rest = row.subject.partition(" · ")
         if origin == part.origin and (word := origin_word(origin, self.page.theme_labels)) != origin:
             row.around, row.subject = (word + separator, ""), rest
+        if self.directory and self.directory in part.label:
+            row.short = shorten(part.label, self.directory)
         row.hint = "" if part.label or part.selected else figures.preview(part.text)
         row.facts = labels["characters"].format(n=figures.count(len(part.text)))
         first_round, first_anchor = self._injected.setdefault(part.text, (self.round, anchor))

@@ -91,7 +91,7 @@ class _Cutter:
         self._first_sent: dict[str, int] = {}  # by the text of an injection
         self._quotes: dict[str, bool] = {}
         self._replacers: set[str] = set()
-        self._after_gap = False
+        self._after_gap = self._any_kept = self._replacer_lost = False
         placed = [(each, *found) for each in selections for found in _parts(each)]
         kept = fragments_in(text for each, place, _, part in placed if each.keeps(place) for text in said_in(part))
         kept |= fragments_in(text for each in selections for text in (each.session.directory, each.session.id))
@@ -108,7 +108,7 @@ class _Cutter:
 
     def session(self, selection: Selection, number: int, as_excerpt: bool) -> Session:
         whole = selection.session
-        self._after_gap = False
+        self._after_gap = self._any_kept = self._replacer_lost = False
         self._replacers = {message.shadowed_by for message in whole.messages}
         calls = (part for message in whole.messages for part in nested_parts(message.parts))
         self._replacers |= {call.shadowed_by for call in calls if isinstance(call, ToolCall)}
@@ -133,6 +133,10 @@ class _Cutter:
         return not any(place[0] <= 1 or isinstance(part, Text) for place, part in gone) and not selection.absent
 
     def _round(self, selection: Selection, round_: Round) -> Iterator[Message]:
+        if round_.number not in selection.absent and selection.keeps((round_.number,)):
+            self._any_kept = True
+        elif self._any_kept:  # without its summary, the page cannot tell which kept messages the model still saw
+            self._replacer_lost |= any(message.id in self._replacers for message in round_.messages)
         if round_.number in selection.absent:
             self._after_gap = True
         elif not selection.keeps((round_.number,)):
@@ -153,7 +157,7 @@ class _Cutter:
             cut.call = _copy(message.call)
             if any(dropped[:2] == place for dropped in selection.dropped):
                 cut.call.streams = []
-            cut.call.context_known &= not self._after_gap
+            cut.call.context_known &= not self._replacer_lost
         return cut
 
     def _part_list(self, selection: Selection, message: Message, parts: list[Part], parent: Place) -> list[Part]:

@@ -206,7 +206,7 @@ def test_a_command_that_failed_inside_a_script_is_one_stop(site, visit):
 
     for anchor in ("#r1-2-1-1", "#r1-3-1", "#r1-2-1-1"):
         page.keyboard.press("e")
-        expect(page).to_have_url(re.compile(f"{anchor}(&|$)"))
+        expect(page).to_have_url(re.compile(f"[#=]{anchor[1:]}(&|$)"))
 
 
 def test_end_reaches_the_bottom(long):

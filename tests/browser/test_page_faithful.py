@@ -13,7 +13,7 @@ from tests.builders.sidecar import prompt, reply, save
 from tracefolio.model import ModelCall, Notice
 
 PAPER = {"width": 690, "height": 1000}  # A4 within its margins
-LABELS = """dt, button, article > header, .round > h2 :is(a, em), .row:not(.call) > * > b, .row > * > em, .caption,
+LABELS = """main dt, button, article > header, .round > h2 :is(a, em), .row:not(.call) > * > b, .row > * > em, .caption,
     .branch > summary > b, .aside > summary:not(:has(.x)), .note, .banner, .row > * > span:has(> .x)"""
 OWN_WORDS = """labels => labels.map(label => {
     const copy = label.cloneNode(true);

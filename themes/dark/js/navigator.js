@@ -19,7 +19,8 @@ function entryItem(entry) {
   const name = line && !shown.matches(".reasoning, .injection:not(.run)") ? line.querySelector("b").textContent.split(" · ")[0] : "";
   const sources = words ? [...words.children].slice(0, 3) : [line ? line.querySelector("span, i") : shown.querySelector(".x")];
   const whole = sources.map((source) => source?.textContent.slice(0, 240)).join(" ");
-  const usual = shown.dataset.short ?? (shown.matches(".call:is(.read, .write, .edit)") ? fileFirst(whole) : whole);
+  const short = shown.dataset.short ?? whole;
+  const usual = shown.matches(".call:is(.read, .write, .edit)") ? fileFirst(short) : short;
   const badges = entry.badges.map((kind) => element("i", { className: `badge ${kind}`, role: "img", title: labels[kind] }, BADGES[kind]));
   const speaker = words ? labels[entry.role] : name;
   const text = element("span", {}, narrowed ? narrowed.line(entry, usual) : usual);
