@@ -9,6 +9,8 @@ _ENDINGS = (
 )
 # Quotes and brackets end a path, and so does Chinese punctuation.
 _IN_PATH = r"""[^\s'"`()<>,;:，。：；（）“”‘’「」]"""
+# A compiler's code, such as TS2345, or an HTTP status says which error it is.
+_CODE = r"\b[A-Z]{1,4}\d{3,5}\b|(?:^|(?i:HTTP|status|API ?Error|error code):? )(?:40\d|42[29]|50[0-4]|529)(?![.,]?\d)"
 _VARYING = [
     (MASK_LABEL, "[masked]"),
     (re.compile(r"""[a-z]{2,10}://[^\s'"`<>()，。]+"""), "<url>"),
@@ -19,8 +21,7 @@ _VARYING = [
     (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+", re.ASCII | re.IGNORECASE), "<id>"),
     (re.compile(r"\b(?=[0-9a-f]*[0-9])(?=[0-9]*[a-f])[0-9a-f]{6,}\b", re.ASCII), "<id>"),
     (re.compile(r"(?<![^\W_])(?=[^\W_]*\d[^\W_]*\d)(?![A-Z]{1,4}\d+\b|\d+\b)[^\W_]{8,}", re.ASCII), "<id>"),
-    # A compiler's code, such as TS2345 or E0308, says which error it is.
-    (re.compile(r"(\b[A-Z]{1,4}\d{3,5}\b)|\d+(?:[.,:]\d+)*", re.ASCII), lambda found: found[1] or "<n>"),
+    (re.compile(rf"({_CODE})|\d+(?:[.,:]\d+)*", re.ASCII), lambda found: found[1] or "<n>"),
 ]
 
 

@@ -17,17 +17,18 @@ _JOINABLE = re.compile("ff[il]?|f[il]|ss", re.IGNORECASE | re.ASCII)
 
 
 class Query:
-    def __init__(self, terms: Iterable[str]) -> None:
+    def __init__(self, terms: Iterable[str], typed: str = "") -> None:
         given = list(filter(None, (" ".join(_WORD.findall(term)) for term in terms)))
         self.terms = sorted(dict.fromkeys(given), key=len, reverse=True)
-        self._whole = Query.phrase(" ".join(given)) if len(given) > 1 else None
+        in_a_row = typed if any('"' in term for term in given) else " ".join(given)  # pasted JSON keeps its quotes
+        self._whole = Query.phrase(in_a_row) if len(given) > 1 else None
         sources = [_source(term) for term in self.terms]
         self._patterns = [re.compile(source, re.IGNORECASE) for source in sources]
         self._any_term = re.compile("|".join(sources) or "(?!)", re.IGNORECASE)
 
     @classmethod
     def parse(cls, text: str) -> "Query":
-        return cls(found[1] or found[0] for found in _TERM.finditer(text))
+        return cls((found[1] or found[0] for found in _TERM.finditer(text)), text)
 
     @classmethod
     def phrase(cls, text: str) -> "Query":

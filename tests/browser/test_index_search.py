@@ -82,7 +82,9 @@ def random_part(draw):
 
 def random_query(draw):
     def term():
-        text = draw.choice([*WORDS, "allow_once", "depth", "Provider", sentence(draw), sentence(draw)])
+        text = draw.choice(
+            [*WORDS, "allow_once", '"depth": 100', '", "depth"', "depth", "Provider", sentence(draw), sentence(draw)]
+        )
         start = draw.randrange(len(text)) if draw.random() < 0.3 else 0
         text = draw.choice([str, str.upper, str.lower])(text[start:])
         return draw.choice(['"{}"', "“{}”", "{}", "{}"]).format(text)

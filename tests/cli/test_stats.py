@@ -46,6 +46,8 @@ def test_an_error_recurs_despite_its_numbers_paths_and_ids_and_leads_to_its_plac
         ("no job 0b1c2d3e-aaaa-4bbb-8ccc-ddddeeeeffff", "no job 99999999-1111-4222-8333-444455556666", True),
         ("错误：找不到文件 D:\\数据\\1.csv，第3行", "错误：找不到文件 /数据/二.csv，第41行", True),
         ("错误：无法读取/a/b", "错误：无法写入/a/b", False),
+        ("HTTP 401 from port 443", "HTTP 500 from port 443", False),
+        ("APIError 529: try 1 took 404 ms", "APIError 529: try 2 took 500 ms", True),
         ("KeyError: 'total'", "KeyError: 'price'", False),
     ],
 )

@@ -80,7 +80,7 @@ export function showList(sessions) {
 
 function summary(runs) {
   const newest = runs.reduce((a, b) => (b.started_ms > a.started_ms ? b : a));
-  const sums = Object.fromEntries(["rounds", "failures", "tokens"].map((name) => [name, sum(runs, name)]));
+  const sums = Object.fromEntries(["rounds", "failures", "unresolved", "tokens"].map((name) => [name, sum(runs, name)]));
   const title = [labels.scheduled_runs, newest.group].filter(Boolean).join(" · ");
   return { title, source: newest.source, project: "", started: newest.started, started_ms: newest.started_ms, ...sums, ...spending(runs) };
 }
@@ -128,7 +128,7 @@ function newRow({ item, key, isGroup }) {
   });
   const title = isGroup ? make("b", {}, item.title) : make("a", { href: addressOf(item.page, "", list.text), title: item.title }, ...marked(item.title));
   const cells = {
-    session: make("div", { className: "line" }, title, ...(isGroup ? [] : badges(item)), fold),
+    session: make("div", { className: "line" }, title, ...badges(item), fold),
     source: TEXT_KEYS.source(item),
     owner: item.owner,
     folder: item.project && pathElement(item.project),
@@ -147,7 +147,7 @@ function newRow({ item, key, isGroup }) {
 function badges(session) {
   const badge = (className, text) => text && make("small", { className }, text);
   return [
-    badge("", session.kind !== "main" && named(labels.kind, session.kind)),
+    badge("", session.kind && session.kind !== "main" && named(labels.kind, session.kind)),
     badge("failed", session.unresolved && labels.unresolved),
     badge("note", session.gone && labels.gone),
     badge("note", session.rewritten && labels.rewritten),

@@ -24,7 +24,8 @@ function queryOf(given) {
 // `patterns` has a test for each of `terms`. `anyTerm` finds them all, and is null for a blank query.
 export function parseQuery(text) {
   const given = Array.from(text.matchAll(QUERY_TERM), ([whole, phrase]) => (phrase ?? whole).trim().replace(/\s+/g, " ")).filter(Boolean);
-  return { ...queryOf(given), whole: given.length > 1 && queryOf([given.join(" ")]) };
+  const inARow = given.some((term) => term.includes('"')) ? text.trim() : given.join(" "); // pasted JSON keeps its quotes
+  return { ...queryOf(given), whole: given.length > 1 && queryOf([inARow]) };
 }
 
 // Whether a session with these texts matches. Different terms may be in different texts.
