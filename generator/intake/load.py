@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -16,7 +17,7 @@ from ..redact.known import KnownSecrets
 from ..redact.masker import mask_text
 from ..redact.sessions import Scan, find_secrets, mask
 from ..release import code_digest
-from ..sources.store import Listing
+from ..sources.store import Listing, LogEvent
 from .families import families, orphans
 from .inventory import Inventory, SessionRef, is_firsthand, prepare
 
@@ -91,6 +92,22 @@ def mask_again(sessions: Sequence[Session], redaction: Redaction) -> None:
     _mask(_scan(sessions, redaction, KnownSecrets()), None)
 
 
+def load_events(
+    family: Sequence[SessionRef], ref: SessionRef, redaction: Redaction
+) -> tuple[Session, list[LogEvent] | None]:
+    """A session, and its records in log order with their types masked. None if no copy of it keeps such an order."""
+    (member,) = (each for each in load(family, redaction, [ref.key]) if each.ref.key == ref.key)
+    if not member.copies:
+        raise StoreError(next(iter(member.problems.values())))
+    best = member.session
+    for position, session in sorted(member.copies.items(), key=lambda pair: pair[1] is not best):
+        listing = member.ref.copies[position]
+        if (events := listing.store.events(listing)) is not None:
+            types = {kind: member.mask_text(kind) for kind in {event.type for event in events}}
+            return session, [event._replace(type=types[event.type]) for event in events]
+    return best, None
+
+
 def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redaction) -> list[Session]:
     """The sessions without their messages. A family is read only if it could show that a title holds a secret."""
     heads = {}
@@ -104,8 +121,10 @@ def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redactio
         heads[key].title = ""  # a title that cannot be checked is not shown
     for head in heads.values():
         mask_again([head], redaction)
-    for family in {id(family_of[key]): family_of[key] for key in unsure}.values():
-        for member in load(prepare(replace(inventory, errors=[]), family), redaction, unsure):
+    needed = {id(family_of[key]): family_of[key] for key in unsure}.values()
+    ready = {ref.key: ref for ref in prepare(replace(inventory, errors=[]), list(chain.from_iterable(needed)))}
+    for family in needed:
+        for member in load([ready[ref.key] for ref in family if ref.key in ready], redaction, unsure):
             if member.copies:
                 heads[member.ref.key] = replace(member.session, messages=[], raw=[], files=[])
     return list(heads.values())
@@ -144,10 +163,13 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
 
 
 def _set_aside_empty_title(session: Session) -> None:
-    """A greeting or a placeholder says nothing, so the first request will be the title."""
+    """A greeting or a placeholder says nothing, so the first request will be the title, if there is one."""
     if session.title and (session.title == session.id or not is_real_title(session.title)):
-        session.raw.append({"title": session.title})
-        session.title = ""
+        title, session.title = session.title, ""
+        if title_of(session) == session.id:
+            session.title = title
+        else:
+            session.raw.append({"title": title})
 
 
 def _read(listing: Listing, key: str) -> Session:

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -27,23 +27,29 @@ def chunks(file: IO[bytes]) -> Iterator[bytes | Damage]:
     return iter(partial(file.read, _CHUNK_BYTES), b"")
 
 
-def lines(file: IO[bytes]) -> Iterator[bytes | Damage]:
-    """Lines that are not blank. Only a line feed ends one: U+2028 and the like occur inside strings."""
+def lines(file: IO[bytes], markers: Sequence[bytes] = (b"",)) -> Iterator[bytes | Damage]:
+    """Lines that are not blank and hold a marker. Only a line feed ends one: U+2028 and the like occur in strings."""
     pending: list[bytes] = []
     pending_size = 0
     for chunk in chunks(file):
         if isinstance(chunk, Damage):
             yield chunk
             continue
-        *complete, rest = chunk.split(b"\n")
-        if complete:
-            complete[0] = b"".join([*pending, complete[0]])
+        complete, line_feed, rest = chunk.rpartition(b"\n")
+        if line_feed:
+            yield from _marked(b"".join([*pending, complete]), markers)
             pending, pending_size = [], 0
-            yield from filter(_has_content, complete)
         pending.append(rest)
         pending_size += len(rest)
         limits.check_record(pending_size)
-    yield from filter(_has_content, [b"".join(pending)])
+    yield from _marked(b"".join(pending), markers)
+
+
+def _marked(block: bytes, markers: Sequence[bytes]) -> Iterable[bytes]:
+    if not (present := [marker for marker in markers if marker in block]):
+        return ()
+    found = filter(_has_content, block.split(b"\n"))
+    return found if b"" in present else (line for line in found if any(marker in line for marker in present))
 
 
 def _has_content(line: bytes) -> bool:
@@ -83,5 +89,5 @@ def peek_records(path: Path, marker: bytes = b"") -> Iterator[Record]:
 
 def peek_in(file: IO[bytes], marker: bytes = b"") -> Iterator[Record]:
     """Readable records, lazily, for a listing that needs a few. Only lines that hold `marker` are parsed."""
-    wanted = (line for line in lines(file) if isinstance(line, bytes) and marker in line)
+    wanted = (line for line in lines(file, [marker]) if isinstance(line, bytes))
     return (record for record in parsed(wanted) if not isinstance(record, Damage))

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..errors import StoreError, describe
-from ..model import Record, Session
+from ..model import Record
 from . import jsonl
 from .blocks import text_of
 from .log_transcript import LogTranscript
 from .prefilter import Prefilter
-from .store import Listing, LogEvent, Skipped, Store, file_stamp, files_under, links_out_of
+from .store import Listing, Skipped, Store, file_stamp, files_under, links_out_of
+from .transcript import RecordStore
 from .values import Damage, as_text
 
 _FIRST_RECORDS = 16
@@ -75,7 +76,7 @@ class LogStore(Store):
         return keys
 
 
-class TranscribedStore(LogStore):
+class TranscribedStore(LogStore, RecordStore):
     """Logs that are read record by record. Loading, events and first prompts all follow from `transcript`."""
 
     @abstractmethod
@@ -86,16 +87,10 @@ class TranscribedStore(LogStore):
         """By default, the lines of the session's first file."""
         return jsonl.read_records(next(iter(self.files_of(listing))))
 
-    def _read(self, listing: Listing) -> LogTranscript:
+    def transcribe(self, listing: Listing) -> LogTranscript:
         transcript = self.transcript(listing)
         transcript.read(self.records(listing, transcript))
         return transcript
-
-    def load(self, listing: Listing) -> Session:
-        return self._read(listing).finish()
-
-    def events(self, listing: Listing) -> list[LogEvent]:
-        return self._read(listing).log_events()
 
     def first_prompts(self, listing: Listing, count: int) -> list[str]:
         transcript = self.transcript(listing)

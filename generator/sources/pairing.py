@@ -1,6 +1,7 @@
 """Pairing tool calls with their results, whichever is logged first."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ..model import Message, Notice, Part, ToolCall
@@ -16,29 +17,36 @@ class CallPairs:
         """`latest` tells which message a result follows, in case its call never comes."""
         self.by_id: dict[str, ToolCall] = {}  # of calls that share an id, the last
         self._latest = latest
-        self._waiting: dict[str, list[ToolCall]] = {}
+        self._waiting: dict[str, list[tuple[ToolCall, object]]] = {}  # each with what tells its reply
         self._early: dict[str, list[_Early]] = {}
 
-    def open(self, call: ToolCall) -> ToolCall:
-        """Register a call. A result that was logged before it is applied now."""
+    def open(self, call: ToolCall, reply: str = "") -> ToolCall:
+        """Register a call. A result that was logged before it is applied now.
+
+        `reply` is the id of its message. Without one, calls that started together count as one reply's.
+        """
         is_new = call.call_id not in self.by_id
         self.by_id[call.call_id] = call
         if is_new and (early := self._early.get(call.call_id)):
             early.pop(0).finish(call)
         else:
-            self._waiting.setdefault(call.call_id, []).append(call)
+            self._waiting.setdefault(call.call_id, []).append((call, reply or call.started))
         return call
 
-    def answer(self, call_id: str, finish: Callable[[ToolCall], object]) -> ToolCall | None:
+    def answer(
+        self, call_id: str, finish: Callable[[ToolCall], object], cited: ToolCall | None = None
+    ) -> ToolCall | None:
         """Have `finish` put a result on its call: now if a call waits for one, which is returned, or else later.
 
         Some providers use one id for many calls. Those of one reply are answered in order, and a later reply's first.
+        A result that names its call in a surer way gives it as `cited`.
         """
         if not (waiting := self._waiting.get(call_id)):
             self._early.setdefault(call_id, []).append(_Early(finish, self._latest()))
             return None
-        together = (place for place, call in enumerate(waiting) if call.started == waiting[-1].started)
-        call = waiting.pop(next(together))
+        exact = (place for place, (call, _) in enumerate(waiting) if call is cited)
+        together = (place for place, (_, reply) in enumerate(waiting) if reply == waiting[-1][1])
+        call, _ = waiting.pop(next(chain(exact, together)))
         finish(call)
         return call
 

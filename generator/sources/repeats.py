@@ -102,6 +102,9 @@ def restored(value: Json, holders: Mapping[str, Message | Session]) -> Json:
         return [restored(item, holders) for item in value]
     if not isinstance(value, dict):
         return value
+    if value.keys() == {"same_as", "part"}:  # how release 0.1.0 referred to the text of a part
+        paths = (reference(value["same_as"], "parts", value["part"], name) for name in ("text", "output"))
+        return next((text for path in paths if (text := _target(path, holders)) is not None), value)
     if (target := _target(value, holders)) is not None:
         return restored(target, holders) if value["at"][0] == "raw" else target
     return {key: restored(item, holders) for key, item in value.items()}

@@ -69,7 +69,7 @@ def _begin(path: Path, way: str) -> sqlite3.Connection:
     uri = path.as_uri() if path.as_uri().startswith("file:///") else path.as_uri().replace("file://", "file:////", 1)
     db = sqlite3.connect(f"{uri}?{way}", uri=True, timeout=_BUSY_SECONDS)
     try:
-        db.text_factory = _text_cell
+        db.text_factory = text_cell
         db.row_factory = sqlite3.Row
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.RECORD_BYTES)
         if way == _PRIVATE_INDEX:
@@ -158,7 +158,7 @@ def plain_rows(cursor: sqlite3.Cursor) -> Iterator[Record]:
     return (dict(zip(names, map(_plain, row), strict=True)) for row in cursor)
 
 
-def _text_cell(data: bytes) -> str:
+def text_cell(data: bytes) -> str:
     """`parse_json` turns the stand-in back into damage that names the cause."""
     text = decoded(data)
     return WITHHELD if isinstance(text, Damage) else text
@@ -166,7 +166,7 @@ def _text_cell(data: bytes) -> str:
 
 def _plain(cell: Json) -> Json:
     if type(cell) is bytes:
-        return _text_cell(cell)
+        return text_cell(cell)
     return str(cell) if type(cell) is float and not math.isfinite(cell) else cell
 
 

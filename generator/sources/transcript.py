@@ -1,16 +1,18 @@
 """Assembling a session record by record, so that nothing is dropped and one bad record spoils nothing else."""
 
+from abc import abstractmethod
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 from ..errors import LimitError
 from ..model import File, Injection, Json, Message, Notice, NoticeKind, Part, Record, Session
 from . import limits
 from .pairing import CallPairs
 from .repeats import drop_repeats
-from .store import LogEvent
+from .store import Listing, LogEvent, Store
 from .values import Damage
 
 # What a reader runs into when a record has a shape that the format never had.
@@ -18,6 +20,8 @@ SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowErro
 
 
 class Transcript:
+    TURN_STARTS: ClassVar[frozenset[str]] = frozenset()  # types of record that are logged ahead of a turn's prompt
+
     def __init__(self, head: Session) -> None:
         self.session = replace(head, messages=[], files=[], details=dict(head.details), events={}, raw=[])
         self.messages = messages = self.session.messages  # in the order of adding
@@ -27,14 +31,13 @@ class Transcript:
         self._damaged = 0
         self._taken_ids: set[str] = set()
         self._compactions: dict[int, Callable[[int], bool]] = {}
-        self._log: list[tuple[str, int, int]] = []
+        self._log: list[tuple[str, int, Message | None]] = []  # type, time, and the latest message before it
         self.unchanged: Record = {}  # the latest value of each field given to `drop_unchanged`
 
     def feed(self, records: Iterable[Record | Damage], handle: Callable[[Record], object]) -> None:
         for record in records:
             if isinstance(record, Damage):
-                self._log.append(("(damaged)", 0, len(self.messages)))
-                self.damaged(record)
+                self.damaged_record(record)
             else:
                 try:
                     handle(record)
@@ -45,24 +48,33 @@ class Transcript:
     def count(self, event_type: str, times: int = 1) -> None:
         self.session.events[event_type] = self.session.events.get(event_type, 0) + times
 
-    def log(self, event_type: str, time: int) -> None:
+    def log(self, event_type: str, time: int, counted: bool = True) -> None:
         """Count a record that is about to be read, and list it for `log_events`."""
-        events = self.session.events
-        events[event_type] = events.get(event_type, 0) + 1
-        self._log.append((event_type, time, len(self.messages)))
+        if counted:
+            events = self.session.events
+            events[event_type] = events.get(event_type, 0) + 1
+        self._log.append((event_type, time, self.messages[-1] if self.messages else None))
 
     def log_events(self) -> list[LogEvent]:
-        ends = [*(start for _, _, start in self._log[1:]), len(self.messages)]
-        ids = ["", *(message.id for message in self.messages)]
-        return [LogEvent(kind, time, ids[end]) for (kind, time, _), end in zip(self._log, ends, strict=False)]
+        """A record goes with the latest message once it was read. Those that start a turn go with the next one."""
+        later = [*(latest for _, _, latest in self._log[1:]), self.messages[-1] if self.messages else None]
+        events: list[LogEvent] = []
+        waiting: list[tuple[str, int]] = []
+        for position, ((kind, time, before), after) in enumerate(zip(self._log, later, strict=False), 1):
+            waiting.append((kind, time))
+            if after is not before or waiting[0][0] not in self.TURN_STARTS or position == len(self._log):
+                events += (LogEvent(*each, after.id if after else "") for each in waiting)
+                waiting.clear()
+        return events
 
     def add(self, message: Message) -> Message:
-        self._name(message, f"record-{len(self.session.messages) + 1}")
+        self.name(message, f"record-{len(self.session.messages) + 1}")
         message.inherited |= self.inherited
         self.session.messages.append(message)
         return message
 
-    def _name(self, message: Message, default: str) -> None:
+    def name(self, message: Message, default: str) -> None:
+        """Make its id one that no other message has."""
         message.id = message.id or default
         while message.id in self._taken_ids:
             message.id += f"~{len(self._taken_ids) + 1}"
@@ -96,6 +108,13 @@ class Transcript:
             raise LimitError(f"the session has more than the limit of {limits.DAMAGED_RECORDS:,} damaged records")
         return self.add(Message("", "system", 0, damage_parts(damage, record), unseen=True))
 
+    def damaged_record(self, damage: Damage, time: int = 0) -> Message:
+        """Damage that stands for a whole record, and so is one of the log's events."""
+        self.log("(damaged)", time, counted=False)
+        message = self.damaged(damage)
+        message.time = time
+        return message
+
     def compact(self, keeps: Callable[[int], bool] = lambda position: False) -> None:
         """The latest message takes the place of those before it in the model's context.
 
@@ -124,11 +143,25 @@ class Transcript:
             before = after or Message("", "system")
             stray = Message("", "system", 0, parts, unseen=True, inherited=before.inherited, branch=before.branch)
             stray.running = after is None or after is self.messages[-1]  # its call may be about to be written
-            self._name(stray, f"{before.id}+{len(following[before.id]) + 1}")
+            self.name(stray, f"{before.id}+{len(following[before.id]) + 1}")
             following[before.id].append(stray)
         if not following:
             return messages
         return following[""] + [each for message in messages for each in (message, *following.get(message.id, ()))]
+
+
+class RecordStore(Store):
+    """A store whose sessions are read record by record. Loading and events both follow from `transcribe`."""
+
+    @abstractmethod
+    def transcribe(self, listing: Listing) -> Transcript:
+        """The session, read to its end but not finished."""
+
+    def load(self, listing: Listing) -> Session:
+        return self.transcribe(listing).finish()
+
+    def events(self, listing: Listing) -> list[LogEvent]:
+        return self.transcribe(listing).log_events()
 
 
 def damage_parts(damage: Damage, record: Json = None) -> list[Part]:
@@ -152,5 +185,6 @@ def shadow_compacted(messages: Sequence[Message], compactions: Mapping[int, Call
                 if not keeps(earlier):
                     messages[earlier].shadowed_by = messages[earlier].shadowed_by or message.id
             in_context = list(filter(keeps, in_context))
-        if not message.unseen and not any(isinstance(part, Injection) and part.system for part in message.parts):
+        standing = message.role == "system" and any(type(part) is Injection and part.system for part in message.parts)
+        if not (message.unseen or standing):
             in_context.append(position)

@@ -11,6 +11,7 @@ from msgspec.json import decode as _decode_strictly
 from ..model import Json, Record, Usage
 from . import limits
 
+_FIRST_MILLISECOND = 946_684_800_000  # the year 2000: an earlier time is a count in another unit, or a stand-in
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
 NOT_UTF8 = "text that is not UTF-8 is withheld; save the file as UTF-8"
 WITHHELD = "[withheld: not UTF-8]"  # stands for such text where there is no place for a notice
@@ -107,6 +108,8 @@ def as_number(value: Json) -> float | None:
 
 
 def as_int(value: Json) -> int | None:
+    if type(value) is int and abs(value) < 10**18:
+        return value
     number = as_number(value)
     return None if number is None else int(number)
 
@@ -116,8 +119,10 @@ def as_count(value: Json) -> int:
 
 
 def as_time(value: Json, unit_ms: int = 1) -> int:
-    """Unix milliseconds from ISO 8601 text or from a number of `unit_ms`; 0 if it is no usable time."""
-    if isinstance(value, str):
+    """Unix milliseconds from ISO 8601 text or from a number of `unit_ms`; 0 if it is no plausible time."""
+    if type(value) is int:
+        millis = value * unit_ms
+    elif isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
@@ -125,7 +130,7 @@ def as_time(value: Json, unit_ms: int = 1) -> int:
         millis = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
     else:
         millis = round((as_number(value) or 0) * unit_ms)
-    return millis if 0 < millis < _LAST_MILLISECOND else 0
+    return millis if _FIRST_MILLISECOND <= millis < _LAST_MILLISECOND else 0
 
 
 def take_text(record: Record, key: str) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.builders.dsh import SYSTEM, TOOLS, begun, fork, text
-from tracefolio.analysis.history import losses, pieces
+from tracefolio.analysis.history import losses
 from tracefolio.intake.inventory import open_inventory
 
 BUSY = {"message": "Service is busy", "code": "SERVER", "status": 503}
@@ -150,7 +150,7 @@ def test_a_failed_attempt_keeps_its_text_and_each_failure_is_told_once(site, ver
 
     assert (attempt["role"], attempt["unseen"]) == ("assistant", True)
     assert [notice["text"] for notice in notices(site, f"e{version}", "error")] == ["Service is busy"] * 2
-    assert [notice["label"] for notice in notices(site, f"e{version}", "retry")] == ["1 of 5, after 612 ms"]
+    assert [notice["label"] for notice in notices(site, f"e{version}", "retry")] == ["1/5, +612 ms"]
 
 
 @every_version
@@ -237,20 +237,20 @@ def test_upgrading_the_format_is_no_rewrite(cli):
         eventful("s", version).save(cli.home)
         site = cli.build()
 
-        assert site.sidecar("s")[0]["session"]["details"]["log format"] == str(version)
+        assert site.sidecar("s")[0]["session"]["details"]["format version"] == str(version)
         assert site.entry("s")["revisions"] == []
 
 
 @pytest.mark.parametrize("version", [0, 4])
 def test_a_log_that_grows_row_by_row_is_never_rewritten(version, tmp_path):
-    log, earlier = eventful("s", version), []
+    log, earlier = eventful("s", version), None
     path, lines = log.save(tmp_path, compressed=False), log.lines()
     for count in range(1, len(lines) + 1):
         path.write_bytes(b"".join(lines[:count]))
         (listing,) = open_inventory([path]).refs[0].copies
-        later = pieces(listing.store.load(listing))
+        later = listing.store.load(listing)
 
-        assert losses(earlier, later) == [], lines[count - 1]
+        assert losses(earlier or later, later) == [], lines[count - 1]
         earlier = later
 
 

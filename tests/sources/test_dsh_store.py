@@ -32,7 +32,7 @@ def stored_image(home):
 
 
 def faults(site, session_id="s"):
-    return [notice["label"] for notice in notices(site, session_id, "damaged")]
+    return [notice["fact"] for notice in notices(site, session_id, "damaged")]
 
 
 def test_the_highest_generation_wins_by_number_and_an_unknown_one_is_attempted(cli):
@@ -44,7 +44,7 @@ def test_the_highest_generation_wins_by_number_and_an_unknown_one_is_attempted(c
     site = cli.build()
 
     assert [entry["title"] for entry in site.entries] == ["Newest"]
-    assert ["format 10" in fault for fault in faults(site)] == [True]
+    assert ["format is unknown" in fault for fault in faults(site)] == [True]
 
 
 def test_any_level_of_the_store_can_be_named_and_finds_the_attachments(cli):
@@ -185,24 +185,26 @@ def two_writers(log):
 BREACHES = {
     "is repeated": two_writers,
     "is missing": lambda log: log.rows.remove(row(log, "request/context")),
-    "out of order in turn 7": lambda log: row(log, "turn/end").update(
+    "out of order among the turns": lambda log: row(log, "turn/end").update(
         data={"turn": 7, "reason": {"kind": "completed"}}
     ),
     "other arguments": lambda log: row(log, "tool/call")["data"].update(arguments="{}"),
     "had no result": lambda log: row(log, "tool/result", 1).update(type="job/registered"),
-    "differs from its chunks": lambda log: row(log, "assistant/message")["data"]["message"].update(content=[text("x")]),
+    "differs from these chunks": lambda log: row(log, "assistant/message")["data"]["message"].update(
+        content=[text("x")]
+    ),
     "does not say how": lambda log: row(log, "user/message").pop("surfaceOp"),
     "did not see": lambda log: row(log, "user/message", 3)["surfaceOp"].update(endSeq=2),
     "does not cite every": lambda log: row(log, "user/message", 3).update(sourceEventSeqs=[1]),
     "not before it": lambda log: row(log, "tool/result").update(sourceEventSeqs=[[0, 10**15]]),
     "malformed list": lambda log: row(log, "tool/result").update(sourceEventSeqs=[[1, 5], 3]),
-    "reply that cites": lambda log: row(log, "assistant/message").update(sourceEventSeqs=[1]),
+    "reply cites": lambda log: row(log, "assistant/message").update(sourceEventSeqs=[1]),
     "more than the content": lambda log: row(log, "tool/result", 3)["data"]["message"].update(isError=True),
     "system prompt with": lambda log: log.compact("Everything", log.surface[:]),
     "compaction before it names": lambda log: row(log, "compaction/prune")["data"].update(shadowedSeqs=[1]),
-    "follows no approval/asked": lambda log: row(log, "approval/decided")["data"].update(id="other"),
+    "ends something that did not start": lambda log: row(log, "approval/decided")["data"].update(id="other"),
     "still open": lambda log: row(log, "llm/retry-started").update(type="job/registered"),
-    "name says format 4": lambda log: log.rows[0].update(version=3),
+    "give different formats": lambda log: log.rows[0].update(version=3),
     "does not match the id": lambda log: setattr(log, "id", "moved"),
     "does not match the working directory": lambda log: log.rows[0].update(cwd="/srv/other"),
     "has no end": lambda log: log.rows[0].update(isSeeded=True),

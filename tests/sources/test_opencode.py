@@ -186,9 +186,11 @@ def test_a_revert_to_a_part_keeps_the_parts_before_it(site):
     assert branches == {"Keep": 0, "Kept": 0, "Maybe": 1, "Undo": 1, "Undone": 1}
 
 
-def test_what_a_fork_copied_is_not_counted_again(site):
+def test_what_a_fork_copied_is_marked_without_its_parent(site):
     assert site.entry("ses_fork")["kind"] == "fork"
-    assert site.entry("ses_fork")["prompts"] == site.entry("ses_renamed_fork")["prompts"] == 1
+    for name in ("ses_fork", "ses_renamed_fork"):
+        assert [line.get("inherited", False) for line in site.sidecar(name)] == [True, True, False]
+        assert site.entry(name)["parent"] is None  # two copies of one session are not each other's parent
 
 
 def test_messages_stay_in_order_where_the_clock_in_their_ids_wraps(site):

@@ -11,10 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.builders.opencode import answer, editing, export, migrated, recording, row, save_tree, save_v2, upgrade
+from tests.sources.loaded import load, parts, said
 from tests.sources.test_opencode_v2 import fill
 from tracefolio import sidecar
 from tracefolio.demo import opencode_format as oc
 from tracefolio.demo.opencode_debugging import debugging_sessions
+from tracefolio.model import Notice
 from tracefolio.sources.opencode import READER
 from tracefolio.sources.probe import Probe
 
@@ -70,7 +72,7 @@ def test_credentials_are_never_read(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", watched)
     (store,) = READER.recognise(Probe(path.parent))  # a folder that is claimed is not searched
     listings = list(store.listings())
-    assert touched.isdisjoint({"message", "part", "session_message"})
+    assert touched.isdisjoint({"part", "session_message"})
     store.prepare(listings)
     store.schema()
     assert [store.load(listing).id for listing in listings]
@@ -220,3 +222,46 @@ def test_values_of_the_wrong_type_never_cost_a_session(every_generation, random)
             read_back = [sidecar.message_from(json.loads(line), 0) for line in lines]
             assert [len(message.parts) for message in read_back] == [len(message.parts) for message in session.messages]
             assert len({message.id for message in session.messages}) == len(session.messages) > 0
+
+
+def test_kilo_is_found_under_its_own_name_and_is_no_twin_of_a_copy_read_as_opencode(cli):
+    copy = oc.save(cli.folder / "opencode.db", [chat("ses_a")])
+    assert [entry["source"] for entry in cli.build(copy).entries] == ["opencode"]
+    oc.save(cli.home / ".local" / "share" / "kilo" / "kilo.db", [chat("ses_a"), chat("ses_b")])
+    copy.unlink()
+
+    site = cli.build()
+
+    assert sorted(entry["id"] for entry in site.entries) == ["ses_a", "ses_b"]
+    assert site.entry("ses_b")["source"] == "kilo"
+
+
+def test_an_early_session_takes_its_projects_folder_and_the_tokens_of_every_step(tmp_path):
+    run = recording("ses_a")
+    run.reply("Done", tokens={"input": 30})
+    steps = [{"id": f"prt_z{count}", "type": "step-finish", "tokens": {"input": count}} for count in (10, 20, 30)]
+    run.messages[0]["parts"] = steps
+    database = oc.save(tmp_path / "opencode.db", [run])
+    with editing(database) as db:
+        db.execute("UPDATE session SET directory = '', project_id = 'p'")
+        db.executescript("DROP TABLE IF EXISTS project; CREATE TABLE project AS SELECT 'p' id, '/srv/depot' worktree")
+    run.directory = ""
+    storage = save_tree(tmp_path / "files" / "storage", [run])
+    (storage / "project").mkdir()
+    (storage / "project" / "global.json").write_text('{"worktree": "/srv/depot"}')
+
+    for session in map(load, (database, storage)):
+        assert (session.directory, session.messages[0].usage.total) == ("/srv/depot", 60)
+
+
+def test_a_message_of_an_export_that_is_not_utf8_is_withheld_and_the_rest_is_read(tmp_path):
+    run = recording("ses_a")
+    for prompt in ("之前", "乱码", "之后"):
+        run.user(prompt)
+    written = json.dumps(export(run), ensure_ascii=False).encode()
+    (tmp_path / "export.json").write_bytes(written.replace("乱码".encode(), "乱码".encode("gbk")))
+
+    session = load(tmp_path / "export.json")
+
+    assert said(session) == ["之前", "之后"]
+    assert ["not UTF-8" in notice.fact for notice in parts(session, Notice)] == [True]

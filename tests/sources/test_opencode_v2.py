@@ -84,7 +84,10 @@ def test_part_rows_replace_a_replys_content(site):
 
 
 def test_switches_compactions_and_unknown_rows_are_shown_in_place(site):
-    found = [(part["facts"]["kind"], part["facts"]["label"]) for part in site.parts("ses_main", "notice")]
+    found = [
+        (part["facts"]["kind"], part["facts"].get("label") or part["facts"]["fact"])
+        for part in site.parts("ses_main", "notice")
+    ]
     assert found == [("model", "model-3"), ("compaction", "automatic"), ("unknown", "teleport")]
 
 

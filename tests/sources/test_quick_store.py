@@ -14,7 +14,7 @@ from tests.builders.quick import PROFILE, Use, alter, answered, chat, write_mani
 from tracefolio.sources.probe import Probe
 from tracefolio.sources.quick import READER
 
-ACTIVE = f"{PROFILE} (last active)"
+ACTIVE = PROFILE, "yes"
 
 
 def ids(cli, *arguments, **options):
@@ -22,7 +22,8 @@ def ids(cli, *arguments, **options):
 
 
 def profiles(site):
-    return {e["id"]: site.sidecar(e["id"])[0]["session"]["details"]["profile"] for e in site.entries}
+    details = {entry["id"]: site.sidecar(entry["id"])[0]["session"]["details"] for entry in site.entries}
+    return {name: (found["profile"], found.get("last active profile")) for name, found in details.items()}
 
 
 def prepared(database):
@@ -38,7 +39,7 @@ def test_every_profile_and_the_legacy_store_are_read_and_named(cli):
     write_manifest(root, PROFILE, "folder-is-gone")
     write_profile(root / "profiles" / "unlisted", [answered("other")])
     write_profile(root, [answered("old")])
-    assert profiles(cli.build()) == {"current": ACTIVE, "other": "unlisted", "old": "legacy"}
+    assert profiles(cli.build()) == {"current": ACTIVE, "other": ("unlisted", None), "old": ("legacy", None)}
 
 
 @pytest.mark.parametrize("levels_up", [0, 1, 2, 3, 5])
@@ -145,7 +146,7 @@ def test_the_events_on_both_sides_of_a_destroyed_page_are_kept(cli):
     database.write_bytes(content)
     site = cli.build(status=1)
     assert 190 < site.entry("long")["prompts"] < 201
-    assert all(text in site.page("long") for text in ("The first prompt", "Prompt 199", "rows may be missing"))
+    assert all(text in site.page("long") for text in ("The first prompt", "Prompt 199", "rows of a table are missing"))
     assert "Reply in rowless" in site.page("rowless")
 
 

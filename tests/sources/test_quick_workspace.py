@@ -116,7 +116,10 @@ def test_no_link_or_id_leads_out_of_the_workspace(cli):
     os.mkfifo(own / "artifacts" / "pipe")
     site = cli.build()
     assert len(site.entries) == 4
-    assert [name for entry in site.entries for name in workspace(site, entry["id"])] == ["artifacts/own.txt"]
+    assert [name for entry in site.entries for name in workspace(site, entry["id"])] == [
+        "artifacts/own.txt",
+        "tools/cache.json",
+    ]
 
 
 @pytest.mark.parametrize("named", ["", ".", ".quickwork/profiles", f".quickwork/profiles/{quick.PROFILE}/sessions"])
@@ -137,3 +140,16 @@ def test_configuration_and_caches_are_never_opened_and_metrics_only_once(cli, na
     opened = [Path(line.partition("?")[0]).name for line in log.read_text().splitlines() if ".quickwork" in line]
     assert set(opened) == {"profiles.json", "sessions.db", "metrics-2026-09-16.jsonl", "own.txt"}
     assert opened.count("metrics-2026-09-16.jsonl") == 1
+
+
+def test_scratch_files_and_caches_are_listed_by_name_alone(cli):
+    one = answered("one")
+    one.files = {"tmp/terms.json": b"scratch-content", "tools/mail/cache.json": b"cached-content"}
+    quick.save(cli.home, [one])
+
+    site = cli.build()
+
+    files = workspace(site, "one")
+    assert list(files) == ["tmp/terms.json", "tools/mail/cache.json"]
+    assert not any(file.get("data") or file.get("sha256") for file in files.values())
+    assert "mail/cache.json" in site.page("one")

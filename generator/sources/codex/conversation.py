@@ -30,6 +30,8 @@ class CodexTranscript(LogTranscript):
         self.turn = self.goal = ""
         self.turn_failed = self.in_turn = False
 
+    TURN_STARTS = frozenset({"event_msg/task_started", "event_msg/turn_started"})
+
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
         """The oldest logs have no envelope."""
         kind, payload = as_text(record.get("type")), record.get("payload")

@@ -12,7 +12,7 @@ from ...errors import StoreError
 from ...model import File, Record
 from .. import limits
 from ..store import file_inside, files_under
-from ..values import as_int, as_text
+from ..values import Damage, as_int, as_text
 from .layout import Log, open_zip
 
 _DIGEST = re.compile("[0-9a-f]{64}")
@@ -32,7 +32,7 @@ def folder_of(log: Log) -> Path | None:
 
 
 class Attachments:
-    def __init__(self, log: Log, warn: Callable[[str], None]) -> None:
+    def __init__(self, log: Log, warn: Callable[[Damage], None]) -> None:
         self._log, self._warn = log, warn
         self._encoded: dict[str, str] = {}
 
@@ -50,12 +50,12 @@ class Attachments:
         try:
             content = self._from_zip(digest) if self._log.member else self._from_disk(digest)
         except (OSError, StoreError):
-            self._warn(f"the attachment {digest[:12]} cannot be read")
+            self._warn(Damage("a file cannot be read", label=digest[:12]))
             return ""
         if len(content) > limits.ATTACHMENT_BYTES:
             return ""
         if content and hashlib.sha256(content).hexdigest() != digest:
-            self._warn(f"the attachment {digest[:12]} does not have the SHA-256 that names it")
+            self._warn(Damage("an attachment does not have the SHA-256 that names it", label=digest[:12]))
         return base64.b64encode(content).decode()
 
     def _from_zip(self, digest: str) -> bytes:

@@ -22,7 +22,7 @@ _IN_A_STEP = ("assistant/message", "assistant/attempt", "tool/call", "tool/resul
 class Order:
     """Follows seqs, turns, steps and pairs. After a fault it goes on from what the log says, so each is told once."""
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str, str], None]) -> None:
         self._warn = warn
         self.next_seq = 0
         self.after_damage = False  # rows may be missing, and that has been said
@@ -36,26 +36,26 @@ class Order:
         seq = written if type(written) is int and written >= 0 else self.next_seq
         if written != self.next_seq and not self.after_damage:
             if seq < self.next_seq:
-                self._warn(f"seq {seq} is repeated after {self.next_seq - 1}; two processes may have written the log")
+                self._warn("an event's number is repeated; two processes may have written the log", f"seq {seq}")
             else:
-                self._warn(f"seq {self.next_seq} is missing")
+                self._warn("an event is missing", f"seq {self.next_seq}")
         self.next_seq, self.after_damage = seq + 1, False
         return seq
 
     def follow(self, event: Event) -> None:
-        if fault := self._nesting_fault(event):
-            self._warn(f"event {event.seq} ({event.type}) {fault}")
+        if not self._nests(event):
+            self._warn("an event is out of order among the turns and steps", event.label)
         if key := _OPENERS.get(event.type):
             self._open.add((event.type, event.text(key)))
         elif event.type in _PAIRS:
             opener, key = _PAIRS[event.type]
             if (opener, event.text(key)) not in self._open:
-                self._warn(f"event {event.seq} ({event.type}) follows no {opener} with its id")
+                self._warn("an event ends something that did not start", event.label)
             self._open.discard((opener, event.text(key)))
         if "surfaceOp" in event.record and event.type not in ROLES:
-            self._warn(f"event {event.seq} ({event.type}) changes what the model sees, but is no known message")
+            self._warn("an event changes what the model sees, but is no known message", event.label)
 
-    def _nesting_fault(self, event: Event) -> str:
+    def _nests(self, event: Event) -> bool:
         turn, step = as_int(event.data.get("turn")) or 0, as_int(event.data.get("step")) or 0
         here = (turn, step) == (self._turn, self._step)
         match event.type:
@@ -78,18 +78,18 @@ class Order:
                     self.in_turn, self._in_step, self._turn, self._step = True, True, turn, step
         if event.type == "turn/end":
             self._open = {pair for pair in self._open if pair[0] == "command/run"}
-        return "" if sound else f"is out of order in turn {turn}" + (f", step {step}" if step else "")
+        return sound
 
     def _end_pairs(self) -> None:
         """A command may outlast a turn; the others cannot."""
         for opener, pair_id in sorted(self._open):
             if opener != "command/run":
-                self._warn(f"{opener} {pair_id} was still open when its turn completed")
+                self._warn("still open when its turn completed", f"{opener} {pair_id}")
 
     def shadows(self, event: Event, seqs: list[int]) -> None:
         """A summary or a pruning names what the next event is going to replace."""
         if self._promised is not None and self._promised != seqs and event.type != "compaction/end":
-            self._warn(f"event {event.seq} does not replace the events that the compaction before it names")
+            self._warn("an event does not replace what the compaction before it names", event.label)
         announces = event.type in ("compaction/summary", "compaction/prune")
         self._promised = as_list(event.data.get("shadowedSeqs")) if announces else None
 
@@ -97,25 +97,25 @@ class Order:
 def surface_faults(event: Event, shadowed: list[Entry], head: Entry | None, version: int) -> Iterator[str]:
     """`head` was the first entry before this event."""
     if not event.replaces and event.record.get("surfaceOp") != "append":
-        yield "does not say how it changes what the model sees"
+        yield "an event does not say how it changes what the model sees"
     if event.replaces and not shadowed:
-        yield "replaces a range that the model did not see"
+        yield "an event replaces a range that the model did not see"
     cited = Seqs(event.record.get("sourceEventSeqs"))
     if "sourceEventSeqs" in event.record:
         is_reply = event.type == "assistant/message"
         if is_reply and version >= 2:
-            yield "is a reply that cites other events"
+            yield "a reply cites other events"
         elif not cited.sound or cited.repeats or not (cited.spans or is_reply):
-            yield "has a malformed list of source events"
+            yield "an event has a malformed list of source events"
         elif cited.spans and cited.spans[-1][1] >= event.seq:
-            yield "cites an event that is not before it"
+            yield "an event cites an event that is not before it"
     if any(old.event.seq not in cited for old in shadowed):
-        yield "does not cite every event that it replaces"
+        yield "an event does not cite every event that it replaces"
     if shadowed and event.type == "tool/result" and [_frame(old.event) for old in shadowed] != [_frame(event)]:
-        yield "changes more than the content of one result"
+        yield "an event changes more than the content of one result"
     replaces_prompt = head and head.event.type == "system/message" and shadowed[:1] == [head]
     if replaces_prompt and (event.type != "system/message" or len(shadowed) > 1):
-        yield "replaces the system prompt with something else"
+        yield "an event replaces the system prompt with something else"
 
 
 def _frame(event: Event) -> Json:

@@ -33,7 +33,6 @@ class Chunks:
         self.start = start
         self.blocks: dict[int | None, Block] = {}
         self.opened: set[int | None] = set()
-        self.ended: list[Record] = []  # the whole blocks, which the provider sends once more
         self.kept: list[Json] = []
         self.unknown: list[Record] = []
         self.usage: Json = None
@@ -44,10 +43,9 @@ class Chunks:
     def streams(self) -> list[Stream]:
         return [block.stream for block in self.blocks.values()]
 
-    def add(self, row: Json, body: Record) -> int:
+    def add(self, row: Json, body: Record, time: int) -> int:
         """Takes an event and its data, or an entry of a `stream` twice. Returns how many chunks that was."""
         chunk = body["chunk"] if isinstance(body.get("chunk"), dict) else body
-        time = as_time(row.get("time") or row.get("time0")) if isinstance(row, dict) else 0
         self.start = self.start or time
         kind = as_text(chunk.get("type") or as_record(row).get("type"))
         for key in _PIECES:
@@ -57,13 +55,11 @@ class Chunks:
         self.last_time = time
         if kind == "block-start":
             self.opened.add(as_int(chunk.get("index")))
-        elif kind == "block-end":
-            self.ended.append(as_record(chunk.get("block")))
         elif kind == "usage":
             self.usage = chunk.get("usage")
         elif kind == "finish":
             self.finish = as_record(chunk.get("reason"))
-        else:
+        elif kind != "block-end":  # which repeats the whole block
             self.unknown.append(chunk)
         return 1
 
@@ -106,7 +102,8 @@ def take_stream(data: Record, start: int) -> Chunks:
     chunks = Chunks(start)
     if isinstance(data.get("stream"), list):
         for entry in data["stream"]:
-            chunks.add(entry, as_record(entry))
+            fields = as_record(entry)
+            chunks.add(entry, fields, as_time(fields.get("time") or fields.get("time0")))
         data["stream"] = chunks.kept
     return chunks
 

@@ -14,6 +14,8 @@ from .replies import Replies, usage_of
 from .surface import Entry, Surface
 from .tools import Calls, call_id_of, result_of
 
+_WITHDRAWN = {"system-prompt": "no system prompt from here on", "tool-catalogue": "no tools from here on"}
+
 
 class Context:
     def __init__(self, draft: Draft, calls: Calls, replies: Replies, inbox: Inbox) -> None:
@@ -28,7 +30,7 @@ class Context:
         head = self._surface.first
         entry, shadowed = self._surface.apply(event)
         for fault in surface_faults(event, shadowed, head, self.version):
-            self._draft.warn(f"event {event.seq} {fault}")
+            self._draft.warn(fault, event.label)
         match event.type:
             case "assistant/message":
                 entry.message = self._replies.reply(event, chunks)
@@ -57,15 +59,12 @@ class Context:
 
     def _result(self, entry: Entry) -> None:
         event = entry.event
-        if not event.replaces and (call := self._calls.answer(event)):
-            entry.call = call
+        if not event.replaces:
+            entry.call = self._calls.answer(event)
             return
         text, rest = split_text(self._draft.parts(result_of(event).get("content")))
-        if event.replaces:
-            call = self._calls.latest.get(call_id_of(event))
-            notice = Notice("info", f"The result of {call.name if call else 'a call'} was shortened to", text)
-        else:
-            notice = Notice("damaged", f"no call was waiting for this result of {call_id_of(event)}", text)
+        call = self._draft.calls.by_id.get(call_id_of(event))
+        notice = Notice("info", call.name if call else "", text, fact="a result was shortened")
         entry.message = self._add(event, [notice, *rest])
 
     def _instruction(self, event: Event, shadowed: list[Entry]) -> Message | None:
@@ -87,21 +86,17 @@ class Context:
         before, config = self._replies.config, as_record(header.get("config"))
         self._replies.config = config
         if before and _route(before) != _route(config):
-            self._draft.tell(event, "model", f"{_route(before)} → {_route(config)}")
-        self._draft.places.append((header, "system"))
+            self._draft.tell(event, "model", "", f"{_route(before)} → {_route(config)}")
         system, tools = header.get("system"), header.get("tools")
         self._stand(event, system, Injection(as_display(system), "system-prompt", system=True))
-        known = self._standing.get("tool-catalogue")
-        if tools and known and known[0] == tools:
-            header["tools"] = {"same_as": known[1].id}
-        else:
+        if tools != self._standing.get("tool-catalogue", (None,))[0]:  # spares writing out an unchanged one
             self._stand(event, tools, _catalogue(tools))
 
     def _stand(self, event: Event, value: Json, part: Injection) -> None:
         known, previous = self._standing.get(part.origin, (None, None))
         if (known or None) == (value or None):
             return
-        shown: Part = part if value else Notice("setting", f"No {part.origin.replace('-', ' ')} from here on")
+        shown: Part = part if value else Notice("setting", fact=_WITHDRAWN[part.origin])
         message = self._draft.add(Message("", "system", event.time, [shown], unseen=not value))
         self._standing[part.origin] = value, message
         if previous and not previous.unseen:
@@ -109,9 +104,8 @@ class Context:
 
     def summarise(self, event: Event) -> None:
         text, rest = split_text(self._draft.parts(event.data.get("summary")))
-        self._draft.watch(event.data.get("rawOutput"))
-        label = f"{as_count(event.data.get('shadowedTokenCount')):,} tokens replaced by a summary"
-        message = self._summary = self._draft.tell(event, "compaction", label, text)
+        label = f"{as_count(event.data.get('shadowedTokenCount')):,}"
+        message = self._summary = self._draft.tell(event, "compaction", "tokens replaced by a summary", label, text)
         message.parts += rest
         message.provider, message.model = event.text("provider"), event.text("model")
         message.usage = usage_of(event.data.get("usage"))

@@ -1,7 +1,7 @@
 """Reading one log from top to bottom."""
 
 from collections.abc import Callable, Iterable, Iterator
-from heapq import merge
+from dataclasses import replace
 
 from ...model import Message, ModelCall, Record, Session
 from .. import jsonl
@@ -15,19 +15,18 @@ from .header import details, header_faults
 from .inputs import Inbox
 from .layout import Log
 from .notices import Notices
-from .references import refer
 from .relatives import Children, first_difference, link_by_brief
 from .replies import Replies
 from .tools import Calls
 
 
-def read_session(head: Session, log: Log, parent: Log | None, children: list[tuple[Log, Session]]) -> Session:
+def read_log(head: Session, log: Log, parent: Log | None, children: list[tuple[Log, Session]]) -> Draft:
     conversation = _Conversation(head, log)
     with log.open() as file:
         conversation.draft.feed(conversation.mended(jsonl.records_in(file)), conversation.take)
-    session = conversation.finish(parent)
-    link_by_brief(session, children)
-    return session
+    conversation.finish(parent)
+    link_by_brief(conversation.draft.session, children)
+    return conversation.draft
 
 
 class _Conversation:
@@ -78,10 +77,10 @@ class _Conversation:
         for record in records:
             if isinstance(record, Damage):
                 self._order.after_damage = True
-                if not record.text and not frame:
+                if not (record.text or record.undecoded or frame):
                     frame = record
                     continue
-                record, frame = Damage((frame or record).reason, rejoined(record.text)), None
+                record, frame = replace(record, reason=(frame or record).reason, text=rejoined(record.text)), None
             elif frame:
                 yield frame
                 frame = None
@@ -97,11 +96,12 @@ class _Conversation:
         if self._seed_length is not None and event.seq >= self._seed_length:
             self._inherit(self._seed_length)
         if name == "assistant/chunk" or name.endswith("-chunks") or "seq0" in record or "chunk" in event.data:
+            draft.log(name or "record", event.time, counted=False)
             chunks = self._replies.chunk(event)
             self._order.next_seq = event.seq + chunks
             draft.count("assistant/chunk", chunks)
         else:
-            draft.count(name or "record")
+            draft.log(name or "record", event.time)
             self._take_event(event)
         if draft.warnings:
             draft.show_warnings()
@@ -110,6 +110,7 @@ class _Conversation:
         found = record.get("type") == "session"
         self._header = record if found else {}
         if found:
+            self.draft.log("session", self.draft.session.started, counted=False)
             self.draft.keep(record)
             self.draft.session.details |= details(record)
             self.draft.warnings += header_faults(record, self._log)
@@ -168,13 +169,13 @@ class _Conversation:
         if event.data.get("inherited") is True and (self._header or {}).get("isSeeded"):
             self._inherit(event.seq)
         elif not event.data.get("inherited") and (not self._seed or self._seed[0] != event.seq):
-            self.draft.tell(event, "info", "Session resumed")
+            self.draft.tell(event, "info", "session resumed")
 
     def _inherit(self, length: int) -> None:
         self._seed, self._seed_length = (length, len(self.draft.session.messages)), None
         self._inbox.place()
 
-    def finish(self, parent: Log | None) -> Session:
+    def finish(self, parent: Log | None) -> None:
         draft, session = self.draft, self.draft.session
         self._handlers.clear()  # they refer back to this, which would keep the session in memory
         self._replies.close(at_end=True)
@@ -184,15 +185,11 @@ class _Conversation:
         if (self._header or {}).get("isSeeded") and not self._seed:
             draft.warn("the header says that the session is seeded, but the inherited prefix has no end")
         if events and parent and (seq := first_difference(self._log, parent, events)) is not None:
-            draft.warn(f"the inherited prefix differs from the parent's log at event {seq}")
-        undelivered = sorted(self._inbox.undelivered(events), key=lambda pair: pair[0])
+            draft.warn("the inherited prefix differs from the parent's log", f"seq {seq}")
+        draft.undelivered = self._inbox.undelivered(events)
         draft.show_warnings()
         for message in session.messages[:inherited]:
             message.inherited = True
             if message.entry == "brief" and as_count((self._header or {}).get("delegationDepth")) <= 1:
                 message.entry = "typed"  # by a person, in the parent
-        placed = merge(undelivered, enumerate(session.messages), key=lambda pair: pair[0])
-        session.messages = [message for _, message in placed]
         session.title = self._label or session.title
-        refer(draft.places, session.messages)
-        return session

@@ -1,56 +1,49 @@
 """The session while it is being read."""
 
-from ...model import Json, Message, Notice, NoticeKind, Part, Reasoning, Record, Session, Text
+from heapq import merge
+from operator import itemgetter
+
+from ...model import Json, Message, Notice, NoticeKind, Part, Reasoning, Session, Text
 from ..transcript import Transcript
-from ..values import Damage, as_display, as_list, as_record, as_text
+from ..values import Damage, as_display, as_record, as_text
 from .attachments import Attachments
 from .event import Event
 from .layout import Log
 
 _WORDS: dict[str, type[Text | Reasoning]] = {"text": Text, "reasoning": Reasoning}
-_TOOL_CHANGES = {"tool-addition": "Tool added", "tool-removal": "Tool removed"}
+_TOOL_CHANGES = {"tool-addition": "tool added", "tool-removal": "tool removed"}
 
 
 class Draft(Transcript):
+    TURN_STARTS = frozenset({"turn/start"})
+
     def __init__(self, head: Session, log: Log) -> None:
         super().__init__(head)
-        self.places: list[tuple[Record, str]] = []  # where `raw` may repeat the text of a part
-        self.warnings: list[str] = []
+        self.warnings: list[Damage] = []  # broken rules, which are shown after the event that broke them
+        self.undelivered: list[tuple[int, Message]] = []  # each with its position among the other messages
         self._attachments = Attachments(log, self.warnings.append)
-        self._ids: set[str] = set()
 
-    def add(self, message: Message) -> Message:
-        self.name(message, message.id)
-        return super().add(message)
+    def arranged(self) -> list[Message]:
+        return [message for _, message in merge(self.undelivered, enumerate(self.messages), key=itemgetter(0))]
 
-    def name(self, message: Message, wanted: str) -> None:
-        message.id = wanted or f"record-{len(self._ids) + 1}"
-        while message.id in self._ids:
-            message.id += f"~{len(self._ids)}"
-        self._ids.add(message.id)
+    def tell(
+        self, event: Event, kind: NoticeKind, fact: str, label: str = "", text: str = "", data: Json = None
+    ) -> Message:
+        return self.notice(kind, label, text, data, event.time, fact)
 
-    def tell(self, event: Event, kind: NoticeKind, label: str, text: str = "", data: Json = None) -> Message:
-        return self.notice(kind, label, text, data, event.time)
-
-    def warn(self, fault: str) -> None:
-        """A broken rule, which is shown after the event that broke it."""
-        self.warnings.append(fault)
+    def warn(self, fact: str, label: str = "") -> None:
+        self.warnings.append(Damage(fact, label=label))
 
     def show_warnings(self) -> None:
-        for fault in self.warnings:
-            self.damaged(Damage(fault))
+        for damage in self.warnings:
+            self.damaged(damage)
         self.warnings.clear()
 
     def blocks(self, content: Json) -> list[Json]:
-        """The blocks of a message, whose texts will be left out of `raw` where a part holds them."""
-        if not isinstance(content, list):
-            self.warn("a message's content is not a list of blocks")
-            return [] if content is None else [{"type": "text", "text": as_display(content)}]
-        self.watch(content)
-        return content
-
-    def watch(self, content: Json) -> None:
-        self.places += [(block, "text") for block in as_list(content) if isinstance(block, dict)]
+        if isinstance(content, list):
+            return content
+        self.warn("a message's content is not a list of blocks")
+        return [] if content is None else [{"type": "text", "text": as_display(content)}]
 
     def part(self, block: Json) -> Part | None:
         """For any block but a call. None if it has nothing to show."""
@@ -61,9 +54,9 @@ class Draft(Transcript):
         if kind in ("image", "file"):
             return self._attachments.file(as_record(fields.get("attachment")))
         if kind in _TOOL_CHANGES:
-            return Notice("setting", f"{_TOOL_CHANGES[kind]}: {as_display(fields.get('toolName'))}")
+            return Notice("setting", as_display(fields.get("toolName")), fact=_TOOL_CHANGES[kind])
         if kind in _WORDS or not kind:
-            return Notice("damaged", "a content block has an unexpected shape", as_display(block))
+            return Notice("damaged", text=as_display(block), fact="a content block has an unexpected shape")
         return Notice("unknown", kind, data=dict(fields))
 
     def parts(self, content: Json) -> list[Part]:

@@ -44,13 +44,17 @@ class Event:
         return as_record(self.message.get("source") or self.message.get("provenance"))
 
     @property
+    def label(self) -> str:
+        return f"seq {self.seq} ({self.type})"
+
+    @property
     def replaces(self) -> bool:
         return isinstance(self.record.get("surfaceOp"), dict)
 
 
 def event_of(record: Record, seq: int) -> Event:
-    name = as_text(record.get("type"))
-    return Event(_RENAMED.get(name, name), seq, as_time(record.get("time")), as_record(record.get("data")), record)
+    name, time = as_text(record.get("type")), as_time(record.get("time") or record.get("time0"))
+    return Event(_RENAMED.get(name, name), seq, time, as_record(record.get("data")), record)
 
 
 class Seqs:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from ...errors import StoreError
 from ...model import Json, Record, Session, SessionKind
-from ..values import as_int, as_list, as_number, as_record, as_text, as_time
+from ..values import Damage, as_display, as_int, as_list, as_number, as_record, as_text, as_time
 from .layout import Log, escaped, project_key, unescaped
 
 SOURCE = "dsh"
@@ -69,7 +69,7 @@ def _last_text(log: Log, event_type: str, key: str) -> str:
 
 def details(header: Record) -> dict[str, str]:
     facts: dict[str, Json] = {
-        "log format": header.get("version"),
+        "format version": header.get("version"),
         "delegation depth": header.get("delegationDepth"),
         "agent preset": header.get("agentPreset"),
         "origin": header.get("origin") if header.get("origin") != "subagent" else None,
@@ -77,13 +77,13 @@ def details(header: Record) -> dict[str, str]:
     return {name: str(value) for name, value in facts.items() if isinstance(value, int | str)}
 
 
-def header_faults(header: Record, log: Log) -> Iterator[str]:
+def header_faults(header: Record, log: Log) -> Iterator[Damage]:
     version = as_int(header.get("version"))
     if version is None or not 0 <= version <= _NEWEST_VERSION:
-        yield f"the log has format {version}, and only 0 to {_NEWEST_VERSION} are known; it was read as far as it fits"
+        yield Damage("the log's format is unknown, and was read as far as it fits", label=as_display(version))
     elif log.generation not in (None, version):
-        yield f"the file's name says format {log.generation}, but its header says {version}"
+        yield Damage("the file's name and its header give different formats", label=f"{log.generation} ≠ {version}")
     if log.filed and log.place.parent.name != escaped(as_text(header.get("id"))):
-        yield "the session's folder does not match the id in its header"
+        yield Damage("the session's folder does not match the id in its header")
     if log.filed and log.place.parent.parent.name != project_key(as_text(header.get("cwd"))):
-        yield "the project folder does not match the working directory in the header"
+        yield Damage("the project folder does not match the working directory in the header")

@@ -35,7 +35,6 @@ def _label(source: Record) -> str:
 def input_message(draft: Draft, written: Record, time: int) -> Message:
     source = as_record(written.get("source"))
     message = Message(as_text(written.get("id")), "user", time, draft.parts(written.get("content")))
-    draft.watch(source.get("sections"))
     if source.get("kind") == "user":
         from_parent = draft.session.kind == "subagent" and "rpcId" not in source
         message.entry = "brief" if from_parent else "typed"
@@ -63,7 +62,6 @@ class Inbox:
 
     def splice(self, event: Event, in_turn: bool) -> None:
         for written in map(as_record, as_list(event.data.get("inserted"))):
-            self._draft.watch(written.get("content"))
             if (identity := _identity(written)) not in self._queued:
                 self._queued[identity] = _Queued(written, event.seq, event.time)
                 self._unplaced.append(self._queued[identity])
@@ -86,18 +84,18 @@ class Inbox:
         found = []
         for queued in self._queued.values():
             message = input_message(self._draft, queued.written, queued.time)
-            self._draft.name(message, message.id)
+            self._draft.name(message, f"queued-{queued.seq}")
             message.unseen, message.undelivered = True, bool(message.entry)
             message.inherited = queued.seq < inherited_events
             message.parts = list(map(_unsent, message.parts))
             found.append((queued.position, message))
-        return found
+        return sorted(found, key=lambda pair: pair[0])
 
 
 def _unsent(part: Part) -> Part:
-    return (
-        Notice("info", f"Queued but not delivered: {part.origin}", part.text) if isinstance(part, Injection) else part
-    )
+    if isinstance(part, Injection):
+        return Notice("info", part.origin, part.text, fact="queued but not delivered")
+    return part
 
 
 def _identity(written: Record) -> tuple[str, str]:

@@ -27,26 +27,26 @@ _SETTINGS = {
     "permission/preset": ("permissions", "preset"),
     "request/context": ("context window", "contextWindow"),
 }
-# The kind, the label, and the fields that complete it. All other fields are listed below.
+# The kind, the fact, and the fields that make the label. All other fields are listed below.
 _ROWS: dict[str, tuple[NoticeKind, str, tuple[str, ...]]] = {
     "hook/result": ("hook", "", ("point", "decision")),
-    "plan/mode": ("setting", "Plan mode", ("active",)),
-    "goal/change": ("info", "Goal", ("operation",)),
-    "model/selection": ("setting", "Model selected", ("provider", "model")),
-    "agent-preset/selected": ("setting", "Agent preset", ("agentPreset",)),
-    "working-directory/change": ("setting", "Working directory", ("cwd",)),
-    "image/offload": ("info", "Images no longer sent to the model", ()),
-    "tool-workflow/run-start": ("info", "Workflow started", ("name",)),
-    "tool-workflow/run-end": ("info", "Workflow ended", ("stopReason",)),
-    "feedback/record": ("info", "Feedback", ()),
-    "feedback/message-put": ("info", "Reply rated", ()),
-    "feedback/message-delete": ("info", "Rating withdrawn", ()),
-    "deliverables/presented": ("info", "Files presented", ()),
-    "schedule/change": ("info", "Schedule", ("operation",)),
-    "team/member": ("info", "Team member", ()),
-    "team/task": ("info", "Team task", ()),
-    "team/message/queued": ("info", "Team message queued", ()),
-    "team/message/delivered": ("info", "Team message delivered", ()),
+    "plan/mode": ("setting", "plan mode", ("active",)),
+    "goal/change": ("info", "goal", ("operation",)),
+    "model/selection": ("setting", "model selected", ("provider", "model")),
+    "agent-preset/selected": ("setting", "agent preset", ("agentPreset",)),
+    "working-directory/change": ("setting", "working directory", ("cwd",)),
+    "image/offload": ("info", "images no longer sent to the model", ()),
+    "tool-workflow/run-start": ("info", "workflow started", ("name",)),
+    "tool-workflow/run-end": ("info", "workflow ended", ("stopReason",)),
+    "feedback/record": ("info", "feedback", ()),
+    "feedback/message-put": ("info", "reply rated", ()),
+    "feedback/message-delete": ("info", "rating withdrawn", ()),
+    "deliverables/presented": ("info", "files presented", ()),
+    "schedule/change": ("info", "schedule", ("operation",)),
+    "team/member": ("info", "team member", ()),
+    "team/task": ("info", "team task", ()),
+    "team/message/queued": ("info", "team message queued", ()),
+    "team/message/delivered": ("info", "team message delivered", ()),
 }
 
 
@@ -60,21 +60,19 @@ class Notices:
         if event.type in _SETTINGS:
             self._setting(event, *_SETTINGS[event.type])
         elif event.type in _ROWS:
-            kind, label, keys = _ROWS[event.type]
+            kind, fact, keys = _ROWS[event.type]
             named = " ".join(as_display(event.data[key]) for key in keys if key in event.data)
             rest = {key: value for key, value in event.data.items() if key not in keys}
-            self._draft.tell(event, kind, ": ".join(filter(None, (label, named))), data=rest or None)
+            self._draft.tell(event, kind, fact, named, data=rest or None)
         elif event.type not in _BOOKKEEPING:
-            self._draft.tell(
-                event, "unknown", event.type or "record", data=event.record.pop("data", event.record.copy())
-            )
+            self._draft.unknown(event.type or "record", event.record.pop("data", event.record.copy()), event.time)
 
     def _setting(self, event: Event, name: str, key: str) -> None:
         if value := as_display(event.data.get(key)):
             before, self._settings[name] = self._settings.get(name, value), value
             self._draft.session.details.setdefault(name, value)
             if before != value:
-                self._draft.tell(event, "setting", f"{name.capitalize()}: {before} → {value}")
+                self._draft.tell(event, "setting", name, f"{before} → {value}")
 
     def run_command(self, event: Event) -> None:
         line = f"/{event.text('name')} {as_display(event.data.get('args')).strip()}".rstrip()
@@ -83,8 +81,8 @@ class Notices:
     def end_command(self, event: Event) -> None:
         failed = event.text("kind") == "error"
         if failed or event.data.get("text"):
-            self._draft.tell(event, "command", "Failed" if failed else "", as_display(event.data.get("text")))
+            self._draft.tell(event, "command", "failed" if failed else "", text=as_display(event.data.get("text")))
 
     def end_compaction(self, event: Event) -> None:
         if event.data.get("error"):
-            self._draft.tell(event, "error", "Compaction failed", failure_notice(event.data["error"]).text)
+            self._draft.tell(event, "error", "compaction failed", text=failure_notice(event.data["error"]).text)

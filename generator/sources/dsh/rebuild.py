@@ -3,29 +3,28 @@
 from collections.abc import Iterator
 
 from ...model import Json, Message, Record, Request, Session
+from ..repeats import holders_of, restored
 from ..values import as_count, as_record
 from .event import ROLES, Event, event_of
-from .references import resolved, restored
 from .surface import Surface
 
 
 def requests(session: Session) -> Iterator[Request]:
-    holders = {message.id: message for message in session.messages}
+    holders = holders_of(session)
     surface = Surface()
     header: Record = {}
     for message in [Message("", "system", raw=session.raw), *session.messages]:
         if message.call and message.call.context_known and not message.inherited:
             sent = [entry.event.data for entry in surface if _is_sent(entry.event)]
-            system = resolved(header.get("system"), holders)
-            yield Request(as_record(header.get("config")), header.get("tools"), system, sent)
-        for record in map(as_record, message.raw):
+            yield Request(as_record(header.get("config")), header.get("tools"), header.get("system"), sent)
+        for record in map(as_record, restored(message.raw, holders)):
             event = event_of(record, as_count(record.get("seq")))
             if event.type == "request/header":
-                previous, header = header, dict(as_record(event.data.get("header")))
-                if "same_as" in as_record(header.get("tools")):
+                previous, header = header, as_record(event.data.get("header"))
+                if "same_as" in as_record(header.get("tools")):  # release 0.1.0's mark for no change
                     header["tools"] = previous.get("tools")
             elif event.type in ROLES:
-                event.data = restored(_message(event), holders)
+                event.data = _message(event)
                 surface.apply(event)
 
 

@@ -44,7 +44,7 @@ class Children:
         """A workflow or a program can start many children in one call."""
         child, running = event.text("childId"), self._calls.running()
         if not running:
-            self._draft.tell(event, "info", f"Subagent {child}", event.text("label"))
+            self._draft.tell(event, "info", "subagent", child, event.text("label"))
             return None
         steps = next((call for call in running if call.name == "workflow"), running[0]).steps
         for step in steps:

@@ -10,15 +10,14 @@ from .event import Event, Seqs
 from .tools import Calls
 
 _TURN_ENDS: dict[str, tuple[NoticeKind, str]] = {
-    "aborted": ("abort", "Stopped"),
-    "error": ("error", "The turn failed"),
-    "max-tokens": ("cutoff", "The reply hit the token limit"),
-    "interrupted": ("cutoff", "The process ended during the turn"),
-    "blocked": ("abort", "The turn was blocked"),
-    "forked": ("info", "The session was forked during this turn"),
+    "aborted": ("abort", ""),
+    "max-tokens": ("cutoff", "the reply hit the token limit"),
+    "interrupted": ("cutoff", "the process ended during the turn"),
+    "blocked": ("abort", "the turn was blocked"),
+    "forked": ("info", "the session was forked during this turn"),
 }
 _USAGE_KEYS = ("inputTokens", "outputTokens", "reasoningTokens", "cacheReadTokens", "cacheWriteTokens")
-_NO_REPLY = "The attempt ended without a reply"
+_NO_REPLY = "the attempt ended without a reply"
 
 
 @dataclass(slots=True)
@@ -62,7 +61,7 @@ class Replies:
             self.close()
             attempt = self._open = self._begin(event, Chunks(self.start))
             attempt.step, attempt.chunks.kept = step, attempt.message.raw
-        return attempt.chunks.add(event.record, event.data)
+        return attempt.chunks.add(event.record, event.data, event.time)
 
     def reply(self, event: Event, chunks: Chunks) -> Message:
         attempt, cited = self._open, event.record.get("sourceEventSeqs")
@@ -71,7 +70,8 @@ class Replies:
         else:
             attempt = self._begin(event, chunks)
         message = attempt.message
-        self._draft.name(message, as_text(event.message.get("id")))
+        message.id = as_text(event.message.get("id"))
+        self._draft.name(message, f"reply-{event.seq}")
         message.provider = as_text(event.source.get("provider")) or message.provider
         message.model = as_text(event.source.get("model")) or message.model
         blocks = self._draft.blocks(event.message.get("content"))
@@ -83,7 +83,7 @@ class Replies:
         self._measure(attempt, event.time)
         message.usage = usage_of(event.data.get("usage")) or message.usage
         if event.data.get("interrupted") is True:
-            self._ending = Notice(*_TURN_ENDS["aborted"])
+            self._ending = Notice("abort")
             message.parts.append(self._ending)
         return message
 
@@ -97,18 +97,13 @@ class Replies:
             if block.stream.kind == "arguments":
                 attempt.message.parts.append(_partial(block))
             else:
-                fault = f"the {block.stream.kind} of a reply differs from its chunks, which say"
-                attempt.message.parts.append(Notice("damaged", fault, text))
-        for ended in attempt.chunks.ended:
-            if as_text(ended.get("arguments")) in whole and ended.get("arguments"):
-                ended["arguments"] = {"same_as": attempt.message.id}
+                attempt.message.parts.append(Notice("damaged", text=text, fact="a reply differs from these chunks"))
 
     def _measure(self, attempt: _Attempt, ended: int) -> None:
         message, chunks = attempt.message, attempt.chunks
         message.time, message.ended = chunks.start or message.time, ended
         message.usage = usage_of(chunks.usage)
         message.parts += [Notice("unknown", as_text(odd.get("type")) or "chunk", data=odd) for odd in chunks.unknown]
-        self._draft.watch(chunks.ended)
         if call := message.call:
             call.streams = chunks.streams
             if chunks.start and ended:
@@ -134,21 +129,21 @@ class Replies:
         if finish.get("kind") == "error":
             self._ending = failure_notice(finish.get("failure"))
         elif finish.get("kind") == "aborted":
-            self._ending = Notice(*_TURN_ENDS["aborted"])
+            self._ending = Notice("abort")
         elif at_end:
             message.running = True
             return
         else:
-            self._ending = Notice("cutoff", _NO_REPLY)
+            self._ending = Notice("cutoff", fact=_NO_REPLY)
         message.parts.append(self._ending)
 
     def retry(self, event: Event) -> None:
         self.close()
         if event.data.get("failure"):
             self._report(event, failure_notice(event.data["failure"]))
-        most = f" of {event.data['maxRetries']}" if event.data.get("maxRetries") else ""
+        most = f"/{event.data['maxRetries']}" if event.data.get("maxRetries") else ""
         delay = as_count(event.data.get("delayMs"))
-        self._draft.tell(event, "retry", f"{as_count(event.data.get('retry'))}{most}, after {delay:,} ms")
+        self._draft.tell(event, "retry", "", f"{as_count(event.data.get('retry'))}{most}, +{delay:,} ms")
 
     def end_turn(self, event: Event) -> None:
         self.close()
@@ -157,25 +152,24 @@ class Replies:
         if kind == "error":
             self._report(event, failure_notice(reason.get("error") or reason.get("failure") or reason.get("message")))
         elif kind in _TURN_ENDS:
-            notice = Notice(*_TURN_ENDS[kind])
-            if cause := as_text(as_record(reason.get("reason")).get("kind") or reason.get("reason")):
-                notice.label += f" ({cause})"
-            self._report(event, notice)
+            cause = as_text(as_record(reason.get("reason")).get("kind") or reason.get("reason"))
+            self._report(event, Notice(_TURN_ENDS[kind][0], cause, fact=_TURN_ENDS[kind][1]))
         elif kind != "completed":
-            self._draft.tell(event, "unknown", f"turn/end: {kind}", data=event.data.get("reason"))
+            self._draft.tell(event, "unknown", "", f"turn/end: {kind}", data=event.data.get("reason"))
         self._ending = None
 
     def _report(self, event: Event, notice: Notice) -> None:
         """A failure that the attempt already shows is not shown again."""
         known, self._ending = self._ending, None
-        if known and (known.label == _NO_REPLY or (known.kind, known.text) == (notice.kind, notice.text)):
-            known.kind, known.label, known.text = notice.kind, notice.label or known.label, notice.text
+        if known and (known.fact == _NO_REPLY or (known.kind, known.text) == (notice.kind, notice.text)):
+            known.kind, known.fact, known.text = notice.kind, notice.fact, notice.text
+            known.label = notice.label or known.label
         else:
-            self._draft.tell(event, notice.kind, notice.label, notice.text)
+            self._draft.tell(event, notice.kind, notice.fact, notice.label, notice.text)
 
 
 def _partial(block: Block) -> Text | Reasoning | Notice:
     text = "".join(block.stream.pieces)
     if block.stream.kind == "arguments":
-        return Notice("info", f"A call of {block.name or 'a tool'} was streamed but not made", text)
+        return Notice("info", block.name, text, fact="a call was streamed but not made")
     return Text(text) if block.stream.kind == "text" else Reasoning(text)

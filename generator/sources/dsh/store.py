@@ -9,8 +9,9 @@ from pathlib import Path
 from ...errors import StoreError, describe
 from ...model import Session
 from .. import jsonl
-from ..needle import Needle
-from ..store import Listing, Store, file_stamp
+from ..prefilter import Prefilter
+from ..store import Listing, file_stamp
+from ..transcript import RecordStore, Transcript
 from ..values import as_record, as_text
 from .header import read_head, read_title
 from .layout import PROJECT_NAME, Log, logs_in_zip, logs_under
@@ -32,7 +33,7 @@ class Locator:
 
 
 @dataclass
-class SessionStore(Store):
+class SessionStore(RecordStore):
     zipped: bool = False
 
     def _logs(self) -> list[Log]:
@@ -81,17 +82,17 @@ class SessionStore(Store):
     def find_title(self, listing: Listing) -> str:
         return read_title(listing.locator.log, listing.head)
 
-    def load(self, listing: Listing) -> Session:
-        from .conversation import read_session
+    def transcribe(self, listing: Listing) -> Transcript:
+        from .conversation import read_log
 
         at: Locator = listing.locator
-        return read_session(listing.head, at.log, at.parent, at.children)
+        return read_log(listing.head, at.log, at.parent, at.children)
 
     def files(self) -> Iterable[Path]:
         return [self.path] if self.zipped else [log.path for log in self._logs()]
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
-        return [listing for listing in listings if _may_hold(listing.locator.log, needle)]
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
+        return [listing for listing in listings if _may_hold(listing.locator.log, prefilter)]
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)
@@ -102,7 +103,7 @@ class SessionStore(Store):
         return keys
 
 
-def _may_hold(log: Log, needle: Needle) -> bool:
+def _may_hold(log: Log, prefilter: Prefilter) -> bool:
     streaming = False
     try:
         with log.open() as file:
@@ -110,7 +111,7 @@ def _may_hold(log: Log, needle: Needle) -> bool:
             while batch := list(islice(lines, _SEARCH_LINES)):
                 sound = [line for line in batch if isinstance(line, bytes)]
                 data = b"\n".join(sound)
-                if len(sound) < len(batch) or needle.found_in(data) or any(mark in data for mark in _BROKEN_OFF):
+                if len(sound) < len(batch) or prefilter.found_in(data) or any(mark in data for mark in _BROKEN_OFF):
                     return True
                 chunk, end = data.rfind(b'chunk"'), data.rfind(b'"turn/end"')
                 streaming = streaming if chunk == end else chunk > end

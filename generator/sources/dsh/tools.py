@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict, deque
-from dataclasses import dataclass
 
 from ...model import Approval, Change, Json, Message, Notice, Record, ToolCall, ToolShape
 from ..tool_calls import SHELL, set_result, todo_list
@@ -36,13 +35,6 @@ _STARTED_CHILD = re.compile(r"started subagent (\S+)")
 _DEEPEST_STEP = 8
 
 
-@dataclass(slots=True)
-class _Announced:
-    call: ToolCall
-    arguments: Json
-    message: Message
-
-
 def _new_call(name: Json, call_id: str, arguments: Json) -> ToolCall:
     call = ToolCall(as_display(name) or "?", call_id, unpacked(arguments))
     call.shape = _SHAPES.get(call.name, call.shape)
@@ -62,13 +54,13 @@ def call_id_of(event: Event) -> str:
 
 
 class Calls:
-    """Ids can be empty or repeat, so calls of one id queue up within their step."""
+    """A reply announces a call, `tool/call` starts it, and its result may cite that. Ids can be empty or repeat."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self.latest: dict[str, ToolCall] = {}
-        self._unstarted: dict[str, deque[_Announced]] = defaultdict(deque)
-        self._unanswered: dict[str, deque[ToolCall]] = defaultdict(deque)
+        self._latest = draft.calls.by_id
+        self._announced: list[ToolCall] = []  # in this step, like the next two
+        self._unstarted: dict[str, deque[tuple[ToolCall, Json]]] = defaultdict(deque)  # with the arguments as written
         self._started: dict[int, ToolCall] = {}
         self._depths: dict[str, int] = {}
         self._approvals: dict[str, Approval] = {}
@@ -78,38 +70,31 @@ class Calls:
 
     def announce(self, block: Record, message: Message) -> ToolCall:
         call = _new_call(block.get("name"), as_text(block.get("id")), block.get("arguments"))
-        self._unstarted[call.call_id].append(_Announced(call, block.get("arguments"), message))
-        self._unanswered[call.call_id].append(call)
-        self.latest[call.call_id] = call
-        return call
+        self._unstarted[call.call_id].append((call, block.get("arguments")))
+        self._announced.append(call)
+        return self._draft.calls.open(call, message.id)
 
     def start(self, event: Event) -> None:
         data, call_id = event.data, event.text("callId")
         if not self._unstarted[call_id]:
-            self._draft.warn(f"the call {call_id} is in no reply")
+            self._draft.warn("a call is in no reply", call_id)
             message = self._draft.add(Message("", "assistant", event.time, unseen=True))
             message.parts.append(self.announce(data | {"id": call_id}, message))
-        announced = self._unstarted[call_id].popleft()
-        call = self.latest[call_id] = self._started[event.seq] = announced.call
+        call, arguments = self._unstarted[call_id].popleft()
+        self._latest[call_id] = self._started[event.seq] = call
         call.started = event.time
-        if (as_display(data.get("name")) or "?", data.get("arguments")) != (call.name, announced.arguments):
-            fault = f"the call {call_id} ran with another name or other arguments than the model gave"
-            call.steps.append(Notice("damaged", fault, data={key: data.get(key) for key in ("name", "arguments")}))
-        elif not announced.message.unseen:
-            data["arguments"] = {"same_as": announced.message.id}
+        if (as_display(data.get("name")) or "?", data.get("arguments")) != (call.name, arguments):
+            fact = "a call ran with another name or other arguments than the model gave"
+            call.steps.append(
+                Notice("damaged", call_id, "", {key: data.get(key) for key in ("name", "arguments")}, fact)
+            )
 
     def answer(self, event: Event) -> ToolCall | None:
         """None if no call is waiting for this result."""
-        call_id = call_id_of(event)
-        queue = self._unanswered[call_id]
-        while queue and queue[0].outcome != "unfinished":
-            queue.popleft()
-        cited = [self._started.get(first) for first, _ in Seqs(event.record.get("sourceEventSeqs")).spans]
-        for call in (*cited, queue[0] if queue else self.latest.get(call_id)):
-            if call and call.outcome == "unfinished" and call_id in (call.call_id, ""):
-                self._finish(call, event, result_of(event))
-                return call
-        return None
+        sources = (self._started.get(first) for first, _ in Seqs(event.record.get("sourceEventSeqs")).spans)
+        cited = next(filter(None, sources), None)
+        call_id = call_id_of(event) or (cited.call_id if cited else "")
+        return self._draft.calls.answer(call_id, lambda call: self._finish(call, event, result_of(event)), cited)
 
     def _finish(self, call: ToolCall, event: Event, result: Record) -> None:
         set_result(call, self._draft.parts(result.get("content")))
@@ -128,36 +113,33 @@ class Calls:
         _take_meta(call, event.data)
 
     def end_step(self) -> None:
-        for call_id, queue in self._unanswered.items():
-            if any(call.outcome == "unfinished" for call in queue):
-                self._draft.warn(f"the call {call_id} had no result when its step ended")
-        for pending in (self._unstarted, self._unanswered, self._started):
+        for call_id in dict.fromkeys(call.call_id for call in self._announced if call.outcome == "unfinished"):
+            self._draft.warn("a call had no result when its step ended", call_id)
+        for pending in (self._announced, self._unstarted, self._started):
             pending.clear()
 
     def dispatch(self, event: Event) -> None:
         """A call that a `run_code` program made."""
         call_id, parent_id = event.text("subCallId"), event.text("parentCallId")
-        call = self.latest.get(call_id)
+        call = self._latest.get(call_id)
         if call is None or call.outcome != "unfinished" or event.type.endswith("start"):
             call = _new_call(event.data.get("name"), call_id, event.data.get("arguments"))
             call.started = event.time
-            if parent_id not in self.latest or self._depths.get(parent_id, 0) >= _DEEPEST_STEP:
+            if parent_id not in self._latest or self._depths.get(parent_id, 0) >= _DEEPEST_STEP:
                 parent_id = event.text("rootCallId")
             depth = self._depths.get(parent_id, 0) + 1
-            if depth <= _DEEPEST_STEP and (parent := self.latest.get(parent_id)):
+            if depth <= _DEEPEST_STEP and (parent := self._latest.get(parent_id)):
                 parent.steps.append(call)
             else:
-                self._draft.warn(f"the call {call_id} was made by a program that is not in the log")
+                self._draft.warn("a call was made by a program that is not in the log", call_id)
                 self._draft.add(Message("", "assistant", event.time, [call], unseen=True))
-            self.latest[call_id], self._depths[call_id] = call, depth
-        if isinstance(call.input, dict) and event.data.get("arguments") == call.input:
-            del event.data["arguments"]
+            self._latest[call_id], self._depths[call_id] = call, depth
         if not event.type.endswith("start"):
             self._finish(call, event, event.data)
 
     def ask(self, event: Event) -> None:
         approval = self._approvals[event.text("id")] = Approval("pending", reason=event.text("reason"), time=event.time)
-        if call := self.latest.get(event.text("callId")) if "callId" in event.data else None:
+        if call := self._latest.get(event.text("callId")) if "callId" in event.data else None:
             call.approvals.append(approval)
         else:
             approval.scope = event.text("toolName")
@@ -173,16 +155,16 @@ class Calls:
 
     def settle_job(self, event: Event) -> None:
         """Every shell call is a job. Only one that outlived its call has anything to add."""
-        call = self.latest.get(as_text(as_record(event.data.get("toolCall")).get("callId")))
-        label, detail = f"Job {event.text('status')}: {event.text('label')}", as_display(event.data.get("detail"))
+        call = self._latest.get(as_text(as_record(event.data.get("toolCall")).get("callId")))
+        label, detail = f"{event.text('label')} ({event.text('status')})", as_display(event.data.get("detail"))
         if call is None:
-            self._draft.tell(event, "info", label, detail)
+            self._draft.tell(event, "info", "job ended", label, detail)
         elif call.outcome != "unfinished":
-            call.steps.append(Notice("info", label, detail))
+            call.steps.append(Notice("info", label, detail, fact="job ended"))
 
     def write_todos(self, event: Event) -> None:
         if not any(call.shape.kind == "todo" for call in self.running()):
-            self._draft.tell(event, "info", "Todo list", data=event.data.pop("todos", None))
+            self._draft.tell(event, "info", "todo list", data=event.data.pop("todos", None))
 
 
 def _take_meta(call: ToolCall, data: Record) -> None:

@@ -1,4 +1,4 @@
-"""OpenCode, and DeepWorks, which embeds it."""
+"""OpenCode, DeepWorks, which embeds it, and Kilo, which keeps its format."""
 
 from ..store import Reader, Source
 from .places import places, recognise
@@ -14,6 +14,7 @@ READER = Reader(
             _CANNOT_RECORD,
             "Each DeepWorks environment (prod, dev, test) has a store of its own.",
         ),
+        Source("kilo", "Kilo", _CANNOT_RECORD.replace("OpenCode", "Kilo")),
     ),
     places=places,
     recognise=recognise,

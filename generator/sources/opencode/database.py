@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ...errors import StoreError
-from ...model import Json, Session
+from ...model import Json
 from .. import limits, sqlite
-from ..needle import Needle
-from ..store import Listing, Store
-from ..transcript import Transcript
+from ..forks import infer_parents
+from ..prefilter import Prefilter
+from ..store import Listing
+from ..transcript import RecordStore, Transcript
 from ..values import as_display, as_record, as_text, parse_record
 from . import history
 from .blobs import attach_blobs
-from .heads import HEAD_COLUMNS, head_from_row
+from .heads import HEAD_COLUMNS, head_from_row, project_folder
 from .rows import JSON_COLUMNS, read_rows
 from .tables import CONTENT, SESSIONS, Tables
 
@@ -25,7 +26,7 @@ def holds_sessions(names: set[str]) -> bool:
     return {"session", "message"} <= names or {"session_v2", "session_message"} <= names
 
 
-class DatabaseStore(Store):
+class DatabaseStore(RecordStore):
     def listings(self) -> Iterator[Listing | StoreError]:
         found: dict[str, Listing] = {}
         with sqlite.snapshot(self.path) as db:
@@ -35,10 +36,18 @@ class DatabaseStore(Store):
             for table in SESSIONS:
                 for row in tables.select(table, HEAD_COLUMNS):
                     head = head_from_row(self.source, row)
+                    if not head.directory and "id" in tables.columns("project"):
+                        projects = tables.select("project", ["worktree"], "WHERE id = ?", row.get("project_id"))
+                        head.directory = project_folder(next(projects, {}))
                     if head.id and head.id not in found:
                         found[head.id] = Listing(self, head, row["id"])
+            firsts = tables.first_times()
+            heads = ((listing.head, firsts.get(listing.locator, 0)) for listing in found.values())
+            infer_parents(heads, lambda session_id: tables.message_times(found[session_id].locator))
         yield from found.values()
-        if problem := sqlite.truncation(self.path) or "; ".join(damage.reason for damage in tables.damage()):
+        if problem := sqlite.truncation(self.path) or "; ".join(
+            f"{each.reason}: {each.label}" for each in tables.damage()
+        ):
             yield StoreError(f"{self.path}: {problem}")
 
     def prepare(self, listings: list[Listing]) -> None:
@@ -57,7 +66,7 @@ class DatabaseStore(Store):
                 )
                 listing.fingerprint = "-".join(f"{number:x}" for number in numbers)
 
-    def load(self, listing: Listing) -> Session:
+    def transcribe(self, listing: Listing) -> Transcript:
         limits.check_session(listing.size)
         transcript = Transcript(listing.head)
         with sqlite.snapshot(self.path) as db:
@@ -71,10 +80,10 @@ class DatabaseStore(Store):
     def files(self) -> Iterable[Path]:
         return sqlite.database_files(self.path)
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         with sqlite.snapshot(self.path) as db:
             tables = Tables(db)
-            return [listing for listing in listings if _may_hold(tables, listing.locator, needle)]
+            return [listing for listing in listings if _may_hold(tables, listing.locator, prefilter)]
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)
@@ -88,9 +97,9 @@ class DatabaseStore(Store):
         return {**columns, **keys}
 
 
-def _may_hold(tables: Tables, key: Json, needle: Needle) -> bool:
+def _may_hold(tables: Tables, key: Json, prefilter: Prefilter) -> bool:
     rows = (row for table, column in CONTENT.items() for row in tables.of_session(table, key, [column]))
     try:
-        return any(needle.found_in_text(as_display(cell)) for row in rows for cell in row.values())
+        return any(prefilter.found_in_text(as_display(cell)) for row in rows for cell in row.values())
     except sqlite3.DataError:
         return True  # loading it will say what is wrong

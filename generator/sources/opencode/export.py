@@ -1,18 +1,19 @@
 """What `opencode export` (1.x) and `opencode session export` (2.x) print: one session as `{info, messages}`."""
 
+import codecs
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ...model import Json, Record, Session
+from ...model import Json, Record
 from .. import limits
 from ..logs import LogStore
-from ..needle import Needle
+from ..prefilter import Prefilter
 from ..store import Listing
-from ..transcript import Transcript
-from ..values import Damage, as_list, as_record, as_text, checked, parse_json, parse_record
+from ..transcript import RecordStore, Transcript
+from ..values import Damage, as_list, as_record, as_text, checked, decoded, parse_json, parse_record
 from . import history, v1, v2
 from .heads import head_from_info
 
@@ -22,16 +23,17 @@ _SIGNS = re.compile(r'"(?:id|sessionID)"\s*:\s*"(?:ses|msg_[0-9a-f]{12})|"projec
 _INFO = re.compile(r'\{\s*"info"\s*:\s*')
 _MESSAGES = re.compile(r'\s*,\s*"messages"\s*:\s*\[')
 _GAP = re.compile(r"[\s,]*")
+_END = re.compile(r"\s*\]\s*\}\s*")
 _LISTING_BYTES = 1 << 16
 _SCANNER = json.JSONDecoder(strict=False)
 
 
 def is_export(head: bytes) -> bool:
-    text = _decoded(head)
+    text = _utf8_bytes(head)
     return bool(_START.match(text) and _SIGNS.search(text))
 
 
-class ExportStore(LogStore):
+class ExportStore(LogStore, RecordStore):
     def logs(self) -> Iterable[Path]:
         return [self.path]
 
@@ -39,7 +41,7 @@ class ExportStore(LogStore):
         info = _salvaged(self._text(_LISTING_BYTES)).get("info") or self._document().get("info")
         return Listing(self, head_from_info(self.source, as_record(info), log.stem), log)
 
-    def load(self, listing: Listing) -> Session:
+    def transcribe(self, listing: Listing) -> Transcript:
         transcript, document = Transcript(listing.head), self._document()
         messages = document.pop("messages") if isinstance(document.get("messages"), list) else []
         transcript.session.raw.append(document)
@@ -49,7 +51,7 @@ class ExportStore(LogStore):
             transcript.feed(map(checked, messages), v2.Log(transcript).read)
         return history.settle(transcript, as_record(document.get("info")))
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         return listings
 
     def schema(self) -> Mapping[str, Iterable[str]]:
@@ -63,17 +65,28 @@ class ExportStore(LogStore):
     def _text(self, size: int = -1) -> str:
         limits.check_record(self.path.stat().st_size)
         with self.path.open("rb") as file:
-            text = _decoded(file.read(size))
+            text = _utf8_bytes(file.read(size))
         return text[max(text.find("{"), 0) :]
 
     def _document(self) -> Record:
         text = self._text()
-        document = parse_json(text)
+        document = parse_json(text.encode("latin-1"))
         return document if isinstance(document, dict) else _salvaged(text, with_messages=True)
 
 
-def _decoded(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), "replace")
+def _utf8_bytes(data: bytes) -> str:
+    """One character for each byte, so that the structure can be read around a message that is not UTF-8.
+
+    PowerShell saves what a command prints as UTF-16.
+    """
+    if (encoding := json.detect_encoding(data)).startswith("utf-16"):
+        data = codecs.getincrementaldecoder(encoding)("surrogatepass").decode(data).encode("utf-8", "backslashreplace")
+    return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+
+
+def _broken(reason: str, rest: str) -> Damage:
+    text = decoded(rest.encode("latin-1").strip())
+    return text if isinstance(text, Damage) else Damage(reason, text)
 
 
 def _stored(message: Json) -> v1.Stored:
@@ -92,19 +105,23 @@ def _salvaged(text: str, with_messages: bool = False) -> Record:
     start = _INFO.match(text)
     end = _end_of_value(text, start.end()) if start else 0
     if not (start and end):
-        return {"messages": [Damage("the export is not valid JSON", text)]}
-    document: Record = {"info": as_record(parse_json(text[start.end() : end]))}
+        return {"messages": [_broken("the export is not valid JSON", text)]}
+    info = parse_record(text[start.end() : end].encode("latin-1"))
+    document: Record = {"info": as_record(info)}
     if with_messages:
         opening = _MESSAGES.match(text, end)
-        document["messages"] = list(_messages(text, opening.end() if opening else end))
+        document["messages"] = [info] * isinstance(info, Damage) + list(
+            _messages(text, opening.end() if opening else end)
+        )
     return document
 
 
 def _messages(text: str, position: int) -> Iterator[Record | Damage]:
     while (gap := _GAP.match(text, position)) and (end := _end_of_value(text, gap.end())):
-        yield parse_record(text[gap.end() : end])
+        yield parse_record(text[gap.end() : end].encode("latin-1"))
         position = end
-    yield Damage("the export is cut short or broken from here on", text[position:].strip())
+    if not _END.fullmatch(text, position):
+        yield _broken("the export is cut short or broken from here on", text[position:])
 
 
 def _end_of_value(text: str, start: int) -> int:

@@ -5,7 +5,7 @@ import re
 from ...model import Record, Session
 from ..values import as_display, as_record, as_text, as_time
 
-HEAD_COLUMNS = ("id", "parent_id", "fork_session_id", "directory", "title", "version", "time_created")
+HEAD_COLUMNS = ("id", "parent_id", "fork_session_id", "project_id", "directory", "title", "version", "time_created")
 _FORK_TITLE = re.compile(r" \(fork #\d+\)$")
 
 
@@ -21,6 +21,12 @@ def head_from_row(source: str, row: Record) -> Session:
     elif _FORK_TITLE.search(title):  # 1.x does not record what it forked from
         head.kind = "fork"
     return head
+
+
+def project_folder(project: Record) -> str:
+    """Early releases give a session no folder of its own. The project of those outside any repository has "/"."""
+    folder = as_text(project.get("worktree"))
+    return "" if folder == "/" else folder
 
 
 def head_from_info(source: str, info: Record, default_id: str) -> Session:

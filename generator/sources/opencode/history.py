@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from ...model import Message, Notice, Record, Session, ToolCall
 from ..branches import abandon
-from ..transcript import Transcript
+from ..transcript import Transcript, shadow_compacted
 from ..values import as_record, as_text, as_time
 from .instructions import STANDING_ID
 
@@ -17,31 +18,21 @@ _FORKING_MS = 600_000
 _MADE_UP_IDS = (STANDING_ID, "record-")
 
 
-def settle(transcript: Transcript, own: Record) -> Session:
+def settle(transcript: Transcript, own: Record) -> Transcript:
     """`own` is the session's row, or its object in a file."""
     session = transcript.session
-    _make_ids_unique(session.messages)
     logged = (message for message in session.messages if not message.id.startswith(_MADE_UP_IDS))
     for message in takewhile(lambda message: _is_copy(message, session), logged):
         message.inherited = True
     _mark_dead_replies(session.messages)
     _revert(session.messages, as_record(own.get("revert")))
-    live = [message for message in session.messages if not message.branch]
-    _shadow_compacted(live)
-    _shadow_pruned_outputs(live)
-    return session
-
-
-def _make_ids_unique(messages: list[Message]) -> None:
-    seen: set[str] = set()
-    for position, message in enumerate(messages):
-        if not message.id or message.id in seen:
-            message.id = f"{message.id or 'record'}~{position + 1}"
-        seen.add(message.id)
+    shadow_compacted(session.messages, dict(_compactions(session.messages)))
+    _shadow_pruned_outputs([message for message in session.messages if not message.branch])
+    return transcript
 
 
 def _is_copy(message: Message, session: Session) -> bool:
-    if session.kind == "fork" and session.parent:  # 2.x
+    if session.kind == "fork" and session.parent:
         return bool(_COPY_ID.fullmatch(message.id)) or 0 < message.time < session.started
     if not 0 < message.time < session.started:
         return False
@@ -55,7 +46,7 @@ def _mark_dead_replies(messages: list[Message]) -> None:
     replies = [message for message in messages if message.role == "assistant"]
     for reply in replies[:-1]:
         if reply.running and any(isinstance(as_record(record).get("time"), dict) for record in reply.raw):
-            reply.parts.append(Notice("cutoff", "The reply was never finished"))
+            reply.parts.append(Notice("cutoff", fact="the reply was never finished"))
         reply.running = False
 
 
@@ -74,20 +65,15 @@ def _revert(messages: list[Message], revert: Record) -> None:
     abandon(messages, position)
 
 
-def _shadow_compacted(messages: list[Message]) -> None:
+def _compactions(messages: list[Message]) -> Iterator[tuple[int, Callable[[int], bool]]]:
     """A summary replaces what came before it, except for a tail that it may name."""
     positions = {message.id: position for position, message in enumerate(messages)}
-    start = 0
     for position, message in enumerate(messages):
         for part in message.parts:
             if isinstance(part, Notice) and part.kind == "compaction" and part.text:
                 metadata = as_record(as_record(next(iter(message.raw), None)).get("metadata"))
                 tail = as_text(as_record(part.extra).get("tail_start_id") or metadata.get("keepID"))
-                end = min(positions.get(tail, position), position)
-                for earlier in messages[start:end]:
-                    if not (earlier.unseen or earlier.id.startswith(STANDING_ID)):
-                        earlier.shadowed_by = message.id
-                start = max(start, end)
+                yield position, range(positions.get(tail, position), position).__contains__
 
 
 def _shadow_pruned_outputs(messages: list[Message]) -> None:

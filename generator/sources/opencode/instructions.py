@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ...model import Injection, Message, Record, Session
+from ...model import Injection, Message, Record
+from ..transcript import Transcript
 from ..values import as_display, as_list, as_record, as_text, as_time, parse_json
 
 STANDING_ID = "instruction-"  # starts the id of a message that stands for an entry
@@ -26,8 +27,9 @@ def _workspace(match: re.Match[str]) -> str:
     return (match[2] or match[3] or match[4] or "").strip()
 
 
-def add_standing_instructions(session: Session, entries: Iterable[Record]) -> None:
+def add_standing_instructions(transcript: Transcript, entries: Iterable[Record]) -> None:
     """2.x logs an instruction only if it is set after the first prompt. The others are in `instruction_entry` alone."""
+    session = transcript.session
     logged = {
         as_text(source).removeprefix("api/")
         for message in session.messages
@@ -41,6 +43,7 @@ def add_standing_instructions(session: Session, entries: Iterable[Record]) -> No
             continue
         text = as_display(entry.pop("value") if isinstance(entry["value"], str) else entry["value"])
         message = Message(STANDING_ID + key, "system", time, [injection(text, "instructions", key, True)], raw=[entry])
+        transcript.name(message, "")
         position = next((i for i, other in enumerate(session.messages) if other.time > time), None)
         # With no message after it, it has yet to be sent, and may still be logged in other words.
         message.running = position is None

@@ -1,11 +1,11 @@
-"""Where OpenCode and DeepWorks keep their stores, and telling those stores from other files."""
+"""Where OpenCode, Kilo and DeepWorks keep their stores, and telling those stores from other files."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..probe import Probe
-from ..store import Place, Store, file_inside, home_folder
+from ..store import Place, Store, app_data_folders, file_inside, home_folder
 from .database import DatabaseStore, holds_sessions
 from .export import ExportStore, is_export
 from .tree import TreeStore, is_tree
@@ -18,24 +18,27 @@ _DEEPWORKS = {
 }
 _ENV_OF_APP = {app: env for env, (app, _) in _DEEPWORKS.items()}
 _ENGINES = {engine for _, engine in _DEEPWORKS.values()}
+_PROGRAMS = ("opencode", "kilo")  # each names its source, its data folder, its databases and a variable
 # What sets OpenCode's own data folder apart from one into which somebody copied a database.
 _OWN_FILES = ("auth.json", "mcp-auth.json", "log", "snapshot", "tool-output", "worktree")
 
 
+def _usual_folder(program: str) -> Path:
+    return home_folder("XDG_DATA_HOME", ".local", "share") / program
+
+
+def _named_database(program: str) -> Path | None:
+    name = os.environ.get(f"{program.upper()}_DB", "").strip()
+    return None if name in ("", ":memory:") else _usual_folder(program) / name
+
+
 def places() -> Iterator[Place]:
-    data = home_folder("XDG_DATA_HOME", ".local", "share") / "opencode"
-    yield Place("opencode", data)
-    if (override := os.environ.get("OPENCODE_DB", "").strip()) not in ("", ":memory:"):
-        yield Place("opencode", data / override)
-    bases = (
-        home_folder("APPDATA", "AppData", "Roaming"),
-        Path.home() / "AppData" / "Roaming",
-        Path.home() / "Library" / "Application Support",
-        home_folder("XDG_CONFIG_HOME", ".config"),
-        Path.home() / ".config",
-    )
+    for name in _PROGRAMS:
+        yield Place(name, _usual_folder(name))
+        if override := _named_database(name):
+            yield Place(name, override)
     for env, (app, _) in _DEEPWORKS.items():
-        for base in dict.fromkeys(bases):
+        for base in app_data_folders():
             yield Place("deepworks", _data_folder(base / app, env), env)
 
 
@@ -56,7 +59,7 @@ def _recognise_folder(folder: Path) -> list[Store] | None:
         return [_tree(folder)]
     if not any((folder / name).exists() for name in _OWN_FILES):
         return None
-    return _stores_in(folder) or ([] if folder.name == "opencode" and (folder / "auth.json").exists() else None)
+    return _stores_in(folder) or ([] if folder.name in _PROGRAMS and (folder / "auth.json").exists() else None)
 
 
 def _data_folder(app: Path, env: str) -> Path:
@@ -69,13 +72,14 @@ def _stores_in(data: Path) -> list[Store]:
 
 
 def _databases(data: Path) -> list[DatabaseStore]:
-    return [_database(path) for path in sorted(data.glob("opencode*.db")) if file_inside(data, path)]
+    paths = (path for program in _PROGRAMS for path in sorted(data.glob(f"{program}*.db")))
+    return [_database(path) for path in paths if file_inside(data, path)]
 
 
 def _database(path: Path) -> DatabaseStore:
     source, env = _owner(path)
-    channel = path.stem.removeprefix("opencode-") if path.stem.startswith("opencode-") else ""
-    return DatabaseStore(source, path, env or channel)
+    program, _, channel = path.stem.partition("-")
+    return DatabaseStore(source, path, env or (channel if program in _PROGRAMS else ""))
 
 
 def _tree(storage: Path) -> TreeStore:
@@ -84,7 +88,14 @@ def _tree(storage: Path) -> TreeStore:
 
 
 def _owner(path: Path) -> tuple[str, str]:
-    """The source and the DeepWorks environment. Nothing inside a store tells the two programs apart."""
+    """The source and the DeepWorks environment. Nothing inside a store tells the programs apart."""
+    in_kilo_folder = path.absolute().parent.name == "kilo" and (path.suffix == ".db" or path.name == "storage")
+    if (
+        in_kilo_folder
+        or (path.suffix == ".db" and path.stem.partition("-")[0] == "kilo")
+        or path == _named_database("kilo")
+    ):
+        return "kilo", ""
     names = [name.lower() for name in (*path.resolve().parts, *path.absolute().parts)]
     env = next((_ENV_OF_APP[name] for name in reversed(names) if name in _ENV_OF_APP), "")
     return "deepworks" if env or not _ENGINES.isdisjoint(names) else "opencode", env

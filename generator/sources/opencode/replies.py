@@ -1,5 +1,8 @@
 """What 1.x and 2.x record alike about a model's reply: tokens, cost, and how it ended."""
 
+from collections.abc import Sequence
+from dataclasses import astuple
+
 from ...model import Json, Message, Notice, NoticeKind, Record, Usage
 from ..values import as_count, as_display, as_int, as_number, as_record, as_text, as_time
 
@@ -10,10 +13,17 @@ _ERROR_KINDS: dict[str, NoticeKind] = {
 }
 
 
-def add_spending(message: Message, record: Record, early: bool = False) -> None:
-    """`early` releases count reasoning as part of the output. A recorded total tells, where there is one."""
+def add_spending(message: Message, record: Record, early: bool = False, steps: Sequence[Record] = ()) -> None:
+    """A reply of several steps adds up their costs, but keeps only the last one's tokens."""
     # OpenCode records 0 for a model that its price list lacks.
     message.cost = as_number(record.get("cost")) or None
+    usages = [astuple(_usage(step, early)) for step in steps] if len(steps) > 1 else []
+    usage = max(_usage(record, early), Usage(*map(sum, zip(*usages, strict=True))), key=lambda usage: usage.total)
+    message.usage = usage if usage.total else None
+
+
+def _usage(record: Record, early: bool) -> Usage:
+    """`early` releases count reasoning as part of the output. A recorded total tells, where there is one."""
     tokens = as_record(record.get("tokens"))
     cache = as_record(tokens.get("cache"))
     counts = (*map(tokens.get, ("input", "output", "reasoning")), cache.get("read"), cache.get("write"))
@@ -22,7 +32,7 @@ def add_spending(message: Message, record: Record, early: bool = False) -> None:
     included = total == usage.total or (early and total != usage.total + usage.reasoning)
     if not included or usage.reasoning > usage.output:
         usage.output += usage.reasoning
-    message.usage = usage if usage.total else None
+    return usage
 
 
 def add_ending(message: Message, record: Record) -> None:
@@ -30,7 +40,7 @@ def add_ending(message: Message, record: Record) -> None:
     if error := record.get("error"):
         message.parts.append(error_notice(error))
     elif record.get("finish") == "length":
-        message.parts.append(Notice("cutoff", "The reply reached the output limit"))
+        message.parts.append(Notice("cutoff", fact="the reply hit the token limit"))
     message.running = not (message.ended or error or record.get("finish"))
 
 

@@ -27,15 +27,15 @@ def read_rows(transcript: Transcript, tables: Tables, key: Json) -> Record:
     stored = _stored_messages(tables, key)
     if new is None:
         v1.read_messages(transcript, stored)
-        session.raw += map(_kept, _records(tables, key))  # 1.x logs only switches of agent and model there
+        transcript.feed(_records(tables, key), session.raw.append)  # 1.x logs only switches of agent and model there
         if tables.columns("session_v2"):
-            session.details["found in"] = "the 1.x tables only: deleted in 2.x, or never migrated"
+            session.details["found in"] = "the 1.x tables only"
         return as_record(old)
     if stored:
         read_upgraded(transcript, stored, _records(tables, key), _upgrade_time(tables))
     else:
         transcript.feed(_records(tables, key), v2.Log(transcript).read)
-    add_standing_instructions(session, map(_with_json, tables.of_session("instruction_entry", key)))
+    add_standing_instructions(transcript, map(_with_json, tables.of_session("instruction_entry", key)))
     inbox = sorted(tables.of_session("session_inbox", key), key=lambda row: as_number(row.get("enqueued_seq")) or 0)
     transcript.feed((_record(row, "payload") for row in inbox), v2.Log(transcript).read_waiting)
     return new
@@ -90,10 +90,6 @@ def _record(row: Record, column: str) -> Record | Damage:
     if "time" not in data and column == "payload":
         data["time"] = {"created": row.get("time_created")}
     return data | {name: row[name] for name in ("id", "type") if row.get(name)}
-
-
-def _kept(record: Record | Damage) -> Json:
-    return record.text if isinstance(record, Damage) else record
 
 
 def _with_json(row: Record) -> Record:

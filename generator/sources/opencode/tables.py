@@ -2,14 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 from ...model import Json, Record
 from .. import sqlite
-from ..values import Damage
+from ..values import Damage, as_time
 
 # The tables with rows for each session, and the column that holds their JSON. No query names any other table but
-# the two of sessions, `blob` and one key of `kv`: the rest hold credentials, or copies of these.
+# the two of sessions, `project`, `blob` and one key of `kv`: the rest hold credentials, or copies of these.
 CONTENT = {
     "message": "data",
     "part": "data",
@@ -45,6 +46,17 @@ class Tables:
         scope = self._scope(table)
         return self.select(table, wanted, scope, key) if scope else iter(())
 
+    def first_times(self) -> dict[Json, int]:
+        """Of each session's first message in the 1.x tables."""
+        if {"session_id", "time_created"} <= set(self.columns("message")):
+            with suppress(sqlite3.DatabaseError):  # loading the sessions will say what is wrong
+                rows = self.db.execute("SELECT session_id, min(time_created) FROM message GROUP BY 1")
+                return {key: as_time(time) for key, time in rows}
+        return {}
+
+    def message_times(self, key: Json) -> Iterator[int]:
+        return (as_time(row["time_created"]) for row in self.of_session("message", key, ["time_created"]))
+
     def measure(self, table: str, key: Json) -> tuple[int, int, int]:
         """How many rows a session has, their size, and the sum of their times of change."""
         if not (scope := self._scope(table)):
@@ -60,7 +72,10 @@ class Tables:
         return count, int(size_sum), int(time_sum)
 
     def damage(self) -> list[Damage]:
-        return [Damage(f"the database is damaged, so rows of its table {t} are missing") for t in sorted(self.damaged)]
+        return [
+            Damage("the database is damaged, so rows of a table are missing", label=name)
+            for name in sorted(self.damaged)
+        ]
 
     def _scope(self, table: str) -> str:
         column = "id" if table in SESSIONS else "session_id"

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import StoreError, describe
-from ...model import Json, Record, Session
+from ...model import Json, Record
 from .. import limits
+from ..forks import infer_parents
 from ..logs import LogStore
 from ..store import Listing, file_inside, files_under, read_whole
-from ..transcript import Transcript
+from ..transcript import RecordStore, Transcript
 from ..values import Damage, as_record, as_text, parse_json, parse_record
 from . import history, v1
 from .database import DatabaseStore
-from .heads import head_from_info
+from .heads import head_from_info, project_folder
 
 
 def is_tree(folder: Path) -> bool:
@@ -23,7 +24,7 @@ def is_tree(folder: Path) -> bool:
 
 
 @dataclass
-class TreeStore(LogStore):
+class TreeStore(LogStore, RecordStore):
     # 1.2 imports the files once and leaves them behind, so a session in one of these is newer there.
     databases: list[DatabaseStore] = field(default_factory=list)
 
@@ -35,7 +36,22 @@ class TreeStore(LogStore):
         return [path for path in self._files("session") if path.stem not in imported]
 
     def describe(self, log: Path) -> Listing | None:
-        return Listing(self, head_from_info(self.source, as_record(_record(log)), log.stem), log)
+        head = head_from_info(self.source, as_record(_record(log)), log.stem)
+        if not head.directory and file_inside(self.path, project := self.path / "project" / f"{log.parent.name}.json"):
+            head.directory = project_folder(as_record(_record(project)))
+        return Listing(self, head, log)
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        found = list(super().listings())
+        by_id = {listing.head.id: listing for listing in found if isinstance(listing, Listing)}
+
+        def times(session_id: str) -> Iterator[int]:
+            return (
+                v1.Stored("", _record(path)).time for path in self._files("message", by_id[session_id].locator.stem)
+            )
+
+        infer_parents(((listing.head, next(times(name), 0)) for name, listing in by_id.items()), times)
+        return iter(found)
 
     def files_of(self, listing: Listing) -> Iterator[Path]:
         yield listing.locator
@@ -48,7 +64,7 @@ class TreeStore(LogStore):
         for kind in ("session", "message", "part", "todo", "session_diff"):
             yield from self._files(kind)
 
-    def load(self, listing: Listing) -> Session:
+    def transcribe(self, listing: Listing) -> Transcript:
         limits.check_session(listing.size)
         transcript, own = Transcript(listing.head), _record(listing.locator)
         if isinstance(own, Damage):
@@ -56,8 +72,10 @@ class TreeStore(LogStore):
         else:
             transcript.session.raw.append(own)
         for path in self._extras(listing.locator):
-            if value := _value(path):
-                transcript.session.raw.append({path.parent.name: value.text if isinstance(value, Damage) else value})
+            if isinstance(value := _value(path), Damage):
+                transcript.damaged(value)
+            elif value:
+                transcript.session.raw.append({path.parent.name: value})
         stored = (
             v1.Stored(path.stem, _record(path), parts=list(map(_record, self._files("part", path.stem))))
             for path in self._files("message", listing.locator.stem)
@@ -88,7 +106,7 @@ def _bytes(path: Path) -> bytes | Damage:
     try:
         return read_whole(path)
     except OSError as error:
-        return Damage(f"{path.name} cannot be read ({describe(error)})")
+        return Damage("a file cannot be read", describe(error), path.name)
 
 
 def _value(path: Path) -> Json | Damage:

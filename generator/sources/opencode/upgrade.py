@@ -8,19 +8,16 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 
-from ...model import Bookkeeping, File, Injection, Json, Message, Notice, Record, ToolCall
+from ...model import Bookkeeping, File, Injection, Message, Notice, Record, ToolCall
 from ..branches import abandon
 from ..transcript import Transcript
 from ..values import Damage, as_list, as_record, as_text, as_time
 from . import v1, v2
 
-_WORTH_SAVING = 80  # characters
-
 
 def read_upgraded(
     transcript: Transcript, stored: list[v1.Stored], records: Iterable[Record | Damage], upgrade_time: int
 ) -> None:
-    known = _long_strings([[message.info, message.parts] for message in stored])
     old = Transcript(transcript.session)
     v1.read_messages(old, stored)
     records = list(records)
@@ -32,7 +29,7 @@ def read_upgraded(
     def catch_up(time: float) -> None:
         """Messages that only the old tables have: the copy skips some, and 1.x may have gone on writing."""
         while pending and pending[0].id not in copied and pending[0].time <= time:
-            messages.append(pending.popleft())
+            transcript.add(pending.popleft())
             if undone and messages[-1] is undone[-1]:
                 abandon(messages, len(messages) - len(undone))
 
@@ -41,14 +38,16 @@ def read_upgraded(
         if original := originals.pop(as_text(record.get("id")), None):
             while pending and (earlier := pending.popleft()) is not original:
                 originals.pop(earlier.id, None)
-                messages.append(earlier)
+                transcript.add(earlier)
             if _agree(original, record):
-                _keep_copy(transcript, transcript.add(original), record, known)
+                transcript.log(as_text(record.get("type")), time)
+                _keep_copy(transcript.add(original), record)
             else:
                 log.read(record)
                 _recover(messages[-1], original)
         elif messages and _was_split_off(messages[-1], record, time):
-            _keep_copy(transcript, messages[-1], record, known)
+            transcript.log("synthetic", time)
+            _keep_copy(messages[-1], record)
         else:
             catch_up(float("inf") if undone else time)
             log.read(record)
@@ -88,14 +87,13 @@ def _was_split_off(prompt: Message, record: Record, time: int) -> bool:
     return bool(texts) and "".join("".join(texts).split()) == "".join(as_text(record.get("text")).split())
 
 
-def _keep_copy(transcript: Transcript, original: Message, copy: Record, known: set[str]) -> None:
-    transcript.count(as_text(copy.get("type")))
+def _keep_copy(original: Message, copy: Record) -> None:
     # Redaction would not look into these bytes in `raw`, and the original holds them too.
     documents = {p.base64 for p in original.parts if isinstance(p, File) and not p.mime.startswith("image/")}
     for file in map(as_record, as_list(copy.get("files"))):
         if as_text(file.get("data")) in documents:
             file.pop("data", None)
-    original.raw.append(_without(copy, known))
+    original.raw.append(copy)
 
 
 def _recover(copy: Message, original: Message) -> None:
@@ -108,20 +106,3 @@ def _recover(copy: Message, original: Message) -> None:
             copy.parts.append(part)
         elif not isinstance(part, File):
             copy.raw.append(asdict(replace(part, files=[]) if isinstance(part, ToolCall) else part))
-
-
-def _long_strings(value: Json) -> set[str]:
-    found, stack = set(), [value]
-    while stack:
-        item = stack.pop()
-        if isinstance(item, (dict, list)):
-            stack.extend(item.values() if isinstance(item, dict) else item)
-        elif isinstance(item, str) and len(item) > _WORTH_SAVING:
-            found.add(item)
-    return found
-
-
-def _without(value: Json, known: set[str]) -> Json:
-    if isinstance(value, dict):
-        return {key: _without(v, known) for key, v in value.items() if not (isinstance(v, str) and v in known)}
-    return [_without(item, known) for item in value] if isinstance(value, list) else value

@@ -8,7 +8,7 @@ from ...model import Bookkeeping, File, Injection, Json, Message, Notice, Part, 
 from .. import limits
 from ..blocks import text_of
 from ..tool_calls import SHELL
-from ..transcript import Transcript
+from ..transcript import Transcript, damage_parts
 from ..values import Damage, as_display, as_list, as_record, as_text, as_time, take_text
 from .instructions import injection
 from .replies import add_ending, add_spending, error_notice
@@ -44,7 +44,7 @@ def read_messages(transcript: Transcript, stored: list[Stored]) -> None:
     standing: list[Json] = []  # very old releases repeat the whole system prompt on every reply
     previous = prompt = boundary = None
     for item in stored:
-        message, info = transcript.add(_message(transcript, item, early)), as_record(item.info)
+        message, info = _add_message(transcript, item, early), as_record(item.info)
         if isinstance(info.get("system"), list) and (system := info.pop("system")) != standing:
             standing = system
             message.parts[:0] = [injection(as_display(text), "system", system=True) for text in as_list(system)]
@@ -59,41 +59,43 @@ def read_messages(transcript: Transcript, stored: list[Stored]) -> None:
         previous = message
 
 
-def _message(transcript: Transcript, item: Stored, early: bool) -> Message:
+def _add_message(transcript: Transcript, item: Stored, early: bool) -> Message:
     info = as_record(item.info)
     role = info.get("role")
     known = role in ("user", "assistant")
-    transcript.count(as_text(role) if known else "message")
+    transcript.log(as_text(role) if known else "message", item.time)
     is_reply = role == "assistant" or (not known and any(as_record(p).get("type") in _REPLY_PARTS for p in item.parts))
-    message = Message(item.id, "assistant" if is_reply else "user", item.time, raw=[info] if info else [])
+    message = transcript.add(
+        Message(item.id, "assistant" if is_reply else "user", item.time, raw=[info] if info else [])
+    )
     message.agent = as_text(info.get("agent") or info.get("mode"))
     model = as_record(info.get("model")) or info
     message.model, message.provider = as_text(model.get("modelID")), as_text(model.get("providerID"))
     if system := take_text(info, "system"):
         message.parts.append(injection(system, "system", system=True))
     if isinstance(item.info, Damage):
-        message.parts.append(_damaged(item.info))
+        message.parts += damage_parts(item.info)
     elif not known:
-        message.parts.append(Notice("damaged", "a message has no known role", data=role))
+        message.parts.append(Notice("damaged", data=role, fact="a message has no known role"))
     for part in item.parts:
-        transcript.count(as_text(as_record(part).get("type")) or "part")
-        message.parts.append(_damaged(part) if isinstance(part, Damage) else read_part(part, _PARTS))
+        fields = as_record(part)
+        times = as_record(fields.get("time") or as_record(fields.get("state")).get("time"))
+        transcript.log(as_text(fields.get("type")) or "part", as_time(times.get("start")))
+        message.parts += damage_parts(part) if isinstance(part, Damage) else [read_part(part, _PARTS)]
     if is_reply and info:
-        add_spending(message, info, early)
+        add_spending(message, info, early, [p for p in map(as_record, item.parts) if p.get("type") == "step-finish"])
         add_ending(message, info)
     return message
-
-
-def _damaged(damage: Damage) -> Notice:
-    return Notice("damaged", damage.reason, damage.text)
 
 
 def read_part(part: Record, readers: dict[str, Callable[[Record], Part]]) -> Part:
     kind = as_text(part.get("type"))
     if kind in ("text", "reasoning") and not isinstance(part.get("text", ""), str):
-        return Notice("damaged", f"a {kind} part does not hold text", as_display(part["text"]), extra=part)
+        return Notice(
+            "damaged", kind, as_display(part["text"]), fact="a content block has an unexpected shape", extra=part
+        )
     if kind == "tool" and not isinstance(part.get("state"), dict):
-        return Notice("damaged", "a tool call has no state", data=dict(part), extra=part)
+        return Notice("damaged", data=dict(part), fact="a tool call has no state", extra=part)
     if kind in readers:
         return readers[kind](part)
     return Notice("unknown", kind or "part", data=dict(part), extra=part)
@@ -105,7 +107,7 @@ def read_reasoning(part: Record) -> Part:
 
 def _text(part: Record) -> Part:
     if part.get("ignored"):
-        return Notice("info", "Shown, but not sent to the model", as_text(part.get("text")), extra=part)
+        return Notice("info", text=as_text(part.get("text")), fact="shown, but not sent to the model", extra=part)
     if not part.get("synthetic"):
         return Text(take_text(part, "text"), extra=part)
     found = injection(take_text(part, "text"), "synthetic")
@@ -125,7 +127,7 @@ _PARTS: dict[str, Callable[[Record], Part]] = {
     "tool": v1_call,
     "file": v1_file,
     "subtask": lambda part: Text(as_display(part.get("prompt")), extra=part),
-    "compaction": lambda part: Notice("compaction", "automatic" if part.get("auto") else "manual", extra=part),
+    "compaction": lambda part: Notice("compaction", fact="automatic" if part.get("auto") else "manual", extra=part),
     "retry": _retry,
     **dict.fromkeys(("step-start", "step-finish", "patch", "snapshot", "agent"), lambda part: Bookkeeping(extra=part)),
 }
@@ -136,7 +138,7 @@ def _classify(message: Message, in_subagent: bool, before_overflow: Message | No
     if not any(isinstance(part, (Text, File)) for part in message.parts):
         message.unseen = all(isinstance(part, Notice) and part.kind == "info" for part in message.parts)
     elif before_overflow and typed_text(message) == typed_text(before_overflow):
-        message.parts.append(Notice("info", "OpenCode repeated this prompt after the context overflowed"))
+        message.parts.append(Notice("info", fact="this prompt was repeated after the context overflowed"))
     else:
         message.entry = "brief" if in_subagent else "typed"
 

@@ -26,8 +26,8 @@ class Log:
 
     def read(self, record: Record) -> None:
         kind = as_text(record.get("type"))
-        self._transcript.count(kind or "message")
         time = as_time(as_record(record.get("time")).get("created"))
+        self._transcript.log(kind or "message", time)
         message = Message(as_text(record.get("id")), "system", time, raw=[record])
         if kind == "idle":
             self._end_run(message, record)
@@ -38,7 +38,9 @@ class Log:
             self._run_failed = bool(record.get("error")) or (self._run_failed and message.role == "system")
             self._transcript.add(message)
         else:
-            self._transcript.unknown(kind or "message", record, time).id = message.id
+            self._transcript.add(
+                Message(message.id, "system", time, [Notice("unknown", kind or "message", data=record)], unseen=True)
+            )
 
     def read_waiting(self, record: Record) -> None:
         """Input that is queued for the model, and that its sender may still withdraw."""
@@ -52,7 +54,7 @@ class Log:
     def _end_run(self, message: Message, record: Record) -> None:
         outcome = record.get("outcome")
         if outcome in ("failed", "interrupted") and not self._run_failed:
-            plain = Notice("error", "The run failed") if outcome == "failed" else Notice("abort", "The run was stopped")
+            plain = Notice("error", fact="the run failed") if outcome == "failed" else Notice("abort")
             message.parts, message.unseen = [error_notice(record["error"]) if record.get("error") else plain], True
             self._transcript.add(message)
         else:
@@ -63,7 +65,7 @@ class Log:
 def _take_parts(record: Record, key: str, read: Callable[[Record], Part]) -> list[Part]:
     items: Json = record.pop(key, None) or []
     return [
-        read(item) if isinstance(item, dict) else Notice("damaged", "not a JSON object", as_display(item))
+        read(item) if isinstance(item, dict) else Notice("damaged", text=as_display(item), fact="not a JSON object")
         for item in (items if isinstance(items, list) else [items])
     ]
 
@@ -110,8 +112,9 @@ def _shell(message: Message, record: Record) -> None:
 
 
 def _compaction(message: Message, record: Record) -> None:
-    label = "automatic" if record.get("reason") == "auto" else as_text(record.get("reason"))
-    message.parts = [Notice("compaction", label, take_display(record, "summary"))]
+    reason = as_text(record.get("reason"))
+    fact = {"auto": "automatic", "manual": "manual"}.get(reason, "")
+    message.parts = [Notice("compaction", "" if fact else reason, take_display(record, "summary"), fact=fact)]
     if record.get("error"):
         message.parts.append(error_notice(record["error"]))
     _add_model(message, record)
@@ -121,7 +124,7 @@ def _switch(message: Message, record: Record) -> None:
     what = record["type"].removesuffix("-switched")
     value = record.get(what)
     name = as_display(as_record(value).get("id") or as_record(value).get("directory") or value)
-    message.parts = [Notice("model", name) if what == "model" else Notice("setting", f"{what}: {name}")]
+    message.parts = [Notice("model", name) if what == "model" else Notice("setting", name, fact=what)]
     message.unseen = True
 
 

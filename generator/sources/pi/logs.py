@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from ...errors import StoreError
 from ...model import File, Record, Session, nested_parts
 from .. import jsonl, limits
+from ..forks import infer_parents
 from ..logs import TranscribedStore
 from ..store import Listing, file_inside, files_under
 from ..values import as_text, as_time
@@ -24,6 +25,7 @@ _RUN_FOLDER = re.compile(r"run-\d+")
 @dataclass(slots=True)
 class PiLocator:
     path: Path
+    first_time: int = 0  # of its first entry
     copied_from: Path | None = None
 
 
@@ -37,7 +39,7 @@ def logs_under(folder: Path) -> Iterator[Path]:
 
 class PiStore(TranscribedStore):
     def describe(self, log: Path) -> Listing | None:
-        first = list(islice(jsonl.peek_records(log), 2))
+        first = list(islice(jsonl.peek_records(log), 3))
         header = header_in(first, log)
         if header is None:
             if header_from_name(log.name) and log.stat().st_size:
@@ -45,7 +47,7 @@ class PiStore(TranscribedStore):
             return None
         head = Session(header.get("id", log.stem), source_of(first, self.source), as_time(header.get("timestamp")))
         head.directory = header.get("cwd", "")
-        locator = PiLocator(log)
+        locator = PiLocator(log, next(_entry_times(first), 0))
         # The path is from the writer's machine, which may have had either kind of separator.
         if name := PureWindowsPath(header.get("parentSession") or header.get("branchedFrom", "")).name:
             locator.copied_from = _find(name, log.absolute())
@@ -58,6 +60,18 @@ class PiStore(TranscribedStore):
             name = f"{folders[0].name}.jsonl"
             head.kind, head.parent = "subagent", session_id(name, _find(name, folders[0]))
         return Listing(self, head, locator)
+
+    def listings(self) -> Iterator[Listing | StoreError]:
+        found = list(super().listings())
+        listed = [listing for listing in found if isinstance(listing, Listing)]
+        logs = {listing.head.id: listing.locator.path for listing in listed}
+
+        def times(name: str) -> Iterator[int]:
+            with suppress(OSError, StoreError):  # loading it will say what is wrong
+                yield from _entry_times(jsonl.peek_records(logs[name]))
+
+        infer_parents(((listing.head, listing.locator.first_time) for listing in listed), times)
+        return iter(found)
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
         return [listing.locator.path]
@@ -83,6 +97,10 @@ class PiStore(TranscribedStore):
         if session.source == "oh-my-pi":
             _load_blobs(session, listing.locator.path)
         return session
+
+
+def _entry_times(records: Iterable[Record]) -> Iterator[int]:
+    return (as_time(record.get("timestamp")) for record in records if "parentId" in record)
 
 
 def _is_subagent_folder(folder: Path) -> bool:

@@ -1,6 +1,7 @@
 """A session's events as messages: one for each user message, and one for each step of the model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from ...model import (
@@ -35,15 +36,18 @@ _TOKEN_KEYS = {
 }
 
 
-def read_events(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry) -> None:
+def read_events(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry, copied: int) -> None:
+    """The first `copied` rows came from the session that this one was forked from."""
     events = [row if isinstance(row, Damage) else event_from(row) for row in rows]
     called = {event.call_id for event in events if isinstance(event, Event) and event.type in tools.CALL_TYPES}
     conversation = _Conversation(transcript, entry, called - {""})
-    for event in events:
+    for position, event in enumerate(events):
+        transcript.inherited = position < copied
         if isinstance(event, Damage):
-            transcript.damaged(event)
+            transcript.damaged_record(event)
         else:
             conversation.read(event)
+    transcript.inherited = False
     conversation.finish()
 
 
@@ -54,7 +58,6 @@ class _Conversation:
         self._called = called  # known beforehand, since an approval may come before its call
         self._calls: dict[str, tuple[ToolCall, Message]] = {}
         self._requests: dict[str, Approval] = {}
-        self._ids: set[str] = set()
         self._step: Message | None = None
         self._has_result = False  # one of the step's calls has returned
         self._streams: list[Stream] = []  # the step's
@@ -62,9 +65,9 @@ class _Conversation:
         self._failure: Notice | None = None  # the step's
 
     def read(self, event: Event) -> None:
-        self._transcript.count(event.type)
+        self._transcript.log(event.type, event.time)
         if isinstance(event.payload, Damage):
-            message = self._transcript.damaged(Damage(f"{event.type}: {event.payload.reason}", event.payload.text))
+            message = self._transcript.damaged(replace(event.payload, label=event.type))
             message.time = event.time
         elif event.payload is not None and not isinstance(event.payload, dict):
             message = self._place(event, Notice("unknown", event.type, data=event.row.pop("data")))
@@ -101,9 +104,7 @@ class _Conversation:
         return self._step if self._step and self._step.call is None else None
 
     def _add(self, event: Event, message: Message) -> Message:
-        if (event_id := as_display(event.row.get("id"))) not in self._ids:
-            self._ids.add(event_id)
-            message.id = event_id
+        message.id = as_display(event.row.get("id"))
         return self._transcript.add(message)
 
     def _place(self, event: Event, part: Part) -> Message:

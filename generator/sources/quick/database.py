@@ -13,14 +13,14 @@ from pathlib import Path
 from ...errors import StoreError
 from ...model import Entry, Message, Record, Session, Text
 from .. import limits, sqlite
-from ..needle import Needle
-from ..store import Listing, Store
-from ..transcript import Transcript
+from ..prefilter import Prefilter
+from ..store import Listing
+from ..transcript import RecordStore, Transcript
 from ..values import Damage, as_display, as_text
 from . import tables, workspace
 from .conversation import read_events
 from .event import may_be_piece
-from .heads import is_unattended, session_head
+from .heads import copied_rows, is_unattended, session_head
 from .metrics import Lines, metrics_files, read_metrics
 from .schema import store_schema
 from .spending import join_metrics
@@ -28,6 +28,7 @@ from .summaries import read_summaries
 from .tools import complete_calls
 
 _READERS = {tables.EVENTS: read_events, tables.MESSAGES: read_summaries}  # the first that has the session is used
+_FEW = 40
 
 
 @dataclass(slots=True)
@@ -37,36 +38,38 @@ class Locator:
     # Filled in by `prepare`.
     table: str = ""
     rowids: Sequence[int] = ()
+    parent_rowids: Sequence[int] = ()  # of a fork
     metrics: Lines = field(default_factory=Lines)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Damage] = field(default_factory=list)
 
 
 class _Passes:
-    """What takes a pass over the whole store. Each is made once, however often `prepare` is called."""
+    """What takes a pass over the whole store, for all sessions or `only` some. Each is made once."""
 
-    def __init__(self, database: Path) -> None:
-        self._database = database
+    def __init__(self, database: Path, only: Sequence[str] = ()) -> None:
+        self._database, self._only = database, only
         self._surveys: dict[str, tables.Survey] = {}
 
     def survey(self, db: sqlite3.Connection, table: str) -> tables.Survey:
         if table not in self._surveys:
-            self._surveys[table] = tables.survey(db, table)
+            self._surveys[table] = tables.survey(db, table, self._only)
         return self._surveys[table]
 
     @cached_property
-    def metrics(self) -> tuple[dict[str, Lines], list[str]]:
-        return read_metrics(self._database)
+    def metrics(self) -> tuple[dict[str, Lines], list[Damage]]:
+        return read_metrics(self._database, self._only)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return _Passes, (self._database,)  # a worker needs none of it
 
 
 @dataclass
-class ProfileStore(Store):
+class ProfileStore(RecordStore):
     manifest: Path | None = None
 
     def __post_init__(self) -> None:
         self._passes = _Passes(self.path)
+        self._has_prepared = False
 
     def listings(self) -> Iterator[Listing | StoreError]:
         self._passes = _Passes(self.path)
@@ -104,30 +107,24 @@ class ProfileStore(Store):
     def prepare(self, listings: list[Listing]) -> None:
         if not listings:
             return
-        metrics, problems = self._passes.metrics
+        # A pass for a few sessions is far quicker. Where more calls follow, one pass for all serves them.
+        few = [name for listing in listings[: _FEW + 1] for name in (listing.head.id, listing.head.parent) if name]
+        is_few = len(listings) <= _FEW and not self._has_prepared and all(map(str.isascii, few))
+        passes, self._has_prepared = _Passes(self.path, few) if is_few else self._passes, True
+        metrics, problems = passes.metrics
         with sqlite.snapshot(self.path) as db:
             for listing in listings:
                 at: Locator = listing.locator
                 at.metrics, at.problems = metrics.get(listing.head.id, Lines()), list(problems)
-                listing.size, stamp = self._locate(db, listing.head.id, at)
+                listing.size, stamp = _locate(passes, db, listing.head, at)
                 files = [(entry.size, entry.modified, len(entry.name)) for entry in self._workspace(listing)]
                 facts = (stamp, at.metrics.size, files, at.problems, list(at.children), self.label, _row_stamp(listing))
                 listing.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
-    def _locate(self, db: sqlite3.Connection, session_id: str, at: Locator) -> tuple[int, str]:
-        for table in _READERS:
-            survey = self._passes.survey(db, table)
-            if survey.damage:
-                at.problems.append(f"part of {table} cannot be read, so rows may be missing ({survey.damage})")
-            if session_id in survey.rowids:
-                at.table, at.rowids = table, survey.rowids[session_id]
-                return tables.measure(db, table, session_id, at.rowids)
-        return 0, ""
-
     def _workspace(self, listing: Listing) -> list[workspace.Entry]:
         return list(workspace.entries(self.path.parent, listing.head.id))
 
-    def load(self, listing: Listing) -> Session:
+    def transcribe(self, listing: Listing) -> Transcript:
         at: Locator = listing.locator
         limits.check_session(listing.size, len(at.rowids))
         transcript = Transcript(listing.head)
@@ -137,14 +134,20 @@ class ProfileStore(Store):
         if at.table:
             with sqlite.snapshot(self.path) as db:
                 rows = tables.session_rows(db, at.table, session.id, at.rowids)
-            _READERS[at.table](transcript, rows, entry)
+                parents = (
+                    tables.session_rows(db, at.table, session.parent or "", at.parent_rowids)
+                    if at.parent_rowids
+                    else []
+                )
+            copied = copied_rows(session, rows, parents) if session.kind == "fork" else 0
+            _READERS[at.table](transcript, rows, entry, copied)
         _add_objective(session, as_text(at.row.get("task_objective")))
         complete_calls(session.messages, at.children)
         join_metrics(transcript, at.metrics)
         workspace.add_workspace(transcript, self._workspace(listing))
         for problem in at.problems:
-            transcript.damaged(Damage(problem))
-        return session
+            transcript.damaged(problem)
+        return transcript
 
     def files(self) -> Iterator[Path]:
         yield from sqlite.database_files(self.path)
@@ -154,29 +157,41 @@ class ProfileStore(Store):
             for name in sorted(os.listdir(self.path.parent)):  # noqa: PTH208 (thousands)
                 yield from (entry.path for entry in workspace.entries(self.path.parent, name))
 
-    def may_hold(self, listings: list[Listing], needle: Needle) -> Iterable[Listing]:
+    def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         with sqlite.snapshot(self.path) as db:
-            return [listing for listing in listings if self._may_hold(db, listing, needle)]
+            return [listing for listing in listings if self._may_hold(db, listing, prefilter)]
 
-    def _may_hold(self, db: sqlite3.Connection, listing: Listing, needle: Needle) -> bool:
+    def _may_hold(self, db: sqlite3.Connection, listing: Listing, prefilter: Prefilter) -> bool:
         at: Locator = listing.locator
         if at.problems or listing.size > limits.SESSION_BYTES:
             return True
         try:
             rows = tables.session_rows(db, at.table, listing.head.id, at.rowids) if at.table else []
             files = self._workspace(listing)
-            texts = [entry.path.read_bytes() for entry in files if entry.size <= workspace.TEXT_BYTES]
+            texts = [entry.path.read_bytes() for entry in files if entry.is_read and entry.size <= workspace.TEXT_BYTES]
         except (OSError, StoreError):
             return True  # loading it will say what is wrong
         for row in (at.row, listing.head.details, {entry.name: entry.name for entry in files}, *rows):
             if isinstance(row, Damage) or may_be_piece(row):
                 return True
-            if needle.found_in_text("\n".join(map(str, row.values()))):
+            if prefilter.found_in_text("\n".join(map(str, row.values()))):
                 return True
-        return any(map(needle.found_in, (*texts, b"\n".join(at.metrics))))
+        return any(map(prefilter.found_in, (*texts, b"\n".join(at.metrics))))
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         return store_schema(self.path)
+
+
+def _locate(passes: _Passes, db: sqlite3.Connection, head: Session, at: Locator) -> tuple[int, str]:
+    for table in _READERS:
+        survey = passes.survey(db, table)
+        if survey.damage:
+            at.problems.append(Damage("the database is damaged, so rows of a table are missing", survey.damage, table))
+        if head.id in survey.rowids:
+            at.table, at.rowids = table, survey.rowids[head.id]
+            at.parent_rowids = survey.rowids.get(head.parent or "", ())[: len(at.rowids)] if head.kind == "fork" else ()
+            return tables.measure(db, table, head.id, at.rowids)
+    return 0, ""
 
 
 def _row_stamp(listing: Listing) -> tuple[list[object], int]:

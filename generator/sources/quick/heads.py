@@ -1,7 +1,11 @@
 """What the `sessions` table says about a session."""
 
-from ...model import Record, Session, SessionKind
-from ..values import as_display, as_text
+from collections.abc import Sequence
+from itertools import takewhile
+
+from ...model import Json, Record, Session, SessionKind
+from ..values import Damage, as_display, as_record, as_text
+from .profiles import LAST_ACTIVE
 from .tables import seconds
 
 SOURCE = "quick"
@@ -14,9 +18,9 @@ def session_head(session_id: str, row: Record, first_time: int, profile: str, fo
     """`directory` stays empty: Quick has no working folder, only a sandbox for each session."""
     starter, origin = as_display(row.get("parent_session_id")), as_display(row.get("fork_source_session_id"))
     kind = _kind(session_id, as_text(row.get("session_type")), starter, origin)
-    details = {"profile": profile, "folder": folder} | {
-        name: as_display(row.get(key)) for key, name in _DETAILS.items()
-    }
+    details = {"profile": profile.removesuffix(LAST_ACTIVE), "folder": folder}
+    details |= {"last active profile": "yes"} if profile.endswith(LAST_ACTIVE) else {}
+    details |= {name: as_display(row.get(key)) for key, name in _DETAILS.items()}
     details |= {flag: "yes" for flag in _FLAGS if row.get(flag) not in (None, 0, "0", "")}
     return Session(
         session_id,
@@ -28,6 +32,21 @@ def session_head(session_id: str, row: Record, first_time: int, profile: str, fo
         group=_agent(session_id, row) if kind == "scheduled" else "",
         details={name: value for name, value in details.items() if value},
     )
+
+
+def copied_rows(head: Session, rows: Sequence[Record | Damage], parents: Sequence[Record | Damage]) -> int:
+    """How many of a fork's rows are copies. Whether those keep their times is unconfirmed, so two signs are tried.
+
+    One is a time before the fork began. The other is the parent's content, up to a reply: a prompt can be typed twice.
+    """
+    older = takewhile(lambda row: 0 < seconds(as_record(row).get("timestamp")) < head.started, rows)
+    same = list(takewhile(lambda pair: _content(pair[0]) == _content(pair[1]), zip(rows, parents, strict=False)))
+    has_reply = any({"message_assistant_complete", "assistant"} & set(_content(row)) for row, _ in same)
+    return len(list(older)) or (len(same) if has_reply else 0)
+
+
+def _content(row: Record | Damage) -> list[Json]:
+    return [as_record(row).get(column) for column in ("type", "data", "role", "content")]
 
 
 def is_unattended(head: Session, row: Record) -> bool:

@@ -3,16 +3,17 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import StoreError, describe
 from .. import jsonl
 from ..store import files_under
-from ..values import as_text, parse_json
+from ..values import Damage, as_text, parse_json
 
 _SESSION_ID = re.compile(rb'"session_id"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")')
+_PLAIN_ID = re.compile("[A-Za-z0-9_-]+")  # which JSON writes without escapes
 _BATCH_BYTES = 8 << 20
 
 
@@ -37,27 +38,28 @@ def metrics_files(database: Path) -> list[Path]:
         return [folder]  # reading it names the cause
 
 
-def read_metrics(database: Path) -> tuple[dict[str, Lines], list[str]]:
+def read_metrics(database: Path, only: Sequence[str] = ()) -> tuple[dict[str, Lines], list[Damage]]:
     """The lines of each session, unparsed, and what kept any file from being read."""
+    markers = [name.encode() for name in only] if only and all(map(_PLAIN_ID.fullmatch, only)) else [b""]
     found: dict[str, Lines] = defaultdict(Lines)
     problems = []
     for path in metrics_files(database):
         try:
-            for batch in _batches(path):
+            for batch in _batches(path, markers):
                 for quoted, lines in batch.items():
                     held, text = found[as_text(parse_json(quoted))], b"\n".join(lines)
                     held.batches.append(zlib.compress(text, 1))
                     held.size += len(text) + 1
         except (OSError, StoreError) as error:
-            problems.append(f"{path.name}: {describe(error)}")
+            problems.append(Damage("a file cannot be read", describe(error), path.name))
     return dict(found), problems
 
 
-def _batches(path: Path) -> Iterator[dict[bytes, list[bytes]]]:
+def _batches(path: Path, markers: list[bytes]) -> Iterator[dict[bytes, list[bytes]]]:
     batch: dict[bytes, list[bytes]] = defaultdict(list)
     size = 0
     with path.open("rb") as file:
-        for line in jsonl.lines(file):
+        for line in jsonl.lines(file, markers):
             if isinstance(line, bytes):
                 for quoted in set(_SESSION_ID.findall(line)):
                     batch[quoted].append(line)

@@ -11,6 +11,7 @@ from ..probe import Probe
 from ..values import as_list, as_record, as_text, parse_json
 from .tables import EVENTS, MESSAGES
 
+LAST_ACTIVE = " (last active)"
 _DATABASE = Path("sessions", "sessions.db")
 _MANIFEST = "profiles.json"
 _MANIFEST_BYTES = 1 << 20
@@ -29,7 +30,7 @@ class Profile(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.name} (last active)" if self.active else self.name
+        return self.name + LAST_ACTIVE if self.active else self.name
 
 
 def usual_roots() -> list[Path]:

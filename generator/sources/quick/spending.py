@@ -42,7 +42,7 @@ def join_metrics(transcript: Transcript, lines: Iterable[bytes]) -> None:
     requests, others = [], []
     for line in map(parse_record, lines):
         if isinstance(line, Damage):
-            transcript.damaged(Damage(f"a line of the metrics is {line.reason}"))
+            transcript.damaged(Damage(line.reason, label="metrics/"))
         elif line.get("session_id") == session.id:
             if "Model" in line or "CostUSD" in line:
                 usage = Usage(as_count(line.get("InputTokens")), as_count(line.get("OutputTokens")))
@@ -67,7 +67,7 @@ def _milliseconds(line: Record, key: str) -> int | None:
 
 
 def _add_requests(session: Session, requests: list[_Request]) -> None:
-    steps = [message for message in session.messages if message.role == "assistant"]
+    steps = [message for message in session.messages if message.role == "assistant" and not message.inherited]
     counted, uncounted = [step for step in steps if step.usage], [step for step in steps if not step.usage]
     left = requests
     for key, window in _RULES:

@@ -8,10 +8,10 @@ from ..values import Damage, as_display, as_record, parse_json, take_display
 from .tables import seconds
 
 
-def read_summaries(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry) -> None:
+def read_summaries(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry, copied: int) -> None:
     def add(row: Record) -> None:
         role, time = as_display(row.get("role")) or "message", seconds(row.get("timestamp"))
-        transcript.count(role)
+        transcript.log(role, time)
         text = take_display(row, "content")
         parts: list[Part] = [Text(text)] if text else []
         if role == "user":
@@ -24,7 +24,10 @@ def read_summaries(transcript: Transcript, rows: Sequence[Record | Damage], entr
             message = Message("", "system", time, [Notice("info" if role == "tool" else "unknown", label, text)])
         transcript.add(message).raw.append(row)
 
-    transcript.feed(rows, add)
+    transcript.inherited = True
+    transcript.feed(rows[:copied], add)
+    transcript.inherited = False
+    transcript.feed(rows[copied:], add)
 
 
 def _tool_names(cell: Json) -> list[str]:

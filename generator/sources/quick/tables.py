@@ -67,22 +67,27 @@ def _has_rowids(db: sqlite3.Connection, table: str) -> bool:
     return True
 
 
-def survey(db: sqlite3.Connection, table: str) -> Survey:
-    """One pass for all sessions. A damaged page stops it, so what lies behind that is read from the other end."""
+def survey(db: sqlite3.Connection, table: str, only: Sequence[str] = ()) -> Survey:
+    """One pass, for all sessions or `only` some. What lies behind a damaged page is read from the other end."""
     if "session_id" not in sqlite.column_names(db, table):
         return Survey(table)
     if not _has_rowids(db, table):
         return Survey(table, {owner: () for (owner,) in db.execute(f"SELECT DISTINCT {_OWNER} FROM {table}")})
-    rowids: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    rowids: dict[bytes, array[int]] = defaultdict(lambda: array("q"))  # by bytes, to decode each id only once
+    where = f"WHERE {_OWNER} IN ({', '.join('?' * len(only))})" if only else ""
     damage = ""
     for order in ("", "ORDER BY _rowid_", "ORDER BY _rowid_ DESC"):
         try:
-            for rowid, owner in db.execute(f"SELECT _rowid_, {_OWNER} FROM {table} {order}"):
+            for rowid, owner in db.execute(
+                f"SELECT _rowid_, CAST({_OWNER} AS BLOB) FROM {table} {where} {order}", only
+            ):
                 rowids[owner].append(rowid)
             break
         except sqlite3.DatabaseError as error:
             damage = str(error)
-    return Survey(table, {owner: array("q", sorted(set(found))) for owner, found in rowids.items()}, damage)
+    return Survey(
+        table, {sqlite.text_cell(owner): array("q", sorted(set(found))) for owner, found in rowids.items()}, damage
+    )
 
 
 def measure(db: sqlite3.Connection, table: str, owner: str, rowids: Sequence[int]) -> tuple[int, str]:
@@ -117,7 +122,7 @@ def _row(db: sqlite3.Connection, table: str, owner: str, rowid: int) -> Record |
     except sqlite3.DatabaseError as error:
         if sqlite.is_too_big(error):
             raise limits.record_too_large() from error
-        return Damage(f"a row of {table} cannot be read ({error})")
+        return Damage("a row cannot be read", str(error), table)
     if record.pop("_owner", None) != owner:
         return None
     record.pop("rowid", None)

@@ -82,7 +82,7 @@ def complete_calls(messages: list[Message], children: Mapping[str, str]) -> None
         for part in message.parts:
             parts.append(part)
             if isinstance(part, ToolCall):
-                part.name = part.name or "unknown tool"
+                part.name = part.name or "?"
                 part.shape = _shape(part)
                 if part.outcome == "failed" and part.approvals and part.approvals[-1].decision == "refused":
                     part.outcome = "refused"

@@ -1,4 +1,4 @@
-"""The files that a session was given and made. Its scratch files and connector caches are never opened."""
+"""The files that a session was given and made. Its scratch files and connector caches are only named."""
 
 import base64
 import codecs
@@ -19,7 +19,8 @@ from ..values import Damage
 TEXT_BYTES = 256 << 10
 WORKSPACE_BYTES = 256 * limits.MIB
 _UPLOADS = "attached_files"
-_FOLDERS = ("artifacts", _UPLOADS)
+_READ_FOLDERS = ("artifacts", _UPLOADS)
+_FOLDERS = (*_READ_FOLDERS, "tmp", "tools")
 _HEAD_BYTES = 4096
 
 # By content, because an image is published unread: text named "x.png" must still be redacted.
@@ -52,15 +53,23 @@ class Entry(NamedTuple):
     problem: str = ""
 
     @property
+    def is_read(self) -> bool:
+        return self.folder.name in _READ_FOLDERS
+
+    @property
     def name(self) -> str:
         return self.path.relative_to(self.folder).as_posix()
 
 
 def entries(sessions: Path, session_id: str) -> Iterator[Entry]:
     """`sessions` is the database's folder, with links resolved: the stored `workspace_path` may be foreign."""
-    for name in _FOLDERS:
-        if not os.path.isdir(os.path.join(sessions, session_id, "workspace", name)):  # noqa: PTH112, PTH118 (thousands)
-            continue
+    try:
+        present = os.listdir(os.path.join(sessions, session_id, "workspace"))  # noqa: PTH118, PTH208 (thousands)
+    except PermissionError:
+        present = list(_READ_FOLDERS)  # listing those names the cause
+    except (OSError, ValueError):
+        return
+    for name in filter(present.__contains__, _FOLDERS):
         folder = sessions / session_id / "workspace" / name
         try:
             if folder.parents[2] == sessions and folder.resolve() == folder:
@@ -80,11 +89,11 @@ def add_workspace(transcript: Transcript, found: list[Entry]) -> None:
         try:
             if file_inside(entry.folder, entry.path):
                 session.files.append(file)
-                room -= _read(file, entry.path, min(room, limits.ATTACHMENT_BYTES))
+                room -= _read(file, entry.path, min(room, limits.ATTACHMENT_BYTES)) if entry.is_read else 0
         except OSError as error:
             problem = describe(error)
         if problem:
-            transcript.damaged(Damage(f"{file.folder}/{file.name} cannot be read ({problem})"))
+            transcript.damaged(Damage("a file cannot be read", problem, f"{file.folder}/{file.name}"))
     session.files.sort(key=lambda file: (file.folder, file.name))
     _describe_attachments(session)
 

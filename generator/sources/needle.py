@@ -1,3 +1,0 @@
-from .prefilter import Prefilter as Needle
-
-__all__ = ["Needle"]
