@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format docs benchmark
+.PHONY: demo demo-stores test lint format docs benchmark
 
 demo: $(VENV)/.installed
 	$(BIN)/tracefolio build --demo
+
+demo-stores: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.demo.pack
 
 test: $(VENV)/.installed-dev
 	-$(BIN)/python -m tests.browser.chromium

@@ -4,8 +4,8 @@ import copy
 from pathlib import Path
 
 from tests.builders.script import START, Call, Script
-from tracefolio.demo.dsh import TOOLS
-from tracefolio.demo.dsh_format import Log, text
+from tests.demo.dsh import TOOLS
+from tests.demo.dsh_format import Log, text
 
 SYSTEM = "You are a careful coding agent."
 

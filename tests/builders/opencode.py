@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 from tests.builders.script import START
-from tracefolio.demo import opencode_format as oc
+from tests.demo import opencode_format as oc
 
 TIMES = "time_created integer, time_updated integer"
 V2_SCHEMA = f"""

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from tracefolio.demo.quick_format import Recording, Use, task, write_manifest, write_profile
+from tests.demo.quick_format import Recording, Use, task, write_manifest, write_profile
 
 from .script import START
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.builders.opencode import recording
 from tests.builders.script import START
-from tracefolio.demo import opencode_format as oc
+from tests.demo import opencode_format as oc
 
 PICTURE = {"type": "file", "mime": "image/png", "filename": "a.png", "url": "data:image/png;base64,iVBORw0KGgo="}
 SELECTIONS = {

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.builders.opencode import answer, editing, export, migrated, recording, row, save_tree, save_v2, upgrade
+from tests.demo import opencode_format as oc
+from tests.demo.opencode_debugging import debugging_sessions
 from tests.sources.loaded import load, parts, said
 from tests.sources.test_opencode_v2 import fill
 from tracefolio import sidecar
-from tracefolio.demo import opencode_format as oc
-from tracefolio.demo.opencode_debugging import debugging_sessions
 from tracefolio.model import Notice
 from tracefolio.sources.opencode import READER
 from tracefolio.sources.probe import Probe

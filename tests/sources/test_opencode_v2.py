@@ -7,7 +7,7 @@ import pytest
 
 from tests.builders.opencode import answer, call_v2, editing, migrated, recording, row, save_v2, upgrade
 from tests.builders.script import START
-from tracefolio.demo import opencode_format as oc
+from tests.demo import opencode_format as oc
 
 INLINE, ON_DISK = "a" * 64, "b" * 64
 ERROR = {"type": "provider.auth", "message": "Bad key", "status": 401}

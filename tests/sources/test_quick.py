@@ -7,7 +7,7 @@ import pytest
 
 from tests.builders import quick
 from tests.builders.quick import STARTED, Recording, Use, answered, chat, run
-from tracefolio.demo import quick as demo
+from tests.demo import quick as demo
 
 SESSIONS = {}
 NO_TOKENS = {"input_tokens": 0, "output_tokens": 0, "cache_read_tokens": 0, "cache_write_tokens": 0, "model": "fast"}

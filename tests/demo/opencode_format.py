@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..model import Json, Record
+from tracefolio.model import Json, Record
 
 _TIMES = "time_created integer NOT NULL, time_updated integer NOT NULL"
 _SCHEMA = f"""
@@ -219,7 +219,7 @@ def _save_session(db: sqlite3.Connection, session: Recording) -> None:
     row |= {"project_id": project, "parent_id": session.parent, "slug": "quiet-harbor", **times}
     row["model"] = as_cell({"id": session.model, "providerID": session.provider})
     row["revert"] = session.revert and as_cell(session.revert)
-    row["cost"] = sum(message["info"].get("cost", 0) for message in session.messages)
+    row["cost"] = round(sum(message["info"].get("cost", 0) for message in session.messages), 7)
     insert(db, "session", row)
 
 

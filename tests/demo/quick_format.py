@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..model import Json, Record
+from tracefolio.model import Json, Record
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;

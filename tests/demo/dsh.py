@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..model import Json, Record
+from tracefolio.model import Json, Record
+
 from .dsh_format import Log, text
 
 _SEPTEMBER_17 = 1_789_637_400_000  # 2026-09-17 09:30 UTC
@@ -46,7 +47,7 @@ TOOLS = [
 
 def write(home: Path) -> None:
     for log in (*_webhooks(), _report()):
-        log.save(home)
+        log.save(home, compressed=False)
 
 
 def _thought(words: str) -> Record:

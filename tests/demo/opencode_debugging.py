@@ -1,8 +1,7 @@
 """An OpenCode session that tracks down a daylight-saving bug, and its subagent."""
 
 import base64
-import struct
-import zlib
+from pathlib import Path
 
 from .opencode_format import Recording, bash, edit, failed, grep, read, reasoning, synthetic, task, todos, write_file
 
@@ -162,8 +161,7 @@ def _look_for_more(run: Recording) -> Recording:
 
 
 def _check_staging(run: Recording) -> None:
-    # Assembled here so that no scanner takes this file for a leak.
-    password, token = "".join(("Vq7", "tern", "42xLm")), "_".join(("ghp", "d3Mo" * 9))
+    password, token = "${DEMO_PASSWORD}", "${DEMO_TOKEN}"  # filled in when the demo is unpacked
     url = f"postgresql://booking:{password}@staging-db.example.com/booking"
     settings = f"DATABASE_URL={url}\nGITHUB_TOKEN={token}\nALERTS_TO=front-desk@clinic.example.com\n"
     query = "select count(*) visits, count(distinct series_id) series from visit_drift"
@@ -199,20 +197,5 @@ def _passed(count: int) -> str:
 
 
 def _calendar_picture() -> str:
-    """Four weeks side by side as a PNG; the visits of the last two are one row too high."""
-    width, height, column, row = 401, 169, 100, 28
-    palette = bytes.fromhex("fafafa d4d8de 3b82f6 e5484d 39424e")
-
-    def colour(x: int, y: int) -> int:
-        week, hour = x // column, y // row
-        if x % column == 0 or y % row == 0:
-            return 1
-        if 5 < x % column < column - 5 and 3 < y % row < row - 3 and hour == (3 if week < 2 else 2):
-            return 2 if week < 2 else 3
-        return 0 if hour else 4
-
-    pixels = b"".join(bytes([0, *(colour(x, y) for x in range(width))]) for y in range(height))
-    header = struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0)
-    chunks = (b"IHDR" + header, b"PLTE" + palette, b"IDAT" + zlib.compress(pixels), b"IEND")
-    body = b"".join(struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
-    return "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + body).decode()
+    """Four weeks side by side; the visits of the last two are one row too high."""
+    return "data:image/png;base64," + base64.b64encode(Path(__file__).with_name("calendar.png").read_bytes()).decode()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import zstandard
 
-from ..model import Json, Record
-from ..sources.dsh.layout import escaped, project_key
+from tracefolio.model import Json, Record
+from tracefolio.sources.dsh.layout import escaped, project_key
 
 PROVIDER = "deepseek-official"
 _DELTAS = {"text": ("text", "texts"), "reasoning": ("text", "texts"), "tool-call": ("argumentsDelta", "args")}
