@@ -17,10 +17,10 @@ _SECRETS = {"${DEMO_PASSWORD}": "".join(("Vq7", "tern", "42xLm")), "${DEMO_TOKEN
 def write_demo(home: Path) -> None:
     for store in files(__name__).iterdir():
         if store.name.endswith(".txt"):
-            unpack(store.read_text(encoding="utf-8"), home)
+            _unpack(store.read_text(encoding="utf-8"), home)
 
 
-def unpack(text: str, home: Path) -> None:
+def _unpack(text: str, home: Path) -> None:
     for placeholder, secret in _SECRETS.items():
         text = text.replace(placeholder, secret)
     _, *pieces = re.split(r"^==> (.+) <==\n", text, flags=re.MULTILINE)

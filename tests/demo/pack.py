@@ -5,10 +5,15 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import dsh, opencode, quick
+from . import claude_code, dsh, opencode, quick
 
 SHIPPED = Path(__file__).parents[2] / "generator" / "demo"
-WRITERS = {"dsh.txt": dsh.write, "opencode.txt": opencode.write, "quick.txt": quick.write}
+WRITERS = {
+    "claude_code.txt": claude_code.write,
+    "dsh.txt": dsh.write,
+    "opencode.txt": opencode.write,
+    "quick.txt": quick.write,
+}
 
 
 def packed(write):
