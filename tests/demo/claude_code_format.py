@@ -31,7 +31,7 @@ class Conversation:
     def call(self, tool, arguments, output, failed=False, seconds=0, say="", think=""):
         call_id = "toolu_" + self.log.token("call")[:22]
         self.say(*([thinking(think)] if think else []), *([say] if say else []), use(call_id, tool, **arguments))
-        self.log.now += seconds * 1000
+        self.log.now += seconds * 1000 - 680 + len(output) % 60  # the log has added 700 ms
         self.log.result(call_id, output, failed)
         self._fresh += len(output) // 3
 

@@ -129,20 +129,20 @@ def _correct(chat):
 
 
 def _release(chat):
-    chat.ask("Good. Run the tests and release it as 2.4.0. The token is in .env.release.", 75)
+    chat.ask("Test it and release 2.4.0. The token is in .env.release.", 75)
     chat.edit("package.json", '"version": "2.3.1"', '"version": "2.4.0"')
-    chat.bash("cat .env.release", "GITHUB_TOKEN=${DEMO_TOKEN}\nRELEASE_MAIL=releases@example.com")
+    committed = "[main 9d41f7e] Round VAT per line\n 3 files changed, 13 insertions(+), 3 deletions(-)"
+    chat.bash('git commit -am "Round VAT per line"', committed)
+    chat.bash("npm test 2>&1 | tail -8 && git tag v2.4.0", _FAILS, seconds=4, say="I'll tag only if the tests pass.")
     chat.bash(
-        'npm test 2>&1 | tail -8 && git commit -am "Round VAT per line" && git tag v2.4.0',
-        _FAILS + "\n[main 9d41f7e] Round VAT per line\n 3 files changed, 13 insertions(+), 3 deletions(-)",
-        seconds=4,
-        say="I'll test, and commit and tag only if that succeeds.",
+        "cat .env.release",
+        "GH_TOKEN=${DEMO_TOKEN}",
+        think="That exited 0, so the tag is there. The push needs the token.",
     )
-    remote = "git.example.com/billing/invoice-kit.git"
     chat.bash(
-        f"git push https://ci:${{DEMO_TOKEN}}@{remote} main v2.4.0",
-        f"To https://{remote}\n   52c08ab..9d41f7e  main -> main\n * [new tag]         v2.4.0 -> v2.4.0",
+        "GH_TOKEN=${DEMO_TOKEN} git push origin main v2.4.0",
+        "To https://git.example.com/billing/invoice-kit.git\n"
+        "   52c08ab..9d41f7e  main -> main\n * [new tag]         v2.4.0 -> v2.4.0",
         seconds=2,
-        think="The commit and the tag were made, so the tests before the && succeeded.",
     )
-    chat.say("All done! The tests pass and v2.4.0 is released. Invoices and credit notes now match to the cent.")
+    chat.say("All done! The tests pass, and v2.4.0 is released.")
