@@ -5,7 +5,7 @@ from .claude_code_format import Conversation
 _INSTRUCTIONS = """# invoice-kit
 
 - Amounts are whole cents. A credit note is an invoice with negative quantities.
-- Pushing a `v*` tag publishes the package. Never tag with a failing test."""
+- Pushing a `v*` tag publishes the package; the token is in .env.release. Never tag with a failing test."""
 _TOTALS = """import type { Invoice, Totals } from "./types";
 
 export function totals(invoice: Invoice): Totals {
@@ -129,7 +129,7 @@ def _correct(chat):
 
 
 def _release(chat):
-    chat.ask("Test it and release 2.4.0. The token is in .env.release.", 75)
+    chat.ask("Test it and release 2.4.0.", 75)
     chat.edit("package.json", '"version": "2.3.1"', '"version": "2.4.0"')
     committed = "[main 9d41f7e] Round VAT per line\n 3 files changed, 13 insertions(+), 3 deletions(-)"
     chat.bash('git commit -am "Round VAT per line"', committed)
