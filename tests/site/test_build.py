@@ -188,7 +188,7 @@ def test_a_broken_theme_stops_the_build_with_one_line(cli, agent):
 
 def test_a_real_build_replaces_the_demo_and_the_demo_stays_out_of_a_real_site(cli, agent):
     demo = cli.build("--demo", out="demo")
-    assert {entry["source"] for entry in demo.entries} == {"opencode", "deepworks", "dsh", "quick"}
+    assert {entry["source"] for entry in demo.entries} == {"opencode", "deepworks", "dsh", "quick", "claude-code"}
     cli.build("--demo")
 
     site = cli.build(agent.save("one", "first"))
