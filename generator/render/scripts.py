@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 _IMPORT = re.compile(r'^import (?:(\{[^}]*\}) from )?"\./([^"]+)";', re.MULTILINE)
+_COMMENT = re.compile(r"^ *// .*\n", re.MULTILINE)  # the minifier would keep these
 _EXPORT = re.compile(r"^export (?=(?:async )?(?:function\*?|const|class) (\w+))", re.MULTILINE)
 
 
@@ -16,7 +17,7 @@ def joined_script(names: Iterable[str], read: Callable[[str], str]) -> str:
         if name in started:
             return
         started.add(name)
-        text = read(name)
+        text = _COMMENT.sub("", read(name))
         for _, imported in _IMPORT.findall(text):
             add(f"js/{imported}")
         text = _IMPORT.sub(lambda found: f'const {found[1]} = $["js/{found[2]}"];' if found[1] else "", text)

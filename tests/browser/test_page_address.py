@@ -249,6 +249,14 @@ def test_after_a_click_in_the_navigator_page_down_scrolls_the_conversation(long,
     assert page.evaluate("scrollY") > before + 400
 
 
+def test_the_drawer_opens_on_the_reader_s_place(long):
+    page = long("#r1-125", viewport=PHONE)
+
+    page.get_by_text("☰").click()
+
+    expect(page.locator("nav [aria-current]")).to_be_in_viewport()
+
+
 def test_the_tap_that_closes_the_drawer_does_nothing_else(long):
     page = long("#r1-30", viewport=PHONE)
     row = page.locator("#r1-40 summary").bounding_box()
