@@ -40,9 +40,12 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
     for other in (former, *(copy.session for copy in fresh)):
         if other is None or other is best:
             continue
-        # A copy elsewhere that lacks something in its middle is damaged. Nothing was inserted since.
-        may_insert = other is former and not restored
-        if not _is_restored(other, current) if other.revision else _rewrites(other, current, may_insert=may_insert):
+        if other.revision:
+            differs = not _is_restored(other, current)
+        else:
+            # A copy elsewhere that lacks something in its middle is damaged. Nothing was inserted since.
+            differs = bool(_rewrites(other, current, may_insert=other is former and not restored))
+        if differs:
             known = len(revisions)
             _keep_revision(other, revisions, may_extend=other is not former)
             rewritten |= other is former or (bool(former) and len(revisions) > known and not other.revision)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import time
 from random import Random
@@ -97,6 +98,23 @@ def test_a_store_that_grows_record_by_record_gives_no_revision(tmp_path, source)
 
         assert revised(site) == set()
     assert len(site.entries) == 1 and "said-reply1" in site.page(SESSION)
+
+
+@pytest.mark.parametrize("source", BUILDERS)
+def test_a_reader_puts_no_words_of_its_own_where_the_next_release_looks_for_the_stores(tmp_path, source):
+    BUILDERS[source].write(tmp_path / "home", [Script(SESSION, "A title", turns())])
+    stored = [record for _, record in edits.records(tmp_path / "home")]
+    site = build(tmp_path / "home", tmp_path / "site", "--redact", "none")
+
+    parts = [part for line in site.sidecar(SESSION) for part in line["parts"]]
+    holders = [each for part in parts for each in (part, part.get("facts", {}), part.get("state", {}))]
+    read = [each.get(field) or "" for each in holders for field in ("text", "input", "output")]
+
+    assert words_of(read) <= words_of(stored)
+
+
+def words_of(value):
+    return set(re.findall(r"\w+", re.sub(r"\\+[nrt]", " ", json.dumps(value, ensure_ascii=False))))
 
 
 def event(*parts):
