@@ -1,10 +1,12 @@
 """Applying the sender's edits, before anything is derived from the session."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..errors import TracefolioError
 from ..intake.load import mask_again
 from ..model import SenderNote, Session, Sharing
+from ..model.relative_records import relative_of
 from ..redact import Redaction
 from .edits import Edits, parse_rounds
 from .excerpt import leave_out
@@ -19,7 +21,7 @@ def apply_edits(sessions: Sequence[Session], edits: Edits, redaction: Redaction)
     drops = _existing(edits.drop, sessions, "to drop")
     if (0, ()) in drops:
         raise TracefolioError("dropping top would leave nothing to export")
-    edited = list(sessions)
+    edited = [replace(each, raw=[item for item in each.raw if relative_of(item) is None]) for each in sessions]
     if edits.rounds or drops or edits.no_images:
         edited = leave_out(sessions, parse_rounds(edits.rounds) if edits.rounds else (), drops)
     if edits.no_images:

@@ -19,6 +19,7 @@ from ...model import (
     ToolCall,
     Usage,
 )
+from ...model.relative_records import relative_record
 from ..blocks import plain_part, split_text, take_parts
 from ..log_transcript import Handlers, LogTranscript
 from ..streams import stream_time, subagent_of
@@ -71,7 +72,7 @@ class ClaudeStream(LogTranscript):
             for block in map(as_record, as_list(as_record(record.get("message")).get("content"))):
                 self.briefs[as_text(block.get("id"))] = as_text(as_record(block.get("input")).get("prompt"))
             if kind != "stream_event":  # its pieces could split a secret, and the whole record follows
-                self.session.raw.append(record)
+                self.session.raw.append(relative_record(agent or as_text(record.get("session_id")), record))
             return False
         if agent and not self.messages and kind != "user" and (brief := self.briefs.get(call_id)):
             self.add(Message("", "user", self.time, [Text(brief)], "brief"))  # a background one is not sent its own
