@@ -76,7 +76,8 @@ class Publisher:
         parents = {
             e["key"]: parent["key"] for e in entries if e["parent"] and (parent := neighbours.find(e, e["parent"]))
         }
-        segments = [vars(segment) for segment in archive.segments]
+        # Sorted as in state.json, so that the index is the same whether a segment is new or was read back.
+        segments = [vars(each) | {"files": dict(sorted(each.files.items()))} for each in archive.segments]
         index = render_index(self._settings.theme, entries, parents, segments, archive.demo)
         transaction.put(CATALOGUE_FILE, archive.catalogue_bytes())
         transaction.put(STATE_FILE, archive.state_bytes())
