@@ -8,9 +8,9 @@ import pytest
 from tests.builders import quick
 from tests.builders.opencode import recording, save_tree
 from tests.builders.script import START
+from tests.demo import opencode_format as oc
+from tests.demo.quick_format import Recording
 from tests.sources.loaded import load_all, said
-from tracefolio.demo import opencode_format as oc
-from tracefolio.demo.quick_format import Recording
 
 PASSWORD = "Vq7" + "kettle" + "Zx91"
 HOUR = 3_600_000
