@@ -10,9 +10,9 @@ from typing import Any
 from ..analysis.findings import Findings, Incident, Passage, Place, place_name, shorten
 from ..analysis.findings.walk import changed_files
 from ..analysis.rounds import Round, own_rounds
-from ..model import Session, Text, ToolCall
+from ..model import Notice, Session, Text, ToolCall
 from . import figures
-from .facts import ThemeLabels, origin_word
+from .facts import ThemeLabels, notice_label, origin_word
 
 OverviewLabels = Mapping[str, Any]
 
@@ -38,10 +38,13 @@ class IncidentRow:
     def label(self, labels: OverviewLabels) -> str:
         return incident_label(self.incident, labels)
 
+    def worded_quote(self, labels: ThemeLabels) -> str:
+        return worded(self.quote, self.incident, labels)
+
     def remark(self, labels: ThemeLabels) -> str:
         """A change of injection quotes the store's names for its origins."""
         if self.incident.reason != "injection":
-            return self.quote
+            return self.worded_quote(labels)
         return ", ".join(origin_word(origin, labels) for origin in self.quote.split(", "))
 
     def state(self, labels: OverviewLabels) -> str:
@@ -123,6 +126,15 @@ def state_label(incident: Incident, labels: OverviewLabels) -> str:
     if incident.abandoned:
         return str(labels["abandoned"])
     return str(labels["state"][incident.state or "open"]) if incident.is_failure else ""
+
+
+def worded(quote: str, incident: Incident, labels: ThemeLabels) -> str:
+    """The quote of a notice starts with the name of its fact, for which the theme may have words."""
+    if not (incident.fact and quote.startswith(incident.fact)):
+        return quote
+    return notice_label(
+        Notice("info", quote.removeprefix(incident.fact).removeprefix(": "), fact=incident.fact), labels
+    )
 
 
 def _preview(passage: Passage | None, length: int) -> Passage | None:

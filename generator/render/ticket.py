@@ -5,6 +5,7 @@ Every piece has a limit, and together they stay well below GitHub's 65,536 chara
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from ..analysis.findings import Findings, Incident, Place, findings_of, place_name
@@ -13,7 +14,7 @@ from ..analysis.rounds import own_rounds, split_rounds
 from ..analysis.totals import session_totals
 from ..model import Notice, Part, Session, ToolCall
 from .figures import joined, preview
-from .overview import Overview, incident_label, overview_of
+from .overview import Overview, incident_label, overview_of, worded
 from .rows import Labels
 from .theme import Theme
 from .ticket_markup import code_element, code_span, fenced, inline_prose, printable
@@ -117,7 +118,9 @@ def _ending(session: Session, overview: Overview, found: Findings, all_labels: L
     heading = f"**{labels['excerpt_ends' if early else 'ended']}** {words['ending'].get(overview.ending, '')}".strip()
     errors = [each for each in found.incidents if each.kind == "error" and each.state == "unresolved" and each.quote]
     if errors and not (said and said.place > errors[0].places[-1]):
-        yield from _passage(f"{heading} {incident_label(errors[0], words)}:", errors[0].quote, labels)
+        yield from _passage(
+            f"{heading} {incident_label(errors[0], words)}:", worded(errors[0].quote, errors[0], all_labels), labels
+        )
     elif said:
         yield from _passage(f"{heading} {labels['last_words'].format(n=said.place[0])}", said.text, labels)
     else:
@@ -129,14 +132,18 @@ def _incidents(overview: Overview, parts: dict[Place, Part], all_labels: Labels)
     labels, words = all_labels["ticket"], all_labels["overview"]
     yield f"**{labels['incidents']}**" if overview.rows else words["clean"]
     for row in overview.rows:
-        about = preview(row.subject if row.incident.kind == "failure" else row.quote or row.subject, 60)
+        about = preview(
+            row.subject if row.incident.kind == "failure" else row.worded_quote(all_labels) or row.subject, 60
+        )
         summary = joined(
             all_labels["notes"]["round"].format(n=row.place[0]),
             f"<b>{row.label(words)}</b>" + (f" × {row.times}" if row.times > 1 else ""),
             row.state(words),
             code_element(about) if about else "",
         )
-        lines = _evidence(row.incident, parts.get(row.place))
+        lines = _evidence(
+            replace(row.incident, quote=worded(row.incident.quote, row.incident, all_labels)), parts.get(row.place)
+        )
         evidence = [fenced("\n".join(_cut(line, _LINE_LENGTH) for line in lines))] if lines else []
         places = " ".join(f"`{place_name(place)}`" for place in (row.place, *row.others))
         yield _fold(summary, *evidence, labels["places"].format(places=places))

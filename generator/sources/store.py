@@ -78,6 +78,10 @@ class Store(ABC):
     def prepare(self, listings: list[Listing]) -> None:  # noqa: B027
         """Fill in the fingerprints, sizes and locators that are too dear for `listings`, in one pass for all."""
 
+    def stamp(self) -> str:
+        """For a store that is slow to prepare: it differs whenever a session may have changed since it was listed."""
+        return ""
+
     def events(self, listing: Listing) -> list[LogEvent] | None:
         """The session's records in log order. None if the store keeps no such order."""
         return None

@@ -4,6 +4,8 @@ import ast
 import tomllib
 from pathlib import Path
 
+from tests.builders.dsh import begun, text
+
 ROOT = Path(__file__).parents[2]
 POSITION_OF_FACT = {"Damage": 0, "warn": 0, "_warn": 0, "tell": 2, "Notice": 4}
 
@@ -23,3 +25,17 @@ def test_every_fact_that_a_reader_spells_out_has_chinese_words():
 
     assert len(facts) > 50
     assert facts - words.keys() == set()
+
+
+def test_a_fact_is_in_chinese_in_the_overview_and_the_ticket_too(cli):
+    log = begun("s")
+    with log.turn("List every tax band", reason={"kind": "max-tokens"}):
+        log.reply(text("The first"))
+    log.save(cli.home)
+
+    page = cli.build("--lang", "zh-CN").page("s")
+    ticket = cli("export", "s", "--format", "md", "--out", "-", "--lang", "zh-CN").stdout
+
+    for shown in (page, ticket):
+        assert "回复达到 token 上限" in shown
+        assert "hit the token limit" not in shown

@@ -31,7 +31,7 @@ def notices(parts: Sequence[Located]) -> list[Incident]:
         if isinstance(part, Notice) and (kind := _KINDS.get(part.kind)):
             quote = "" if kind == "context" else quote_of(part)
             same = quote if kind == "risk" else _IDS.sub("", quote)
-            incident = _add(found, (part.kind, same), Incident(kind, part.kind, [], quote), place, message)
+            incident = _add(found, (part.kind, same), Incident(kind, part.kind, [], quote, part.fact), place, message)
             incident.routine = part.kind == "retry"
             if kind == "error":
                 incident.state = incident.recovered_at = None

@@ -21,6 +21,7 @@ class Incident:
     reason: str
     places: list[Place]
     quote: str = ""
+    fact: str = ""  # of the notice that is quoted
     calls: list[str] = field(default_factory=list)  # call ids
     tool: str = ""
     subject: str = ""  # the first occurrence's command or path, shortened
