@@ -42,7 +42,7 @@ def chain_lines(log: Path) -> dict[str, Line]:
         for number, line in enumerate(jsonl.lines(file)):
             if isinstance(line, bytes) and (uuids := _UUID_FIELD.findall(line)) and not _is_caveat_line(line):
                 time = _TIME_FIELD.search(line)
-                found.setdefault(uuids[-1].decode("utf-8", "replace"), Line(number, time[1] if time else b""))
+                found.setdefault(uuids[-1].decode("utf-8", "surrogateescape"), Line(number, time[1] if time else b""))
     return found
 
 

@@ -73,18 +73,18 @@ def survey(db: sqlite3.Connection, table: str, only: Sequence[str] = ()) -> Surv
         return Survey(table)
     if not _has_rowids(db, table):
         return Survey(table, {owner: () for (owner,) in db.execute(f"SELECT DISTINCT {_OWNER} FROM {table}")})
-    rowids: dict[bytes, array[int]] = defaultdict(lambda: array("q"))  # by bytes, to decode each id only once
+    rowids: dict[bytes, array[int]] = defaultdict(lambda: array("q"))
     where = f"WHERE {_OWNER} IN ({', '.join('?' * len(only))})" if only else ""
     damage = ""
+    db.text_factory = bytes  # so that each id is decoded once, and not once for each row
     for order in ("", "ORDER BY _rowid_", "ORDER BY _rowid_ DESC"):
         try:
-            for rowid, owner in db.execute(
-                f"SELECT _rowid_, CAST({_OWNER} AS BLOB) FROM {table} {where} {order}", only
-            ):
+            for rowid, owner in db.execute(f"SELECT _rowid_, {_OWNER} FROM {table} {where} {order}", only):
                 rowids[owner].append(rowid)
             break
         except sqlite3.DatabaseError as error:
             damage = str(error)
+    db.text_factory = sqlite.text_cell
     return Survey(
         table, {sqlite.text_cell(owner): array("q", sorted(set(found))) for owner, found in rowids.items()}, damage
     )
