@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache
@@ -28,6 +28,7 @@ from .model import (
     Text,
     ToolCall,
 )
+from .model.relative_records import relative_of
 
 FORMAT = 1
 
@@ -160,6 +161,19 @@ def _set_fields(item: object) -> Record:
 
 def _plain(item: object) -> Record:
     return _part(item) if isinstance(item, BasePart) else _set_fields(item)
+
+
+def drop_records(raw: list[Json], superseded: list[Json], ids: Container[str]) -> None:
+    """Takes out the records of these relatives, which a session holds where its family shares one log."""
+    for items in (raw, *(entry.get("raw", []) for entry in superseded if isinstance(entry, dict))):
+        items[:] = [item for item in items if relative_of(item) not in ids]
+
+
+def without_records(sidecar: bytes, ids: Container[str]) -> bytes:
+    first, newline, rest = sidecar.partition(b"\n")
+    line = json.loads(first)
+    drop_records(line["session"].get("raw", []), line["session"].get("superseded", []), ids)
+    return _encoded(line) + newline + rest
 
 
 def session_from(own: Record, started: int) -> Session:

@@ -30,6 +30,7 @@ class Job:
     state: SessionState | None = None  # None if the site does not have the session
     sums: dict[str, str] = field(default_factory=dict)  # of the session's files in the site
     owner: str = ""
+    removed: bool = False
     gone: bool = False
     intact: bool = False  # its pages and search terms are all there, made with the present settings
     size: int = 0
@@ -135,8 +136,8 @@ class _Planner:
         ref = SessionRef(key, member.head, sorted(ready.copies if ready else (), key=is_firsthand, reverse=True))
         stores = [path_key(copy.store.path) for copy in ref.copies]
         job = Job(ref, key in self._chosen, stores, self._fingerprints(key, relatives), self._troubled, size=ref.size)
-        job.owner = self._owner
-        if key not in self._archive.removed and (state := self._archive.states.get(key)):
+        job.owner, job.removed = self._owner, key in self._archive.removed
+        if not job.removed and (state := self._archive.states.get(key)):
             job.state, job.gone, job.intact = state, self._has_left(key), self._is_intact(key, state)
             job.sums = {name: self._archive.sums.get(name, "") for name in state.all_files if name in self._on_disk}
             job.sums |= {name: self._archive.sums.get(name, "") for name in state.files("jsonl").values()}

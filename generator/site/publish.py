@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 from ..checksums import file_digest, format_sums
+from ..intake.families import families
+from ..intake.inventory import SessionRef
 from ..ledger import CHANGES, next_entry
+from ..sidecar import without_records
 from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, SessionState
 from .links import Neighbours, with_links
 from .names import file_name, folded, start_label, stems, title_label
@@ -24,6 +27,7 @@ class Publisher:
         self.changes: dict[str, list[str]] = {change: [] for change in CHANGES}
         self._before = {key: state.all_files for key, state in archive.states.items()}
         self._taken: set[str] | None = None
+        self._removed: list[SessionRef] = []
 
     def put(self, result: JobResult) -> None:
         """Names are given in the order of these calls."""
@@ -61,6 +65,7 @@ class Publisher:
     def remove(self, key: str) -> None:
         for name in self.archive.states.pop(key).all_files:
             self.transaction.delete(name)
+        self._removed.append(self.archive.ref(key))
         del self.archive.entries[key]
         self.index.remove(key)
 
@@ -70,6 +75,7 @@ class Publisher:
         archive, transaction = self.archive, self.transaction
         neighbours = Neighbours(archive.entries.values())
         self._link_pages(neighbours)
+        self._clean_relatives()
         self._note_changes()
         archive.segments = self.index.finish()
         entries = archive.newest_first()
@@ -115,6 +121,16 @@ class Publisher:
                 if file_digest(path) == self.transaction.sums.get(name):  # an edited page is not made to look ours
                     self.transaction.put(name, with_links(path.read_bytes(), links))
             state.links = links
+
+    def _clean_relatives(self) -> None:
+        if not self._removed:
+            return
+        family_of = families([*self._removed, *map(self.archive.ref, self.archive.states)])
+        ids = {ref.head.id for ref in self._removed}
+        for key in {each.key for ref in self._removed for each in family_of[ref.key]} & self.archive.states.keys():
+            for name in self.archive.states[key].files("jsonl").values():
+                if file_digest(path := self.transaction.path_of(name)) == self.transaction.sums.get(name):
+                    self.transaction.put(name, without_records(path.read_bytes(), ids))
 
     def _note_changes(self) -> None:
         before, after = self.archive.sums, self.transaction.sums

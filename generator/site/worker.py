@@ -14,7 +14,7 @@ from ..intake.load import Loaded, load, mask_again
 from ..model import Record, Session
 from ..render.session_page import render_session
 from ..render.theme_files import ThemeError
-from ..sidecar import write_sidecar
+from ..sidecar import drop_records, write_sidecar
 from ..sources.sidecars import sidecar_listing
 from .catalogue import full_entry
 from .links import mentions, with_links
@@ -56,7 +56,8 @@ def build_family(jobs: list[Job], settings: Settings, staging: Path, force: bool
     family = [builder.ref for builder in builders.values()]
     parentless = {ref.key for ref in orphans([ref for ref in family if ref.key in wanted])}
     members = load(family, settings.redaction, wanted)
-    return [builders[member.ref.key].build(member, member.ref.key in parentless) for member in members]
+    removed = {job.ref.head.id for job in jobs if job.removed} - {job.ref.head.id for job in jobs if not job.removed}
+    return [builders[member.ref.key].build(member, member.ref.key in parentless, removed) for member in members]
 
 
 class _SessionBuilder:
@@ -71,7 +72,7 @@ class _SessionBuilder:
         own = [sidecar_listing(root / self._sidecars[number], job.ref.key, None) for number in self._revisions]
         self.ref = SessionRef(job.ref.key, job.ref.head, job.ref.copies + own)
 
-    def build(self, member: Loaded, parentless: bool) -> JobResult:
+    def build(self, member: Loaded, parentless: bool, removed: set[str]) -> JobResult:
         job, count = self._job, len(self._job.stores)
         problems = [problem for position, problem in member.problems.items() if position < count]
         result = JobResult(job.ref.key, problems if job.chosen else [f"{each}. {UNTAUGHT}" for each in problems])
@@ -81,6 +82,7 @@ class _SessionBuilder:
             if job.chosen and position in member.copies
         ]
         for position, copy in member.copies.items():
+            drop_records(copy.raw, copy.superseded, removed)
             # A fork's inherited messages are counted once in a site. A received sidecar keeps its sender's view.
             received = position < count and not is_firsthand(job.ref.copies[position])
             copy.parent_absent = parentless and copy.kind == "fork" and (copy.parent_absent or not received)

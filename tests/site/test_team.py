@@ -11,6 +11,7 @@ import pytest
 from tests.builders import opencode, sidecar
 from tests.builders.script import START, Script
 from tests.builders.sidecar import prompt, reply
+from tests.sources.test_streams import Claude, save_lines
 from tracefolio.model import ToolCall
 
 OTHER_RELEASE = "import tracefolio; tracefolio.__version__ = {!r}; from tracefolio.cli import main; main()"
@@ -157,6 +158,23 @@ def test_removing_a_subagent_says_what_its_parent_still_shows(cli):
     done = cli("remove", "child", "--out", "site")
 
     assert all(f"root still shows {what} (round 2)" in done.stderr for what in ("its brief", "its answer"))
+
+
+def test_a_removed_subagent_leaves_the_sidecar_of_a_parent_that_shares_its_log(cli):
+    stream = Claude()
+    stream.call("ab", "Agent", prompt="Go")
+    stream.under = "ab"
+    stream.call("c", "Bash", command="feed the zebras")
+    log = save_lines(cli.folder / "run.jsonl", stream.lines)
+    site = cli.build(log)
+    assert b"zebras" in site.sidecar_path("s1").read_bytes()
+
+    cli("remove", "agent-ba", "--out", "site")
+    removed = site.files()
+    cli.build(log, "--force")
+
+    assert not any(b"zebras" in data for data in (*removed.values(), *site.files().values()))
+    cli("verify", "site")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="replaces flock")
