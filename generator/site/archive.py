@@ -76,6 +76,7 @@ class Archive:
     removed: dict[str, Tombstone] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # for a session whose start moved, its key in this site
     places: dict[str, list[str]] = field(default_factory=dict)  # the stores ever found in each place
+    stamps: dict[str, str] = field(default_factory=dict)  # by store, from when all its fingerprints were last taken
     segments: list[Segment] = field(default_factory=list)
     replaced: list[str] = field(
         default_factory=list
@@ -107,7 +108,7 @@ class Archive:
 
     def state_bytes(self) -> bytes:
         state = {name: getattr(self, name) for name in ("settings_hash", "aliases", "places", "segments", "replaced")}
-        state |= {"kept": self.states, "removed": self.removed}
+        state |= {"stamps": self.stamps, "kept": self.states, "removed": self.removed}
         return json.dumps(state, default=vars, sort_keys=True, separators=(",", ":")).encode()
 
 
@@ -169,6 +170,7 @@ def read_archive(root: Path) -> Archive:
         removed={key: Tombstone(**removed[key] if isinstance(removed, dict) else {}) for key in removed},
         aliases=state.get("aliases", {}),
         places=state["places"],
+        stamps=state.get("stamps", {}),
         segments=[Segment(**segment) for segment in state["segments"] if "files" in segment],
         replaced=state.get("replaced", []),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from . import transaction
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
 from .plan import Plan, plan_build
 from .settings import Overrides, Settings, check_not_reverted, resolve
+from .stamps import recalled_fingerprints, store_stamps
 
 if TYPE_CHECKING:
     from .worker import JobResult
@@ -59,14 +61,13 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
     if store := _enclosing_store(request.out, inventory):
         raise SiteError(f"{request.out} lies inside the store {store}, where nothing is written; choose another --out")
     remembered = {} if catalogue.get("demo") else catalogue.get("settings", {})
-    chosen = prepare(inventory, select(inventory, request.filters, resolve(request.overrides, remembered).redaction))
-    if not chosen and request.filters != Filters():
+    selected = select(inventory, request.filters, resolve(request.overrides, remembered).redaction)
+    if not selected and request.filters != Filters():
         inventory.errors.append("no session passes the filters")
-    if not chosen and inventory.errors and (catalogue.get("demo") or not is_site(request.out)):
-        return BuildSummary(0, "")
+    stamps = store_stamps(inventory, selected)
 
-    def survey() -> tuple[Archive, Settings, Plan]:
-        archive, refs = _admit(read_archive(request.out), chosen, request.demo, inventory.errors)
+    def survey(archive: Archive, chosen: list[SessionRef]) -> tuple[Archive, Settings, Plan]:
+        archive, refs = _admit(archive, chosen, request.demo, inventory.errors)
         settings = resolve(request.overrides, archive.settings)
         if not request.overrides.may_revert:
             check_not_reverted(settings, archive.settings, archive.replaced)
@@ -78,15 +79,17 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
 
     # Most rebuilds change nothing, and need no lock to see that. This may fail while another build commits.
     if catalogue and not (request.out / transaction.STAGING).exists():
-        try:
-            archive, _, plan = survey()
-        except SiteError:
-            pass
-        else:
-            if plan.idle:
-                return BuildSummary(len(archive.entries), archive.head)
+        with suppress(SiteError), recalled_fingerprints(archive := read_archive(request.out), selected, stamps):
+            chosen = prepare(inventory, selected)
+            if chosen or not (inventory.errors and catalogue.get("demo")):
+                archive, _, plan = survey(archive, chosen)
+                if plan.idle:
+                    return BuildSummary(len(archive.entries), archive.head)
+    chosen = prepare(inventory, selected)
+    if not chosen and inventory.errors and (catalogue.get("demo") or not is_site(request.out)):
+        return BuildSummary(0, "")
     with locked(request.out, feedback.waiting):
-        return _carry_out(*survey(), request.force, inventory, feedback)
+        return _carry_out(*survey(read_archive(request.out), chosen), stamps, request.force, inventory, feedback)
 
 
 def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
@@ -117,7 +120,13 @@ def _admit(
 
 
 def _carry_out(
-    archive: Archive, settings: Settings, plan: Plan, force: bool, inventory: Inventory, feedback: Feedback
+    archive: Archive,
+    settings: Settings,
+    plan: Plan,
+    stamps: dict[str, str],
+    force: bool,
+    inventory: Inventory,
+    feedback: Feedback,
 ) -> BuildSummary:
     from .pool import build_families
     from .publish import Publisher
@@ -143,6 +152,7 @@ def _carry_out(
     used = {*archive.replaced, *(archive.settings.get(name) or "" for name in ("release", "theme"))}
     archive.replaced = sorted(used - {"", settings.remembered["release"], settings.remembered["theme"]})
     archive.settings, archive.settings_hash, archive.places = settings.remembered, settings.hash, plan.places
+    archive.stamps |= dict.fromkeys(stamps, "") if inventory.errors else stamps
     publisher.commit()
 
     for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
