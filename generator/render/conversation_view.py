@@ -11,6 +11,7 @@ from ..analysis.shown import json_source
 from ..analysis.totals import add_up, model_calls
 from ..model import Injection, Message, Session
 from . import figures
+from .facts import detail
 from .part_view import PartViews
 from .replay import replay_data
 from .rows import Labels, Note, Page, Row, View, Words
@@ -217,5 +218,6 @@ class Conversation:
             if call.latency_ms is not None:
                 facts.append(labels["latency"].format(time=figures.duration(call.latency_ms)))
             for name, value in call.parameters.items():
-                facts.append(figures.preview(f"{name}: {json_source(value)}", _LONGEST_PARAMETERS))
+                words, _ = detail(name, "", self._page.theme_labels)
+                facts.append(figures.preview(f"{words}: {json_source(value)}", _LONGEST_PARAMETERS))
         return figures.joined(*facts)
