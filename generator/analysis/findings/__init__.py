@@ -12,7 +12,7 @@ from .failures import failures
 from .incidents import Findings, Incident, Mark, Passage, Place, place_name
 from .risks import risks
 from .shorten import shorten
-from .walk import Located, parts_of
+from .walk import parts_of
 
 __all__ = [
     "FAILING_NOTICES",
@@ -38,18 +38,17 @@ def findings_of(session: Session) -> Findings:
     rounds = own_rounds(split_rounds(session))
     parts = list(parts_of(rounds))
     attempts = attempts_of(parts)
-    stops = person.stops(rounds, parts, attempts, session.directory)
     incidents = [
         *failures(attempts, session.directory),
         *risks(attempts, session.directory),
-        *person.corrections(rounds, {stop.rounds[0] for stop in stops if not stop.routine}),
+        *person.corrections(rounds),
         *person.repeated_prompts(rounds),
-        *stops,
+        *person.stops(rounds, parts, attempts, session.directory),
         *events.notices(parts),
         *events.approvals(parts),
         *events.context_changes(rounds, parts),
     ]
-    _excuse_warm_up(incidents, rounds, parts)
+    _excuse_warm_up(incidents, rounds)
     if session.sharing and session.sharing.cut:
         incidents = excerpts.as_judged(session.sharing.verdicts, incidents, rounds, parts)
     incidents.sort(key=_importance)
@@ -63,7 +62,7 @@ def verdicts_for(session: Session, rounds: Collection[int]) -> dict[str, str]:
     return excerpts.verdicts(findings_of(session).incidents, set(rounds))
 
 
-def _excuse_warm_up(incidents: list[Incident], rounds: Sequence[Round], parts: Sequence[Located]) -> None:
+def _excuse_warm_up(incidents: list[Incident], rounds: Sequence[Round]) -> None:
     """An agent may send "Warmup" to fill the provider's cache. Nobody waits for the answer, so it cannot fail."""
     warm_ups = {round_.number for round_ in rounds if round_.prompt == "Warmup"}
     for incident in incidents:

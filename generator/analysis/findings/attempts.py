@@ -7,7 +7,6 @@ from ...model import ToolCall
 from .incidents import Incident, IncidentKind, Place
 from .judge import CallJudge
 from .judgement import Judgement
-from .programs import purpose_of
 from .shorten import shorten
 from .walk import Located
 
@@ -26,9 +25,7 @@ class Attempt:
         call = self.judgement.launched_by or self.call
         subject = shorten(call.subject, directory)
         if len(subject) > _LONGEST_SUBJECT or "\n" in subject.strip():
-            main = [
-                command.text for command in self.judgement.commands if purpose_of(command) == self.judgement.purpose
-            ]
+            main = [command.text for command in self.judgement.commands if command.purpose == self.judgement.purpose]
             subject = shorten("; ".join(main), directory) or subject
         return self.add_to(Incident(kind, reason, [], quote, tool=call.name, subject=subject, abandoned=True))
 

@@ -9,8 +9,8 @@ from ...model import Json, ToolCall
 from .judge_shell import judge_shell
 from .judgement import STOPPED_EARLY, Judgement
 from .output import UNQUOTABLE, Reading, one_line, plain, proof_in, read_output, reports_success, worded_lines
-from .programs import purpose_of
-from .shell import Command, parse
+from .programs import commands_on
+from .shell import Command
 from .tables import pattern
 
 _POLL_EXIT = re.compile(r"<exit_code>(-?\d{1,10})</exit_code>")
@@ -35,7 +35,7 @@ class CallJudge:
 
     def __init__(self) -> None:
         self._running: dict[str, tuple[ToolCall, Judgement]] = {}  # by the work's id, or the name of its log
-        self._parse = cache(parse)  # an agent runs the same line many times
+        self._parse = cache(commands_on)  # an agent runs the same line many times
 
     def judge(self, call: ToolCall) -> Judgement:
         script = isinstance(call.input, str)  # it has the commands that it runs in its title, and answers with JSON
@@ -62,13 +62,13 @@ class CallJudge:
             judgement.result = "unknown"
             self._running[started[1]] = call, judgement
         for command in judgement.commands if judgement.result == "unknown" else ():
-            if command.writes not in ("", "/dev/null") and purpose_of(command) == "check":
+            if command.writes not in ("", "/dev/null") and command.purpose == "check":
                 self._running[_stem(command.writes)] = call, judgement
 
     def _polled(self, call: ToolCall, commands: list[Command]) -> tuple[ToolCall, Judgement] | None:
         if call.shape.kind == "read":
             names = [_stem(call.subject)]
-        elif any(purpose_of(command) in ("check", "run") for command in commands):
+        elif any(command.purpose in ("check", "run") for command in commands):
             names = []
         else:
             names = [_stem(word) for command in commands for word in command.operands]

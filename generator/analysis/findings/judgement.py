@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from ...model import ToolCall
 from .output import NAMES_NO_CAUSE, Reading, one_line, worded_lines
-from .programs import Job, Purpose
-from .shell import Command
+from .programs import Job
+from .shell import Command, Purpose
 
 # unknown: it may have worked, but its output was filtered away or it is still running.
 CallResult = Literal["passed", "failure", "hidden", "routine", "stop", "unknown"]

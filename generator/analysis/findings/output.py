@@ -87,6 +87,12 @@ def own_complaint(text: str, programs: Iterable[str]) -> str:
     return ""
 
 
+def complaints(text: str) -> list[str]:
+    """Only those with which the output opens or ends. After any other, the program went on with its work."""
+    lines = worded_lines(text)
+    return [line for line in lines[:1] + lines[-2:] if kind_of(line).name == "complaint"]
+
+
 def worded_lines(text: str) -> list[str]:
     """For an output in which no line is known to name a cause."""
     return [line for line in map(str.strip, text.split("\n")) if not _DECORATION.match(line) and not _is_noise(line)]

@@ -1,70 +1,69 @@
 """What the person did about it: corrected the agent, stopped it, or asked again."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 
 from ...model import Approval, Notice
-from ..rounds import Round
+from ..rounds import Round, message_text
 from ..titles import is_real_title
 from ..totals import model_calls
 from .attempts import Attempt
 from .incidents import Incident
 from .output import one_line, plain, proof_in
-from .tables import any_of, pattern, table
+from .tables import any_of, table
 from .walk import Located
 
 _READ = 400  # characters of a prompt; a complaint comes first, and pasted text after it
-_BRIEF = 100  # in a longer line or a question, weak signs are those of a discussion
-_QUESTION = re.compile(r"[?？吗]|\b(?:why|what|how|can|should)(?:s|nt)? (?:we|you|is|are|do)")
 _READ_OF_PASTE = 3000
-# A browser's console and a host's log put a time or a file before the error.
-_PASTED = re.compile(r"\b(?:(?:NS|net::)_?ERR\w+|Uncaught |[A-Z]\w+Error: |(?:Loading failed|Failed to load) |fatal: )")
+_READ_OF_REPLY = 60  # an admission comes first
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|^>.*?$", re.DOTALL | re.MULTILINE)
 _REASON = re.compile(
     r"(?:user said|reason for the rejection|following feedback|with feedback|reason):\s*(.+)", re.DOTALL
 )
 
 
-def is_correction(prompt: str, stopped: bool = False) -> bool:
-    """By the signs in rules/corrections.toml. `stopped`: the person had just stopped the agent."""
-    text = _CODE.sub(" ", prompt[:_READ].lower()).replace("'", "").replace("’", "")
-    weak = int(stopped)
-    opening = text.partition("\n")[0]
-    brief = len(opening) <= _BRIEF and not _QUESTION.search(opening)
-    for language in ("english",) if text.isascii() else ("english", "chinese"):
-        strong, weak_ones = _signs(language)
-        if _has(strong, text):
-            return True
-        weak += sum(_has(sign, opening) for sign in weak_ones) if brief else 0
-    return weak >= 2 or _pastes_an_error(prompt)
+def is_correction(prompt: str, reply: str = "") -> bool:
+    """By rules/corrections.toml, or because the prompt pastes the output of something that failed."""
+    text = _bare(prompt[:_READ])
+    report = text
+    for wishes in _signs("wishes", text):
+        report = wishes.sub(".", report)
+    asks = "?" in text or "？" in text  # an agent answers any leading question with "You're right"
+    tried = ("faults", report), ("rebukes", text), ("admissions", "" if asks else _bare(reply[:_READ_OF_REPLY]))
+    if any(sign.search(words) for key, words in tried for sign in _signs(key, words)):
+        return True
+    return "\n" in prompt and bool(proof_in(plain(prompt[:_READ_OF_PASTE])))
+
+
+def _bare(text: str) -> str:
+    return _CODE.sub(" ", text.lower()).replace("'", "").replace("’", "")
+
+
+def _signs(key: str, text: str) -> Iterator[re.Pattern[str]]:
+    yield _sign("english", key)
+    if not text.isascii():
+        yield _sign("chinese", key)
 
 
 @cache
-def _signs(language: str) -> tuple[re.Pattern[str], list[re.Pattern[str]]]:
-    rules, start = table("corrections")[language], r"(?<![a-z])" if language == "english" else ""
-    return re.compile(start + any_of(rules["strong"])), [re.compile(f"{start}(?:{sign})") for sign in rules["weak"]]
+def _sign(language: str, key: str) -> re.Pattern[str]:
+    rules, start = table("corrections"), "(?<![a-z])" if language == "english" else ""
+    return re.compile(start + any_of(rules[language][key]).replace("{rest}", rules["rest"]))
 
 
-def _has(sign: re.Pattern[str], text: str) -> bool:
-    return any(not pattern("corrections", "supposing").search(text, 0, found.start()) for found in sign.finditer(text))
-
-
-def _pastes_an_error(prompt: str) -> bool:
-    text = plain(prompt[:_READ_OF_PASTE])
-    return bool(("rr" in text or "RR" in text or "\n" in text) and (_PASTED.search(text) or proof_in(text)))
-
-
-def corrections(rounds: Sequence[Round], stopped: Collection[int]) -> Iterator[Incident]:
+def corrections(rounds: Sequence[Round]) -> Iterator[Incident]:
     """A first request that reports a bug is the task, so only later prompts count."""
     started = False
     for round_ in rounds:
-        prompt, place = round_.prompt, (round_.number,)
+        prompt, replies = round_.prompt, [message for message in round_.messages if message.role == "assistant"]
         typed = round_.opener and round_.opener.entry == "typed"
-        if started and typed and is_correction(prompt, round_.number - 1 in stopped):
-            yield Incident("correction", "correction", [place], one_line(prompt), abandoned=bool(round_.branch))
-        started = started or (is_real_title(prompt) and any(m.role == "assistant" for m in round_.messages))
+        if started and typed and is_correction(prompt, next(filter(None, map(message_text, replies)), "")):
+            yield Incident(
+                "correction", "correction", [(round_.number,)], one_line(prompt), abandoned=bool(round_.branch)
+            )
+        started = started or (bool(replies) and is_real_title(prompt))
 
 
 def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:

@@ -1,14 +1,10 @@
 """What a command is for, by the tables in rules/programs.toml."""
 
 import re
-from typing import Literal
 
-from .shell import Command
+from .shell import Command, Purpose, parse
 from .tables import words
 
-# quiet: does nothing that can matter. look: prints data or answers a question, so its output is not about itself.
-# check: builds, tests or lints. run: anything else.
-Purpose = Literal["quiet", "look", "check", "run"]
 Job = tuple[str, frozenset[str]]  # what was run, and on what
 
 INLINE = "-c"  # stands for a script that is typed on the command line
@@ -35,7 +31,14 @@ def _names(command: Command) -> list[str]:
     return [command.program, *(f"{command.program}:{word}" for word in subcommands(command)[:depth])]
 
 
-def purpose_of(command: Command) -> Purpose:
+def commands_on(line: str) -> list[Command]:
+    commands = parse(line)
+    for command in commands:
+        command.purpose = _purpose(command)
+    return commands
+
+
+def _purpose(command: Command) -> Purpose:
     program = command.program
     if _listed("quiet", program):
         return "quiet"
@@ -46,11 +49,11 @@ def purpose_of(command: Command) -> Purpose:
     names = _names(command)
     if _listed("showing", *names) or _listed("asking", *names):
         return "look"
-    if command.arguments[-1:] and command.arguments[-1] in _ABOUT_ITSELF and not program.endswith("sh"):
+    if _listed("log_words", *command.arguments[:4]) and not _listed("never_checking", program):
+        return "look"
+    if not _ABOUT_ITSELF.isdisjoint(command.arguments) and not program.endswith("sh"):
         return "look"
     first = "".join(names[1:2]).partition(":")[2]
-    if "--collect-only" in command.arguments:
-        return "look"
     if "--check" in command.arguments or "--test" in command.arguments:
         return "check"
     if _listed("never_checking", program) or first in ("format", "fmt", "clean"):

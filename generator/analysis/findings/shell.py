@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from .tables import table
 
@@ -16,7 +16,8 @@ _LONGEST = 6000
 _DEEPEST = 3  # shells within shells
 _DOCUMENT_START = re.compile(r"""<<-? ?['"\\]?(\w+)""")
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
-_WINDOWS = re.compile(r"\b[A-Z][a-z]+-[A-Z][a-z]|\$env:|\$LASTEXITCODE|\b[A-Za-z]:\\|(?:^|\s)\.\\")
+# Get-Item, $env:, C:\ or .\ Each choice begins with a fixed character, which makes the search several times faster.
+_WINDOWS = re.compile(r"-(?<=[a-z]{2}-)[A-Z][a-z]|\$(?:env:|LASTEXITCODE)|:\\(?<=\b[A-Za-z]:\\)|\.\\(?<!\S\.\\)")
 _POWERSHELL_SYNTAX = re.compile(r"`\r?\n|[{}]|\b(?:if|elseif|else|foreach|try|catch|finally)(?= *[({])|\$\w+ *= ")
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]++|\\.)*+)"|\\([ ;()])""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -30,6 +31,10 @@ _SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd"}
 _RUN_OPTION = re.compile(r"-[a-z]{0,3}c|-command|/{1,2}[ck]", re.IGNORECASE)
 _PYTHON = re.compile(r"python[\d.]*|py")
 
+# quiet: does nothing that can matter. look: prints data or answers a question, so its output is not about itself.
+# check: builds, tests or lints. run: anything else.
+Purpose = Literal["quiet", "look", "check", "run"]
+
 
 @dataclass(slots=True)
 class Command:
@@ -42,6 +47,7 @@ class Command:
     captured: bool = False  # inside $(…)
     writes: str = ""  # the file that its output is sent to
     document: str = ""  # its here-document
+    purpose: Purpose = "run"  # set by programs.commands_on
 
     @property
     def operands(self) -> list[str]:
@@ -99,8 +105,6 @@ def _commands(root: "Node", line: str) -> list[Command]:
         if kind in ("command", "test_command"):
             text = line[node.start_byte : node.end_byte]
             words = ["test"] if kind == "test_command" else _words(node, line)
-            if "$(" in text or "`" in text:
-                commands += [inner for part in _substitutions(node) for inner in _captured(part, line)]
             if words:
                 commands.append(Command(_name(words[0]), words[1:], text, captured=captured))
                 if not captured:
@@ -125,18 +129,6 @@ def _commands(root: "Node", line: str) -> list[Command]:
 def _words(command: "Node", line: str) -> list[str]:
     named = (child for child in command.children if child.type in _WORDS)
     return [_unquoted(line[child.start_byte : child.end_byte]) for child in named]
-
-
-def _substitutions(command: "Node") -> Iterator["Node"]:
-    """Only the outermost ones, and only those that stand directly in an argument."""
-    for child in command.children:
-        yield from (node for node in (child, *child.children) if node.type == "command_substitution")
-
-
-def _captured(substitution: "Node", line: str) -> Iterator[Command]:
-    for node in substitution.children:
-        if node.type == "command" and (words := _words(node, line)):
-            yield Command(_name(words[0]), words[1:], line[node.start_byte : node.end_byte], captured=True)
 
 
 def _unquoted(word: str) -> str:
