@@ -216,6 +216,11 @@ def test_an_abort_of_a_mistyped_command_is_routine():
         "还是报错",
         "改完以后没有生效",
         "你怎么把配置删了",
+        "The export button does not open anything",
+        "Add a header, because the list is blank",
+        "When I save, I get a 500",
+        "这个菜单怎么点不开",
+        "导出时报错，请修一下",
     ],
 )
 def test_corrections(text):
@@ -234,10 +239,31 @@ def test_corrections(text):
         "用红色还是蓝色？",
         "如果还是不行就回滚",
         "很好，继续加一个错误页面",
+        "Don't touch the tests that are failing",
+        "Can you log an error when the file is missing?",
+        "I'm not sure, we don't have a staging server",
+        "No errors now, commit it",
+        "帮我加一个上传失败的提示",
+        "没有问题，提交吧",
     ],
 )
 def test_other_prompts(text):
     assert not is_correction(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "rounds"),
+    [
+        ("The label belongs on the left", "You're right, I misread the design.", [[2]]),
+        ("标签放左边", "抱歉，我看漏了设计稿。", [[2]]),
+        ("The label belongs on the left", "Moved it.", []),
+        ("Would the left be better?", "You're right, it would.", []),
+    ],
+)
+def test_neutral_words_are_a_correction_if_the_agent_admits_a_fault(text, answer, rounds):
+    found = incidents(prompt(ASK), reply("Done"), prompt(text), reply(answer))
+
+    assert [each.rounds for each in found] == rounds
 
 
 def test_a_first_request_that_reports_a_bug_is_no_correction():

@@ -1,5 +1,7 @@
 """The judgement on single commands."""
 
+import time
+
 import pytest
 
 from tests.browser.showcase import call
@@ -11,6 +13,7 @@ from tracefolio.model import Session
 
 COMPILER = "cart.c:3:1: error: unknown type name 'money'"
 CRASH = "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 'id'\n"
+RECORD = "At line:1 char:6\n+ cd a && ls\n+      ~~\nBad token.\n  + CategoryInfo : {}: (:) []\n  + FullyQualifiedErrorId : Bad"
 
 
 def judged(command, output="", code=0):
@@ -49,6 +52,12 @@ def test_each_kind_of_line_matches_its_examples(kind):
             "hidden",
         ),
         ("Copy-Item a b", "Copy-Item : Cannot find path 'a'", 0, "hidden"),
+        ("ship up | tail", "Cannot find the project.\nTry --debug.", 0, "hidden"),
+        ("ship up | tail", "fetching\nCannot use the cache\nunpacking\nlinking", 0, None),
+        ("ship up || echo 'Cannot ship yet'", "Cannot ship yet", 0, None),
+        ("cd a && ls", RECORD.format("ParserError"), 1, "failure"),
+        ("ship up 2>&1 | Out-String", RECORD.format("NotSpecified"), 0, None),
+        ("cloud run logs read web | tail", CRASH, 0, None),
         ("cd src && LC_ALL=C grep -rn total .", "", 1, "routine"),
         ("git -C a diff --quiet", "", 1, "routine"),
         ("ls dist", "ls: cannot access 'dist': No such file or directory", 2, "routine"),
@@ -84,6 +93,8 @@ def test_marks(command, output, code, mark):
         ("thread 'a' panicked at a.rs:1:1:\nempty cart\nnote: run with", "thread 'a' panicked at a.rs:1:1: empty cart"),
         ("the schema is stale\nmake: *** [Makefile:2: check] Error 1", "the schema is stale"),
         ("error: on purpose\n" + "ok\n" * 500 + "error: no tax\n(fail) adds tax\n", "error: no tax"),
+        (RECORD.format("ParserError"), "Bad token."),
+        ("Error: no site\n  [cause]: Error: no theme", "[cause]: Error: no theme"),
         ("系统找不到指定的路径。", "系统找不到指定的路径。"),
         ("Exit code 1\nout of stock\n", "out of stock"),
         ("error: " + "x" * 400, "error: " + "x" * 292 + "…"),
@@ -126,3 +137,13 @@ def test_the_quote_names_the_cause(output, quote):
 )
 def test_risky_actions(command, action):
     assert [each.reason for each in judged(command).incidents] == ([action] if action else [])
+
+
+@pytest.mark.parametrize("unit", ["a.b/", "\\", "make a; ", "cd a && "])
+def test_long_lines_are_quick(unit):
+    output = "".join(f"{unit * (360 // len(unit))} error {number}\n" for number in range(5000))
+    started = time.process_time()
+
+    judged(unit * 100_000, output, 1)
+
+    assert time.process_time() - started < 1

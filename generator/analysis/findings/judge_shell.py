@@ -26,14 +26,14 @@ _MISUSE = re.compile(
 )
 _ECHOED = re.compile(r"^[>$] ([^@\n]+)$", re.MULTILINE)  # a task runner prints each command that it runs
 _CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]")  # its error does not set an exit code
-_MOST_SPEAKERS = 20
+_MOST_COMMANDS = 20  # of one line that are searched for or compared
 _BRIEF = 600  # characters
 
 
 def judge_shell(call: ToolCall, commands: list[Command], output: str) -> Judgement:
     working = [command for command in commands if command.purpose in ("check", "run")]
     checks = [command for command in working if command.purpose == "check"]
-    judgement = Judgement("passed", jobs=list(map(job_of, checks or working)), commands=commands)
+    judgement = Judgement("passed", jobs=list(map(job_of, (checks or working)[-_MOST_COMMANDS:])), commands=commands)
     judgement.purpose = "check" if checks else "run" if working or not commands else "look"
     if not working and not call.failed:
         return judgement
@@ -48,7 +48,7 @@ def judge_shell(call: ToolCall, commands: list[Command], output: str) -> Judgeme
     if masked and not _shows_verdict(commands, masked, text):
         judgement.result = "unknown"
     elif any(map(is_script, checks)):
-        inner = (command for line in _ECHOED.findall(text, 0, 2000)[:_MOST_SPEAKERS] for command in commands_on(line))
+        inner = (command for line in _ECHOED.findall(text, 0, 2000)[:_MOST_COMMANDS] for command in commands_on(line))
         judgement.jobs += [job_of(command) for command in inner if command.purpose == "check"]
     return judgement
 
@@ -81,7 +81,7 @@ def _failed_unseen(
 
 
 def _own_complaint(text: str, commands: list[Command]) -> str:
-    return own_complaint(text, (each.program for each in commands[:_MOST_SPEAKERS] if not is_script(each)))
+    return own_complaint(text, (each.program for each in commands[:_MOST_COMMANDS] if not is_script(each)))
 
 
 def _prints_a_file(commands: list[Command]) -> bool:
