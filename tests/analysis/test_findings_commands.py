@@ -95,6 +95,13 @@ def test_marks(command, output, code, mark):
         ("error: on purpose\n" + "ok\n" * 500 + "error: no tax\n(fail) adds tax\n", "error: no tax"),
         (RECORD.format("ParserError"), "Bad token."),
         ("Error: no site\n  [cause]: Error: no theme", "[cause]: Error: no theme"),
+        ("Error: X42\nThe lock is stale.", "Error: X42 The lock is stale."),
+        ("cannot reach the bucket\nERROR: Upload failed!", "cannot reach the bucket"),
+        (
+            "* What went wrong:\nBad task.\n> Unknown option 'a'.\n* Try:\n> Run it",
+            "* What went wrong: Bad task. > Unknown option 'a'.",
+        ),
+        ("fatal: no remote\nbash: line 1: cd: a: No such file or directory", "fatal: no remote"),
         ("系统找不到指定的路径。", "系统找不到指定的路径。"),
         ("Exit code 1\nout of stock\n", "out of stock"),
         ("error: " + "x" * 400, "error: " + "x" * 292 + "…"),
