@@ -13,7 +13,10 @@ from tracefolio.model import Session
 
 COMPILER = "cart.c:3:1: error: unknown type name 'money'"
 CRASH = "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 'id'\n"
-RECORD = "At line:1 char:6\n+ cd a && ls\n+      ~~\nBad token.\n  + CategoryInfo : {}: (:) []\n  + FullyQualifiedErrorId : Bad"
+RECORD = (  # of an error in PowerShell
+    "At line:1 char:6\n+ cd a && ls\n+      ~~\nBad token.\n"
+    "  + CategoryInfo : {}: (:) []\n  + FullyQualifiedErrorId : Bad"
+)
 
 
 def judged(command, output="", code=0):

@@ -70,8 +70,10 @@ def _failed_unseen(
     if all(command.purpose == "run" for command in working) and _prints_a_file(commands):
         return False
     if not masked:
-        proof = proof_in(text) if "ail" in text or "AIL" in text or "rror" in text else ""
-        return proof == "summary" or (proof == "sure" and any(map(is_script, working)))
+        if any(map(is_script, working)):
+            return ("ail" in text or "AIL" in text or "rror" in text) and proof_in(text) in ("summary", "sure")
+        ending = text[-2000:]  # a program sums up at its end
+        return "fail" in ending.lower() and proof_in(ending) == "summary"
     if proof_in(text):
         return True
     # A program that says little, and complains, has failed. Words that the line itself echoes do not count.

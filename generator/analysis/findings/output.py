@@ -16,11 +16,11 @@ _RUNNER = 9
 UNQUOTABLE = 99
 _READ = 100_000  # characters at each end of an output
 _LONGEST_LINE = 400
-_MOST_LINES = 150  # at each end
+_MOST_LINES = 100  # at each end
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-B])")
 _DECORATION = re.compile(r"[\W\d_]*$|Line \||\d+ +\||</?[\w-]+>$")
 _COMPLAINS = re.compile(
-    r": (?!warning)(?:.*?\b)?(?:can.?n?o?t|no such|not |fail|err|invalid|un[a-z]|denied|missing|无法|没有)", re.I
+    r": (?!warning)(?:.*?\b)?(?:can.?n?o?t|no such|not |fail|err|invalid|un[a-z]|denied|missing|无法|没有)", re.I | re.A
 )
 
 Proof = Literal["summary", "sure", "likely", ""]  # see rules/output.toml
@@ -70,7 +70,7 @@ def read_output(text: str) -> Reading:
     if reading.rank <= _CLEAR:
         return reading
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
-    return _read(text, sorted({*_ends(starts, _MOST_LINES // 3), *_ends(_telling_lines(text))}), weak=True)
+    return _read(text, sorted({*_ends(starts), *_ends(_telling_lines(text))}), weak=True)
 
 
 @lru_cache(maxsize=1)
@@ -163,8 +163,8 @@ def _last_words(text: str) -> str:
     return "" if kind_of(said[:_LONGEST_LINE], False).proof else one_line(said)
 
 
-def _ends(starts: Sequence[int], most: int = _MOST_LINES) -> Sequence[int]:
-    return starts if len(starts) <= 2 * most else [*starts[:most], *starts[-most:]]
+def _ends(starts: Sequence[int]) -> Sequence[int]:
+    return starts if len(starts) <= 2 * _MOST_LINES else [*starts[:_MOST_LINES], *starts[-_MOST_LINES:]]
 
 
 def _telling_lines(text: str) -> list[int]:

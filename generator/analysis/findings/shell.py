@@ -127,8 +127,7 @@ def _commands(root: "Node", line: str) -> list[Command]:
 
 
 def _words(command: "Node", line: str) -> list[str]:
-    named = (child for child in command.children if child.type in _WORDS)
-    return [_unquoted(line[child.start_byte : child.end_byte]) for child in named]
+    return [_unquoted(line[child.start_byte : child.end_byte]) for child in command.children if child.type in _WORDS]
 
 
 def _unquoted(word: str) -> str:
