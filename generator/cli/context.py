@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -91,7 +92,9 @@ class Run:
             self.no_store(inventory)
         return inventory
 
-    def load(self, *names: str, subagents: bool = False, redaction: Redaction | None = None) -> list[Session]:
+    def load(
+        self, *names: str, subagents: bool = False, redaction: Redaction | None = None, beside: Sequence[Session] = ()
+    ) -> list[Session]:
         """The sessions that SESSION arguments name, then any subagents, masked with one table of labels."""
         from ..intake.load import load
 
@@ -109,7 +112,7 @@ class Run:
             if self.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
                 self.warn(untaught([ref])[0])
         wanted, sessions = dict.fromkeys(named + below), {}
-        for member in load(list(members.values()), redaction or self.redaction, wanted, one_page=True):
+        for member in load(list(members.values()), redaction or self.redaction, wanted, one_page=True, beside=beside):
             for problem in member.problems.values():
                 if member.ref.key in named and not member.copies:
                     raise StoreError(problem)

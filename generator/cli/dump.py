@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..render.terminal import DUMP_MARK, dump_text
-from ..sharing.editing import apply_edits
+from ..sharing.editing import apply_edits, senders_words
 from ..sharing.edits import Edits
 from ..site.single_file import write_own
 from . import console
@@ -41,7 +41,8 @@ def dump(run: Run, session: str, roles: list[str], rounds: str, out: Path | None
     Injections, reasoning and tool calls are included.
     SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
-    (read,) = apply_edits(run.load(session), Edits(rounds=rounds), run.redaction)
+    edits = Edits(rounds=rounds)
+    (read,) = apply_edits(run.load(session), edits, senders_words(edits), run.redaction).sessions
     if out is None:
         print_spans(dump_text(read, roles))
         return

@@ -8,6 +8,7 @@ import click
 
 from ..model import Session
 from ..sharing.export import ExportFiles, write_export
+from ..sharing.review import count_left
 from ..sharing.sizes import size_advice
 from . import console
 from .completion import session_argument
@@ -55,8 +56,7 @@ def export(run: Run, session: str, request: ExportRequest, open_it: bool) -> Non
         _say_exported(sessions, done.paths)
         if open_it:
             console.open_in_browser(done.paths[0])
-    left = Counter(item.kind for item in edited.items if item.state == "left")
-    if left:
+    if left := count_left(sessions, edited.dropped):
         kinds = ", ".join(f"{count} {kind}" for kind, count in left.items())
         console.say(f"Left to check: {console.plural(left.total(), 'item')} ({kinds}). `tracefolio review` lists them.")
     else:

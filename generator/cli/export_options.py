@@ -9,16 +9,19 @@ from typing import Any
 import click
 
 from ..errors import TracefolioError
-from ..model import MASK_LABEL, ReviewItem, Session
+from ..model import MASK_LABEL, Session
 from ..render.theme import Theme
-from ..sharing.editing import apply_edits
+from ..sharing.editing import apply_edits, senders_words
 from ..sharing.edits import Edits, PlacedNote, read_edits
 from ..sharing.places import parse_place
-from ..sharing.review import review_items
+from ..sharing.review import DroppedLines, dropped_lines
 from ..site.settings import Overrides, resolve
+from . import console
 from .context import Run
 from .options import PATH, documents_option, page_options
 from .rounds_option import rounds_option
+
+_PLACES_LISTED = 8
 
 
 @dataclass(slots=True)
@@ -38,7 +41,7 @@ class ExportRequest:
 @dataclass(slots=True)
 class EditedSession:
     sessions: list[Session]  # the session and then its subagents
-    items: list[ReviewItem]
+    dropped: DroppedLines
     theme: Theme
 
 
@@ -65,6 +68,7 @@ _OPTIONS: tuple[Callable[[Callable[..., None]], Callable[..., None]], ...] = (
     ),
     click.option("--mask", multiple=True, metavar="TEXT", help="Mask this text too, wherever it stands."),
     click.option("--drop", multiple=True, metavar="PLACE", help="Leave this out, with a mark."),
+    click.option("--keep", multiple=True, metavar="PLACE", help="Keep context there that may repeat what is left out."),
     click.option("--no-images", is_flag=True, help="Leave all images out, with a mark."),
     click.option("--edits", type=PATH, metavar="FILE", help="These options in JSON, as `review --open` saves them."),
     page_options,
@@ -81,6 +85,7 @@ def export_options(command: Callable[..., None]) -> Callable[..., None]:
             **{name: options.pop(name) for name in ("rounds", "format", "title", "notes", "no_images")},
             mask=list(options.pop("mask")),
             drop=list(options.pop("drop")),
+            keep=list(options.pop("keep")),
         )
         if path := options.pop("edits"):
             edits = read_edits(path).with_options(edits)
@@ -103,9 +108,15 @@ def load_edited(run: Run, name: str, request: ExportRequest) -> EditedSession:
         Overrides(run.level, run.rules, request.documents, request.language, request.zone, request.theme)
     )
     redaction = replace(run.redaction, documents=settings.redaction.documents).with_texts(edits.mask)
-    whole = run.load(name, subagents=True, redaction=redaction)
-    sessions = apply_edits(whole, edits, redaction)
+    words = senders_words(edits)
+    whole = run.load(name, subagents=True, redaction=redaction, beside=[words])
+    sessions, withheld = apply_edits(whole, edits, words, redaction)
+    if withheld:
+        places = " ".join(withheld[:_PLACES_LISTED]) + (
+            f" ... ({len(withheld):,})" if withheld[_PLACES_LISTED:] else ""
+        )
+        console.say(f"Also left out, as context that may repeat what is missing: {places}. --keep PLACE keeps it.")
     wanted = {text.casefold() for text in edits.mask if not MASK_LABEL.search(text)}
     if (found := sum(each.masked.get("custom", 0) for each in whole)) < len(wanted):
         run.warn(f"found {found} of the {len(wanted)} texts to mask. The rest are misspelt, or were masked already")
-    return EditedSession(sessions, review_items(sessions, whole, map(parse_place, edits.drop)), settings.theme)
+    return EditedSession(sessions, dropped_lines(whole, map(parse_place, edits.drop)), settings.theme)

@@ -6,6 +6,7 @@ from itertools import groupby
 import click
 
 from ..model import ReviewItem
+from ..sharing.review import review_items
 from ..sharing.review_page import write_review_page
 from . import console
 from .completion import session_argument
@@ -30,16 +31,17 @@ def review(run: Run, session: str, request: ExportRequest, as_json: bool, open_i
     It takes the options of `export`, and exports nothing. What is left comes first, the most urgent on top.
     """
     edited = load_edited(run, session, request)
+    items = review_items(edited.sessions, edited.dropped)
     if as_json:
-        for item in edited.items:
+        for item in items:
             console.print_json(asdict(item))
     elif not open_it:
-        _print_items(edited.items, edited.theme.labels["review"]["kind"])
+        _print_items(items, edited.theme.labels["review"]["kind"])
     if open_it:
         request.edits.needs_rules = bool(run.redaction.rules)
         name = edited.sessions[0].id if session == "latest" else run.safe(session)
         arguments = [name, *(["--demo"] if run.demo else []), *(f"--db={run.safe(str(path))}" for path in run.paths)]
-        page = write_review_page(edited.theme, edited.sessions, edited.items, request.edits, request.folder, arguments)
+        page = write_review_page(edited.theme, edited.sessions, items, request.edits, request.folder, arguments)
         console.say("The review page is for you alone; do not attach it:")
         click.echo(console.one_line(str(page)), err=as_json)
         console.open_in_browser(page)

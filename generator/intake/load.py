@@ -47,11 +47,16 @@ class Loaded:
 
 
 def load(
-    family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str], one_page: bool = False
+    family: Sequence[SessionRef],
+    redaction: Redaction,
+    wanted: Collection[str],
+    one_page: bool = False,
+    beside: Sequence[Session] = (),
 ) -> Iterator[Loaded]:
     """Each prepared member, parsed once. Those whose keys are not `wanted` give only their secrets and problems.
 
     With `one_page`, the wanted members share one table of labels, numbered in the order of `wanted`.
+    So do the sessions `beside` them, which come from no store and are masked in place.
     """
     secrets = KnownSecrets()
     members = [Loaded(ref, redaction, secrets) for ref in family if redaction.level != "none" or ref.key in wanted]
@@ -79,7 +84,8 @@ def load(
             del copies, scans
         if one_page:
             by_key = {member.ref.key: member.copies.values() for member in members}
-            _mask(_scan([copy for key in wanted for copy in by_key.get(key, ())], redaction, secrets), secrets)
+            copies_wanted = [copy for key in wanted for copy in by_key.get(key, ())]
+            _mask(_scan([*copies_wanted, *beside], redaction, secrets), secrets)
         if overflow:
             overflow.seek(0)
         waiting.reverse()

@@ -5,16 +5,15 @@ Every piece has a limit, and together they stay well below GitHub's 65,536 chara
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 
-from ..analysis.findings import Findings, Incident, Place, findings_of, place_name
+from ..analysis.findings import Findings, findings_of
 from ..analysis.findings.walk import parts_of
-from ..analysis.rounds import own_rounds, split_rounds
+from ..analysis.rounds import Round, own_rounds, split_rounds
 from ..analysis.totals import session_totals
 from ..model import Notice, Part, Session, ToolCall
 from .figures import joined, preview
-from .overview import Overview, incident_label, overview_of, worded
+from .overview import IncidentRow, Overview, incident_label, overview_of, worded
 from .rows import Labels
 from .theme import Theme
 from .ticket_markup import code_element, code_span, fenced, inline_prose, printable
@@ -23,6 +22,7 @@ _WIDTH = 100  # columns; GitHub does not wrap a code block
 _LINES_SHOWN, _LINES_FOLDED = 4, 40  # of what was asked, and of the last words
 _COMMAND_LINES, _LINES_BEFORE, _LINES_AFTER = 4, 3, 4
 _LINE_LENGTH = 200
+_SUBAGENT_ROWS = 3
 _NOTE_LINES_SHOWN = 6
 _NOTE_LENGTH, _ALL_NOTES = 1000, 10_000  # characters
 
@@ -32,8 +32,6 @@ def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
     session, labels = sessions[0], theme.labels["ticket"]
     found, rounds = findings_of(session), split_rounds(session)
     overview = overview_of(session, rounds, found)
-    parts = {place: part for place, _, part in parts_of(rounds)}
-    below = sum(findings_of(subagent).failures for subagent in sessions[1:])
     blocks = [
         f"<!-- tracefolio-session {session.key} -->",
         f"### {inline_prose(preview(session.title, 121))}",
@@ -41,8 +39,7 @@ def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
         *_notes(sessions, theme.labels),
         *(_passage(f"**{labels['asked']}**", found.asked.text, labels) if found.asked else ()),
         *_ending(session, overview, found, theme.labels),
-        *_incidents(overview, parts, theme.labels),
-        *([labels["in_subagents"].format(n=below)] if below else ()),
+        *_incidents(overview, rounds, sessions[1:], theme.labels),
         labels["attachment"].format(zip=code_span(f"{stem}.zip"), page=code_span(f"{stem}.html")),
     ]
     return "\n\n".join(blocks) + "\n"
@@ -127,33 +124,46 @@ def _ending(session: Session, overview: Overview, found: Findings, all_labels: L
         yield heading if overview.ending else f"{heading} {labels['no_reply']}"
 
 
-def _incidents(overview: Overview, parts: dict[Place, Part], all_labels: Labels) -> Iterator[str]:
-    """The rows that the page's overview shows unfolded."""
+def _incidents(
+    overview: Overview, rounds: Sequence[Round], subagents: Sequence[Session], all_labels: Labels
+) -> Iterator[str]:
+    """The rows that the page's overview shows unfolded, and then the first of the subagents'."""
+    labels = all_labels["ticket"]
+    below: list[tuple[IncidentRow, Sequence[Round], int]] = []
+    for position, subagent in enumerate(subagents, 1):
+        own, number = split_rounds(subagent), (subagent.sharing and subagent.sharing.number) or position
+        theirs = overview_of(subagent, own, findings_of(subagent))
+        below += [(row, own, number) for row in theirs.rows + theirs.folded]
+    below.sort(key=lambda each: (each[0].incident.state != "unresolved", each[0].incident.state == "recovered"))
+    listed = [*((row, rounds, 0) for row in overview.rows), *below[:_SUBAGENT_ROWS]]
+    yield f"**{labels['incidents']}**" if listed else all_labels["overview"]["clean"]
+    yield from (_incident(*each, all_labels) for each in listed)
+    if more := len(overview.folded) + len(below[_SUBAGENT_ROWS:]):
+        yield labels["more"].format(n=more)
+
+
+def _incident(row: IncidentRow, rounds: Sequence[Round], subagent: int, all_labels: Labels) -> str:
     labels, words = all_labels["ticket"], all_labels["overview"]
-    yield f"**{labels['incidents']}**" if overview.rows else words["clean"]
-    for row in overview.rows:
-        about = preview(
-            row.subject if row.incident.kind == "failure" else row.worded_quote(all_labels) or row.subject, 60
-        )
-        summary = joined(
-            all_labels["notes"]["round"].format(n=row.place[0]),
-            f"<b>{row.label(words)}</b>" + (f" × {row.times}" if row.times > 1 else ""),
-            row.state(words),
-            code_element(about) if about else "",
-        )
-        lines = _evidence(
-            replace(row.incident, quote=worded(row.incident.quote, row.incident, all_labels)), parts.get(row.place)
-        )
-        evidence = [fenced("\n".join(_cut(line, _LINE_LENGTH) for line in lines))] if lines else []
-        places = " ".join(f"`{place_name(place)}`" for place in (row.place, *row.others))
-        yield _fold(summary, *evidence, labels["places"].format(places=places))
-    if overview.folded:
-        yield labels["more"].format(n=len(overview.folded))
+    about = preview(row.subject if row.incident.kind == "failure" else row.worded_quote(all_labels) or row.subject, 60)
+    summary = joined(
+        labels["subagent"].format(n=subagent) if subagent else all_labels["notes"]["round"].format(n=row.place[0]),
+        f"<b>{row.label(words)}</b>" + (f" × {row.times}" if row.times > 1 else ""),
+        row.state(words),
+        code_element(about) if about else "",
+    )
+    inside = parts_of([round_ for round_ in rounds if round_.number == row.place[0]])
+    part = next((part for place, _, part in inside if place == row.place), None)
+    blocks = _evidence(worded(row.incident.quote, row.incident, all_labels).strip(), part)
+    evidence = [fenced("\n".join(_cut(line, _LINE_LENGTH) for line in lines)) for lines in blocks if lines]
+    anchor = Overview.links(f"s{subagent}" if subagent else "top")
+    places = " ".join(f"`{anchor(place)}`" for place in (row.place, *row.others))
+    return _fold(summary, *evidence, labels["places"].format(places=places))
 
 
-def _evidence(incident: Incident, part: Part | None) -> list[str]:
-    """The command, and the lines of its output around the one that says most."""
-    quote, command = incident.quote.strip(), []
+def _evidence(quote: str, part: Part | None) -> tuple[list[str], list[str]]:
+    """The command with the lines of its output around the quote, and apart from them a quote from elsewhere."""
+    command: list[str] = []
+    apart: list[str] = []
     if isinstance(part, ToolCall):
         command = printable(f"{'$' if part.shape.kind == 'shell' else part.name} {part.subject}").split("\n")
         command = command[:_COMMAND_LINES] + ["…"] * bool(command[_COMMAND_LINES:])
@@ -162,7 +172,7 @@ def _evidence(incident: Incident, part: Part | None) -> list[str]:
     key = " ".join(quote.strip("…").split())[:60]
     at = next((n for n in reversed(range(len(lines))) if key and key in " ".join(lines[n].split())), None)
     if at is None:
-        command += [] if key in " ".join(" ".join(command).split()) else textwrap.wrap(quote, _WIDTH)
+        apart = [] if key in " ".join(" ".join(command).split()) else textwrap.wrap(quote, _WIDTH)
         at = max(len(lines) - 1 - _LINES_AFTER, 0)
     start, end = max(at - _LINES_BEFORE, 0), at + 1 + _LINES_AFTER
-    return command + ["…"] * bool(start) + lines[start:end] + ["…"] * bool(lines[end:])
+    return command + ["…"] * bool(start) + lines[start:end] + ["…"] * bool(lines[end:]), apart

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..errors import TracefolioError
 from ..intake.load import mask_again
-from ..model import SenderNote, Session, Sharing
+from ..model import MASK_LABEL, SenderNote, Session, Sharing
 from ..model.relative_records import relative_of
 from ..redact import Redaction
 from .edits import Edits, parse_rounds
@@ -14,30 +15,57 @@ from .images import remove_images
 from .places import PagePlace, anchor_name, numbered, parse_place, places_of
 
 
-def apply_edits(sessions: Sequence[Session], edits: Edits, redaction: Redaction) -> list[Session]:
-    """`sessions` are a session and its subagents, loaded with `redaction`, which has the texts to mask."""
+class Applied(NamedTuple):
+    sessions: list[Session]
+    withheld: list[str]  # the places of injections and notices that may repeat what was left out
+
+
+def senders_words(edits: Edits) -> Session:
+    """The title and the notes, to be loaded beside the session. Each may name a secret that the other shows."""
+    notes = [SenderNote(note.place, _unnumbered(note.text)) for note in edits.notes]
+    return Session("", "", title=_unnumbered(edits.title), sharing=Sharing(notes=notes))
+
+
+def _unnumbered(typed: str) -> str:
+    """A label copied from the page must not take its number away from the value that it stands for."""
+    return MASK_LABEL.sub(r"[masked-\1-0]", typed.strip())
+
+
+def _renumbered(masked: str, typed: str) -> str:
+    copied = (label[0] for label in MASK_LABEL.finditer(typed))
+    return MASK_LABEL.sub(lambda label: next(copied) if label[2] == "0" else label[0], masked)
+
+
+def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redaction: Redaction) -> Applied:
+    """`sessions` are a session and its subagents, loaded with `words` and `redaction`, which has the texts to mask."""
     if edits.session not in ("", sessions[0].key):
         raise TracefolioError(f"the edits file was saved for another session than {sessions[0].id}")
     drops = _existing(edits.drop, sessions, "to drop")
     if (0, ()) in drops:
         raise TracefolioError("dropping top would leave nothing to export")
     edited = [replace(each, raw=[item for item in each.raw if relative_of(item) is None]) for each in sessions]
-    if edits.rounds or drops or edits.no_images:
-        edited = leave_out(sessions, parse_rounds(edits.rounds) if edits.rounds else (), drops)
+    keeps = _existing(edits.keep, sessions, "to keep")
+    withheld: list[PagePlace] = []
+    if cuts := bool(edits.rounds or drops or edits.no_images):
+        edited, withheld = leave_out(sessions, parse_rounds(edits.rounds) if edits.rounds else (), drops, keeps)
     if edits.no_images:
         remove_images(edited)
     places = _existing([note.place for note in edits.notes], edited, "for a note in what is exported")
-    for (number, place), note in zip(places, edits.notes, strict=True):
-        notes, new = _sharing(numbered(edited)[number]).notes, SenderNote(anchor_name(0, place), note.text.strip())
+    for (number, place), typed, masked in zip(places, edits.notes, _sharing(words).notes, strict=True):
+        notes = _sharing(numbered(edited)[number]).notes
+        new = SenderNote(anchor_name(0, place), _renumbered(masked.text, typed.text))
         if new.text and new not in notes:
             notes.append(new)
     if edits.title.strip():
-        edited[0].title, edited[0].full_title = edits.title.strip(), ""
+        edited[0].title, edited[0].full_title = (
+            _renumbered(each, edits.title) for each in (words.title, words.full_title)
+        )
         _sharing(edited[0]).titled = True
-    # A text to mask may hold a label, as a path from `review` does, and then matches only now.
-    if edits.mask or any(each.sharing for each in edited):
+    cuts |= any(relative_of(item) is not None for each in sessions for item in each.raw)
+    # This counts the masks anew. A text to mask may hold a label (a path from `review`), and matches only now.
+    if cuts or words.masked or any(map(MASK_LABEL.search, edits.mask)):
         mask_again(edited, redaction)
-    return edited
+    return Applied(edited, [anchor_name(*place) for place in withheld])
 
 
 def _sharing(session: Session) -> Sharing:

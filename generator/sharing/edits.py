@@ -3,14 +3,13 @@
 import json
 import re
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
 from ..errors import TracefolioError, describe
 from .selection import RoundRanges
 
-T = TypeVar("T")
 ExportFormat = Literal["html", "md", "zip"]
 
 
@@ -29,9 +28,8 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
     notes: list[PlacedNote] = []
     mask: list[str] = []
     drop: list[str] = []
+    keep: list[str] = []
     no_images: bool = False
-    # The review page holds no masked value, so for what was masked when it was made it can only point elsewhere.
-    mask_file: str = ""  # a JSON list of more texts to mask
     needs_rules: bool = False  # --redact-rules or --secrets-from was in use
 
     def with_options(self, given: "Edits") -> "Edits":
@@ -44,6 +42,7 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
             self.notes + given.notes,
             self.mask + given.mask,
             self.drop + given.drop,
+            self.keep + given.keep,
             self.no_images or given.no_images,
             needs_rules=self.needs_rules,
         )
@@ -61,15 +60,8 @@ def parse_rounds(text: str) -> RoundRanges:
 
 
 def read_edits(path: Path) -> Edits:
-    edits = _read(path, Edits)
-    if edits.mask_file:
-        edits.mask += _read(path.parent / edits.mask_file, list[str])
-    return edits
-
-
-def _read(path: Path, shape: type[T]) -> T:
     try:
-        return msgspec.convert(json.loads(path.read_bytes()), shape)
+        return msgspec.convert(json.loads(path.read_bytes()), Edits)
     except OSError as error:
         cause = describe(error)
     except UnicodeDecodeError:

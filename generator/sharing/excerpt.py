@@ -24,8 +24,9 @@ from ..model import (
     ToolCall,
     nested_parts,
 )
+from .belonging import REPORTS, heading_of, injection_belongs, notice_belongs
 from .places import PagePlace, parse_place, placed_messages, placed_parts, within
-from .quoting import LeftOutText, fragments_in, said_in
+from .quoting import LeftOutText, fragments_in, said_in, strings_in
 from .selection import RoundRanges, Selection, select
 
 T = TypeVar("T")
@@ -51,18 +52,27 @@ _COPIED: dict[type, str] = {
 _OF_A_DROPPED_MESSAGE = "id role time untimed entry inherited undelivered unseen shadowed_by branch forks_from"
 # Details that describe the agent's program. Others, such as a git branch, may come from any round.
 _DETAILS = ("version", "client", "entry point", "profile", "log format", "format version", "context window")
+_SHORTEST_ID = 8  # a shorter one may be in a text by chance
 _LEFT_OUT = "left-out"  # in place of the id of a message that is not there
 
 
-def leave_out(sessions: Sequence[Session], ranges: RoundRanges, drops: Iterable[PagePlace] = ()) -> list[Session]:
-    """Copies of a session and its subagents, with only the rounds in `ranges` (if any), and marks for `drops`."""
+def leave_out(
+    sessions: Sequence[Session], ranges: RoundRanges, drops: Iterable[PagePlace], keeps: Iterable[PagePlace]
+) -> tuple[list[Session], list[PagePlace]]:
+    """Copies of a session and its subagents, with only the rounds in `ranges` (if any), and marks for `drops`.
+
+    With them come the places of what else gave way because it may repeat those, except for `keeps`.
+    """
     selections = select(sessions, ranges, drops)
+    for number, place in keeps:
+        selections[number].vouched.add(place)
     cutter = _Cutter(list(selections.values()))
-    return [
+    cut = [
         cutter.session(selection, number, as_excerpt=bool(selection.absent or (ranges and not number)))
         for number, selection in selections.items()
         if not selection.absent or any(each.number not in selection.absent for each in own_rounds(selection.rounds))
     ]
+    return cut, cutter.withheld
 
 
 def _copy(item: T, names: str | None = None, **changes: object) -> T:
@@ -74,10 +84,6 @@ def _mark() -> Notice:
     return Notice("omitted")
 
 
-def _is_summary(part: Part) -> bool:
-    return isinstance(part, Notice) and part.kind in ("compaction", "branch-summary")
-
-
 def _parts(selection: Selection) -> Iterator[tuple[Place, Message, Part]]:
     for message_place, message in placed_messages(selection.session):
         for place, part in placed_parts(message_place, message.parts):
@@ -86,18 +92,25 @@ def _parts(selection: Selection) -> Iterator[tuple[Place, Message, Part]]:
 
 class _Cutter:
     def __init__(self, selections: list[Selection]) -> None:
+        self.withheld: list[PagePlace] = []
+        self._number = 0  # of the session that is being cut
         self._cut = not all(each.whole for each in selections)
         self._left_out = LeftOutText()
         self._first_sent: dict[str, int] = {}  # by the text of an injection
         self._quotes: dict[str, bool] = {}
         self._replacers: set[str] = set()
-        self._after_gap = self._any_kept = self._replacer_lost = False
+        self._after_gap = self._round_intact = self._any_kept = self._replacer_lost = False
+        self._kept_calls: set[str] = set()  # their ids, and those of their subagents
+        self._lost_calls: set[str] = set()
         placed = [(each, *found) for each in selections for found in _parts(each)]
         kept = fragments_in(text for each, place, _, part in placed if each.keeps(place) for text in said_in(part))
         kept |= fragments_in(text for each in selections for text in (each.session.directory, each.session.id))
         for selection, place, message, part in placed:
             if isinstance(part, Injection):
                 self._first_sent.setdefault(part.text, message.time)
+            elif isinstance(part, ToolCall):
+                calls = self._kept_calls if selection.keeps(place) else self._lost_calls
+                calls.update(name for name in (part.call_id, part.child) if len(name) >= _SHORTEST_ID)
             if isinstance(part, Injection | Notice) and place[0] and within(place, selection.dropped):
                 if selection.keeps(place[:1]):  # the sender picked this very text, so its repeats go too
                     self._left_out.add(fragments_in([part.text]))
@@ -107,8 +120,9 @@ class _Cutter:
         self._left_out.add(fragments_in(titles) - kept)
 
     def session(self, selection: Selection, number: int, as_excerpt: bool) -> Session:
-        whole = selection.session
-        self._after_gap = self._any_kept = self._replacer_lost = False
+        whole, self._number = selection.session, number
+        # What a subagent is sent may come from anywhere in its parent.
+        self._after_gap, self._any_kept, self._replacer_lost = self._cut and number > 0, False, False
         self._replacers = {message.shadowed_by for message in whole.messages}
         calls = (part for message in whole.messages for part in nested_parts(message.parts))
         self._replacers |= {call.shadowed_by for call in calls if isinstance(call, ToolCall)}
@@ -133,6 +147,7 @@ class _Cutter:
         return not any(place[0] <= 1 or isinstance(part, Text) for place, part in gone) and not selection.absent
 
     def _round(self, selection: Selection, round_: Round) -> Iterator[Message]:
+        self._round_intact = True
         if round_.number not in selection.absent and selection.keeps((round_.number,)):
             self._any_kept = True
         elif self._any_kept:  # without its summary, the page cannot tell which kept messages the model still saw
@@ -148,7 +163,7 @@ class _Cutter:
                 yield self._message(selection, message, place) if kept else self._dropped(message, round_.number)
 
     def _dropped(self, message: Message, number: int) -> Message:
-        self._after_gap = True
+        self._after_gap, self._round_intact = True, False
         return _copy(message, _OF_A_DROPPED_MESSAGE, parts=[_mark()], round=number)
 
     def _message(self, selection: Selection, message: Message, place: Place) -> Message:
@@ -162,34 +177,56 @@ class _Cutter:
 
     def _part_list(self, selection: Selection, message: Message, parts: list[Part], parent: Place) -> list[Part]:
         cut = [self._part(selection, message, part, (*parent, n)) for n, part in enumerate(parts, 1)]
-        # A summary keeps its heading, which says that the context was compacted. Its mark goes last, to move no place.
-        emptied = (_is_summary(new) and new != _copy(old) for old, new in zip(parts, cut, strict=True))
+        # A notice keeps its heading, as that the context was compacted. Its mark goes last, to move no place.
+        pairs = zip(parts, cut, strict=True)
+        emptied = (isinstance(new, Notice) and new not in (_mark(), _copy(old)) for old, new in pairs)
         return [*cut, _mark()] if any(emptied) else cut
 
     def _part(self, selection: Selection, message: Message, part: Part, place: Place) -> Part:
         if not selection.keeps(place):
-            self._after_gap = True
+            self._after_gap, self._round_intact = True, False
             return _mark()
         if isinstance(part, ToolCall):
-            call = _copy(part, files=list(map(_copy, part.files)), approvals=list(map(_copy, part.approvals)))
-            call.steps = self._part_list(selection, message, part.steps, place)
-            # A store may fill these from other calls, as with a task list that it keeps.
-            call.todos = [todo for todo in part.todos if not self._left_out.quoted_by(todo.text)]
-            call.meta = None if self._left_out.quoted_by(part.meta) else part.meta
-            return call
-        if isinstance(part, Notice) and _is_summary(part) and self._after_gap:
-            return Notice(part.kind, fact=part.fact)
+            return self._call(selection, message, part, place)
+        if not isinstance(part, Injection | Notice) or within(place, selection.vouched):
+            return _copy(part)
+        if (left := self._what_is_own(message, part)) is not part:
+            self.withheld.append((self._number, place))
+        return _copy(left)
+
+    def _what_is_own(self, message: Message, part: Injection | Notice) -> Injection | Notice:
         restates = self._after_gap and message.id in self._replacers and message.role != "assistant"
         if isinstance(part, Injection):
-            if part.text not in self._quotes:
-                self._quotes[part.text] = self._left_out.quoted_by(part.text, self._first_sent[part.text])
-            if self._quotes[part.text] or (restates and not part.system):
-                return _mark()
-        elif isinstance(part, Notice) and (
-            restates or self._left_out.quoted_by([part.label, part.text, part.data], message.time)
-        ):
-            return _mark()
-        return _copy(part)
+            foreign = self._after_gap and not self._belongs(part, message)
+            return _mark() if foreign or (restates and not part.system) or self._quotes_left_out(part.text) else part
+        if restates or (self._after_gap and not notice_belongs(part)):
+            heading = heading_of(part)
+            part = part if heading == _copy(part) else heading
+        return _mark() if self._left_out.quoted_by([part.label, part.text, part.data], message.time) else part
+
+    def _call(self, selection: Selection, message: Message, whole: ToolCall, place: Place) -> ToolCall:
+        call = _copy(whole, files=list(map(_copy, whole.files)), approvals=list(map(_copy, whole.approvals)))
+        call.steps = self._part_list(selection, message, whole.steps, place)
+        # A store may fill a task list from other calls.
+        own = "\n".join(strings_in([call.input, call.output])) if whole.todos else ""
+        call.todos = [todo for todo in whole.todos if not self._after_gap or todo.text in own]
+        has_list = self._after_gap and (bool(whole.todos) or whole.shape.kind == "todo")
+        call.meta = None if has_list or self._left_out.quoted_by(whole.meta) else whole.meta
+        return call
+
+    def _belongs(self, injection: Injection, message: Message) -> bool:
+        """Work in the background reports in a later round, and names the call that started it."""
+        if injection_belongs(injection, message, self._round_intact):
+            return True
+        named = injection.text.__contains__
+        reports = injection.origin in REPORTS and any(map(named, self._kept_calls))
+        return reports and not any(map(named, self._lost_calls))
+
+    def _quotes_left_out(self, text: str) -> bool:
+        """Even a project's instructions can, if a left-out call wrote them."""
+        if text not in self._quotes:
+            self._quotes[text] = self._left_out.quoted_by(text, self._first_sent[text])
+        return self._quotes[text]
 
 
 def _relink(messages: list[Message]) -> None:

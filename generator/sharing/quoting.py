@@ -6,8 +6,8 @@ the words of an earlier one.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import fields, is_dataclass
 from itertools import chain
+from typing import Any
 
 from ..model import File, Part, Reasoning, Text, ToolCall
 
@@ -19,19 +19,23 @@ _LONE_TAG = re.compile(rb"</?[\w-]+>")
 _ALWAYS = 0  # a time before all others
 
 
-def strings_in(value: object) -> Iterator[str]:
+def strings_in(value: object) -> list[str]:
     """The strings in JSON data or in an object of the model, without the keys."""
-    pending = [value]
+    found: list[str] = []
+    pending: list[Any] = [value]
     while pending:
-        item = pending.pop()
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, dict):
-            pending += reversed(item.values())
-        elif isinstance(item, list | tuple):
-            pending += reversed(item)
-        elif is_dataclass(item):
-            pending += [getattr(item, each.name) for each in reversed(fields(item))]
+        kind = type(item := pending.pop())
+        if kind is str:
+            found.append(item)
+        elif not item or kind is int:
+            continue
+        elif kind is dict:
+            pending += item.values()
+        elif kind is list or kind is tuple:
+            pending += item
+        else:
+            pending += [getattr(item, name) for name in getattr(item, "__dataclass_fields__", ())]
+    return found[::-1]
 
 
 def said_in(part: Part) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """What a sender should check: what was masked, and what is left that might be private."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..analysis.findings import Place
-from ..model import MASK_LABEL, Bookkeeping, File, Injection, Message, Part, ReviewItem, Session, ToolCall
+from ..model import MASK_LABEL, Bookkeeping, File, Injection, Json, Message, Part, ReviewItem, Session, ToolCall
 from .images import INLINE_IMAGE, is_image, may_hold_image
 from .places import PagePlace, anchor_name, numbered, placed_messages, placed_parts, within
 from .quoting import lines_in, said_in, strings_in
@@ -17,35 +18,78 @@ _AROUND = 40  # characters of context on each side
 # Who said it. What a person typed is the likeliest to be private.
 _TYPED, _WRITTEN, _PRINTED, _UNSHOWN = range(4)
 _SHORTEST_REPEAT = 24  # bytes of a line
+_BETWEEN = "\n\0\n"  # nothing that is looked for spans it
+
+DroppedLines = dict[bytes, str]  # of the messages and parts that were dropped one by one, each with its place
+_Found = tuple[list[Json] | Part, PagePlace, int]  # texts or a whole part; where it is; and who said it
 
 
-def review_items(
-    edited: Sequence[Session], whole: Sequence[Session] = (), drops: Iterable[PagePlace] = ()
-) -> list[ReviewItem]:
-    """What is left, the most urgent first, and then what was masked. `whole` is the sessions before `drops`."""
-    found = _Review(edited[0].directory, _dropped_lines(whole, drops))
-    for number, session in numbered(edited).items():
-        for place, message in placed_messages(session):
-            for inner, part in placed_parts(place, message.parts):
-                found.add_part(part, anchor_name(number, inner), message)
-    # Sidecars travel with their pages, so what only they hold counts too.
-    for number, session in numbered(edited).items():
-        top = anchor_name(number, ())
-        for file in session.files:
-            found.add_file(file, top)
-        found.add_texts([session.full_title or session.title, session.directory, session.details], top, _PRINTED)
-        found.add_texts([note.text for note in session.sharing.notes] if session.sharing else [], top, _TYPED)
-        found.add_texts(session.raw, top, _UNSHOWN)
-        for place, message in placed_messages(session):
-            shown = not all(isinstance(part, Bookkeeping) for part in message.parts)
-            leftovers = [message.raw, [part.extra for part in message.parts]]
-            found.add_texts(leftovers, anchor_name(number, place if shown else place[:1]), _UNSHOWN)
+def review_items(sessions: Sequence[Session], dropped: DroppedLines) -> list[ReviewItem]:
+    """What is left, the most urgent first, and then what was masked."""
+    found = _Review(sessions[0].directory, dropped)
+    for value, place, speaker in _contents(sessions):
+        found.add(value, anchor_name(*place), speaker)
     return found.ranked()
 
 
-def _dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> dict[bytes, str]:
-    """Lines of the messages and parts that were dropped one by one, each with its place."""
-    lines: dict[bytes, str] = {}
+def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[str]:
+    """By kind. With no need to tell where each thing is, many texts are searched as one, which is far quicker."""
+    found = _Review(sessions[0].directory, dropped, located=False)
+    shown: list[Json] = []
+    unshown: list[Json] = []
+    for value, _, speaker in _contents(sessions):
+        if type(value) is list:
+            (unshown if speaker == _UNSHOWN else shown).append(value)
+        else:
+            found.add(value, "", speaker)
+    texts = set(strings_in(shown))
+    for speaker, batch in ((_PRINTED, texts), (_UNSHOWN, set(strings_in(unshown)) - texts)):
+        # One wide character would make all of a joined text wide, and slow.
+        found.add([_BETWEEN.join(filter(test, batch)) for test in (str.isascii, _is_wide)], "", speaker)
+    return Counter(item.kind for item in found.ranked())
+
+
+def _is_wide(text: str) -> bool:
+    return not text.isascii()
+
+
+def _contents(sessions: Sequence[Session]) -> Iterator[_Found]:
+    messages = [
+        (number, place, message)
+        for number, session in numbered(sessions).items()
+        for place, message in placed_messages(session)
+    ]
+    for number, outer, message in messages:
+        for place, part in placed_parts(outer, message.parts):
+            yield from _part_contents(part, (number, place), message)
+    # Sidecars travel with their pages, so what only they hold counts too.
+    for number, session in numbered(sessions).items():
+        top: PagePlace = (number, ())
+        yield from (each for file in session.files for each in _part_contents(file, top))
+        yield [session.full_title or session.title, session.directory, session.details], top, _PRINTED
+        yield [note.text for note in session.sharing.notes] if session.sharing else [], top, _TYPED
+        yield session.raw, top, _UNSHOWN
+    for number, place, message in messages:
+        shown = not all(isinstance(part, Bookkeeping) for part in message.parts)
+        yield [message.raw, [part.extra for part in message.parts]], (number, place if shown else place[:1]), _UNSHOWN
+
+
+def _part_contents(part: Part, place: PagePlace, message: Message | None = None) -> Iterator[_Found]:
+    if isinstance(part, File):
+        yield [part.name, "" if part.url.startswith("data:") else part.url], place, _PRINTED
+    elif isinstance(part, ToolCall):
+        yield [part.input, part.title, part.todos], place, _WRITTEN
+        yield [part.output, part.changes, part.meta, part.approvals], place, _PRINTED
+        yield from (each for file in part.files for each in _part_contents(file, place))
+    else:
+        speaker = _PRINTED if isinstance(part, Injection) else _TYPED if message and message.entry else _WRITTEN
+        yield [replace(part, extra=None) if part.extra else part], place, speaker
+    yield part, place, _TYPED
+
+
+def dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> DroppedLines:
+    """`whole` is the sessions before `drops`."""
+    lines: DroppedLines = {}
     picked: dict[int, set[Place]] = {}
     for number, place in drops:
         if len(place) > 1:
@@ -60,35 +104,26 @@ def _dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> dict
 
 
 class _Review:
-    def __init__(self, directory: str, dropped: dict[bytes, str]) -> None:
-        self._finder, self._dropped = SuspectFinder(directory), dropped
+    def __init__(self, directory: str, dropped: DroppedLines, located: bool = True) -> None:
+        """Unless `located`, it gathers only what is left, and neither counts it nor looks for its context."""
+        self._finder, self._dropped, self._located = SuspectFinder(directory), dropped, located
         self._items: dict[tuple[str, str, str], ReviewItem] = {}
         self._ranks: dict[tuple[str, str, str], tuple[bool, int]] = {}
         self._places: set[tuple[tuple[str, str, str], str]] = set()
         self._scanned: dict[str, list[tuple[str, Suspect]]] = {}
 
-    def add_part(self, part: Part, place: str, message: Message) -> None:
-        if isinstance(part, File):
-            self.add_file(part, place)
-        elif isinstance(part, ToolCall):
-            self.add_texts([part.input, part.title, part.todos], place, _WRITTEN)
-            self.add_texts([part.output, part.changes, part.meta, part.approvals], place, _PRINTED)
-            for file in part.files:
-                self.add_file(file, place)
-        else:
-            speaker = _PRINTED if isinstance(part, Injection) else _TYPED if message.entry else _WRITTEN
-            self.add_texts(replace(part, extra=None), place, speaker)
-        for line in sorted(lines_in(said_in(part)) & self._dropped.keys()) if self._dropped else ():
+    def add(self, value: list[Json] | Part, place: str, speaker: int) -> None:
+        if isinstance(value, list):
+            self._add_texts(value, place, speaker)
+            return
+        if isinstance(value, File) and value.base64:
+            key = ("left", "image" if is_image(value) else "document", value.base64)
+            self._add(key, value.name or value.mime, place, (False, speaker), value.mime)
+        for line in sorted(lines_in(said_in(value)) & self._dropped.keys()) if self._dropped else ():
             text = line.decode(errors="ignore")
-            self._add(("left", "repeat", self._dropped[line]), self._dropped[line], place, (False, _TYPED), text)
+            self._add(("left", "repeat", self._dropped[line]), self._dropped[line], place, (False, speaker), text)
 
-    def add_file(self, file: File, place: str) -> None:
-        self.add_texts([file.name, "" if file.url.startswith("data:") else file.url], place, _PRINTED)
-        if file.base64:
-            kind = "image" if is_image(file) else "document"
-            self._add(("left", kind, file.base64), file.name or file.mime, place, (False, _TYPED), file.mime)
-
-    def add_texts(self, value: object, place: str, speaker: int) -> None:
+    def _add_texts(self, value: list[Json], place: str, speaker: int) -> None:
         for text in strings_in(value):
             if len(text) < 3 or (speaker == _UNSHOWN and text in self._scanned):
                 continue
@@ -102,15 +137,16 @@ class _Review:
                 if kind == "image" and state == "left":
                     self._add(key, "image data", place, (weak, speaker), "")
                 else:
-                    self._add(key, found, place, (weak, speaker), "" if key in self._items else _context(text, found))
+                    is_new = self._located and key not in self._items
+                    self._add(key, found, place, (weak, speaker), _context(text, found) if is_new else "")
 
     def _scan(self, text: str) -> Iterator[tuple[str, Suspect]]:
-        if "[masked-" in text:
+        if self._located and "[masked-" in text:
             yield from (("masked", Suspect(label[1], label[0])) for label in MASK_LABEL.finditer(text))
         if may_hold_image(text) and (images := INLINE_IMAGE.findall(text)):
             yield from (("left", Suspect("image", image.rpartition(",")[2])) for image in images)
             text = INLINE_IMAGE.sub(" ", text)
-        yield from (("left", suspect) for suspect in self._finder.find(text))
+        yield from (("left", suspect) for suspect in self._finder.find(text, each_once=not self._located))
 
     def _add(self, key: tuple[str, str, str], text: str, place: str, rank: tuple[bool, int], context: str) -> None:
         if key not in self._items:

@@ -32,9 +32,8 @@ def write_review_page(
     ]
     title = (sessions[0].full_title or sessions[0].title) if edits.title else ""
     start = msgspec.structs.replace(edits, session=sessions[0].key, title=title, notes=notes, mask=[])
-    if edits.mask:
-        start.mask_file = str(folder / "masks.json")
-        Path(start.mask_file).write_text(json.dumps(edits.mask), encoding="utf-8")
+    # The page holds no masked value, and the edits that it saves must hold them all. So it loads them from beside it.
+    (folder / "masks.js").write_text(f"globalThis.earlierMasks = {json.dumps(edits.mask)};\n", encoding="utf-8")
     # The page's script shows the notes, so that they can be changed.
     bare = [replace(each, sharing=each.sharing and replace(each.sharing, notes=[], titled=False)) for each in sessions]
     name = f"edits-{sessions[0].key[:8]}.json"

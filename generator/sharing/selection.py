@@ -20,6 +20,7 @@ class Selection:
     rounds: list[Round]
     absent: set[int] = field(default_factory=set)  # rounds that are not in the excerpt
     dropped: set[Place] = field(default_factory=set)  # places that give way to a mark
+    vouched: set[Place] = field(default_factory=set)  # where the sender wants injections and notices as they are
 
     def keeps(self, place: Place) -> bool:
         return place[0] not in self.absent and not within(place, self.dropped)

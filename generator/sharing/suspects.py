@@ -27,6 +27,7 @@ _ACCOUNT = re.compile(r"(?<![.\w])(?:git(?:hub|lab|ee)\.com|bitbucket\.org)[/:](
 _INTERNAL_ENDINGS = _words("internal local lan corp intra intranet localdomain svc consul")
 _INTERNAL_LABELS = _INTERNAL_ENDINGS | _words("staging stage uat prod vpn jira gitlab jenkins confluence oa admin db")
 _PUBLIC_ENDINGS = _words("com net org cn io co")
+_MAY_HOLD_HOST = re.compile(rf"://|\.(?:\d+\.\d+\.\d|(?i:{'|'.join(sorted(_INTERNAL_ENDINGS | _PUBLIC_ENDINGS))})\b)")
 _SECOND_LEVELS = _words("com co net org gov edu ac")
 _WELL_KNOWN = _words(
     "localhost example test github githubusercontent gitlab gitee google googleapis gstatic microsoft apple mozilla w3 "
@@ -68,8 +69,8 @@ class SuspectFinder:
         self._judged: set[str] = set()
         self._suspects: dict[str, list[Suspect]] = {}
 
-    def find(self, text: str) -> list[Suspect]:
-        words = text.split()
+    def find(self, text: str, each_once: bool) -> list[Suspect]:
+        words = set(text.split()) if each_once else text.split()
         new = set(words) - self._judged
         self._judged |= new
         for word in filter(_WORTH_JUDGING.search, new):
@@ -80,8 +81,10 @@ class SuspectFinder:
 
 
 def _hosts(word: str) -> Iterator[Suspect]:
+    if not _MAY_HOLD_HOST.search(word):
+        return
     yield from (Suspect("name", account, weak=True) for account in _ACCOUNT.findall(word))
-    for found in _HOST.finditer(word) if "." in word or "://" in word else ():
+    for found in _HOST.finditer(word):
         lead, name, port = found.groups()
         labels = name.lower().split(".")
         if name.replace(".", "").isdigit():

@@ -7,6 +7,10 @@ from tests.sharing.test_leaving_out import shell
 
 NOTE = '看这里 <img src="https://example.com/x"> </script>\nsecond line'
 NO_STORAGE = "Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied'); } })"
+WITHOUT_NOTES = """() => {
+  for (const each of document.querySelectorAll("[data-note], #reader-notes")) each.remove();
+  return document.body.outerHTML;
+}"""
 RECORD = "[...document.querySelectorAll('main .x')].map((each) => each.textContent)"
 
 
@@ -77,6 +81,18 @@ def test_a_saved_copy_has_the_same_record_and_shows_the_notes_without_script(vis
     assert copy.locator("textarea, #r1-2-1[open], img, html.js").count() == 0
     assert copy.evaluate(RECORD) == visit(sent, java_script_enabled=False).evaluate(RECORD)
     assert copy.requests == [path.as_uri()]
+
+
+def test_nothing_that_the_reader_did_is_in_the_copy_but_the_notes(visit, sent, tmp_path):
+    page = visit(sent)
+    page.get_by_role("searchbox").fill("the")
+    page.keyboard.press("Enter")
+    page.locator("nav [aria-expanded]").first.click()
+    write_note(page, "r1-2", "Mine")
+
+    copy = visit(saved_copy(page, tmp_path), java_script_enabled=False)
+
+    assert copy.evaluate(WITHOUT_NOTES) == visit(sent, java_script_enabled=False).evaluate(WITHOUT_NOTES)
 
 
 def test_a_copy_is_a_working_page_whose_notes_can_be_added_to(visit, sent, tmp_path):

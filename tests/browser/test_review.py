@@ -1,5 +1,6 @@
 """From the review page, through the edits file that it saves, to the export."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -72,7 +73,7 @@ def test_every_choice_on_the_review_page_reaches_the_export(cli, visit, session)
     assert all(text in sent.page for text in ("billing-db.corp", "cat .env", "that is all", "Noted"))
     assert sent.session["title"] == "It blames the database"
     assert sent.session["sharing"]["notes"] == [{"place": "r2-1", "text": "Not relevant, next"}]
-    assert set(page.requests) == {path.as_uri()}
+    assert set(page.requests) == {path.as_uri(), path.with_name("masks.js").as_uri()}
 
 
 def test_the_page_holds_no_masked_value_and_yet_its_edits_keep_the_options_given(cli, visit, session):
@@ -82,6 +83,9 @@ def test_the_page_holds_no_masked_value_and_yet_its_edits_keep_the_options_given
     edits = saved_edits(visit(path), cli.folder)
 
     assert [text for text in (PASSWORD, "zqoffice", "zqaside") if text in path.read_text(encoding="utf-8")] == []
+    moved = path.rename(cli.folder / "moved.html")
+    shutil.rmtree(path.parent)
+    assert visit(moved).get_by_role("button", name="This page was moved").is_disabled()
     assert Export(cli, *session, "--edits", edits).sidecar == Export(cli, *session, *options).sidecar
 
 

@@ -67,7 +67,8 @@ def shell(command, output="", failed=False, **more):
 def test_an_excerpt_has_every_mark_of_its_rounds_and_none_of_the_others(cli, source):
     marked_store(cli, source)
 
-    whole, cut = Export(cli, SESSION), Export(cli, SESSION, "--rounds", "2,4", "--out", "cut")
+    whole = Export(cli, SESSION)
+    cut = Export(cli, SESSION, "--rounds", "2,4", "--keep", "top", "--out", "cut")
 
     assert marks(cut.everything, 1, 3) == set()
     assert len(marks(cut.page)) >= 30
@@ -89,7 +90,7 @@ def test_what_is_dropped_is_in_no_output_and_leaves_a_mark(cli, source):
             found = [f"r{number}-{position}-{n}" for n, part in enumerate(parts, 1) if marks(json.dumps(part))]
             places += found if number == 1 else [f"r2-{position}"] * bool(found)
 
-    cut = Export(cli, SESSION, *(f"--drop={place}" for place in places), "--out", "cut")
+    cut = Export(cli, SESSION, *(f"--drop={place}" for place in places), "--keep", "round-4", "--out", "cut")
 
     assert marks(cut.everything, 1, 2, 3) == set()
     assert marks(cut.page) == marks(numbered.page, 4)
@@ -167,15 +168,69 @@ def test_later_rounds_do_not_repeat_what_was_left_out(cli):
         context(Injection("They wanted a zq1paraphrase."), Notice("compaction", "auto", "A zq1summary")),
         context(Notice("info", "shortened", "zq1li")),
         context(
-            Injection(f"Reminder:\n1. [done] {task}"), Injection("Open: zq1listing."), Injection("Rules: be zq2brief")
+            Injection(f"Reminder:\n1. [done] {task}", "AGENTS.md"),
+            Injection("Open: zq1listing.", "environment"),
+            Injection("Rules: be zq2brief", "AGENTS.md"),
         ),
         context(Notice("hook", "Stop", data={"first_prompt": asked}), Notice("branch-summary", text="zq1branch")),
-        reply(ToolCall("todo", input={}, outcome="ok", shape=ToolShape("todo"), todos=todos, meta={"old": task})),
+        context(Injection("Earlier they spoke of zq1tables", "some-plugin"), Injection("About zq1that", "meta")),
+        context(*(Notice(kind, text="So far: zq1recap") for kind in ("info", "hook", "memory", "command", "unknown"))),
+        context(Notice("setting", "Finish what zq1boss wanted", fact="goal"), Notice("error", text="zq2overloaded")),
+        reply(
+            ToolCall(
+                "todo", input=[todos[1].text], outcome="ok", shape=ToolShape("todo"), todos=todos, meta={"old": task}
+            )
+        ),
     )
 
     cut = Export(cli, "one", "--db", cli.home, "--rounds", "2")
 
-    assert marks(cut.everything) == {"zq2something", "zq2brief", "zq2everyone"}
+    assert marks(cut.everything) == {"zq2something", "zq2brief", "zq2everyone", "zq2overloaded"}
+    assert "r2-2-1 r2-2-2 r2-3-1 r2-4-1 r2-4-2 r2-5-1" in cut.said
+
+
+def test_a_report_stays_only_with_the_call_that_it_answers(cli):
+    first, second = (ToolCall("task", f"toolu_000{n}", outcome="ok") for n in (1, 2))
+    reports = [Injection(f"toolu_000{n} ended: zq{n}report", "task-notification") for n in (1, 2)]
+    save(cli.home, "one", prompt("First"), reply(first), prompt("Second"), reply(second), context(*reports))
+
+    assert marks(Export(cli, "one", "--db", cli.home, "--rounds", "2").everything) == {"zq2report"}
+
+
+def test_keep_brings_back_context_but_nothing_that_was_dropped(cli):
+    added = context(Injection("zq2wanted", "plugin"), Injection("zq2unchecked", "plugin"), Injection("zq2dropped"))
+    save(cli.home, "one", prompt("zq1first"), prompt("Second"), added)
+    keeps = ["--keep=r2-2-1", "--keep=r2-2-3", "--keep=round-1"]
+
+    assert marks(Export(cli, "one", "--db", cli.home, "--rounds=2", "--drop=r2-2-3", *keeps).everything) == {
+        "zq2wanted"
+    }
+
+
+def test_a_subagent_in_a_ci_stream_is_exported_without_its_parent(cli):
+    def said(text, call=None):
+        body = {"id": text, "content": [{"type": "text", "text": text}]}
+        return {"type": "assistant", "session_id": SESSION, "parent_tool_use_id": call, "message": body}
+
+    records = [said("zq1parent"), said("zq2child", "one"), said("zq3sibling", "two")]
+    (cli.home / "run.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+
+    assert marks(Export(cli, "agent-one", "--db", cli.home).everything) == {"zq2child"}
+    assert marks(Export(cli, SESSION, "--db", cli.home, "--drop", "s1").everything) == {"zq1parent", "zq3sibling"}
+
+
+@pytest.mark.parametrize("options", [[], ["--drop", "r1-2"]])
+def test_the_senders_words_and_the_session_share_their_secrets(cli, options):
+    known, told = "tq7" + "wzk4hv9xm2", "Vb83" + "kLq9zzp"
+    log = Script(SESSION, "Outage", [Turn("Why does it fail?", f"DB_PASSWORD={known}"), Turn(f"I tried {told}", "No")])
+    BUILDERS["pi"].write(cli.home, [log])
+    notes = ["--note", f"top=It printed {known} and [masked-password-1]", "--note", f"round-2=password={told}"]
+
+    cut = Export(cli, SESSION, "--title", f"Leak of {known}", *notes, *options)
+
+    assert [text for text in (known, told) if text in cut.everything] == []
+    assert cut.session["title"] == "Leak of [masked-password-1]"
+    assert cut.session["sharing"]["notes"][0]["text"] == "It printed [masked-password-1] and [masked-password-1]"
 
 
 def test_a_summary_stays_where_all_that_came_before_it_does(cli):

@@ -150,7 +150,6 @@ def test_an_edits_file_does_what_the_options_do(cli, failed_run):
         ('{"mask": "cart"}', "Expected `array`"),
         ('{"session": "0123", "drop": ["r1-1"]}', "another session"),
         ('{"needs_rules": true}', "--redact-rules"),
-        ('{"mask_file": "gone.json"}', "gone.json"),
     ],
 )
 def test_edits_that_would_not_all_apply_are_refused(cli, failed_run, edits, message):
@@ -185,3 +184,14 @@ def test_the_manuals_page_files_a_ticket_from_the_demo(cli):
 
     assert cli.build(exported.stdout.strip()).entries[0]["title"] == "The manual is ignored"
     assert cli("--demo", "export", "ses_demo_pair_bad", "--edits", "edits.json").stdout.endswith("_rounds-2-3.zip\n")
+
+
+def test_the_ticket_lists_what_failed_in_a_subagent(cli):
+    save(cli.home, "one", prompt("Have the tests run"), reply("All is well"))
+    failed = reply(shell("pytest", "FAILED test_cart.py::test_total", failed=True))
+    save(cli.home, "scout", prompt("Run them", entry="brief"), failed, kind="subagent", parent="one", started=START + 1)
+
+    sent = Export(cli, "one", "--db", cli.home)
+
+    assert all(text in sent.ticket for text in ("Subagent 1", "$ pytest", "test_total", "`s1-r1-2-1`"))
+    assert "s1-r1-2-1" in sent.page

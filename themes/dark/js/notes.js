@@ -1,6 +1,7 @@
 // A reader's notes, and saving a copy of the page that holds them.
 // This runs before any other script changes the page, since the copy is made from the markup as it came.
 import { button, download, editNotes, guardLeaving, make, noteBox, noteLabels } from "./notes-editor.js";
+import { keepOriginal } from "./notes-original.js";
 import { recall, remember } from "./storage.js";
 
 const SESSION = 'meta[name="tracefolio-session"], meta[name="tracefolio-notes-on"]';
@@ -9,9 +10,7 @@ const SESSION = 'meta[name="tracefolio-session"], meta[name="tracefolio-notes-on
 function markupOf(root) {
   const starts = [...root.querySelectorAll("pre")].map((pre) => pre.firstChild).filter((node) => node?.data?.[0] === "\n");
   for (const node of starts) node.insertData(0, "\n");
-  const markup = root.outerHTML;
-  for (const node of starts) node.deleteData(0, 1);
-  return `<!doctype html>${markup.replaceAll("\r", "&#13;")}`;
+  return `<!doctype html>${root.outerHTML.replaceAll("\r", "&#13;")}`;
 }
 
 // Takes the notes that a saved copy holds out of its page.
@@ -34,8 +33,7 @@ function listNotes(page, notes) {
   (page.getElementById("sender-notes") ?? page.querySelector(".heading")).after(list);
 }
 
-function saveCopy(markup, notes) {
-  const copy = new DOMParser().parseFromString(markup, "text/html");
+function saveCopy(copy, notes) {
   copy.documentElement.removeAttribute("class");
   copy.querySelector(SESSION).name = "tracefolio-notes-on"; // so that `export` never takes the copy for its own file
   for (const note of notes) (copy.getElementById(note.place) ?? copy.querySelector("main")).append(noteBox(note, noteLabels.reader));
@@ -47,7 +45,7 @@ function saveCopy(markup, notes) {
 
 function start() {
   const saved = takeNotes(document);
-  const markup = markupOf(document.documentElement);
+  const original = keepOriginal();
   // The browser keeps what was changed since this file was written, by the note's id.
   const key = `notes ${document.querySelector(SESSION).content} ${location.pathname}`;
   const changes = () => JSON.parse(recall(key) || "{}");
@@ -58,7 +56,7 @@ function start() {
 
   const status = make("span", { role: "status" }, noteLabels.kept);
   const save = button(noteLabels.save, () => {
-    saveCopy(markup, notes());
+    saveCopy(original(), notes());
     atRisk = false;
   });
   const bar = make("div", { id: "note-bar" }, status, save);

@@ -120,7 +120,7 @@ function editsFile() {
     ...given,
     title: draft.title,
     notes: notes.map((note) => ({ place: placeOf(note), text: note.text })),
-    mask: draft.mask,
+    mask: [...globalThis.earlierMasks, ...draft.mask],
     drop,
     no_images: draft.noImages,
   };
@@ -151,6 +151,8 @@ byId("review-add").onclick = addTypedText;
 byId("review-text").onkeydown = (event) => {
   if (event.key === "Enter" && !event.isComposing) addTypedText();
 };
+// Away from its folder the page lacks the texts of --mask, and its edits would unmask them.
+if (!globalThis.earlierMasks) Object.assign(byId("review-save"), { disabled: true, textContent: labels.moved });
 byId("review-save").onclick = () => {
   addTypedText();
   download(name, editsFile(), "application/json");

@@ -1,0 +1,53 @@
+"""Which of the things that an agent's program adds to a round are known to be that round's own.
+
+A program may put anything from earlier rounds into an injection or a notice, in words of its own. So once something
+has been left out, only the sorts that are listed here stay.
+"""
+
+from ..model import Injection, Message, Notice
+
+# Origins of injections that tell of the project, the machine or the program, whatever was said.
+_SETUP = frozenset(
+    {
+        *("AGENTS.md", "agent-instructions", "instructions", "user_instructions", "nested_memory", "loaded_context"),
+        *("knowledge", "rules", "environment", "environment_context", "runtime-context", "permissions instructions"),
+        *("date", "date_change", "timestamp", "time-context", "model", "model-selection", "turn_aborted"),
+        *("tools", "tools.removed_definition", "tool-catalogue", "deferred_tools_delta", "mcp_instructions_delta"),
+        *("skills_instructions", "skill_listing", "agent_listing_delta", "fork-boilerplate", "local-command-caveat"),
+        *("collaboration_mode", "multi_agent_mode", "multi_agent_role", "multi_agent.usage_hint"),
+        *("plan_mode", "plan_mode_exit"),
+    }
+)
+# Origins of injections that are made from the round's own prompt or calls.
+_OF_THE_ROUND = frozenset(
+    {"command", "skill", "editor", "ide_opened_file", "ide_selection", "referenced files", "image-source", "shell"}
+)
+# Origins of injections that bring the result of one call.
+REPORTS = frozenset({"task-notification", "subagent_notification", "subagent-settled"})
+_SKILL = "Base directory for this skill:"  # starts a skill's text where its origin does not tell
+_ABOUT_THE_REQUEST = ("error", "abort", "cutoff", "retry", "model", "omitted")
+_OWN_FACTS = frozenset(
+    {"observation", "warning", "standard error", "proposed plan", "a call was streamed but not made", "session resumed"}
+)
+_LABELLED_BY_NAME = ("hook", "unknown")
+
+
+def injection_belongs(injection: Injection, message: Message, round_intact: bool) -> bool:
+    """`round_intact` is whether all that came before it in its round is kept."""
+    if injection.system or injection.origin in _SETUP:
+        return True
+    attached = injection.origin == "synthetic" and bool(message.entry)
+    return round_intact and (attached or injection.origin in _OF_THE_ROUND or injection.text.startswith(_SKILL))
+
+
+def notice_belongs(notice: Notice) -> bool:
+    if notice.kind == "setting":  # a switch has a value such as "high"; a goal or a review has words
+        return not (notice.text or notice.data) and len(notice.label.split()) <= 3
+    return notice.kind in _ABOUT_THE_REQUEST or notice.fact in _OWN_FACTS
+
+
+def heading_of(notice: Notice) -> Notice:
+    """What happened, without anything that was said."""
+    if notice.kind == "info" and not notice.fact:
+        return Notice("omitted")
+    return Notice(notice.kind, notice.label if notice.kind in _LABELLED_BY_NAME else "", fact=notice.fact)
