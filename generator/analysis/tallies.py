@@ -93,16 +93,18 @@ class SessionTallies:
         messages = [message for round_ in rounds for message in round_.messages]
         is_metered = any(message.cost is not None or (message.usage and message.usage.total) for message in messages)
         time, model = session.started, next((m.model for m in messages if m.role == "assistant" and m.model), "")
+        elsewhere = set(map(id, session.messages[: session.counted_by_sibling]))
         if time or not messages:
             self._week(time)
         for round_ in rounds:
             for position, message in enumerate(round_.messages, 1):
                 time = message.time or time
                 week = self._week(time)
-                if message is (round_.opener or round_.messages[0]):
+                counts = id(message) not in elsewhere
+                if counts and message is (round_.opener or round_.messages[0]):
                     week.count += 1
                     week.note((round_.number,))
-                if message.role == "assistant" or message.usage or message.cost is not None:
+                if counts and (message.role == "assistant" or message.usage or message.cost is not None):
                     model = message.model or model
                     spent = self._spending(message, model, time, prices, is_metered)
                     week.add(spent)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..model import Message, Session, ToolCall, Usage
 
@@ -45,9 +46,24 @@ def add_up(messages: Iterable[Message]) -> Totals:
     return totals
 
 
+class SiblingForks:
+    """Of the forks of one absent parent, the first that holds an inherited message counts it."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[object, ...]] = set()
+
+    def add(self, session: Session) -> None:
+        """Agents give the copies new ids and times, so a message is known by its position and what it used."""
+        inherited = enumerate(takewhile(lambda message: session.parent_absent and message.inherited, session.messages))
+        marks = [(session.parent, n, m.role, len(m.parts), m.usage and m.usage.total, m.cost) for n, m in inherited]
+        session.counted_by_sibling = len(list(takewhile(self._seen.__contains__, marks)))
+        self._seen.update(marks)
+
+
 def session_totals(session: Session) -> Totals:
-    """All branches count; an inherited prefix does only where no parent counts it."""
-    totals = add_up(message for message in session.messages if session.parent_absent or not message.inherited)
+    """All branches count; an inherited prefix does only where no parent or sibling counts it."""
+    messages = session.messages[session.counted_by_sibling :]
+    totals = add_up(message for message in messages if session.parent_absent or not message.inherited)
     if session.cost is not None:
         totals.cost = session.cost
     return totals

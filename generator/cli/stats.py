@@ -8,6 +8,7 @@ from ..analysis.findings import findings_of
 from ..analysis.prices import OwnPrices, price_table
 from ..analysis.statistics import Group, Tallied, grouped
 from ..analysis.tallies import Grouping, SessionTallies, Tally
+from ..analysis.totals import SiblingForks
 from ..errors import SiteError
 from ..intake.inventory import Inventory
 from ..intake.load import Loaded
@@ -61,9 +62,10 @@ def stats(
     settings: Record = next((each.get("settings", {}) for each in site_catalogues(inventory).values()), {})
     results = _in_site(run, inventory, by) if settings and prices is None and zone is None else {}
     zone, own = zone or settings.get("time_zone"), settings.get("prices", {}) if prices is None else prices
+    siblings = SiblingForks()
 
     def tally(member: Loaded) -> Tallied:
-        session = member.session
+        siblings.add(session := member.session)
         rows = SessionTallies(session, findings_of(session), zone_named(zone) if zone else None, own).rows
         about = {each: getattr(session, each) or None for each in _ABOUT}
         return about, {row: each for (its_by, row), each in rows.items() if its_by == by}

@@ -39,6 +39,7 @@ class Session:
     excerpt: Excerpt | None = None
     sharing: Sharing | None = None  # the sender's title, notes and cuts
     parent_absent: bool = False  # a fork that stands alone, so what it inherited counts as its own
+    counted_by_sibling: int = 0  # how many of its first messages another such fork counts in the same site
     reader: str = ""  # a digest of the code that read the store; empty for release 0.1.0
     superseded: list[Json] = field(default_factory=list)  # earlier values that changed without a rewrite
     owner: str = ""  # whose session it is, from `build --owner`

@@ -17,7 +17,7 @@ from .facts import ThemeLabels, notice_label, origin_word
 OverviewLabels = Mapping[str, Any]
 
 _ROWS = 7
-_LINES, _LINE_LENGTH = 17, 115  # where errors are long, fewer rows fit on the screen
+_LINES, _LINE_LENGTH = 14, 115  # where errors are long, fewer rows fit on the screen
 # How many rows each sort may take while another sort has none. Twelve corrections must not hide one push.
 _SHARES = {"unresolved": 3, "risk": 3, "failure": 2}  # the others have one
 _MOST_LINKS = 12

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..analysis.findings import findings_of
 from ..analysis.oddities import oddities
 from ..analysis.tallies import SessionTallies
+from ..analysis.totals import SiblingForks
 from ..checksums import digest, file_digest
 from ..errors import StoreError, describe
 from ..intake.families import UNTAUGHT, orphans
@@ -51,7 +52,8 @@ class JobResult:
 
 
 def build_family(jobs: list[Job], settings: Settings, staging: Path, force: bool) -> list[JobResult]:
-    builders = {job.ref.key: _SessionBuilder(job, settings, staging, force) for job in jobs}
+    siblings = SiblingForks()
+    builders = {job.ref.key: _SessionBuilder(job, settings, staging, force, siblings) for job in jobs}
     wanted = {job.ref.key for job in jobs if job.chosen or job.state}
     family = [builder.ref for builder in builders.values()]
     parentless = {ref.key for ref in orphans([ref for ref in family if ref.key in wanted])}
@@ -61,7 +63,8 @@ def build_family(jobs: list[Job], settings: Settings, staging: Path, force: bool
 
 
 class _SessionBuilder:
-    def __init__(self, job: Job, settings: Settings, staging: Path, force: bool) -> None:
+    def __init__(self, job: Job, settings: Settings, staging: Path, force: bool, siblings: SiblingForks) -> None:
+        self._siblings = siblings
         self._job, self._settings, self._staging, self._force = job, settings, staging, force
         root, self._sidecars = staging.parent, job.state.files("jsonl") if job.state else {}
         self._new_settings = job.state is not None and job.state.settings_hash != settings.hash
@@ -135,6 +138,7 @@ class _SessionBuilder:
         session, result.origin = current.session, current.store
         if job.owner and fresh and (not session.owner or any(copy.firsthand for copy in fresh)):
             session.owner = job.owner
+        self._siblings.add(session)
         session.gone = all(marks) if marks else job.gone or session.gone
         if archived and session.files:  # some may have been carried over, with masks of their own
             mask_again([session], member.redaction)

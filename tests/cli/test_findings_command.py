@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.browser.showcase import call
+from tests.builders import pi
 from tests.builders.sidecar import prompt, reply, save
 from tests.conftest import Site
 
@@ -84,3 +85,24 @@ def test_the_catalogue_the_page_and_the_command_agree_on_every_session_of_the_de
     failures = [each for each in records(cli, worst["id"], "--demo") if each["kind"] in ("failure", "error")]
     assert len(failures) == worst["failures"] > 0
     assert sum(each["state"] == "unresolved" for each in failures) == worst["unresolved"]
+
+
+def test_what_forks_share_is_counted_once_with_or_without_their_parent(cli):
+    parent, home, site = pi.Log("parent"), cli.folder / "agent", Site(cli.folder / "site")
+    for name in ("early", "late"):
+        parent.prompt(f"Do the {name} part of the work")
+        parent.reply("Done.", **{"stopReason": "error", "errorMessage": "Overloaded"} if name == "early" else {})
+        fork = parent.fork(name)
+        fork.exchange("Try it another way")
+        store = fork.save(home).parent
+
+    def totals():
+        cli("build", "--db", store, "--out", site.path)
+        return [sum(entry[key] for entry in site.entries) for key in ("rounds", "prompts", "tokens", "cost")]
+
+    assert totals() == [4, 4, 4 * 370, 1.0]
+    assert [entry["failures"] for entry in site.entries] == [1, 1]
+    assert json.loads(cli("stats", "--db", store, "--json").stdout)["cost"] == 1.0
+    parent.save(home)
+    assert totals() == [4, 4, 4 * 370, 1.0]
+    assert not any(entry["rewritten"] for entry in site.entries)
