@@ -1,3 +1,3 @@
 """Tracefolio turns AI agents' session stores into static HTML."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -28,7 +27,7 @@ class Commands(click.Group):
     """Imports a command's module only when that command is asked for, so that none pays for the others."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name, module in _MODULES.items() if find_spec(f".{module}", __name__)]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _MODULES.get(cmd_name)
@@ -83,8 +82,8 @@ def _discard_output() -> None:
 def tracefolio() -> None:
     """Turn AI agents' session stores into pages to read, attach and keep.
 
-    Reads OpenCode, DeepWorks, Amazon Quick Desktop, DeepSeek Harness, Claude Code, Codex and pi. The options below may
-    also follow the command.
+    Reads OpenCode, DeepWorks, Amazon Quick Desktop, DeepSeek Harness, Claude Code, Codex, Gemini CLI, Copilot CLI, pi
+    and others. The options below may also follow the command.
     """
 
 
