@@ -1,12 +1,13 @@
 """The Python interface. Sessions come out masked, as they do from the commands."""
 
+import warnings
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 from .errors import StoreError, TracefolioError
-from .intake.families import families
-from .intake.inventory import Inventory, SessionRef, open_inventory, prepare
+from .intake.families import families, orphans, untaught
+from .intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from .intake.load import load, load_heads
 from .intake.selection import find, only_session
 from .model import Session
@@ -56,6 +57,8 @@ def render_page(session: Session, language: str = "en", zone: str = "UTC") -> by
 
 def _load(inventory: Inventory, ref: SessionRef, redaction: Redaction) -> Session:
     family = prepare(inventory, families(inventory.refs)[ref.key])
+    if redaction.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
+        warnings.warn(untaught([ref])[0], stacklevel=3)
     members = {member.ref.key: member for member in load(family, redaction, {ref.key})}
     # A relative that cannot be read may name a secret, and a library has no other way to say so.
     problems = [problem for member in members.values() for problem in member.problems.values()]

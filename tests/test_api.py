@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.builders import claude_code
 from tests.builders.sidecar import prompt, save
 from tracefolio.api import Redaction, TracefolioError, list_sessions, load_session, read_sidecar, render_page
 
@@ -32,6 +33,14 @@ def test_a_sidecar_gives_the_page_of_the_export_command(cli, store):
     page, sidecar = cli("export", "child", "--db", store, "--lang", "en", "--tz", "UTC").stdout.splitlines()
 
     assert render_page(read_sidecar(cli.folder / sidecar)) == (cli.folder / page).read_bytes()
+
+
+def test_a_missing_parent_gives_a_warning(tmp_path):
+    child = claude_code.Log("0b6f6c52-7c1e-4a57-9d0e-3f5a1c2b4d6e", agent="a1")
+    child.prompt("Look")
+
+    with pytest.warns(UserWarning, match="is in no store"):
+        load_session("agent-a1", [child.save(tmp_path)])
 
 
 def test_a_missing_store_or_session_raises(store):
