@@ -42,7 +42,7 @@ _NEXT_ITEM = LazyRegex(rf"[ \t]*,\s{{0,60}}(?=[\"'])|{_BREAK}- +")
 _LINE_END = LazyRegex(r"[ \t]*(?:\r?\n|\Z|\\n|[ \t][#;])")
 _PHRASE = LazyRegex(r"[\w!@$%&*-]+(?: [\w!@$%&*-]+){1,23}(?=[ \t]*(?:\r?\n|\Z))")
 _GROUPS = LazyRegex(r"[a-z0-9]{4}(?: [a-z0-9]{4}){3,5}(?![\w]| \w)")  # an app password
-_STARTS_LINE = LazyRegex(r"(?:\A|\n|→)[-+\s\d]*(?:export |set |ENV )?\Z")
+_LINE_LEAD = LazyRegex(r"(?:.*→)?[-+\s\d]*+(?:export |set |ENV )?")
 _MINIFIED = LazyRegex(
     r"\(\)=>|(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*(?:[,;)}|:]+(?:[a-z]|\Z)|\),|\([a-z][,)])"
 )
@@ -59,6 +59,12 @@ _IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the
 _SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
+# What follows most mentions of a token in source code. Saying so early saves time, and the checks below would agree.
+_PLAIN_CODE = LazyRegex(
+    r"""(?<= )(?:(?:self\.|this\.)?[a-z_]{1,15}\.[a-z_]{1,20}\(|(?:[a-z]{1,5}|\d{1,3}|None|""|\[\])[,;)]?\r?\n)"""
+)
+# No code or sentence looks like "token:a=b:c=d..." for this long. Masked whole, it need not be read name by name.
+_RUN_ON = LazyRegex(r"""(?:[:=][^\s"'`:=,;&/\\]{0,24}+){40}[^\s"'`]*+""")
 _HEADERS = {"authorization": authorization, "cookie": cookies}
 
 
@@ -84,6 +90,10 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
         name = SecretName("password", "likely")
     if not name or not (joint := _JOINT.match(data, end, end + 400)):
         return []
+    if run_on := _RUN_ON.match(data, end):
+        return [Find(end + 1, run_on.end(), "secret")]
+    if name.trust != "any" and _PLAIN_CODE.match(data, joint.end()):
+        return []
     notation, position = joint.lastgroup, joint.end()
     if notation == "element":
         close = data.find(b"<", position, position + _REACH)
@@ -100,7 +110,7 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if wrapper := _WRAPPER.match(data, position):
         position = wrapper.end()
     in_url = joint[0] == b"=" and data[start - 1 : start] in (b"?", b"&")
-    own_line = notation == "assigned" and bool(_STARTS_LINE.before(data, start, 60))
+    own_line = notation == "assigned" and _starts_line(data, start)
     if not (value := value_at(data, position, in_url=in_url, own_line=own_line)):
         return []
     text = data[value.start : value.end]
@@ -127,6 +137,14 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     return [] if _is_no_literal(name, data, start, joint[0], value, is_setting) else _taken(name, data, value)
 
 
+def _starts_line(data: bytes, position: int) -> bool:
+    reach = max(0, position - 60)
+    first = data.rfind(b"\n", reach, position) + 1
+    if not first and reach and b"\xe2" not in data[reach:position]:
+        return False
+    return bool(_LINE_LEAD.fullmatch(data, first or reach, position))
+
+
 def _passphrase(data: bytes, value: ValueSpan, is_setting: bool) -> tuple[int, int] | None:
     phrase = _PHRASE.match(data, value.start)
     if not phrase or looks_like_data(data[value.start : value.end]) or is_sentence(b"X " + phrase[0]):
@@ -140,16 +158,12 @@ def _is_no_literal(name: SecretName, data: bytes, start: int, joint: bytes, valu
     if text.isdigit():
         return len(text) < 4
     ends_line = _LINE_END.match(data, value.end)
-    if (
-        len(joint) == 1
-        and (minified := _MINIFIED.match(data, value.start))
-        and not _STARTS_LINE.before(data, start, 60)
-    ):
+    if len(joint) == 1 and (minified := _MINIFIED.match(data, value.start)) and not _starts_line(data, start):
         return not is_setting or minified[0] == b"()=>"
     if is_setting or (name.shouted and b":" in joint and ends_line):
         return not text.replace(b"_", b"").isalnum() and is_code(text, expected=False)
     if joint == b":" and data[start - 1 : start] in (b":", b"/", b'"'):  # in a path, or in a name such as "pw:api"
-        return not looks_like_data(text) or b":" in text or b"/" in text
+        return b":" in text or b"/" in text or not looks_like_data(text)
     if name.kind == "password" and _USER_BEFORE.before(data, start) and text.isalpha() and ends_line:
         return is_code(text, expected=False)
     if _RESOURCE.fullmatch(text) and name.kind == "secret":

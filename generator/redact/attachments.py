@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ..model import File, Record
+from ..model import File
+from .inventory import SessionTexts
 
 _DATA_URL = r"data:([^,;]{0,200})[^,]{0,500}?;base64,"
 _TEXT_TYPES = r"text/|^$|octet-stream|\b(?:jsonl?|ndjson|xml|ya?ml|toml|javascript|typescript|sh|sql|csv|pem)\b"
@@ -68,13 +69,15 @@ def withhold_documents(files: Iterable[File]) -> None:
                 file.url = "" if file.url.startswith("data:") else file.url
 
 
-def find_attachments(files: list[File], records: list[Record], texts: Iterable[str]) -> list[EncodedAttachment]:
-    mimes = {text: "" for text in texts if text[:5] == "data:" and re.match(_DATA_URL, text)}
-    for record in [record for record in records if "data" in record or "base64" in record or "blob" in record]:
-        named = (record.get(key) for key in _MIME_KEYS)
-        if mime := next((name for name in named if isinstance(name, str) and _is_mime(name)), ""):
-            mimes |= {written: mime for key in _DATA_KEYS if isinstance(written := record.get(key), str)}
-    for file in files:
+def find_attachments(inventory: SessionTexts) -> list[EncodedAttachment]:
+    mimes = {text: "" for text in inventory.texts if "data:" < text < "data;" and re.match(_DATA_URL, text)}
+    for key in _DATA_KEYS:
+        for record in inventory.records_with(key):
+            named = map(record.get, _MIME_KEYS)
+            mime = next((name for name in named if isinstance(name, str) and _is_mime(name)), "")
+            if mime and isinstance(written := record[key], str):
+                mimes[written] = mime
+    for file in inventory.files:
         mimes.update(_held_by(file))
     return [found for written, mime in mimes.items() if (found := _attachment(written, mime))]
 

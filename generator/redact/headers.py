@@ -6,7 +6,7 @@ from .escapes import plain
 from .matching import Find, LazyRegex, Rule, as_kind
 from .names import secret_name
 from .values import is_placeholder, is_uuid, looks_like_password
-from .words import looks_random
+from .words import JUDGED, looks_random
 
 _SCHEME = LazyRegex(
     r"(?i)(?:Bearer|Basic|Token|Bot|ApiKey|Api-Key|Key|Negotiate|NTLM|SSWS|Splunk|GenieKey|OAuth|DPoP|JWT) +"
@@ -28,7 +28,7 @@ def authorization(data: bytes, start: int, end: int) -> Iterator[Find]:
         value = found[0]
         basic = scheme and _ENCODED.match(value) and not value[1:].islower() and not value.isupper()
         followed = data[found.end() : found.end() + 3]
-        credible = looks_like_password(value) if scheme else looks_random(value)
+        credible = len(value) > JUDGED or (looks_like_password(value) if scheme else looks_random(value))
         cut_short = followed.startswith((b"(", b"...", b"*", "…".encode()))
         if (credible or (basic and len(value) % 4 == 0)) and not cut_short:
             yield Find(*found.span(), "token")
@@ -40,9 +40,8 @@ def cookies(data: bytes, start: int, end: int) -> Iterator[Find]:
             return
         name, value = pair[1], plain(pair[3])
         named = _SESSION_COOKIE.search(name) or secret_name(name)
-        if (named and looks_like_password(value)) or (
-            len(value) >= 16 and looks_random(value) and value[:1] != b"$" and not _WORDY.match(value)
-        ):
+        random = len(value) >= 16 and looks_random(value) and value[:1] != b"$" and not _WORDY.match(value)
+        if random or len(value) > JUDGED or (named and looks_like_password(value)):
             yield Find(*pair.span(3), "cookie")
         if not pair[4]:
             return

@@ -49,6 +49,9 @@ class SessionTexts:
     def files(self) -> list[File]:
         return [item for item in self.objects if type(item) is File]
 
+    def records_with(self, key: str) -> list[Record]:
+        return [record for record in self.records if key in record] if key in self.keys else []
+
     def replace(self, changes: dict[str, str]) -> set[str]:
         """Returns the new texts that were put in."""
         used = self.keys.keys() & changes.keys()

@@ -81,6 +81,8 @@ class KnownSecrets:
         """The session's `own` user is known from its folder, so a title can be masked without reading the rest."""
         if len(name) > 3 and name.lower() not in _ORDINARY_NAMES:
             self._add(name, _Spelling("user", name, in_prose=own or is_distinctive(name)))
+            if name.isalnum() and self._spellings[name].in_prose:
+                return  # nothing else is needed, and RE2 finds a single word much faster than several
         else:
             # "dev@" is as likely the end of a package's name.
             for before, after in (*_USER_PLACES, *[(b"", b"@")] * (len(name) > 3)):

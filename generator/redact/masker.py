@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from .user_rules import user_scanner
 _MAX_ROUNDS = 6
 _HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label may have
 _LABEL = LazyRegex(MASK_LABEL.pattern)
+# Anthropic's and OpenAI's encrypted reasoning. It is long and random, so it holds nearly every clue by chance.
+_SIGNATURE = LazyRegex(r"(?:E[g-v]|gAAAAA)[\w+/-]++=*")
 
 
 class Replacement(NamedTuple):
@@ -37,12 +39,14 @@ class MaskLabels:
     def __init__(self) -> None:
         self._labels: dict[bytes, bytes] = {}
         self._numbers: Counter[str] = Counter()
+        self.any_reserved = False
 
-    def reserve(self, labels: Iterable[tuple[str, str]]) -> None:
-        """Makes new labels number on from these."""
-        for kind, number in labels:
-            if self._numbers[kind] < int(number) < _HIGHEST_NUMBER:
-                self._numbers[kind] = int(number)
+    def reserve(self, data: bytes) -> None:
+        """Makes new labels number on from those that the text already has."""
+        for kind, number in _LABEL.regex.findall(data) if b"[masked-" in data else ():
+            self.any_reserved = True
+            if self._numbers[kind.decode()] < int(number) < _HIGHEST_NUMBER:
+                self._numbers[kind.decode()] = int(number)
 
     def of(self, kind: str, value: bytes) -> bytes:
         if value not in self._labels:
@@ -54,7 +58,6 @@ class MaskLabels:
 def mask_text(text: str, redaction: Redaction, known: KnownSecrets | None = None) -> str:
     """For text outside any session, such as an error message."""
     masker, texts = Masker(redaction, known), [encode(text)]
-    masker.labels.reserve(MASK_LABEL.findall(text))
     return decode(texts[0]) if redaction.scans and masker.mask(texts, {}, int) else text
 
 
@@ -72,7 +75,7 @@ class Masker:
         return self._scanner is not None
 
     def scan(self, batch: Batch) -> Finds:
-        finds: Finds = self._scanner.scan(_with_mute_labels(batch)) if self._scanner else defaultdict(list)
+        finds: Finds = self._scanner.scan(_for_built_in_rules(batch)) if self._scanner else defaultdict(list)
         for index, find in self._user.scan(batch) if self._user else ():
             finds[index].append(find)
         return finds
@@ -87,8 +90,9 @@ class Masker:
         """Rewrites `texts` in place. `known` holds finds made from context; `place` orders texts for numbering."""
         history: History = {}
         everything = pending = list(range(len(texts)))
+        batch = Batch(texts.copy())
+        self.labels.reserve(batch.joined)
         for _ in range(_MAX_ROUNDS):
-            batch = Batch([texts[index] for index in pending])
             scanned = ((pending[number], finds) for number, finds in self.scan(batch).items())
             found: Finds = defaultdict(list)
             learnt_before = len(self.found)
@@ -113,6 +117,7 @@ class Masker:
                 (texts[index],) = edited([texts[index]], edits)
             # A user name is a word of its own, so it hid nothing. Most changed texts have no other mask.
             pending = [index for index in pending if any(find.kind != "user" for find in found[index])]
+            batch = Batch([texts[index] for index in pending])
         return history
 
     def _accepted(self, data: bytes, finds: list[Find]) -> list[Find]:
@@ -123,15 +128,16 @@ class Masker:
         return [f if f.value else Find(f.start, f.end, f.kind, plain(data[f.start : f.end])) for f in finds]
 
 
-def _with_mute_labels(batch: Batch) -> Batch:
-    """The kind in a label, such as "password", must not make what follows it look secret."""
-    if b"[masked-" not in batch.joined:
-        return batch
+def _for_built_in_rules(batch: Batch) -> Batch:
+    """Without signatures, and without the kinds in labels: "password" would make what follows a label look secret."""
 
     def mute(label: re.Match[bytes]) -> bytes:
         return b"[masked-%b-%b]" % (b"x" * len(label[1]), label[2])
 
-    return Batch([_LABEL.regex.sub(mute, text) if b"[masked-" in text else text for text in batch.texts])
+    texts = [b"" if len(text) > 200 and _SIGNATURE.fullmatch(text) else text for text in batch.texts]
+    if b"[masked-" in batch.joined:
+        texts = [_LABEL.regex.sub(mute, text) if b"[masked-" in text else text for text in texts]
+    return batch if texts == batch.texts else Batch(texts)
 
 
 def _outside_labels(data: bytes, finds: list[Find]) -> Iterator[Find]:

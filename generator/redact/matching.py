@@ -15,7 +15,8 @@ _WRAPPING = r"\\[nrt]|\\u[0-9a-fA-F]{4}|%(?:25)?[0-9a-fA-F]{2}|\[[0-9;]{0,20}[mK
 WORD_START = rf"(?:^|[^A-Za-z0-9]|{_WRAPPING})"
 # What a file viewer, a diff or an indent puts before a line's own text.
 LINE_PREFIX = r"(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
-_LINES_AHEAD = 300
+_LINES_AHEAD = 300  # bytes that a pattern of several lines may run on past the block with its clue
+_LONGEST_LEAD = 24  # of WORD_START
 
 
 class Find(NamedTuple):
@@ -67,15 +68,27 @@ class Rule:
     def _regex(self) -> Any:
         return re2.compile(f"(?m){self.pattern}".encode(), re2_options(by_line=self.one_line))
 
-    def spans(self, data: bytes, stretches: list[list[int]]) -> Iterator[tuple[int, int]]:
-        search, group = self._regex.search, min(self._regex.groups, 1)
-        for start, end in stretches:
+    def finds(self, batch: "Batch", stretches: list[list[int]]) -> Iterator[tuple[int, Find]]:
+        """Each find in these spans of the batch, with the index of its text."""
+        data, group = batch.joined, min(self._regex.groups, 1)
+        read_up_to = 0
+        for position, end in stretches:
             if not self.one_line:
                 end = data.find(b"\n", end + _LINES_AHEAD) + 1 or len(data)
-            while start < end and (match := search(data, start, end)):
-                # What the pattern wants after its group may be the start of the next match.
-                first, start = match.span(group)
-                yield first, start
+            while position < end:
+                for match in self._regex.finditer(data, position, end):
+                    start, position = match.span(group)
+                    if start >= read_up_to:
+                        index, base = batch.locate(start)
+                        for find in self.read(batch.texts[index], start - base, position - base):
+                            read_up_to = base + find.end
+                            yield index, find
+                    # What the pattern wants after its group may be the start of the next match.
+                    position = max(position, read_up_to - _LONGEST_LEAD)
+                    if position != match.end():
+                        break
+                else:
+                    break
 
 
 def as_kind(kind: str, test: Callable[[bytes], object] = bool) -> Reader:
@@ -110,11 +123,22 @@ class LazyRegex:
         return self.search(data, max(0, position - reach), position)
 
 
+class LazyWords:
+    """Many words joined by "|", to be found in any case. RE2 is ten times as quick at this as Python's engine."""
+
+    def __init__(self, words: str) -> None:
+        self._words = words
+
+    @cached_property
+    def search(self) -> Any:
+        return re2.compile(f"(?i){self._words}".encode(), re2_options()).search
+
+
 _AFTER_WRAPPING = LazyRegex(rf"(?:{_WRAPPING})\Z")
 
 
 def starts_word(data: bytes, position: int) -> bool:
-    return not data[position - 1 : position].isalnum() or bool(_AFTER_WRAPPING.before(data, position, 24))
+    return not data[position - 1 : position].isalnum() or bool(_AFTER_WRAPPING.before(data, position, _LONGEST_LEAD))
 
 
 def line_around(data: bytes, start: int, end: int) -> tuple[int, int]:

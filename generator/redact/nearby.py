@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from .matching import LINE_PREFIX, Find, LazyRegex, Rule, as_kind, line_around
+from .matching import LINE_PREFIX, Find, LazyRegex, LazyWords, Rule, as_kind, line_around
 from .values import is_placeholder, is_uuid, looks_generated, looks_like_lone_password, looks_like_password
 from .words import MIXED, looks_random, reads_as_words
 
 _LOGIN_TALK = (
-    r"passw|pwd|passphrase| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser"
+    r"passw|pwd|passphrase|requirepass| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser"
     r"|username|create_?user|account|bcrypt|wi-?fi|cwjap|keychain|connect\(|bind_s\(|auth[ (]|_auth\W|authenticat"
     r"|密码|口令|账号|帐号|账户|登录|登陆|用户名"
 )
@@ -16,9 +16,10 @@ _KEY_TALK = (
     r"secret|token|key|credential|hmac|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]|ak/sk"
     r"| pat |bearer|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
 )
-ANY_TALK = f"{_LOGIN_TALK}|{_KEY_TALK}"
+_TALK = f"{_LOGIN_TALK}|{_KEY_TALK}"
+ANY_TALK = LazyWords(_TALK)
 _ACCOUNTS = "root|admin|administrator|sa|postgres|guest|elastic"
-_NEAR_LOGIN = LazyRegex(f"(?i){_LOGIN_TALK}")
+_NEAR_LOGIN = LazyWords(_LOGIN_TALK)
 # "key" and "token" count as words, and not inside "keyboard" or "tokenizer".
 _NEAR_KEY = LazyRegex("(?i)" + _KEY_TALK.replace("token|key", "(?:token|key)s?(?-i:(?![a-z]))(?<!monkey)"))
 _NOT_A_SECRET = LazyRegex(
@@ -27,7 +28,7 @@ _NOT_A_SECRET = LazyRegex(
 )
 _HAS_OWN_NAME = LazyRegex(
     r"""(?:\w["']\]? ?[:=] ?|\w[:=]|[_.-]\w+ ?[:=] |[a-z][A-Z]\w* ?[:=] """
-    r"""|(?i:id|base64|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|user|编号)\W{1,4})["']?\Z"""
+    r"""|(?i:id|base64|request|session|trace|nonce|named?|file|ssh-\w+|nistp\d+|user|编号)(?!, ["'])\W{1,4})["']?\Z"""
 )
 _NUMBERED_THING = LazyRegex(
     r"(?i)(?:issue|bug|pr|gh|bpo|ticket|case)#|(?-i:[a-z-]+)[@#]v?\d\d?\Z|\w+@[a-z]+\d{0,2}\Z"
@@ -154,6 +155,10 @@ _SHOWN = LazyRegex("SecureString|SecretString|vault.azure")
 _PASSWORD = LazyRegex("(?i)passw|密码")
 _NUMBERED = r"(?:[A-Za-z][!@#$%^&*_]?[0-9][0-9]|[0-9][A-Za-z!@#$%^&*])"
 _SIGNED = r"[a-z0-9][!@#$%^&*]+[a-z]*[0-9]|[0-9][a-z]*[!#$%^&*]"
+_INNER = "[!#-&(-_a-~]"
+_LONE_WORD = (
+    f"{_INNER}*(?:{_INNER}{{3}}[0-9!@%^*]|[0-9!@%^*]{_INNER}{{3}}|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z]{{3}}){_INNER}*"
+)
 RULES = [
     # A whole string in the commonest form of a password needs no talk.
     Rule(
@@ -176,9 +181,9 @@ RULES = [
         _on_the_line,
     ),
     Rule(
-        ANY_TALK,
-        rf"""(?i:{ANY_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{LINE_PREFIX}(?:=> )?["'`]?"""
-        r"""([!#-&(-_a-~]*(?:[0-9!@%^*]|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z]{3})[!#-&(-_a-~]*)["'`]?[ \t\r]*$""",
+        _TALK,
+        rf"""(?i:{_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{LINE_PREFIX}(?:=> |\d\) )?["'`]?"""
+        rf"""({_LONE_WORD})["'`]?[ \t\r]*$""",
         _on_a_later_line,
         one_line=False,
     ),

@@ -161,7 +161,6 @@ _IBAN_COUNTRIES = (
     "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
 )
 _IBAN_COUNTRIES += "|N[LO]|P[KLST]|QA|R[OSU]|S[ACEIKMTV]|T[LNR]|UA|V[AG]|XK"
-_LONG_NUMBER = r"\d{3}[ -]?\d{4}[ -]?\d{4}|\d{4}[ -]\d{6}"
 RULES = [
     Rule(
         r"[a-z0-9]@[\w-]+\.", r"[A-Za-z0-9_][\w.%+-]*(?:'[A-Za-z][\w.+-]*)?@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b", _email
@@ -178,18 +177,18 @@ RULES = [
         _salesforce,
     ),
     Rule(
-        _LONG_NUMBER,
+        r"\d{14}",
         rf"{WORD_START}([1-8][0-9]{{5}}(?:18|19|20)[0-9]{{2}}(?:0[1-9]|1[0-2])[0-3][0-9]{{4}}[0-9Xx])\b",
         _national_id,
     ),
     Rule(
-        _LONG_NUMBER,
+        r"\d{4}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|\d{4}[ -]?\d{6}[ -]?\d{4}",
         rf"{WORD_START}((?:4\d|5[1-5]|2[2-7]|6[025]|35)\d\d(?:[ -]?\d{{4}}){{3}}|62\d\d(?:[ -]?\d{{4}}){{3}} ?\d{{3}}"
         r"|3[467]\d\d[ -]?\d{6}[ -]?\d{4,5})\b",
         _card,
     ),
     Rule(
-        rf"{_LONG_NUMBER}|\d\d ?(?-i:[A-Z]{{4}}) ?\d",
+        r"(?-i:[A-Z]{2}\d\d ?[A-Z\d]{4} ?[A-Z\d]{2})",
         rf"{WORD_START}((?:{_IBAN_COUNTRIES})\d\d(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?)\b",
         _iban,
     ),
@@ -199,10 +198,12 @@ RULES = [
         as_kind("national-id"),
     ),
     Rule("cv[vc]", r"""(?i)\bcv[vc]2?["']?[ :=]+["']?(\d{3,4})\b""", as_kind("card")),
-    Rule(r"\+[1-9]", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone),
-    Rule(r"\d{3}[-.]\d{4}\b", r"(?:\([2-9]\d\d\) ?|\b[2-9]\d\d[-.])[2-9]\d\d[-.]\d{4}\b", _phone),
     Rule(
-        _LONG_NUMBER,
+        r"\+[1-9][\d ()-]{6}", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone
+    ),
+    Rule(r"\W[2-9]\d\d[-.]\d{4}\b", r"(?:\([2-9]\d\d\) ?|\b[2-9]\d\d[-.])[2-9]\d\d[-.]\d{4}\b", _phone),
+    Rule(
+        r"\d{11}\b|\d{3} \d{4} \d{4}|\W\d{3}-\d{4}-\d{4}|\\[nrt]1\d\d-",
         rf"{WORD_START}(1[3-9][0-9](?:[0-9]{{8}}|-[0-9]{{4}}-[0-9]{{4}}| [0-9]{{4}} [0-9]{{4}}))\b",
         _chinese_mobile,
     ),

@@ -101,7 +101,7 @@ RULES = [
     ),
     _english(
         "password",
-        "pass[wpc]|pwd|pw[\\s*':]|pin[\\s*':]|[npy] code|e code|a code",
+        "pass[wpc]|pwd|pw[\\s*':]|pin[\\s*':]|(?:tion|rity|time|2fa|very|kup) code",
         "password|passphrase|passcode|pwd|pw|pin|(?:verification|security|one-time|2fa|recovery|backup) code",
     ),
     _english(

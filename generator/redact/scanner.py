@@ -87,17 +87,11 @@ class Scanner:
         finds: Finds = defaultdict(list)
         encoded: list[tuple[int, Find]] = []
         for number, stretches in sorted(self._stretches(batch).items()):
-            rule, read_up_to = self._rules[number], 0
-            for start, end in rule.spans(batch.joined, stretches):
-                if start < read_up_to:
-                    continue
-                index, base = batch.locate(start)
-                for find in rule.read(batch.texts[index], start - base, end - base):
-                    read_up_to = base + find.end
-                    if find.kind in (_ESCAPED, _BASE64):
-                        encoded.append((index, find))
-                    else:
-                        finds[index].append(find)
+            for index, find in self._rules[number].finds(batch, stretches):
+                if find.kind in (_ESCAPED, _BASE64):
+                    encoded.append((index, find))
+                else:
+                    finds[index].append(find)
         if encoded and layer < MAX_LAYERS:
             self._scan_decoded(batch, list(dict.fromkeys(encoded)), layer + 1, finds)
         return finds

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from functools import reduce
+from itertools import islice
+from operator import or_
 
 from ..model import MASK_LABEL, Session
 from .attachments import EncodedAttachment, encoded, find_attachments, withhold_documents
@@ -63,7 +65,8 @@ def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
         if not keep_documents and any(found.nature == "document" for found in each.attachments):
             withhold_documents(each.inventory.files)
         owner = session.owner
-        written = [*_put_back(each, masked, slot_texts, keep_documents), *_labelled(each.inventory.texts)]
+        written = list(_put_back(each, masked, slot_texts, keep_documents))
+        written += each.inventory.texts if masked.labels.any_reserved else ()
         # Whoever builds a site chooses to show the owner's name, which is often the user name too.
         if all(kind in PERSONAL_KINDS for kind, _ in _labels_in([session.owner or ""])):
             session.owner = owner
@@ -81,20 +84,16 @@ def redact_sessions(sessions: Sequence[Session], redaction: Redaction) -> None:
 
 
 def _texts(contents: list[_Contents]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(each.inventory.texts for each in contents)))
-
-
-def _labelled(texts: Iterable[str]) -> list[str]:
-    return [text for text in texts if "[masked-" in text]
+    return list(reduce(or_, [each.inventory.texts for each in contents])) if contents else []
 
 
 def _labels_in(texts: Iterable[str]) -> set[tuple[str, str]]:
-    return set(MASK_LABEL.findall("\n".join(texts)))
+    return set(MASK_LABEL.findall("\n".join([text for text in texts if "[masked-" in text])))
 
 
 def _contents(session: Session, masker: Masker) -> _Contents:
     inventory = take_inventory(session)
-    attachments = find_attachments(inventory.files, inventory.records, inventory.texts)
+    attachments = find_attachments(inventory)
     for found in attachments:
         del inventory.texts[found.written]
     inventory.texts.update(dict.fromkeys(text for found in attachments for text in (found.header, found.text)))
@@ -104,7 +103,6 @@ def _contents(session: Session, masker: Masker) -> _Contents:
 
 def _masked(contents: list[_Contents], masker: Masker) -> _Masked:
     texts, slots = _texts(contents), [slot for each in contents for slot in each.slots]
-    masker.labels.reserve(_labels_in(_labelled(texts)))
     masker.learn_own_users([encode(each.directory) for each in contents])
     count = len(texts)
     data = [text.encode("utf-8", "surrogatepass") for text in texts] + [encode(slot.text) for slot in slots]

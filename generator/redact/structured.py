@@ -17,7 +17,6 @@ _LONGEST_NAME = 80
 _BROWSER_TARGETS = ("selector", "element")
 _FIRST_ARGUMENT = LazyRegex(r"-{0,2}[\w./]\S*\Z|[A-Za-z]:")
 _PASSWORD_BOX = LazyRegex(r"(?i)passw|密码")
-_ASKS_FOR_SECRET = LazyRegex(f"(?i){ANY_TALK}")
 
 
 class Slot(NamedTuple):
@@ -68,7 +67,7 @@ def _slots(holder: Any, key: str | int, name: SecretName) -> Iterator[Slot]:
 
 
 def _under_keys(inventory: SessionTexts) -> Iterator[Slot]:
-    names = {key: name for key in inventory.keys if (name := _name(key))}
+    names = {key: name for key in inventory.keys if (name := _name(key)) and name.kind != "signature"}
     if not names:
         return
     unnamed = frozenset(names).isdisjoint
@@ -79,18 +78,18 @@ def _under_keys(inventory: SessionTexts) -> Iterator[Slot]:
 
 
 def _in_pairs(inventory: SessionTexts) -> Iterator[Slot]:
-    for value_key in filter(inventory.keys.__contains__, _VALUE_KEYS):
-        for record in [record for record in inventory.records if value_key in record]:
+    for value_key in _VALUE_KEYS:
+        for record in inventory.records_with(value_key):
             if name := next(filter(None, (_name(record.get(key)) for key in _NAME_KEYS)), None):
                 yield from _slots(record, value_key, name)
-    for record in inventory.records if "kind" in inventory.keys else ():
+    for record in inventory.records_with("kind"):
         for values in (record.get("data"), record.get("stringData")) if record.get("kind") == "Secret" else ():
             for key, value in values.items() if type(values) is dict else ():
                 if type(value) is str and value:
                     yield Slot(values, key, value, [Find(0, len(encode(value)), "secret")])
-    for target in filter(inventory.keys.__contains__, _BROWSER_TARGETS):
-        for record in inventory.records:
-            if type(where := record.get(target)) is str and _PASSWORD_BOX.search(encode(where)):
+    for target in _BROWSER_TARGETS:
+        for record in inventory.records_with(target):
+            if type(where := record[target]) is str and _PASSWORD_BOX.search(encode(where)):
                 for key in filter(record.__contains__, ("text", "value")):
                     yield from _slots(record, key, SecretName("password", "any"))
     for items in inventory.lists:
@@ -102,7 +101,7 @@ def _in_pairs(inventory: SessionTexts) -> Iterator[Slot]:
 def _printed(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
     """A short output is read below its command, as in a terminal, since `echo $API_KEY` says what it is."""
     calls = [item for item in inventory.objects if type(item) is ToolCall and 6 <= len(item.output) <= 1000]
-    calls = [call for call in calls if _ASKS_FOR_SECRET.search(encode(call.subject[-200:]))]
+    calls = [call for call in calls if ANY_TALK.search(encode(call.subject[-200:]))]
     prompts = [b"$ %b\n" % encode(call.subject[-200:].replace("\n", " ")) for call in calls]
     texts = [prompt + encode(call.output) for prompt, call in zip(prompts, calls, strict=True)]
     for number, finds in scan(Batch(texts)).items():

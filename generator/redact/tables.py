@@ -114,8 +114,8 @@ def _is_template(value: bytes) -> bool:
 def _entries(data: bytes, start: int, end: int) -> Iterator[Find]:
     """The values in a map, list or command that as a whole is said to hold secrets."""
     closer = b"}" if data[end - 1] == ord("{") else b"\n\n" if data[end - 1] == ord("\n") else b"\n"
-    stop = data.find(closer, end, end + _WIDEST)
-    for entry in _ENTRY.regex.finditer(data, end - 1, end + _WIDEST if stop < 0 else stop):
+    stops = (data.find(mark, end, end + _WIDEST) for mark in (closer, data[start:end]))
+    for entry in _ENTRY.regex.finditer(data, end - 1, min((at for at in stops if at >= 0), default=end + _WIDEST)):
         value = entry["value"]
         secret = (looks_like_data(value) or _CODE.fullmatch(value)) and not is_code(value, expected=False)
         if secret and not _DESCRIBES.search(entry["name"] or b""):

@@ -56,7 +56,7 @@ _CHUNK = LazyRegex(r"[A-Za-z0-9]{12,}")
 
 
 def _shaped(kind: str, clues: str, pattern: str) -> Rule:
-    return Rule(clues, pattern, partial(_whole_token, kind))
+    return Rule(f"(?-i:{clues})", pattern, partial(_whole_token, kind))
 
 
 def _whole_token(kind: str, data: bytes, start: int, end: int) -> list[Find]:
@@ -88,11 +88,15 @@ RULES = [
     *(_shaped(kind, prefix, f"(?:{prefix})(?:{rest})") for kind, prefix, rest in _UNMISTAKABLE),
     *(_shaped(kind, prefix, f"{WORD_START}((?:{prefix})(?:{rest}))") for kind, prefix, rest in _SHAPED),
     Rule(
-        _LIKELY.replace("|secret_|re_|", r"|secret_\w{12}|\Wre_|"),
+        f"(?-i:{_LIKELY.replace('|fc-[0-9a-f]|', '|fc-[0-9a-f]{5}|')})[\\w-]{{4}}",
         f"{WORD_START}((?:{_LIKELY}){_URL}{{20,}}{_DOTTED}=*)",
         _likely,
     ),
-    _shaped("webhook", r"hooks\.|/webhooks/|/hook/|Webhook/", rf"(?:{_WEBHOOKS})({_URL}{{6,}}(?:/{_URL}{{20,}})?)"),
+    _shaped(
+        "webhook",
+        r"hooks\.slack|hooks\.zapier|/webhooks/|/hook/|Webhook/",
+        rf"(?:{_WEBHOOKS})({_URL}{{6,}}(?:/{_URL}{{20,}})?)",
+    ),
     _shaped("bot-token", ":AA", f"{WORD_START}((?:bot)?[0-9]{{6,12}}:AA{_URL}{{30,}})"),
     _shaped(
         "bot-token",

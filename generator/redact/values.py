@@ -48,6 +48,7 @@ _INSTRUCTIONS = word_set(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_placeholder(value: bytes) -> bool:
     """Whether this stands for a value, or says where one is, or is the name of a field or an option."""
     value = value[:JUDGED]
@@ -155,7 +156,7 @@ _CODE_NAME = LazyRegex(
     r"|_*[a-z]+\d{0,3}(?:[A-Z](?![b-df-hj-np-tv-xz]{4})[a-z]{2,}\d{0,3})+"
 )
 _HAS_STRUCTURE = LazyRegex(r"[^A-Za-z0-9]|[\w.-]+[=:]|.*[/(\[<{,;]|.*\.[A-Za-z_]|[A-Za-z_.-]*\Z")
-_PASSWORD_MARK = LazyRegex(r"\A(?=.*[A-Za-z]).*[0-9]|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
+_PASSWORD_MARK = LazyRegex(r"\A(?=[^A-Za-z]*+[A-Za-z])\D*+\d|\w[!@#$%^&*+=?~]+\w|\w[!#$%^&*]\Z|\A[0-9]{6,}\Z")
 
 
 def is_uuid(value: bytes) -> bool:

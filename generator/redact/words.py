@@ -61,6 +61,7 @@ _SCATTERED = LazyRegex(rf"\d\D+\d+\D|(?i:{_CONSONANT}{{6}})")
 _TURNS = LazyRegex(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])")
 
 
+@lru_cache(maxsize=4096)
 def looks_random(value: bytes) -> bool:
     """Whether this is shown to be generated characters. Many values are neither this nor words."""
     value = value[:JUDGED]
