@@ -59,7 +59,7 @@ _IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the
 _SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
-# What follows most mentions of a token in source code. Saying so early saves time, and the checks below would agree.
+# A call, a short variable or an empty value, as follows most mentions of a token in code. Checked first for speed.
 _PLAIN_CODE = LazyRegex(
     r"""(?<= )(?:(?:self\.|this\.)?[a-z_]{1,15}\.[a-z_]{1,20}\(|(?:[a-z]{1,5}|\d{1,3}|None|""|\[\])[,;)]?\r?\n)"""
 )
@@ -206,9 +206,11 @@ def _listed(name: SecretName, data: bytes, position: int) -> Iterator[Find]:
 def _is_given(
     name: SecretName, data: bytes, start: int, written: bytes, notation: str | None, value: ValueSpan
 ) -> bool:
-    """In these notations a name is as often followed by something else, so there must be a further sign."""
+    """After a space, a comma, a bracket or a table's bar, the next word is often not a value. Whether this one is."""
     text = data[value.start : value.end]
     if written.startswith(b"-") and notation in ("spaced", "argument"):
+        if value.quoted and notation == "spaced" and name.trust == "any":
+            return True
         in_help = (text.isupper() and text.replace(b"_", b"").isalpha()) or data[value.start - 2 : value.start] == b"  "
         plain_word = name.trust == "any" and not in_help and not is_sentence(b"X " + text)
         return not _FLAG.fullmatch(text) and (plain_word or looks_like_password(text))
@@ -236,7 +238,7 @@ def _is_given(
 _FLAG = LazyRegex(r"-[A-Za-z]|--?[a-z-]+(?:=.*)?")
 _NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")  # C, or an exclamation
 _RESOURCE_NAME = LazyRegex(r"[a-z]+\d?(?:[-./][a-z0-9]+)*")  # as in: secret "db-v2" not found
-# Most mentions of a token or key are followed by none of this, and cost nothing.
+# What must follow a name for it to be read at all. RE2 checks this, which spares Python most mentions of "token".
 _FOLLOWS = (
     r"""["'`*.]*(?:\]|["']\))?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
     r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9#]*[0-9!@$%^&*]|--value)"""

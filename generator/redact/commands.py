@@ -113,7 +113,7 @@ _READS_PASSWORD = (
     r"|[^|]*(?:--(?:password-stdin|with-token|passphrase-fd)| secrets? (?:put|set|create|versions))"
 )
 RULES = [
-    # Whatever the program, a "-p" that follows a user's name is seldom anything else.
+    # In any program, "-u NAME -p VALUE" nearly always gives a password.
     Rule(" -p ", r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", as_kind("password", looks_like_lone_password)),
     # The argument after a well-known account's name.
     Rule(

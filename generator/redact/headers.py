@@ -54,7 +54,7 @@ def _bearer(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 # A port and a path, as in http://host:8080/@scope/name
-_PORT = LazyRegex(r"\d{2,5}[/?#](?![A-Za-z0-9+=]*[A-Z])|.*\]:\d|.*\]\Z")
+_PORT = LazyRegex(r"\d{2,5}[/?#](?![\w+=%]*[A-Z]|(?:[a-z\d+/%]*+[A-Z]){3}[\w+/=%]*\Z)|.*\]:\d|.*\]\Z")
 _url_password = as_kind("password", lambda value: not is_placeholder(plain(value)) and not _PORT.match(value))
 _url_token = as_kind("token", lambda value: looks_random(value) and not is_uuid(value))
 _cookie_value = as_kind("cookie", looks_random)

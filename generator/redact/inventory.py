@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from ..model import File, Json, Record, SenderNote, Session, Sharing, Stream, ToolShape
 
-# Ours rather than the store's, and read by the program.
+# These fields are set by Tracefolio and not by the store. Masking them would break the code that reads them.
 _LEFT_ALONE: set[tuple[type, str]] = {(Session, "key"), (Session, "source"), (Session, "masked"), (Session, "reader")}
 _LEFT_ALONE |= {(Sharing, "verdicts"), (SenderNote, "place")}
 _SCALARS = frozenset({int, float, bool, type(None)})

@@ -27,7 +27,7 @@ _ORDINARY_NAMES = VOCABULARY | word_set(
     "redis root rose sandbox search server service shell site staff student support system temp tester tomcat tool "
     "views will windows work worker workspace components"
 )
-# Where even such a name can only be the user's: (what stands before it, what after).
+# The text before and after such a name that shows it to be the user's, as in "/home/mark" or "mark staff".
 _USER_PLACES = [
     *((before, b"") for before in b"/home/ Users/ Users\\ \\home\\ USER= LOGNAME= USERNAME= -home- -Users-".split()),
     *((before, b"/") for before in (b"home/", b".com/", b".com:")),
@@ -41,7 +41,7 @@ class _Spelling(NamedTuple):
     value: bytes
     lead: int = 0  # bytes of context that stay, on each side
     trail: int = 0
-    in_prose: bool = True  # whether it counts in a text that `may_hold_learnt_secret` would pass
+    in_prose: bool = True  # whether it is also masked in one line of plain words
 
 
 class KnownSecrets:

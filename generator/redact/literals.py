@@ -43,7 +43,7 @@ class ValueSpan(NamedTuple):
 
 
 def value_at(data: bytes, position: int, *, in_url: bool = False, own_line: bool = False) -> ValueSpan | None:
-    """With `own_line`, nothing around the value is quoted, so a quote or backslash in its midst is part of it."""
+    """`own_line` is for a line such as PASSWORD=a"b, where a quote or backslash inside the value is part of it."""
     quoted = _QUOTED.match(data, position, position + 20_010)
     word = _WHOLE_WORD.match(data, position) if own_line else None
     rest = data[quoted.end() : word.end()].strip(b",;)]}\\") if quoted and word else b""

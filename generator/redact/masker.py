@@ -15,13 +15,13 @@ from .scanner import Finds, scanner_for
 from .settings import Redaction
 from .user_rules import user_scanner
 
-# Masking can uncover more, as when a label ends the word that hid a token. Changed texts are scanned again until
-# nothing turns up, which is what makes a second redaction change nothing.
+# A token in the middle of a word is not found until the start of that word has become a label. So changed texts are
+# scanned again until nothing more is found, and a second redaction then changes nothing.
 _MAX_ROUNDS = 6
 _HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label may have
 _LABEL = LazyRegex(MASK_LABEL.pattern)
 # Anthropic's and OpenAI's encrypted reasoning. It is long and random, so it holds nearly every clue by chance.
-_SIGNATURE = LazyRegex(r"(?:E[g-v]|gAAAAA)[\w+/-]++=*")
+_SIGNATURE = LazyRegex(r"(?:E[g-v][A-Za-z0-9+/]++|gAAAAA[\w-]++)=*")
 
 
 class Replacement(NamedTuple):
@@ -115,7 +115,7 @@ class Masker:
                 edits = [Replacement(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
                 history.setdefault(index, []).append(edits)
                 (texts[index],) = edited([texts[index]], edits)
-            # A user name is a word of its own, so it hid nothing. Most changed texts have no other mask.
+            # Masking a user name uncovers nothing, and most changed texts have no other mask.
             pending = [index for index in pending if any(find.kind != "user" for find in found[index])]
             batch = Batch([texts[index] for index in pending])
         return history

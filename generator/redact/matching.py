@@ -80,6 +80,9 @@ class Rule:
                     start, position = match.span(group)
                     if start >= read_up_to:
                         index, base = batch.locate(start)
+                        if position > (text_end := base + len(batch.texts[index])):  # it ran into the next text
+                            position = text_end + 1
+                            break
                         for find in self.read(batch.texts[index], start - base, position - base):
                             read_up_to = base + find.end
                             yield index, find

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from .matching import LazyRegex, word_set
 
-# Every secret name holds one of these. A lone "key" is too common in code to be one of them.
+# Every secret name contains one of the long or short words. A lone "key" is too common in code and has its own rule.
 _SPACED = "api|access|secret|private|license|role|encryption|signing|master|auth|unseal"
 LONG_CLUES = (
     r"passw|pass[ _]?phrase|passcode|_pass|_pwd|secret|tokens?[\W\d_]|token(?-i:[A-Z])|credential|seed.?phrase"

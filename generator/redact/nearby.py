@@ -1,4 +1,4 @@
-"""A value that has no name of its own, looks secret, and stands near talk of a secret or of logging in."""
+"""Unnamed values that look secret and stand near "talk": a word about secrets or logging in."""
 
 from collections.abc import Iterator
 
@@ -7,11 +7,11 @@ from .values import is_placeholder, is_uuid, looks_generated, looks_like_lone_pa
 from .words import MIXED, looks_random, reads_as_words
 
 _LOGIN_TALK = (
-    r"passw|pwd|passphrase|requirepass| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in|signin|superuser"
-    r"|username|create_?user|account|bcrypt|wi-?fi|cwjap|keychain|connect\(|bind_s\(|auth[ (]|_auth\W|authenticat"
-    r"|密码|口令|账号|帐号|账户|登录|登陆|用户名"
+    r"passw|pwd|passphrase|requirepass| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in"
+    r"|signin|superuser|username|create_?user|account|bcrypt|wi-?fi|cwjap|keychain|connect\(|bind_s\("
+    r"|auth[ (]|_auth\W|authenticat|密码|口令|账号|帐号|账户|登录|登陆|用户名"
 )
-# With the commands that make or show a secret without calling it one.
+# This includes commands such as "openssl rand", which print a secret without calling it one.
 _KEY_TALK = (
     r"secret|token|key|credential|hmac|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]|ak/sk"
     r"| pat |bearer|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
@@ -89,7 +89,7 @@ _NO_PASSWORD = LazyRegex(
 
 
 def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """An account and its password, as in "admin / Kq7!mzPw92". A plainer password needs more around it."""
+    """An account and its password, as in "admin / Kq7!mzPw92". A weak password needs a known account and talk too."""
     if not (pair := _PAIR.match(data, start)) or is_placeholder(value := pair[3].rstrip(b"*.?")):
         return
     known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
@@ -108,6 +108,10 @@ def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(pair.start(3), pair.start(3) + len(value), "password")
 
 
+_INNER = "[!#-&(-_a-~]"
+_UNUSUAL = f"{_INNER}{{3}}[0-9!@%^*]|[0-9!@%^*]{_INNER}{{3}}|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z]{{3}}"
+_BEFORE_WORD = rf"""{LINE_PREFIX}(?:=> |\d\) )?["'`]?"""
+_LONE_WORD = LazyRegex(rf"""{_BEFORE_WORD}({_INNER}++)["'`]?\s*\Z""")
 _ANNOUNCES = LazyRegex(r"(?m)(?::|：)\**\s*$|^(?:PS |\(\w+\) |\[.*?\])?\S*[$#>%] |^\W*(?:[-=]{4}|cat |echo )| --[a-z]")
 
 
@@ -117,8 +121,10 @@ def _has_talk(line: bytes) -> bool:
 
 def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
     """A word that has a line to itself, below the line that announces it or the command that prints it."""
-    if len(value := data[start:end]) < 6:
+    word = _LONE_WORD.match(data, data.rfind(b"\n", start, end) + 1, end)
+    if not word or len(value := word[1]) < 6:
         return
+    start, end = word.span(1)
     lines = [line for line in data[max(0, start - 400) : start].split(b"\n")[:-1] if line.strip(b" \t\r")]
     nearest = next((back for back in (1, 2, 3)[: len(lines)] if _has_talk(lines[-back])), 0)
     if not nearest or _NOT_A_SECRET.search(lead := b"\n".join(lines[-nearest:])):
@@ -155,10 +161,6 @@ _SHOWN = LazyRegex("SecureString|SecretString|vault.azure")
 _PASSWORD = LazyRegex("(?i)passw|密码")
 _NUMBERED = r"(?:[A-Za-z][!@#$%^&*_]?[0-9][0-9]|[0-9][A-Za-z!@#$%^&*])"
 _SIGNED = r"[a-z0-9][!@#$%^&*]+[a-z]*[0-9]|[0-9][a-z]*[!#$%^&*]"
-_INNER = "[!#-&(-_a-~]"
-_LONE_WORD = (
-    f"{_INNER}*(?:{_INNER}{{3}}[0-9!@%^*]|[0-9!@%^*]{_INNER}{{3}}|[a-z][A-Z]+[a-z][A-Z]|[a-z][A-Z]{{3}}){_INNER}*"
-)
 RULES = [
     # A whole string in the commonest form of a password needs no talk.
     Rule(
@@ -182,8 +184,8 @@ RULES = [
     ),
     Rule(
         _TALK,
-        rf"""(?i:{_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{LINE_PREFIX}(?:=> |\d\) )?["'`]?"""
-        rf"""({_LONE_WORD})["'`]?[ \t\r]*$""",
+        rf"""(?i:{_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{_BEFORE_WORD}"""
+        rf"""{_INNER}*(?:{_UNUSUAL}){_INNER}*["'`]?[ \t\r]*$""",
         _on_a_later_line,
         one_line=False,
     ),

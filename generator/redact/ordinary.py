@@ -2,7 +2,7 @@
 
 import re
 
-# Every mark is a search, so a text that contains a distinctive value is itself distinctive.
+# No mark is anchored. If "Otter#2031" has one, so has any title that contains it, which `list` relies on.
 _MARKS = (
     r"[A-Za-z][^A-Za-z0-9]*[0-9]|[0-9][^A-Za-z0-9]*[A-Za-z]|[0-9]{8}"
     r"|[@#$%^&*+=~|\\]|[!?][!?A-Za-z0-9]"
@@ -10,12 +10,12 @@ _MARKS = (
 )
 _MARKS_WHEN_LONG = r"[A-Za-z0-9][-_./:][A-Za-z0-9]|[a-z][A-Z]|[a-z]!"
 _LONG = 12
-# A person's name is followed into every text that has one of these, which a plain title has not.
+# A person's name is masked in any text with one of these signs. A title of plain words has none.
 TECHNICAL = r"[/\\@=\n\t]|rw[-x]"
 
 
 def may_hold_learnt_secret(text: str) -> bool:
-    """False only if nothing that `KnownSecrets` learnt elsewhere can be masked in the text, a passphrase apart."""
+    """Whether a value found elsewhere could be masked in this text. A passphrase of plain words may be missed."""
     return bool(re.search(TECHNICAL, text)) or _has_unusual_word(text)
 
 

@@ -8,7 +8,7 @@ from .values import is_placeholder, is_sentence, looks_like_key, looks_like_pass
 from .words import MIXED, looks_random
 
 _MARKUP = r"(?:\*\*)?"
-# In both languages, the group "says" is what calls the next word a password outright.
+# The group "says" matches words such as "is" or "改成". After them, even a plain word is taken for the password.
 _ENGLISH = LazyRegex(
     rf"{_MARKUP}(?: \([^()\n]{{1,40}}\))?(?:(?: (?:(?:is|was) [a-z]+ed )?(?:for|of|to|on|in|I"
     rf"|we|you|that|from)(?: [^\s:]{{1,60}}){{1,6}}?)?"
@@ -25,7 +25,7 @@ _NOT_DATA = LazyRegex(
     r"(?i)[\[{\\]|[\w.]+@[a-z-]+\.[a-z]|[a-z_]+(?:\.\w+)*[(\[]|\d+(?-i:[-+a-z]{1,10}|[A-Z]{1,3})\Z|[a-z]+[!?]\Z"
     r"|(?:sha|aes|rsa|md|argon|pbkdf|utf|base|ed|sm|bcrypt|[a-z]+-(?=[\d-]+\Z))-?\d[\w-]{0,8}\Z"
 )
-# What a sentence says about a password, where it could have given one.
+# Words that describe a password, as in "the password is expired".
 _PREDICATE = LazyRegex(
     r"(?i).*(?:[^e]ed|tten|ing|[^f]ly|[ai]ble|[sto]ive|ous|less|[nt]al|[ae]nt|ary|ful|ory|[ei]te)\Z"
     r"|(?:un|in|non)?(?:correct|valid|safe|secure|known|set|clear)\Z|(?:weak|strong|short|long|blank|right|fine|good|okay|there|here|below|above|gone|lost"
@@ -77,7 +77,7 @@ def _english(kind: str, clues: str, words: str) -> Rule:
             )
             yield from _given(data, lead.end(), kind, outright=outright)
 
-    # Most talk of tokens is about something else, and has nothing random in its next words.
+    # Most mentions of a token are not about a credential, so something random must follow within ten words.
     follows = "" if kind == "password" else rf"(?:\S+ ){{0,10}}\S*{MIXED}"
     return Rule(clues, rf"\b((?i:{words}))(?:\*\*|'s)?:?\**[ \t]{follows}", read)
 

@@ -16,6 +16,7 @@ Finds = defaultdict[int, list[Find]]  # by the index of the text
 
 _BLOCK = 2048
 _ALTERNATIVE = re.compile(r"(?:\\.|\[[^]]*\]|\((?:[^()]|\([^()]*\))*\)|[^|])+")
+_SHAPE = re.compile(r"^(?:\[a-z|\[0-9|\\W|\\d)|\{\d|\(\?-i")  # a clue that is more than a word in any case
 _ESCAPED, _BASE64 = "escaped", "base64"  # kinds of text that is decoded and scanned again
 
 
@@ -60,13 +61,13 @@ _SECRETS = [
 
 class Scanner:
     def __init__(self, rules: list[Rule]) -> None:
-        """RE2 builds its automaton as it reads. That is quick for plain words, so the other clues get their own set."""
+        """RE2 builds its automaton as it reads. One for words and shapes together would be several times as large."""
         self._rules = rules
         words: defaultdict[str, list[int]] = defaultdict(list)
         shapes: defaultdict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
             for clue in _ALTERNATIVE.findall(rule.clues):
-                (shapes if clue.startswith(("[a-z", "[0-9", "\\W", "\\d")) else words)[clue].append(number)
+                (shapes if _SHAPE.search(clue) else words)[clue].append(number)
         self._sets = [(_clue_set(list(clues)), list(clues.values())) for clues in (words, shapes)]
 
     def _stretches(self, batch: Batch) -> dict[int, list[list[int]]]:

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
-from itertools import islice
-from operator import or_
+from itertools import chain, islice
 
 from ..model import MASK_LABEL, Session
 from .attachments import EncodedAttachment, encoded, find_attachments, withhold_documents
@@ -42,7 +40,7 @@ class Scan:
     redaction: Redaction
     secrets: KnownSecrets = field(default_factory=KnownSecrets)
     contents: list[_Contents] = field(default_factory=list)
-    draft: _Masked = field(default_factory=_Masked)  # how they are masked unless a relative knows more
+    draft: _Masked = field(default_factory=_Masked)  # the result, unless a relative knows of a further secret
 
 
 def find_secrets(sessions: Sequence[Session], redaction: Redaction) -> Scan:
@@ -84,7 +82,8 @@ def redact_sessions(sessions: Sequence[Session], redaction: Redaction) -> None:
 
 
 def _texts(contents: list[_Contents]) -> list[str]:
-    return list(reduce(or_, [each.inventory.texts for each in contents])) if contents else []
+    texts = chain.from_iterable(each.inventory.texts for each in contents)
+    return list(dict.fromkeys(texts) if len(contents) > 1 else texts)
 
 
 def _labels_in(texts: Iterable[str]) -> set[tuple[str, str]]:

@@ -81,7 +81,7 @@ _YAML_LINE = LazyRegex(
 
 
 def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """Each object has one apiVersion, so those before and after the kind are the object's bounds."""
+    """The object runs from the last "apiVersion" or "---" before its kind to the next one."""
     reach, sign = max(0, start - 100_000), data[start:end]
     reach = max(reach, data.rfind(sign, reach, start))
     first = max(reach, data.rfind(b"apiVersion", reach, start), data.rfind(b"---\n", reach, start))
@@ -99,7 +99,7 @@ def _json_values(data: bytes, position: int) -> Iterator[tuple[int, int]]:
 
 
 def _yaml_values(data: bytes, heading: int, position: int) -> Iterator[tuple[int, int]]:
-    """With the lines of a value that is a block, such as a whole file."""
+    """Each value under the heading, and each line of a value that is a block, such as a whole file."""
     own = _YAML_LINE.match(data[data.rfind(b"\n", 0, heading) + 1 : position])
     for start, text in _rows(data, position):
         if not own or not (line := _YAML_LINE.match(text + b"\n")) or (text.strip() and len(line[1]) <= len(own[1])):

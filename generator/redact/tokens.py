@@ -46,7 +46,7 @@ _SHAPED = [
 ]
 # And these must also go on at random, since names in code start the same way.
 _LIKELY = (
-    r"sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-[0-9a-f]|bce-v3/ALTAK-|hv[sbr]\.|dp\.[spc][ta]\."
+    r"sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-[0-9a-f]{5}|bce-v3/ALTAK-|hv[sbr]\.|dp\.[spc][ta]\."
     r"|sbp_|sb_secret_|glc_|ntn_|secret_|re_|figd_|rnd_|nfp_|pul-|rubygems_|tskey-|ops_eyJ|PMAK-|NRAK-|sq0atp-|sq0csp-"
     r"|xkeysib-|pscale_|sq[apu]_|pat-na1-|pat-eu1-|HRKU-|AKCp|cmVmdGtu|ABSK|1//0|EAA[A-Za-z]|fm2_|napi_|phx_|bkua_"
     r"|CCIPAT_|wandb_v1_|sl\.[uAB]|AQ\.Ab|sk\.eyJ"
@@ -56,7 +56,7 @@ _CHUNK = LazyRegex(r"[A-Za-z0-9]{12,}")
 
 
 def _shaped(kind: str, clues: str, pattern: str) -> Rule:
-    return Rule(f"(?-i:{clues})", pattern, partial(_whole_token, kind))
+    return Rule(clues, pattern, partial(_whole_token, kind))
 
 
 def _whole_token(kind: str, data: bytes, start: int, end: int) -> list[Find]:
@@ -88,7 +88,7 @@ RULES = [
     *(_shaped(kind, prefix, f"(?:{prefix})(?:{rest})") for kind, prefix, rest in _UNMISTAKABLE),
     *(_shaped(kind, prefix, f"{WORD_START}((?:{prefix})(?:{rest}))") for kind, prefix, rest in _SHAPED),
     Rule(
-        f"(?-i:{_LIKELY.replace('|fc-[0-9a-f]|', '|fc-[0-9a-f]{5}|')})[\\w-]{{4}}",
+        _LIKELY.replace("|secret_|re_|", r"|secret_\w{12}|\Wre_|"),
         f"{WORD_START}((?:{_LIKELY}){_URL}{{20,}}{_DOTTED}=*)",
         _likely,
     ),
@@ -100,7 +100,7 @@ RULES = [
     _shaped("bot-token", ":AA", f"{WORD_START}((?:bot)?[0-9]{{6,12}}:AA{_URL}{{30,}})"),
     _shaped(
         "bot-token",
-        r"\W(?-i:[GXYZ])[\w-]{5}\.\w\w",
+        r"\.(?-i:[GXYZ])[\w-]{5}\.\w\w",
         rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[GXYZ]{_URL}{{5}}\.{_URL}{{27,}})",
     ),
     _shaped("api-key", "7Q~|8Q~", r"([\w.~-]{3}[78]Q~[\w.~-]{31,})"),

@@ -1,7 +1,7 @@
 """Whether a value is secret.
 
-Under a secret's name, it is unless shown to be harmless: it must have a harmless form and be made of words, and a
-generated password that has the one by chance lacks the other. Without such a name, it must look like a secret.
+Under a secret's name, a value is secret unless it has the form of code or of a placeholder and is also made of words.
+A generated password may pass one of those tests by chance, but hardly both. Elsewhere a value must look like a secret.
 """
 
 from functools import lru_cache
@@ -9,9 +9,9 @@ from functools import lru_cache
 from .escapes import plain
 from .matching import LazyRegex, word_set
 from .names import SecretName
-from .words import JUDGED, VOCABULARY, looks_random, pieces, reads_as_words
+from .words import HEX, JUDGED, VOCABULARY, looks_random, pieces, reads_as_words
 
-# Forms that chance does not produce.
+# Placeholders and plain data, in forms that no password generator produces.
 _STAND_IN = LazyRegex(
     r"""(?sx) .*\[masked.* | [^A-Za-z0-9\x80-\xff]{1,5} | (.)\1* | .*(?:•|●|…|你的|您的|请输入|请填|此处).*
     | [\w-]{0,16}\*{5,}[\w-]{0,6} | (?:[a-z]{2,8}[-_][\w-]{0,12}|eyJ[\w.]*|\w{0,6})(?:\.\.\.|\*{3,})\w{0,4}
@@ -24,12 +24,22 @@ _STAND_IN = LazyRegex(
     | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+] | \d{1,3}(?:,\d{3})+
     | (?:~|\.{1,2})?(?:/\.?[a-z][a-z_.-]+\d{0,2}){2,}/? | \$\([a-z][a-z0-9_./-]*\)? | /(?:tmp|srv|opt|var|app|root)"""
 )
+# A name as people write one: snake_case, UPPER_CASE or camelCase. Generated characters change case too often.
+_NAME = r"_*+(?:[A-Z][A-Z0-9_]*+|[A-Z]?[a-z][a-z0-9_]*+(?:[A-Z]{1,4}[a-z]{2,}+\d*+|Id|_[A-Z]++)*+(?:[A-Z]{2,4})?)"
+_NAMES = LazyRegex(rf"\W*+(?:(?:{_NAME}|\d[\da-z]*+)(?:\W++|\Z))++")
+_TEXT = r"""[\w .,:/=@|'"\x80-\xff-]*+"""
+_TEMPLATE = (
+    rf"{_TEXT}(?:\\?[$\#]\{{|\$?\{{\{{|%\(|\$\(|<%=?)(?:[.!]?{_NAME}(?:[-:.|/\[(}})].*)?|.*\ .*)"
+    rf"|.*\{{{_NAME}(?:[.\[(].*)?\}}.*"
+    rf"|<+{_TEXT}>+|<{_NAME}(?:-{_NAME})*|\[{_TEXT}\]|\{{{_TEXT}\}}|\({_TEXT}\)|[<\[{{(].*\ .*"
+)
 # Forms that count only if the value reads as words: templates, variables, paths, and what documentation puts in.
 _REFERENCE = LazyRegex(
-    r"""(?sx) .*(?:\$\{|\{\{|\#\{|%\(|\$\(|<%).* | .*\{[A-Za-z_][\w.\[\]'"()]*\}.* | <.*>? | \[.*\] | \{.*\} | \(.*\)
+    f"(?sx){_TEMPLATE}"
+    r"""
     | \+[\w.()]+\+ | %\w+% | __\w+__ | @\w+@ | [:@!][a-z_]+ | (?:string|boolean|number)\?
     | [a-z_]+(?:\|[a-z_]+(?::[\w,]+)?)+
-    | \\?\$(?:env:)?(?:[A-Z_]+|[A-Z]?[a-z_]+(?:[A-Z][a-z]+)*)\d?(?:[-/:.\[].*)?
+    | \\?\$(?:env:)?(?:[A-Z_]+|[A-Z]?[a-z_]+(?:[A-Z][a-z]{2,})*)\d?(?:[-/:.\[].*)?
     | (?:~|\.{1,2}|/[a-z]{3,}|/Users|/Library|/Volumes)/[\w.@/-]+ | /[a-z_.-]+
     | [A-Za-z]:[\\/].* | (?:projects/|(?:env|file|vault|ssm|secretref|classpath):).*
     | [\w./-]+\.(?:pem|key|json|txt|ya?ml|p12|pfx|jks|crt|pub|env|py|[jt]s|html) | [a-z][a-z0-9.-]*:\d{2,5}
@@ -52,7 +62,9 @@ _INSTRUCTIONS = word_set(
 def is_placeholder(value: bytes) -> bool:
     """Whether this stands for a value, or says where one is, or is the name of a field or an option."""
     value = value[:JUDGED]
-    if _STAND_IN.fullmatch(value) or (_REFERENCE.fullmatch(value) and reads_as_words(value, 0.65)):
+    if _STAND_IN.fullmatch(value):
+        return True
+    if _REFERENCE.fullmatch(value) and (b" " in value or _NAMES.fullmatch(value)) and reads_as_words(value, 0.65):
         return True
     return bool(_PLAIN_NAME.fullmatch(value)) and VOCABULARY.issuperset(pieces(value)) and value != b"secret"
 
@@ -73,8 +85,8 @@ def is_sentence(value: bytes) -> bool:
 def is_secret(name: SecretName, written: bytes) -> bool:
     """For a value that is known to be a literal."""
     value = plain(written[:JUDGED]).strip()
-    if not value.isascii() and b"%" in written and not _FOREIGN.fullmatch(value):
-        value = written[:JUDGED]  # "%e9" was no escape
+    if b"%" in written and not (reads_as_words(value, 0.5) if value.isascii() else _FOREIGN.fullmatch(value)):
+        value = written[:JUDGED]  # a generated password may hold "%e9" or "%20" by chance
     if len(value) < 3 or is_placeholder(value) or (value != written and is_placeholder(written)):
         return False
     if name.trust == "doubtful":
@@ -82,8 +94,10 @@ def is_secret(name: SecretName, written: bytes) -> bool:
             return looks_like_lone_password(value) and (not value.islower() or looks_random(value))
         return looks_like_key(value) and (name.shouted or not is_uuid(value))
     if name.trust == "in-url":
-        return name.kind == "api-key" and len(value) >= 24 and looks_generated(value) and not _HEX.fullmatch(value)
-    if is_sentence(value) or (_CONSTANT.fullmatch(value) and reads_as_words(value)):
+        return name.kind == "api-key" and len(value) >= 24 and looks_generated(value) and not HEX.fullmatch(value)
+    if is_sentence(value) or (
+        _CONSTANT.fullmatch(value) and (_known_letters(value) > 2 or name.trust != "any") and reads_as_words(value)
+    ):
         return False
     if not value.isascii() and _FOREIGN.fullmatch(value):  # a label in another language
         return name.trust == "any" and name.shouted
@@ -91,7 +105,7 @@ def is_secret(name: SecretName, written: bytes) -> bool:
         return False
     if name.trust == "any":
         return value != b"secret" or name.kind == "password" or name.shouted
-    # A parser has tokens too, and they are short words.
+    # Under a name such as "token", words are more often a parser's. Only a wallet's 12 or 24 words are secret.
     if b" " in value:
         return len(value.split()) in (12, 24) and name.kind == "secret"
     if (
@@ -102,33 +116,39 @@ def is_secret(name: SecretName, written: bytes) -> bool:
     ):
         return False
     if _PLAIN_NAME.fullmatch(value) and (len(value) < 8 or reads_as_words(value)):
-        return len(value) >= (8 if name.shouted or name.kind == "password" else 20) and not _JOINED.search(value)
+        is_variable = _JOINED.search(value) and _NAMES.fullmatch(value)
+        return len(value) >= (8 if name.shouted or name.kind == "password" else 20) and not is_variable
     return len(value) >= (4 if name.kind == "password" else 6)
 
 
 _VARIABLE = LazyRegex(r"[(\[{]*[-*&!$@]{0,2}[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_]\w*+)*+[?!]?")
 _NUMBERED = LazyRegex(r"\d\d\d?\d?(?<![a-z]32|[a-z]64|[a-z]16)(?<!256)[?!]?\Z")
 _NO_VARIABLE = LazyRegex(r"(?i)my|super|top|very|strong|[-!].*(?-i:[A-Z])")
-_ARGUMENTS = LazyRegex(r"""[(\[]b?["'`].*""")
+_ARGUMENTS = LazyRegex(r"""[(\[]b?(["'`])(?:.*\1(?:[)\]]+|[)\]]+\.[a-z].*|,.*[)\]])|[a-z_./-]*|[A-Z_]*)\Z""")
 _TERSE = LazyRegex(r"[a-z_.]*(?:[(\[][a-z_.,:+*-]*\d?[-+:]?[)\]]?)+[a-z_.]*|[(\[{\\=>|!&*/-]+|\d?\*[(<a-z][a-z]*|/\^.*")
+
+
+def _known_letters(value: bytes) -> int:
+    return sum(len(word) for word in pieces(value) if word in VOCABULARY and len(word) > 1)
 
 
 @lru_cache(maxsize=4096)
 def is_code(value: bytes, *, expected: bool) -> bool:
-    """For a value without quotes. Where code is not `expected`, a variable must hold a word that code uses."""
+    """For a value without quotes. Code is `expected` in an argument list, say, and not in a .env file."""
     value = _ARGUMENTS.regex.sub(b"(", value) if len(value.partition(b"(")[0].partition(b"[")[0]) > 2 else value
     if _TERSE.fullmatch(value) and (len(value) < 8 or reads_as_words(value, 0.5)):
         return True
     if not (head := _VARIABLE.match(value)):
         return False
-    known = sum(len(word) for word in pieces(head[0]) if word in VOCABULARY and len(word) > 1)
-    follows = value[head.end() : head.end() + 1]
+    known, follows = _known_letters(head[0]), value[head.end() : head.end() + 1]
+    if known < 6 and not expected and not _NAMES.fullmatch(head[0]):
+        return False
     if follows:
         if follows not in (b"([{<,;)}|=+*/?%" if expected else b"(["):
             return known > 4 and follows in b"{<"
         if expected:
             return known > 2 or (len(head[0]) > 2 and reads_as_words(value, 0.6))
-        return known > 4 or (len(head[0]) > 4 and reads_as_words(value))
+        return known > 4 or (len(head[0]) > 4 and value[-1] in b"([)]" and reads_as_words(value))
     if _NUMBERED.search(value) or (_NO_VARIABLE.match(value) and not expected):
         return False
     if len(value) < (8 if expected else 3) and not _DIGIT.search(value):
@@ -144,11 +164,9 @@ _FOREIGN = LazyRegex(
     r"[A-Za-z ,.:!?'()-]*"
 )
 _JOINED = LazyRegex(r"[._:/]")
-_HEX = LazyRegex(r"(?:0x)?[0-9a-fA-F-]{16,}")
 _UUID = LazyRegex(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-_COMPOSED = LazyRegex(
-    r"[A-Za-z][a-z]+[-/:](?:[a-z0-9._]+[-/:]){2}|[A-Za-z][a-z]{2,}[-_][a-z]{3,}[-/:]"
-)  # a cache's key
+# A cache key, such as "setup-uv-1-x86_64".
+_COMPOSED = LazyRegex(r"[A-Za-z][a-z]+[-/:](?:[a-z0-9._]+[-/:]){2}|[A-Za-z][a-z]{2,}[-_][a-z]{3,}[-/:]")
 _ID = LazyRegex(r"[a-z]{2,10}[_-][A-Za-z0-9]+|[a-z0-9]+(?:-[a-z0-9]+){2,}|[0-9A-Z]{26}")
 _GENERATED = LazyRegex(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*")
 _CODE_NAME = LazyRegex(
@@ -195,4 +213,4 @@ def looks_like_data(value: bytes) -> bool:
 
 def looks_like_lone_password(value: bytes) -> bool:
     """For a word with nothing around it, which might as well be a setting, a call or a file."""
-    return looks_like_data(value) and not _HEX.fullmatch(value) and not _HAS_STRUCTURE.match(value[:JUDGED])
+    return looks_like_data(value) and not HEX.fullmatch(value) and not _HAS_STRUCTURE.match(value[:JUDGED])

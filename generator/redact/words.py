@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from .matching import LazyRegex, word_set
 
-JUDGED = 300  # the start of a value is enough to tell
-# What the names of variables, types and fields are made of, and the values of options. Nobody's password is.
+JUDGED = 300  # bytes at the start of a value that are looked at
+# Words of code: parts of variable, type and field names, and values of options. None is taken for a password.
 VOCABULARY = word_set(
     "true false null none nil undefined yes no on off nan empty unset default required optional string str int bool "
     "boolean number integer any object bytes byte text varchar char uint array list dict map option type buffer data "
@@ -20,7 +20,7 @@ VOCABULARY = word_set(
     "request res response body form ctx os process result item node match line arg cls info state local module vault "
     "sensitive cls hmac std store header headers provider manager cookie"
 )
-# For RE2: what all but a few random keys hold, and few lines of text do.
+# Nearly every random key has one of these turns of case or digit, and few lines of text do.
 MIXED = "(?:[A-Za-z][0-9]+[A-Za-z]|[a-z][A-Z]+[a-z][A-Z]|[A-Z][A-Z][a-z]+[A-Z][A-Z])"
 _PIECE = LazyRegex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CONSONANT = "[b-df-hj-np-tv-xz]"
@@ -28,7 +28,7 @@ _UNSAYABLE = LazyRegex(
     rf"{_CONSONANT}{{5}}|\A{_CONSONANT}+\Z|[aeiou]{{4}}|q[^ul]|[jv][^aeiouysc]|z[^aeiouyz]|x[^aeiouyptcm]"
     r"|[^aeiouynbdsc][jq]|[^aeiouynzt][xz]|\A(?:[^aeiouysc][^aeiouyhlrws]|[lrmnh][^aeiouy])"
 )
-_FREE = b"._-/:,()[] '\""  # these part words, and count against nothing
+_FREE = b"._-/:,()[] '\""  # separators, which are left out of the share
 _BRACKETED = LazyRegex(r"[$#]?\{+([\w. ]*)\}+|<([\w .-]+)>|\A\\?[$%@!:]")
 
 
@@ -43,14 +43,14 @@ def _is_word(piece: bytes) -> bool:
 
 
 def reads_as_words(value: bytes, share: float = 0.75) -> bool:
-    """Whether words that can be said make up most of it, which is next to never so of generated characters."""
+    """Whether pronounceable words make up at least this share of the value."""
     value = value[:JUDGED]
     in_words = sum(len(piece) for piece in pieces(value) if _is_word(piece))
     counted = value if value.isalnum() else _BRACKETED.regex.sub(rb"\1\2", value).translate(None, _FREE)
     return in_words >= max(1, share * len(counted))
 
 
-_HEX = LazyRegex(r"(?:0x)?[0-9a-fA-F-]{16,}")
+HEX = LazyRegex(r"(?:0x)?[0-9a-fA-F-]{16,}")
 _JUMBLED = LazyRegex(r"[a-z][A-Z0-9]+[a-z]{1,2}[A-Z0-9]|[A-Z][a-z][A-Z]{2}|[0-9][a-z][A-Z]|[A-Z][0-9][a-z]{1,2}[A-Z]")
 _C_NAME = LazyRegex(r"_?[A-Z][A-Z0-9]{0,10}(?:_(?:[A-Z0-9]{1,11}|[a-z]{1,11}))+")
 _CAMEL_WORDS = LazyRegex(
@@ -63,11 +63,11 @@ _TURNS = LazyRegex(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z]|[A-Z][A-Z][a-z])"
 
 @lru_cache(maxsize=4096)
 def looks_random(value: bytes) -> bool:
-    """Whether this is shown to be generated characters. Many values are neither this nor words."""
+    """Whether the value is clearly generated. False does not mean that it reads as words."""
     value = value[:JUDGED]
     if len(value) < 8 or b" " in value or (len(value) < 12 and not (value.isalnum() and _JUMBLED.search(value))):
         return False
-    if _HEX.fullmatch(value):
+    if HEX.fullmatch(value):
         return not value.replace(b"-", b"").isdigit()
     if len(value) >= 16 and value.isalnum() and (value.islower() or value.isupper()):
         return bool(_SCATTERED.search(value)) or len(_UNSAYABLE.regex.findall(value.lower())) > 2

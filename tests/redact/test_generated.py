@@ -67,7 +67,8 @@ def missed(count, seed):
         notation, spell = chance.choice(NOTATIONS)
         before, after = notation.encode().split("§".encode())
         value = spell(chance.choice(generators)(chance)).encode()
-        cases.append((before + value + after, len(before), len(before) + len(value)))
+        start = len(before) + len(value) - len(value.lstrip(b"'"))  # YAML's '''x''' is read as Python's
+        cases.append((before + value + after, start, len(before) + len(value.rstrip(b"'"))))
     finds = scanner_for("secrets").scan(Batch([text for text, _, _ in cases]))
     # A bracket or comma at the edge of a bare value may be taken for punctuation.
     return [

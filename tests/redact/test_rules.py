@@ -1,6 +1,8 @@
 """What is masked in a piece of text."""
 
 import json
+import tomllib
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -13,6 +15,7 @@ from tracefolio.redact import Redaction, may_hold_learnt_secret
 from tracefolio.redact.known import KnownSecrets
 from tracefolio.redact.masker import mask_text
 from tracefolio.redact.matching import Batch
+from tracefolio.redact.personal import PERSONAL_KINDS
 from tracefolio.redact.scanner import scanner_for
 from tracefolio.redact.sessions import find_secrets
 
@@ -181,3 +184,30 @@ def test_a_rule_finds_nothing_more_where_other_text_holds_its_clues():
 
     for number, text in enumerate(texts):
         assert {find[:2] for find in together[number]} <= {find[:2] for find in scanner.scan(Batch([text]))[0]}, text
+
+
+def test_every_kind_of_mask_has_a_chinese_name():
+    names = tomllib.loads((Path(__file__).parents[2] / "themes/dark/strings/zh-CN/overview.toml").read_text("utf-8"))
+    kinds = {kind for case in ALL_CASES for kind, _ in MASK_LABEL.findall(redacted(case.text))}
+
+    assert len(kinds) > 20
+    assert (kinds | {"custom", "document", *PERSONAL_KINDS}) - names["mask"].keys() == set()
+
+
+@pytest.mark.parametrize("ending", ["kubectl get secret db", "====== Data ======", "the new token:"])
+def test_a_rule_does_not_run_on_into_the_next_text(ending):
+    texts = [ending.encode(), b"{", ending.encode(), filled("‹a32›").encode()]
+
+    assert not any(scanner_for("all").scan(Batch(texts)).values())
+
+
+def test_a_long_run_of_secret_names_is_masked_whole():
+    assert redacted("token:a" + "=pwd:b" * 5000 + " next") == "token:[masked-secret-1] next"
+
+
+def test_a_known_secret_is_masked_even_in_what_looks_like_a_signature():
+    known, value = KnownSecrets(), filled("‹a20›")
+    known.learn_hidden([("secret", value)], "all")
+    signature = filled("Eu0B‹a200›")
+
+    assert mask_text(signature + value, Redaction(), known) == signature + "[masked-secret-1]"
