@@ -5,12 +5,20 @@ from pathlib import Path
 
 import click
 
-from benchmarks import pages, peers, scale, wide
+from benchmarks import growth, pages, peers, release
 from benchmarks.measure import Failure
-from benchmarks.suite import Settings, hardware, table_row
+from benchmarks.programs import CHECKOUT
+from benchmarks.suite import Settings, Skipped, hardware, table_row
 
-SUITES = {"peers": peers.SUITE, "wide": wide.SUITE, "scale": scale.SUITE, "pages": pages.SUITE}
-_WORK = Path(__file__).parent.parent / "tmp" / "benchmarks"
+SUITES = {
+    "peers": peers.SUITE,
+    "release": release.SUITE,
+    "commands": growth.COMMANDS_SUITE,
+    "sources": growth.SOURCES_SUITE,
+    "pages": pages.SUITE,
+}
+_WORK = CHECKOUT / "tmp" / "benchmarks"
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command()
@@ -19,14 +27,13 @@ _WORK = Path(__file__).parent.parent / "tmp" / "benchmarks"
 @click.option("--work", type=click.Path(file_okay=False, path_type=Path), default=_WORK, help="Keeps peers and stores.")
 @click.option("--runs", type=click.IntRange(1), help="Timed runs of each job. The default is by suite.")
 @click.option("--size", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales every input, as in 0.1.")
-@click.option("--seed", default=0, help="Another corpus of the same mix.")
-@click.option("--dense", is_flag=True, help="Logs of the same size with more text, and no repeats of it.")
+@click.option("--real", type=_FOLDER, help="Real Claude Code sessions, in a folder laid out as ~/.claude.")
 @click.option("--list", "only_list", is_flag=True, help="Name the cases and stop.")
-def main(name, patterns, work, runs, size, seed, dense, only_list):
-    """Time a suite and print a Markdown table. A CASE is a name or a pattern, such as 'export:*' or '*:dsh'.
+def main(name, patterns, work, runs, size, real, only_list):
+    """Time a suite and print a Markdown table. A CASE is a name or a pattern, such as 'cold-*'.
 
-    peers: side by side with other exporters, which it installs. wide: every command on every source, at two sizes.
-    scale: very large stores, which take about 10 GB of disk. pages: a long page and a large index in Chromium.
+    peers: against other exporters. release: against release 0.1.0, partly on very large stores. commands, sources:
+    each at two sizes. pages: a long page and a large index in Chromium.
     """
     suite = SUITES[name]
     for pattern in patterns:
@@ -36,9 +43,11 @@ def main(name, patterns, work, runs, size, seed, dense, only_list):
     if only_list:
         click.echo("\n".join(cases))
         return
+    if real and not any(real.glob("projects/*/*.jsonl")):
+        raise click.UsageError(f"{real} has no logs in projects/*/")
     work.mkdir(parents=True, exist_ok=True)
-    settings = Settings(work.resolve(), runs or suite.runs, size, seed, dense)
-    click.echo(f"{hardware()}. Median wall time of {settings.runs}, with the range; peak memory of the process tree.\n")
+    settings = Settings(work.resolve(), runs or suite.runs, size, real)
+    click.echo(f"{hardware()}. Median wall time of {settings.runs}, with the range.\n")
     if size != 1:
         click.echo(f"Inputs are scaled by {size:g}; the goals are for their full size.\n")
     click.echo(table_row(suite.columns) + "\n" + table_row("---" for _ in suite.columns))
@@ -50,6 +59,8 @@ def _run_case(suite, case, settings):
         try:
             for row in suite.cases[case](settings, Path(folder)):
                 click.echo(table_row(row))
+        except Skipped as reason:
+            click.echo(f"{case}: skipped, {reason}", err=True)
         except Failure as failure:
             click.echo(f"{case}: {failure}", err=True)
             click.echo(table_row([case, "**failed**", *["–"] * (len(suite.columns) - 2)]))

@@ -1,138 +1,105 @@
-"""Seeded conversations in the mix of a real session, and stores of them in any format."""
+"""The stores that are measured. Each is written on first use, and kept in the work folder."""
 
-import hashlib
+import re
 import shutil
 import sys
 import uuid
-from collections import Counter
-from dataclasses import dataclass, field, replace
-from importlib import import_module
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from random import Random
 
-from benchmarks import texts
-from tests.builders.script import START, Call, Script, Turn
+from benchmarks.conversations import script
+from benchmarks.special_stores import write_families, write_screenshots, write_trajectories
+from tests.builders.everyone import BUILDERS
+from tests.builders.streams import STREAMS
 
-SOURCES = ("claude-code", "opencode", "dsh", "quick", "codex", "pi")
-# Of text in a round. Either makes about 20 kB of Claude Code's log: the first with each result repeated as the
-# program does, the second with each logged once.
-ROUND_BYTES, DENSE_ROUND_BYTES = 4900, 11_000
-SHARES = {"reads": 0.44, "arguments": 0.32, "shell": 0.14, "prose": 0.09}
-CALLS_A_ROUND = {"read": 1.8, "shell": 1.4, "search": 0.4, "edit": 1.0, "write": 0.4}
-_PROJECTS = ("shop", "billing", "mes-gateway", "reports")
-_SUBJECT_BYTES = 150  # of paths and commands in a round, which are arguments too
-_BATCH = 500
-
-
-def session_id(number, seed=0):
-    return str(uuid.UUID(int=Random(f"id {seed} {number}").getrandbits(128), version=4))
+SOURCES = {name.replace(" ", "-"): builder.write for name, builder in (BUILDERS | STREAMS).items()}
+SOURCES["atif"] = write_trajectories
+WRITERS = SOURCES | {
+    "families": write_families,
+    "screenshots": write_screenshots,
+    "dsh-events": partial(SOURCES["dsh"], version=0, packed=False),  # an event for each streamed chunk
+}
+_BATCH = 600  # scripts in memory at once; a multiple of a family's size
+_COPIES = 4
+_UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def script(number, rounds, seed=0, round_bytes=ROUND_BYTES):
-    random = Random(f"session {seed} {number}")
-    chinese = number % 4 == 1
-    directory = f"/srv/{_PROJECTS[number % len(_PROJECTS)]}"
-    title = texts.prose(random, 1, chinese)[:50].strip()
-    turns = [_turn(random, directory, chinese, round_bytes) for _ in range(rounds)]
-    for turn in turns[::30]:
-        turn.injection = texts.prose(random, 600)
-    return Script(session_id(number, seed), title, turns, directory, START - number * 1_800_000, "claude-sonnet-4-5")
+def folder_size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def _turn(random, directory, chinese, round_bytes):
-    prose = round_bytes * SHARES["prose"] * random.uniform(0.3, 1.4)
-    kinds = random.choices(list(CALLS_A_ROUND), list(CALLS_A_ROUND.values()), k=random.randint(2, 8))
-    return Turn(
-        prompt=texts.prose(random, prose * 0.15, chinese),
-        reply=texts.markdown(random, prose * 0.55, chinese),
-        reasoning=texts.prose(random, prose * 0.3, chinese),
-        calls=[_call(random, kind, directory, round_bytes) for kind in kinds],
-    )
-
-
-def _call(random, kind, directory, round_bytes):
-    budget = round_bytes * random.gammavariate(2, 0.5)
-    if kind in ("shell", "search"):
-        size = budget * SHARES["shell"] / (CALLS_A_ROUND["shell"] + CALLS_A_ROUND["search"])
-        subject, output = (texts.shell if kind == "shell" else texts.matches)(random, size)
-        return Call(kind, subject, output, failed=kind == "shell" and random.random() < 0.1)
-    if kind == "read":
-        path, text = texts.code(random, budget * SHARES["reads"] / CALLS_A_ROUND["read"])
-        return Call(kind, f"{directory}/{path}", text)
-    size = budget * (SHARES["arguments"] - _SUBJECT_BYTES / round_bytes) / 2 / CALLS_A_ROUND[kind]
-    if kind == "write":
-        path, text = texts.code(random, size)
-        return Call(kind, f"{directory}/{path}", "File created.", new=text)
-    path, old = texts.code(random, size / 2)
-    lines = old.split("\n")
-    start = random.randrange(len(lines))
-    lines[start : start + 2] = [texts.code(random, 80)[1]]
-    return Call(kind, f"{directory}/{path}", "File updated.", old=old, new="\n".join(lines))
-
-
-def mix(scripts):
-    """The bytes of each kind of text."""
-    sizes = Counter()
-    for turn in (turn for script in scripts for turn in script.turns):
-        sizes["prose"] += len((turn.prompt + turn.reply + turn.reasoning).encode())
-        for call in turn.calls:
-            sizes["arguments"] += len((call.subject + call.old + call.new).encode())
-            kind = {"read": "reads", "shell": "shell", "search": "shell"}.get(call.kind, "other")
-            sizes[kind] += len(call.output.encode())
-    return sizes
+def _written(folder, write):
+    if not (folder / "done").exists():
+        print(f"writing {folder.name}", file=sys.stderr)
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "home").mkdir(parents=True)
+        write(folder / "home")
+        (folder / "done").touch()
+    return folder / "home"
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """A store, written on first use and kept until its recipe or the code that makes it changes."""
-
     work: Path
-    source: str
+    kind: str  # a key of WRITERS
     sessions: int
     rounds: int
-    seed: int = 0
-    options: dict = field(default_factory=dict)  # for the builder
-    dense: bool = False
 
     def scripts(self):
         for number in range(self.sessions):
-            made = script(number, self.rounds, self.seed, DENSE_ROUND_BYTES if self.dense else ROUND_BYTES)
+            made = script(number, self.rounds)
             # A peer refuses an OpenCode id of any other form.
-            yield replace(made, id=f"ses_{made.id.replace('-', '')[:26]}") if self.source == "opencode" else made
+            yield replace(made, id=f"ses_{made.id.replace('-', '')[:26]}") if self.kind == "opencode" else made
 
     @property
     def home(self):
-        recipe = (
-            self.source,
-            f"{self.sessions}x{self.rounds}",
-            self.seed,
-            *self.options.values(),
-            *["dense"] * self.dense,
-        )
-        folder = self.work / "corpus" / "-".join(map(str, recipe))
-        code = b"".join(
-            Path(module.__file__).read_bytes() for module in (builder(self.source), texts, sys.modules[__name__])
-        )
-        done = folder / hashlib.sha256(code + sys.version.encode()).hexdigest()[:16]
-        if not done.exists():
-            print(f"writing {folder.name}", file=sys.stderr)
-            shutil.rmtree(folder, ignore_errors=True)
-            (folder / "home").mkdir(parents=True)
-            scripts = self.scripts()
-            while batch := list(islice(scripts, _BATCH)):
-                builder(self.source).write(folder / "home", batch, **self.options)
-            done.touch()
-        return folder / "home"
+        return _written(self.work / "corpus" / f"{self.kind}-{self.sessions}x{self.rounds}", self._write)
 
-    @property
-    def size(self):
-        return sum(path.stat().st_size for path in self.home.rglob("*") if path.is_file())
+    def _write(self, home):
+        scripts = self.scripts()
+        while batch := list(islice(scripts, _BATCH)):
+            WRITERS[self.kind](home, batch)
 
     def describe(self):
-        name = f"{self.source} (dense)" if self.dense else self.source
-        return f"{name}, {self.sessions:,} × {self.rounds:,} rounds, {self.size / 1e6:,.1f} MB"
+        return f"{self.kind}, {self.sessions:,} × {self.rounds:,} rounds, {folder_size(self.home) / 1e6:,.0f} MB"
 
 
-def builder(source):
-    return import_module(f"tests.builders.{source.replace('-', '_')}")
+@dataclass(frozen=True)
+class RealCorpus:
+    """The Claude Code logs of a folder, copied four times under new ids."""
+
+    work: Path
+    folder: Path  # laid out as ~/.claude
+    kind = "real"
+
+    def _logs(self):
+        return sorted(self.folder.glob("projects/**/*.jsonl"))
+
+    @property
+    def sessions(self):
+        return _COPIES * sum(not log.name.startswith("agent-") for log in self._logs())
+
+    def scripts(self):
+        return ()
+
+    @property
+    def home(self):
+        name = uuid.uuid5(uuid.NAMESPACE_URL, repr([(log, log.stat().st_size) for log in self._logs()])).hex[:8]
+        return _written(self.work / "corpus" / f"real-{name}", self._write)
+
+    def _write(self, home):
+        for copy in range(_COPIES):
+            for log in self._logs():
+                path = home / ".claude" / _with_new_ids(bytes(log.relative_to(self.folder)), copy).decode()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(_with_new_ids(log.read_bytes(), copy))
+
+    def describe(self):
+        return f"real, {self.sessions:,} sessions, {folder_size(self.home) / 1e6:,.0f} MB"
+
+
+def _with_new_ids(data, copy):
+    """The records' ids change too, or a copy would count as a fork of another."""
+    return _UUID.sub(lambda found: str(uuid.uuid5(uuid.UUID(found[0].decode()), str(copy))).encode(), data)

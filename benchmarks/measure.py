@@ -4,7 +4,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,6 @@ from pathlib import Path
 
 import psutil
 
-TRACEFOLIO = (sys.executable, "-m", "tracefolio")
 _SAMPLE_SECONDS = 0.005
 
 
@@ -86,12 +84,12 @@ class Timing:
         return f"{self.peak_bytes / 1e6:,.0f} MB" if self.peak_bytes else "–"
 
 
-def measure(jobs, runs):
+def measure(jobs, runs, first_run=True):
     """The jobs take turns, so that a busy spell hits all alike.
 
-    Sampling memory costs time, so it has a run of its own, which also warms the caches.
+    An untimed first run samples the memory, which costs time, and warms the caches.
     """
-    timings = [Timing([], job.run(_peak_memory)[1]) for job in jobs]
+    timings = [Timing([], job.run(_peak_memory)[1] if first_run else 0) for job in jobs]
     for _ in range(runs):
         for job, timing in zip(jobs, timings, strict=True):
             timing.runs.append(job.run()[0])

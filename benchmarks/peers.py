@@ -1,40 +1,23 @@
 """Tracefolio, with its default settings, side by side with other exporters."""
 
-import os
 import shutil
-import subprocess
-import sys
 from functools import partial
 
-from benchmarks.corpus import mix
-from benchmarks.measure import TRACEFOLIO, Job, Timing, measure
-from benchmarks.pages import opened
+from benchmarks.measure import Failure, Job, measure
+from benchmarks.pages import load_times
+from benchmarks.programs import LOG, OURS, TRAJECTORY, TRANSCRIPTS
+from benchmarks.special_stores import PASSWORD_START
 from benchmarks.suite import Suite, verdict
 
-TRANSCRIPTS, LOG, TRAJECTORY = "claude-code-transcripts", "claude-code-log", "claude-code-log-trajectory"
-VERSIONS = {TRANSCRIPTS: "0.6", LOG: "1.7.0", TRAJECTORY: "1.6.1"}
 _PROJECTS = "home/.claude/projects"
 _BUILD_ARGUMENTS = {
-    TRANSCRIPTS: ("all", "-s", _PROJECTS, "-o", "out"),
+    TRANSCRIPTS: ("all", "-s", _PROJECTS, "-o", "out", "--include-agents"),
     LOG: (_PROJECTS, "--all-projects", "--combined", "no", "-o", "out"),
     TRAJECTORY: ("--provider", "opencode", "-f", "html", "-o", "out"),
 }
-_OUR_BUILD = (*TRACEFOLIO, "build", "--all", "--out", "out")
 
 
-def installed(work, peer):
-    """The peer's program, in an environment of its own."""
-    folder = work / "peers" / f"{peer}-{VERSIONS[peer]}"
-    programs = folder / ("Scripts" if os.name == "nt" else "bin")
-    if not shutil.which(peer, path=programs):
-        print(f"installing {folder.name}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = [programs / "python", "-m", "pip", "install", "--quiet", f"{peer}=={VERSIONS[peer]}"]
-        subprocess.run(install, check=True, stdout=sys.stderr)
-    return shutil.which(peer, path=programs)
-
-
-def _jobs(folder, corpus, ours, theirs):
+def _jobs(folder, corpus, theirs, ours):
     """Every run starts from a new copy of the input, since a peer may leave a cache in it."""
 
     def fresh(job):
@@ -43,60 +26,51 @@ def _jobs(folder, corpus, ours, theirs):
         shutil.rmtree(job.home)
         shutil.copytree(corpus.home, job.home)
 
-    check = partial(_holds_every_session, list(corpus.scripts()))
+    last_prompts = {max(_plain_runs(script.turns[-1].prompt), key=len).encode() for script in corpus.scripts()}
+    check = partial(_holds_every_session, corpus.sessions, last_prompts)
     return [
         Job(folder / side, command, check, fresh, {"XDG_DATA_HOME": str(folder / side / "home/.local/share")})
-        for side, command in (("ours", ours), ("theirs", theirs))
+        for side, command in (("theirs", theirs), ("ours", (*OURS, *ours)))
     ]
 
 
-def _holds_every_session(scripts, job):
-    """A page for each, and the plain words of its last prompt, however a tool escapes or marks up the rest."""
+def _holds_every_session(sessions, missing, job):
     pages = job.pages()
-    missing = {max(_plain_runs(script.turns[-1].prompt), key=len).encode() for script in scripts}
     for page in pages:
         content = page.read_bytes()
         missing = {words for words in missing if words not in content}
-    return len(pages) >= len(scripts) and not missing
+    return len(pages) >= sessions and not missing
 
 
 def _plain_runs(text):
+    """The stretches that read the same however a tool escapes or marks up the rest."""
     return map(str.strip, "".join(char if char.isalpha() or char == " " else "\n" for char in text).split("\n"))
 
 
-def _builds(settings, folder, peer):
-    corpus = settings.corpus("opencode" if peer == TRAJECTORY else "claude-code", settings.scaled(60), 30)
-    return corpus, _jobs(folder, corpus, _OUR_BUILD, (installed(settings.work, peer), *_BUILD_ARGUMENTS[peer]))
+def _builds(peer, corpus, settings, folder):
+    theirs = (peer.installed(settings.work), *_BUILD_ARGUMENTS[peer])
+    return _jobs(folder, corpus, theirs, ("build", "--all", "--out", "out"))
 
 
-def _exports(settings, folder):
-    corpus = settings.corpus("claude-code", 1, settings.scaled(1000))
-    log = next(corpus.home.rglob("*.jsonl")).relative_to(corpus.home.parent)
-    theirs = (installed(settings.work, LOG), log, "-o", "out/session.html")
-    return corpus, _jobs(folder, corpus, (*TRACEFOLIO, "export", log, "--out", "out"), theirs)
-
-
-def _row(work, corpus, peer, timings, goal, memory_goal=None):
-    ours, theirs = timings
+def _row(work, corpus, peer, timings, goal):
+    theirs, ours = timings
     ratio = theirs.seconds / ours.seconds
-    result = f"{goal}×: {verdict(ratio >= goal)}"
-    if memory_goal:
-        share = ours.peak_bytes / theirs.peak_bytes
-        result += f"; {share:.0%} of the memory, goal {memory_goal:.0%}: {verdict(share <= memory_goal)}"
-    times = (theirs.time, theirs.memory, ours.time, ours.memory)
-    return work, corpus.describe(), f"{peer} {VERSIONS[peer]}", *times, f"{ratio:.1f}×", result
+    result = f"{goal}×: {verdict(ratio >= goal)}" if goal else "–"
+    return work, corpus.describe(), peer, theirs.time, theirs.memory, ours.time, ours.memory, f"{ratio:.1f}×", result
 
 
-def cold_build(peer, goal, settings, folder):
-    corpus, jobs = _builds(settings, folder, peer)
-    sizes = mix(corpus.scripts())
-    shares = ", ".join(f"{kind} {size / sizes.total():.0%}" for kind, size in sizes.most_common())
-    print(f"{sizes.total() / 1e6:.1f} MB of text: {shares}", file=sys.stderr)
-    yield _row("Cold build", corpus, peer, measure(jobs, settings.runs), goal)
+def cold_build(peer, kind, goal, settings, folder):
+    corpus = settings.build_corpus(kind)
+    jobs = _builds(peer, corpus, settings, folder)
+    timings = measure(jobs, settings.runs)
+    if any(PASSWORD_START.encode() in page.read_bytes() for page in jobs[1].pages()):
+        raise Failure("a family's password is not masked")
+    yield _row("Cold build", corpus, peer, timings, goal)
 
 
 def rebuild(settings, folder):
-    corpus, jobs = _builds(settings, folder, LOG)
+    corpus = settings.build_corpus("claude-code")
+    jobs = _builds(LOG, corpus, settings, folder)
     for job in jobs:
         job.run()
         job.prepare = lambda job: None
@@ -104,31 +78,24 @@ def rebuild(settings, folder):
 
 
 def export(settings, folder):
-    corpus, jobs = _exports(settings, folder)
-    yield _row("Export", corpus, LOG, measure(jobs, settings.runs), 4, memory_goal=0.5)
-
-
-def page_load(settings, folder):
-    corpus, jobs = _exports(settings, folder)
-    for job in jobs:
-        job.run()
-    timings = [Timing([]) for _ in jobs]
-    for _ in range(settings.runs):
-        for job, timing in zip(jobs, timings, strict=True):
-            with opened(job.pages()[0]) as (_, seconds):
-                timing.runs.append(seconds)
-    yield _row("Loading that page in Chromium", corpus, LOG, timings, 6)
+    corpus = settings.corpus("claude-code", 1, settings.scaled(1000))
+    log = next(corpus.home.rglob("*.jsonl")).relative_to(corpus.home.parent)
+    theirs = (LOG.installed(settings.work), log, "-o", "out/session.html")
+    jobs = _jobs(folder, corpus, theirs, ("export", log, "--out", "out"))
+    yield _row("Export", corpus, LOG, measure(jobs, settings.runs), 4)
+    yield _row("Loading that page", corpus, LOG, load_times(jobs, settings.runs), 6)
 
 
 SUITE = Suite(
     ("Work", "Input", "Peer", "Peer's time", "Peer's memory", "Our time", "Our memory", "Ratio", "Goal"),
     {
-        "cold-transcripts": partial(cold_build, TRANSCRIPTS, 2.5),
-        "cold-log": partial(cold_build, LOG, 5),
-        "cold-opencode": partial(cold_build, TRAJECTORY, 8),
-        "rebuild": rebuild,
-        "export": export,
-        "page-load": page_load,
+        "cold-generated": partial(cold_build, TRANSCRIPTS, "claude-code", 3),
+        "cold-real": partial(cold_build, TRANSCRIPTS, "real", 3),
+        "cold-families": partial(cold_build, TRANSCRIPTS, "families", None),
+        "log-cold": partial(cold_build, LOG, "claude-code", 7),
+        "log-opencode": partial(cold_build, TRAJECTORY, "opencode", 10),
+        "log-rebuild": rebuild,
+        "log-export": export,
     },
-    runs=5,
+    runs=3,
 )

@@ -9,7 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.corpus import Corpus
+from benchmarks.corpus import Corpus, RealCorpus
+
+
+class Skipped(Exception):
+    """A case lacks its input."""
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,21 @@ class Settings:
     work: Path
     runs: int
     size: float  # 1 is the stated size of each case
-    seed: int
-    dense: bool = False
+    real: Path | None
 
     def scaled(self, count):
         return max(2, round(count * self.size))
 
-    def corpus(self, source, sessions, rounds, **options):
-        once = {"repeats": False} if self.dense and source == "claude-code" else {}
-        return Corpus(self.work, source, sessions, rounds, self.seed, options | once, self.dense)
+    def corpus(self, kind, sessions, rounds):
+        return Corpus(self.work, kind, sessions, rounds)
+
+    def build_corpus(self, kind):
+        """The input of a cold build."""
+        if kind != "real":
+            return self.corpus(kind, self.scaled(60), 30)
+        if not self.real:
+            raise Skipped("needs --real")
+        return RealCorpus(self.work, self.real.resolve())
 
 
 @dataclass(frozen=True)
