@@ -13,8 +13,8 @@ _MOST_GROWTH = 10
 
 def _small_and_large(name, source, sessions, rounds, settings, folder, **how):
     """A command of one session gets ten times the rounds, and any other ten times the sessions."""
-    sessions, rounds = settings.scaled(sessions), settings.scaled(rounds)
-    shapes = [(2, rounds * times) if name in OF_A_SESSION else (sessions * times, 30) for times in (1, 10)]
+    sessions, rounds, usual_rounds = map(settings.scaled, (sessions, rounds, 30))
+    shapes = [(2, rounds * times) if name in OF_A_SESSION else (sessions * times, usual_rounds) for times in (1, 10)]
     jobs = [command_job(name, folder / f"{n}x{r}", settings.corpus(source, n, r)) for n, r in shapes]
     return measure(jobs, settings.runs, **how)
 
