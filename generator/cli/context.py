@@ -181,6 +181,12 @@ class Run:
             (self.error if fail else self.warn)(error)
         inventory.errors.clear()
 
+    def warn_of_orphans(self, inventory: Inventory, refs: list[SessionRef]) -> None:
+        """For a command that prints text from many sessions."""
+        keys = {ref.key for ref in refs if any(map(is_firsthand, ref.copies))} if self.level != "none" else set()
+        for warning in untaught([ref for ref in orphans(inventory.refs) if ref.key in keys]):
+            self.warn(warning)
+
     def no_store(self, inventory: Inventory) -> NoReturn:
         self.report(inventory)
         if tried := [search.place for search in inventory.searches if not search.named]:

@@ -72,6 +72,7 @@ def listing(
         print_csv(columns, map(dict.__or__, entries, times))
     elif rows := [_row(entry, bool(known)) for entry in entries]:
         console.print_table(list(rows[0]), (list(row.values()) for row in rows), ("Title", "Folder"))
+    run.warn_of_orphans(inventory, refs)
     run.report(inventory)
     if not refs:
         console.say("No session passes the filters." if inventory.refs else "The stores hold no sessions.")

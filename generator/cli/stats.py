@@ -88,6 +88,7 @@ def stats(
         print_csv(columns, (_record(by, group) | _members(group) for group in groups))
     else:
         _print_table(by, groups, every_session=bool(name))
+    run.warn_of_orphans(inventory, refs)
     run.report(inventory)
     if not groups:
         console.say(f"Nothing to count in {console.plural(len(refs), 'session')}.")

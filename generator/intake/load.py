@@ -20,6 +20,7 @@ from ..release import code_digest
 from ..sources.store import Listing, LogEvent
 from .families import families, orphans
 from .inventory import Inventory, SessionRef, is_firsthand, prepare
+from .undecoded import learn_from_undecoded
 
 _TITLE_CHARACTERS = 120
 _NO_TYPO = 30  # characters; a shorter prompt is a title only if it led to work
@@ -121,7 +122,7 @@ def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redactio
         listing = next((copy for copy in ref.copies if copy.head is ref.head), ref.copies[0])
         title = listing.head.full_title or _listed_title(listing)
         heads[ref.key] = replace(listing.head, title=title, full_title="", details=dict(ref.head.details), key=ref.key)
-    unsure = {key for key, head in heads.items() if _needs_messages(head.title, redaction)}
+    unsure = {key for key, head in heads.items() if _needs_messages(head, redaction)}
     family_of = families(inventory.refs) if unsure else {}
     for key in unsure:
         heads[key].title = ""  # a title that cannot be checked is not shown
@@ -146,8 +147,10 @@ def _listed_title(listing: Listing) -> str:
     return ""
 
 
-def _needs_messages(title: str, redaction: Redaction) -> bool:
-    return not is_real_title(title) or (redaction.level != "none" and may_hold_learnt_secret(title))
+def _needs_messages(head: Session, redaction: Redaction) -> bool:
+    """What a parent hands on may hold a passphrase, which looks like any other words."""
+    may_leak = head.kind in ("subagent", "fork") or may_hold_learnt_secret(head.title)
+    return not is_real_title(head.title) or (redaction.level != "none" and may_leak)
 
 
 def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
@@ -155,6 +158,7 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
     for position, listing in enumerate(member.ref.copies):
         try:
             copies[position] = session = _read(listing, member.ref.key)
+            learn_from_undecoded(session, member.redaction, member.secrets)
             if is_firsthand(listing):
                 _set_aside_empty_title(session)
                 session.parent_absent = parentless and session.kind == "fork"
