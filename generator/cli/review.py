@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 from itertools import groupby
+from pathlib import Path
 
 import click
 
-from ..model import ReviewItem
+from ..model import MASK_LABEL, ReviewItem
 from ..sharing.review import review_items
 from ..sharing.review_page import write_review_page
 from . import console
@@ -16,6 +17,7 @@ from .options import example, json_option, store_options
 
 _LISTED = 12  # items of one kind
 _PLACES_LISTED = 3
+_FILL_IN = "PATH"
 
 
 @click.command(epilog=example("review latest", "review ses_4f2a --rounds 3-5 --open"))
@@ -39,12 +41,25 @@ def review(run: Run, session: str, request: ExportRequest, as_json: bool, open_i
         _print_items(items, edited.theme.labels["review"]["kind"])
     if open_it:
         request.edits.needs_rules = bool(run.redaction.rules)
-        name = edited.sessions[0].id if session == "latest" else run.safe(session)
-        arguments = [name, *(["--demo"] if run.demo else []), *(f"--db={run.safe(str(path))}" for path in run.paths)]
+        arguments = _export_arguments(run, session, edited.sessions[0].id, request)
         page = write_review_page(edited.theme, edited.sessions, items, request.edits, request.folder, arguments)
         console.say("The review page is for you alone; do not attach it:")
         click.echo(console.one_line(str(page)), err=as_json)
         console.open_in_browser(page)
+
+
+def _export_arguments(run: Run, name: str, session_id: str, request: ExportRequest) -> list[str]:
+    """They must work in another folder. A path that would show a masked value is left for the user to fill in."""
+
+    def shown(path: Path) -> str:
+        text = run.safe(str(path.absolute()))
+        return _FILL_IN if MASK_LABEL.search(text) else text
+
+    log = shown(Path(name)) if Path(name).is_file() else _FILL_IN
+    arguments = [session_id if log == _FILL_IN else log, *(["--demo"] if run.demo else [])]
+    options = [("--env", run.env), ("--lang", request.language), ("--tz", request.zone)]
+    options += [("--db", shown(path)) for path in run.paths]
+    return arguments + [word for option, value in options if value for word in (option, value)]
 
 
 def _print_items(items: list[ReviewItem], headings: dict[str, str]) -> None:

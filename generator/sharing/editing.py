@@ -12,7 +12,7 @@ from ..redact import Redaction
 from .edits import Edits, parse_rounds
 from .excerpt import leave_out
 from .images import remove_images
-from .places import PagePlace, anchor_name, numbered, parse_place, places_of
+from .places import TOP, PagePlace, anchor_name, numbered, parse_place, places_of
 
 
 class Applied(NamedTuple):
@@ -56,6 +56,7 @@ def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redac
         new = SenderNote(anchor_name(0, place), _renumbered(masked.text, typed.text))
         if new.text and new not in notes:
             notes.append(new)
+            notes.sort(key=lambda note: note.place != TOP)
     if edits.title.strip():
         edited[0].title, edited[0].full_title = (
             _renumbered(each, edits.title) for each in (words.title, words.full_title)

@@ -50,6 +50,7 @@ def test_every_choice_on_the_review_page_reaches_the_export(cli, visit, session)
     path = review_page(cli, *session)
     page = visit(path, viewport={"width": 1500, "height": 900})
 
+    assert page.locator("#review img").count() == 1
     page.get_by_label("Helen Okafor").check()
     page.get_by_label("billing-db.corp").check()
     page.get_by_label("billing-db.corp").uncheck()
@@ -91,3 +92,15 @@ def test_the_page_holds_no_masked_value_and_yet_its_edits_keep_the_options_given
 
 def test_the_review_page_is_never_in_the_folder_to_attach(cli, session):
     assert not review_page(cli, *session, "--out", "temp").is_relative_to(cli.folder / "temp")
+
+
+def test_the_command_on_the_page_works_in_another_folder(cli, visit, session):
+    page = visit(review_page(cli, "one", "--db", "home", "--lang", "en"))
+    downloads = cli.folder / "downloads"
+    _, *arguments, name = page.locator("#review footer code").text_content().split()
+    saved_edits(page, downloads).rename(downloads / name)
+
+    cli.folder = downloads
+    cli(*(word.replace("~", str(cli.home)) for word in arguments), name)
+
+    assert list((downloads / "tmp").glob("*Outage.html"))

@@ -157,7 +157,14 @@ byId("review-save").onclick = () => {
   addTypedText();
   download(name, editsFile(), "application/json");
   keep({ unsaved: false });
+  panel.classList.add("saved");
 };
+
+for (const row of panel.querySelectorAll("[data-kind=image] li")) {
+  const place = byId(row.querySelector("a").hash.slice(1));
+  const images = place?.matches(".transcript") ? [] : place?.querySelectorAll("img") ?? [];
+  row.append(...[...images].map(({ src }) => make("img", { src, alt: "", loading: "lazy" })));
+}
 
 editNotes(draft.notes.filter((note) => note.text), labels.sender, (note) => {
   keep({ notes: draft.notes.includes(note) ? draft.notes : [...draft.notes, note] });
