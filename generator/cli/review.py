@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ..intake.discovery import usual_places
 from ..model import MASK_LABEL, ReviewItem
 from ..sharing.review import review_items
 from ..sharing.review_page import write_review_page
@@ -55,8 +56,9 @@ def _export_arguments(run: Run, name: str, session_id: str, request: ExportReque
         text = run.safe(str(path.absolute()))
         return _FILL_IN if MASK_LABEL.search(text) else text
 
-    log = shown(Path(name)) if Path(name).is_file() else _FILL_IN
-    arguments = [session_id if log == _FILL_IN else log, *(["--demo"] if run.demo else [])]
+    log = Path(name).resolve()
+    outside_stores = log.is_file() and not any(log.is_relative_to(place.path.resolve()) for place in usual_places())
+    arguments = [shown(log) if outside_stores else session_id, *(["--demo"] if run.demo else [])]
     options = [("--env", run.env), ("--lang", request.language), ("--tz", request.zone)]
     options += [("--db", shown(path)) for path in run.paths]
     return arguments + [word for option, value in options if value for word in (option, value)]

@@ -172,7 +172,10 @@ def _evidence(quote: str, part: Part | None) -> tuple[list[str], list[str]]:
     key = " ".join(quote.strip("…").split())[:60]
     at = next((n for n in reversed(range(len(lines))) if key and key in " ".join(lines[n].split())), None)
     if at is None:
-        apart = [] if key in " ".join(" ".join(command).split()) else textwrap.wrap(quote, _WIDTH)
+        repeats = (isinstance(part, Notice) and part.kind == "error" and lines) or key in " ".join(
+            " ".join(command).split()
+        )
+        apart = [] if repeats else textwrap.wrap(quote, _WIDTH)
         at = max(len(lines) - 1 - _LINES_AFTER, 0)
     start, end = max(at - _LINES_BEFORE, 0), at + 1 + _LINES_AFTER
     return command + ["…"] * bool(start) + lines[start:end] + ["…"] * bool(lines[end:]), apart
