@@ -114,8 +114,8 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if not (value := value_at(data, position, in_url=in_url, own_line=own_line)):
         return []
     text = data[value.start : value.end]
-    if len(text) > 6 and written.lower().replace(b"_", b"").endswith(text.lower().translate(None, b"_-. ")):
-        return []  # a constant that spells out its own name
+    if _spells_name(text, written):
+        return []
     if in_url and name.trust in ("in-url", "doubtful"):
         name = name._replace(trust="doubtful", shouted=True)
     if name.kind in _HEADERS and not value.quoted and notation in ("assigned", "pair") and joint[0] != b" = ":
@@ -135,6 +135,12 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if own_line and name.trust == "any" and (phrase := _passphrase(data, value, joint[0] == b"=" or name.shouted)):
         return finds_in_literal(name, data, *phrase)
     return [] if _is_no_literal(name, data, start, joint[0], value, is_setting) else _taken(name, data, value)
+
+
+def _spells_name(value: bytes, name: bytes) -> bool:
+    """As in ACCESS_TOKEN = "accessToken", or KEY_ACCESS_TOKEN = "pref_access_token"."""
+    letters, own = value.lower().translate(None, b"_-. "), name.lower().replace(b"_", b"")
+    return len(value) > 6 and (own.endswith(letters) or (name[:4] == b"KEY_" and letters.endswith(own[3:])))
 
 
 def _starts_line(data: bytes, position: int) -> bool:

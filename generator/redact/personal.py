@@ -201,6 +201,7 @@ RULES = [
     Rule(
         r"\+[1-9][\d ()-]{6}", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone
     ),
+    Rule(r"07\d{3} \d{6}", r"\b07\d{3} \d{6}\b", _phone),  # a British mobile number
     Rule(r"\W[2-9]\d\d[-.]\d{4}\b", r"(?:\([2-9]\d\d\) ?|\b[2-9]\d\d[-.])[2-9]\d\d[-.]\d{4}\b", _phone),
     Rule(
         r"\d{11}\b|\d{3} \d{4} \d{4}|\W\d{3}-\d{4}-\d{4}|\\[nrt]1\d\d-",

@@ -100,8 +100,8 @@ RULES = [
     _shaped("bot-token", ":AA", f"{WORD_START}((?:bot)?[0-9]{{6,12}}:AA{_URL}{{30,}})"),
     _shaped(
         "bot-token",
-        r"\.(?-i:[GXYZ])[\w-]{5}\.\w\w",
-        rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[GXYZ]{_URL}{{5}}\.{_URL}{{27,}})",
+        r"\.(?-i:[A-Z])[\w-]{5}\.\w\w",
+        rf"\b([MNO][A-Za-z0-9]{{23,27}}\.[A-Z]{_URL}{{5}}\.{_URL}{{27,}})",
     ),
     _shaped("api-key", "7Q~|8Q~", r"([\w.~-]{3}[78]Q~[\w.~-]{31,})"),
     _shaped("api-key", r"\.atlasv1\.", rf"({_ALNUM}{{14}}\.atlasv1\.{_URL}{{40,}})"),
