@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import locale
 import os
 import re
 import stat
@@ -19,7 +20,8 @@ from . import limits
 MEMBERS = 100_000
 _CHUNK_BYTES = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
-_NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f]')  # on Windows, where a colon also names a drive
+_NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f\udc80-\udcff]')  # what Windows forbids, and bytes that are no text
+_UTF8_NAME = 0x800  # a flag of a ZIP's member
 _BROKEN = "the archive is cut short or damaged"
 _Member = tuple[str, IO[bytes] | None]
 
@@ -75,7 +77,7 @@ class Unpacker:
         for name, file in members:
             self._members += 1
             self._check(self._size, self._members)
-            steps = [_NOT_IN_NAMES.sub("_", step) for step in re.split(r"[/\\]", name) if step not in ("", ".")]
+            steps = [_NOT_IN_NAMES.sub(_escape, step) for step in re.split(r"[/\\]", name) if step not in ("", ".")]
             target = folder.joinpath(*steps)
             if target.name.startswith("._"):  # macOS's record of a file's attributes
                 continue
@@ -97,13 +99,13 @@ class Unpacker:
 
     def _zip_members(self, path: Path) -> Iterator[_Member]:
         with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
+            members = [member for member in archive.infolist() if not _name_of(member).endswith(("/", "\\"))]
             self._check(self._size + sum(member.file_size for member in members), self._members + len(members))
             if any(member.flag_bits & 1 for member in members):
                 raise StoreError("the archive has a password; unpack it first")
             for member in members:
                 with archive.open(member) as file:
-                    yield member.filename, None if stat.S_ISLNK(member.external_attr >> 16) else file
+                    yield _name_of(member), None if stat.S_ISLNK(member.external_attr >> 16) else file
 
     def _tar_members(self, path: Path) -> Iterator[_Member]:
         with tarfile.open(path) as archive:
@@ -111,3 +113,15 @@ class Unpacker:
                 self._check(self._size + member.size, count)
                 if not member.isdir():
                     yield member.name, archive.extractfile(member) if member.isfile() else None
+
+
+def _escape(character: re.Match[str]) -> str:
+    """Names that differ stay different."""
+    return f"%{ord(character[0]) & 0xFF:02X}"
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """Windows and macOS write names in the system's own encoding, and do not say so. zipfile takes that for CP437."""
+    if member.flag_bits & _UTF8_NAME:
+        return member.filename
+    return member.orig_filename.encode("cp437").decode(locale.getencoding(), "surrogateescape")

@@ -9,7 +9,9 @@ from contextlib import closing
 import pytest
 import zstandard
 
+from tests.builders import pi
 from tests.builders.dsh import begun, fork, text
+from tests.builders.script import Script
 from tests.sources.test_dsh import BUSY, eventful, notices
 
 IMAGE = b"\x89PNG\r\n\x1a\n not much of a picture"
@@ -90,10 +92,25 @@ def test_an_export_gives_its_session_subagents_and_images_packed_or_unpacked(cli
     assert [hit["id"] for hit in cli.json("search", "First answer", "--db", "renamed.zip")] == ["s"]
 
 
+def test_an_export_that_was_packed_with_another_agents_log_gives_both(cli):
+    log, other = with_image(), next(pi.write(cli.folder / "made", [Script("other")]).rglob("*.jsonl"))
+    with zipfile.ZipFile(cli.folder / "dsh-session-s.zip", "w") as archive:
+        archive.writestr("subagents/child/session.v4.jsonl", b"".join(log.child("child", "Helper").lines()))
+        archive.writestr("session.v4.jsonl", b"".join(log.lines()))
+        archive.writestr(f"media/sha256_{DIGEST}.png", IMAGE)
+        archive.extractall(cli.folder / "alone")
+        archive.write(other, "other.jsonl")
+
+    mixed, alone = cli.build("dsh-session-s.zip"), cli.build("alone", out="other")
+
+    assert {entry["id"] for entry in mixed.entries} == {"s", "child", "other"}
+    assert [mixed.page(name) for name in ("s", "child")] == [alone.page(name) for name in ("s", "child")]
+
+
 def test_a_broken_export_says_so(cli):
     (cli.folder / "dsh-session-s.zip").write_bytes(b"PK\3\4 and no more")
 
-    assert "ZIP file cannot be read" in cli("list", "--db", "dsh-session-s.zip", status=1).stderr
+    assert "cut short or damaged" in cli("list", "--db", "dsh-session-s.zip", status=1).stderr
 
 
 def test_the_sqlite_back_end_is_named_as_not_supported(cli):

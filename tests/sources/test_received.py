@@ -133,6 +133,20 @@ def test_no_member_lands_outside_the_archive(cli, inbox, log):
     assert done.stdout.startswith("ok\t") and "../../up.jsonl of" in done.stderr and "links and devices" in done.stderr
 
 
+@pytest.mark.parametrize(("encoding", "shown"), [("gbk", "日志"), ("utf-8", "%C8%D5")])
+def test_a_windows_zip_with_backslashes_and_gbk_names_gives_every_log(inbox, log, monkeypatch, encoding, shown):
+    monkeypatch.setattr("locale.getencoding", lambda: encoding)
+    data = zipped({"DDDD\\": b"", "DDDD\\AA.jsonl": log("a"), "DDDD\\BB.jsonl": log("b")})
+    for placeholder, name in {b"DDDD": "日志", b"AA.j": "一.j", b"BB.j": "二.j"}.items():  # zipfile writes no GBK
+        data = data.replace(placeholder, name.encode("gbk"))
+    (inbox / "a.zip").write_bytes(data)
+
+    (search,) = discover([inbox])
+
+    assert (len(search.stores), search.skipped) == (2, {})
+    assert all(store.path.parent.name.startswith(shown) for store in search.stores)
+
+
 def test_what_lies_before_a_break_or_beside_a_broken_record_is_read(cli, inbox, log):
     (inbox / "cut.jsonl.gz").write_bytes(gzip.compress(log("cut"))[:-12])
     (inbox / "broken.jsonl").write_bytes(indented(log("broken")).replace(b'"medium"', b"medium"))

@@ -8,12 +8,11 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 
-from ...errors import StoreError
 from ...model import File, Record
 from .. import limits
 from ..store import file_inside, files_under
 from ..values import Damage, as_int, as_text
-from .layout import Log, open_zip
+from .layout import Log
 
 _DIGEST = re.compile("[0-9a-f]{64}")
 _known_types = cache(mimetypes.MimeTypes)  # Python's own table, the same on every machine
@@ -21,13 +20,10 @@ _known_types = cache(mimetypes.MimeTypes)  # Python's own table, the same on eve
 
 def folder_of(log: Log) -> Path | None:
     """The home's attachments, or the top of an unpacked export."""
-    if log.member:
-        return None
-    folder = log.path.parent
     if log.filed:
-        shared = folder.parents[1].parent / "attachments"
+        shared = log.path.parents[3] / "attachments"
         return shared if shared.is_dir() and not shared.is_symlink() else None
-    top = folder.parents[1] if folder.parent.name == "subagents" else folder
+    top = log.export
     return top if (top / "media").is_dir() or (top / "files").is_dir() else None
 
 
@@ -48,8 +44,8 @@ class Attachments:
 
     def _checked(self, digest: str) -> str:
         try:
-            content = self._from_zip(digest) if self._log.member else self._from_disk(digest)
-        except (OSError, StoreError):
+            content = self._read(digest)
+        except OSError:
             self._warn(Damage("a file cannot be read", label=digest[:12]))
             return ""
         if len(content) > limits.ATTACHMENT_BYTES:
@@ -58,20 +54,14 @@ class Attachments:
             self._warn(Damage("an attachment does not have the SHA-256 that names it", label=digest[:12]))
         return base64.b64encode(content).decode()
 
-    def _from_zip(self, digest: str) -> bytes:
-        if digest not in self._exported:
-            return b""
-        with Log(self._log.path, self._exported[digest]).open() as file:
-            return file.read(limits.ATTACHMENT_BYTES + 1)
-
-    def _from_disk(self, digest: str) -> bytes:
+    def _read(self, digest: str) -> bytes:
         if not (folder := folder_of(self._log)):
             return b""
         if self._log.filed:
             uploads = files_under(folder / "v1/files" / digest[:2] / digest, bool)
             paths = [folder / "v1/objects" / digest[:2] / digest, *uploads]
         else:
-            paths = [folder / self._exported[digest]] if digest in self._exported else []
+            paths = [self._exported[digest]] if digest in self._exported else []
         for path in paths:
             if file_inside(folder, path):
                 with path.open("rb") as file:
@@ -79,13 +69,8 @@ class Attachments:
         return b""
 
     @cached_property
-    def _exported(self) -> dict[str, str]:
-        """The names of an export's files, by the digest in them."""
-        names = []
-        if self._log.member:
-            with open_zip(self._log.path) as archive:
-                names = [name for name in archive.namelist() if not name.endswith("/")]
-        elif top := folder_of(self._log):
-            paths = (path for part in ("media", "files") for path in files_under(top / part, bool))
-            names = [path.relative_to(top).as_posix() for path in paths]
-        return {found[0]: name for name in names if (found := _DIGEST.search(name))}
+    def _exported(self) -> dict[str, Path]:
+        """An export's files, by the digest in their names."""
+        top = self._log.export
+        paths = (path for part in ("media", "files") for path in files_under(top / part, bool))
+        return {found[0]: path for path in paths if (found := _DIGEST.search(str(path.relative_to(top))))}

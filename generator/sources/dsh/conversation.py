@@ -22,7 +22,7 @@ from .tools import Calls
 
 def read_log(head: Session, log: Log, parent: Log | None, children: list[tuple[Log, Session]]) -> Draft:
     conversation = _Conversation(head, log)
-    with log.open() as file:
+    with log.path.open("rb") as file:
         conversation.draft.feed(conversation.mended(jsonl.records_in(file)), conversation.take)
     conversation.finish(parent)
     link_by_brief(conversation.draft.session, children)

@@ -1,14 +1,12 @@
 """Telling DSH's folders and files from everything else."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from ...errors import StoreError
 from ..probe import Probe
 from ..store import Store, file_inside, home_folder
 from .header import SOURCE, is_header
-from .layout import LOG_NAME, PROJECT_NAME, Log, logs_in_zip
+from .layout import LOG_NAME, PROJECT_NAME, Log
 from .store import SessionStore, SqliteStore
 
 _APPLICATION_ID = b"DSHP"
@@ -30,8 +28,6 @@ def recognise(probe: Probe) -> list[Store] | None:
         return [SessionStore(SOURCE, path)] if claimed else None
     if _is_database(probe):
         return [SqliteStore(SOURCE, path)]
-    if probe.head.startswith(b"PK\3\4"):
-        return [SessionStore(SOURCE, path, zipped=True)] if _is_export(path) else None
     has_header = bool(probe.records) and is_header(probe.records[0])
     return [SessionStore(SOURCE, path)] if has_header or Log(path.resolve()).filed else None
 
@@ -69,14 +65,6 @@ def _is_session(folder: Path) -> bool:
 
 def _has_header(log: Log) -> bool:
     return is_header(next(log.peek(), {}))
-
-
-def _is_export(path: Path) -> bool:
-    if path.name.startswith("dsh-session-"):
-        return bool(logs_in_zip(path))
-    with suppress(StoreError):  # somebody else's broken ZIP is not our error
-        return any(map(_has_header, logs_in_zip(path)))
-    return False
 
 
 def _is_database(probe: Probe) -> bool:

@@ -23,14 +23,14 @@ def read_head(log: Log) -> Session | None:
     """None for a log that is still empty."""
     first = next(log.peek(), None)
     if first is None:
-        if log.member or log.path.stat().st_size:
+        if log.path.stat().st_size:
             raise StoreError("the log holds no readable record")
         return None
     header = first if first.get("type") == "session" else {"createdAt": first.get("time")}
     parent = as_text(header.get("parentSession")) or None
     kind: SessionKind = "subagent" if header.get("origin") == "subagent" else "fork" if parent else "main"
     return Session(
-        as_text(header.get("id")) or unescaped(log.place.parent.name) or log.path.stem,
+        as_text(header.get("id")) or unescaped(log.path.parent.name) or log.path.stem,
         SOURCE,
         as_time(header.get("createdAt")),
         kind=kind,
@@ -83,7 +83,7 @@ def header_faults(header: Record, log: Log) -> Iterator[Damage]:
         yield Damage("the log's format is unknown, and was read as far as it fits", label=as_display(version))
     elif log.generation not in (None, version):
         yield Damage("the file's name and its header give different formats", label=f"{log.generation} ≠ {version}")
-    if log.filed and log.place.parent.name != escaped(as_text(header.get("id"))):
+    if log.filed and log.path.parent.name != escaped(as_text(header.get("id"))):
         yield Damage("the session's folder does not match the id in its header")
-    if log.filed and log.place.parent.parent.name != project_key(as_text(header.get("cwd"))):
+    if log.filed and log.path.parent.parent.name != project_key(as_text(header.get("cwd"))):
         yield Damage("the project folder does not match the working directory in the header")

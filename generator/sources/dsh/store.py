@@ -1,4 +1,4 @@
-"""Listing and loading the sessions in a folder, a ZIP or a single log."""
+"""Listing and loading the sessions in a folder or a single log."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from ..store import Listing, file_stamp
 from ..transcript import RecordStore, Transcript
 from ..values import as_record, as_text
 from .header import read_head, read_title
-from .layout import PROJECT_NAME, Log, logs_in_zip, logs_under
+from .layout import PROJECT_NAME, Log, logs_under
 
 _SEARCH_LINES = 500
 # Where one of these occurs, a reply may exist only as chunks, in which no search of the bytes finds a word.
@@ -32,23 +32,19 @@ class Locator:
         return [log for log in (self.parent, *(child for child, _ in self.children)) if log]
 
 
-@dataclass
 class SessionStore(RecordStore):
-    zipped: bool = False
-
     def _logs(self) -> list[Log]:
-        if self.zipped:
-            return logs_in_zip(self.path)
         return [Log(self.path.resolve())] if self.path.is_file() else logs_under(self.path.resolve())
 
     def _neighbours(self, logs: list[Log]) -> list[Log]:
         """When one session was named, the others of its store, among which are its relatives."""
         path = self.path.resolve()
         folder = path if path.is_dir() else path.parent
-        if self.zipped or not PROJECT_NAME.fullmatch(folder.parent.name):
-            return []
-        projects = (path for path in folder.parents[1].iterdir() if PROJECT_NAME.fullmatch(path.name))
-        found = (log for project in projects if not project.is_symlink() for log in logs_under(project))
+        if PROJECT_NAME.fullmatch(folder.parent.name):
+            roots = [each for each in folder.parents[1].iterdir() if PROJECT_NAME.fullmatch(each.name)]
+        else:  # an export that shares its folder with other files is found log by log
+            roots = [Log(path).export / "subagents"] if path.is_file() else []
+        found = (log for root in roots if not root.is_symlink() for log in logs_under(root))
         return [log for log in found if log not in logs]
 
     def listings(self) -> Iterator[Listing | StoreError]:
@@ -60,7 +56,7 @@ class SessionStore(RecordStore):
                     heads[log] = head
             except (OSError, StoreError) as error:
                 if position < len(logs):
-                    yield StoreError(f"{log.path / log.member}: {describe(error)}")
+                    yield StoreError(f"{log.path}: {describe(error)}")
         by_id = {head.id: log for log, head in heads.items()}
         children = defaultdict(list)
         for log, head in heads.items():
@@ -89,7 +85,7 @@ class SessionStore(RecordStore):
         return read_log(listing.head, at.log, at.parent, at.children)
 
     def files(self) -> Iterable[Path]:
-        return [self.path] if self.zipped else [log.path for log in self._logs()]
+        return [log.path for log in self._logs()]
 
     def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         return [listing for listing in listings if _may_hold(listing.locator.log, prefilter)]
@@ -106,7 +102,7 @@ class SessionStore(RecordStore):
 def _may_hold(log: Log, prefilter: Prefilter) -> bool:
     streaming = False
     try:
-        with log.open() as file:
+        with log.path.open("rb") as file:
             lines = jsonl.lines(file)
             while batch := list(islice(lines, _SEARCH_LINES)):
                 sound = [line for line in batch if isinstance(line, bytes)]
