@@ -3,6 +3,8 @@
 import hashlib
 from base64 import b64decode
 
+import pytest
+
 from tests.builders import oh_my_pi, openclaw
 from tests.builders.pi import Log, save_lines, tool_call
 from tests.builders.script import START
@@ -80,6 +82,105 @@ def test_openclaw_reads_exit_codes_compressed_rows_and_dated_prompts(tmp_path):
         ("ok", None, 3996),
     ]
     assert not strings_lost(log.entries, session)
+
+
+def as_file(folder, log, name="s.jsonl"):
+    return save_lines(folder / name, [log.header, *log.entries])
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "details", "outcome"),
+    [
+        ("read", {"path": "a"}, {"status": "error", "error": "ENOENT"}, "failed"),
+        ("web_search", {}, {"error": "no_key"}, "failed"),
+        ("process", {"action": "poll"}, {"status": "completed", "exitCode": 1}, "failed"),
+        ("process", {"action": "poll"}, {"status": "running"}, "ok"),
+        ("process", {"action": "kill"}, {"status": "failed"}, "ok"),
+        ("web_fetch", {}, {"status": 200, "error": None}, "ok"),
+    ],
+)
+def test_any_tool_of_openclaws_can_fail_in_its_details(tmp_path, tool, arguments, details, outcome):
+    log = Log("s")
+    log.reply(tool_call("a", tool, **arguments))
+    log.result("a", tool, "Words", details=details)
+
+    assert [call.outcome for call in parts(load(as_file(tmp_path, log)), ToolCall)] == [outcome]
+
+
+def test_what_openclaw_puts_around_a_chat_message_is_not_what_was_typed(tmp_path):
+    log, about = Log("s"), 'Sender (untrusted metadata):\n```json\n{\n  "name": "a"\n}\n```\n\n'
+    log.prompt(f"System: [2026-02-18 11:21:05 GMT+8] A message came\n\n{about * 2}在吗")
+    log.prompt("[Bootstrap pending]\nRead the notes.\n\n[Wed 2026-02-18 11:21 GMT+1] Wake up")
+    log.prompt("[OpenClaw heartbeat poll]")
+    log.prompt("[Wed 2026-02-18 11:21 GMT+1] [Subagent Context] You help.\n\n[Subagent Task]: Count")
+    log.prompt("System: is it down?")
+
+    session = load(as_file(tmp_path, log))
+
+    assert said(session) == ["在吗", "Wake up", "Count", "System: is it down?"]
+    assert [message.entry == "typed" for message in session.messages] == [True, True, False, False, True]
+    assert not strings_lost(log.entries, session)
+
+
+def test_a_request_of_openclaws_that_timed_out_is_an_error_and_an_abort_shows_once(tmp_path):
+    log = talk("s")
+    for error in ("No answer in 120s", "aborted"):
+        log.add("custom", customType="openclaw:prompt-error", data={"error": error})
+    log.reply(stopReason="aborted")
+
+    notices = parts(load(as_file(tmp_path, log)), Notice)
+
+    assert [(notice.kind, notice.text) for notice in notices] == [("error", "No answer in 120s"), ("abort", "")]
+
+
+def test_logs_that_were_joined_into_one_file_do_not_pass_for_one_session(tmp_path):
+    lines = [line for log in (talk("a"), talk("b", started=START + 60_000)) for line in (log.header, *log.entries)]
+
+    session = load(save_lines(tmp_path / "both.jsonl", lines))
+
+    assert [(notice.fact, notice.label) for notice in parts(session, Notice)] == [("a record of another session", "b")]
+
+
+def test_openclaws_older_logs_are_known_outside_its_home(tmp_path):
+    for name in ("now.jsonl", "was.jsonl.reset.2026"):
+        log = Log(name[:3])
+        log.add("custom", customType="model-snapshot", data={})
+        log.exchange("Hello")
+        as_file(tmp_path / "sessions", log, name)
+    (tmp_path / "sessions/sessions.json").write_text("{}")
+
+    assert {name: each.source for name, each in load_all(tmp_path).items()} == {"now": "openclaw", "was": "openclaw"}
+    assert load(tmp_path / "sessions/now.jsonl").source == "openclaw"
+
+
+def test_openclaws_leaf_and_side_entries_choose_the_conversation(tmp_path):
+    log = Log("s")
+    log.prompt("false start")
+    log.add("leaf", targetId=None)
+    kept = log.prompt("kept")
+    undone = log.prompt("undone")
+    log.add("leaf", targetId=kept, appendParentId=undone)
+    log.leaf = undone
+    for words in ("next", "aside", "last", "aside at the end"):
+        log.prompt(words)
+        log.entries[-1] |= {"appendMode": "side"} if "aside" in words else {}
+
+    session = load(as_file(tmp_path, log))
+
+    assert [text for text, branch in said(session, "branch") if not branch] == ["kept", "next", "last"]
+
+
+@pytest.mark.parametrize("keeps", [False, True])
+def test_openclaws_reset_takes_what_it_does_not_keep_out_of_the_context(tmp_path, keeps):
+    log = Log("s")
+    log.prompt("old")
+    recent = log.prompt("recent")
+    log.add("reset", reason="daily", **{"firstKeptEntryId": recent} if keeps else {})
+    log.prompt("new")
+
+    session = load(as_file(tmp_path, log))
+
+    assert [text for text, by in said(session, "shadowed_by") if not by] == ["recent"] * keeps + ["new"]
 
 
 def test_openclaw_gives_reset_and_older_sessions_but_no_deleted_ones_copies_or_logins(cli):

@@ -31,7 +31,7 @@ def title_after(title: str, entry: Record) -> str:
 
 
 class PiTranscript(LogTranscript):
-    BOOKKEEPING = frozenset({"title", "title_change", "session_info", "custom", "credential_pin", "ttsr_injection"})
+    BOOKKEEPING = frozenset({"title", "title_change", "session_info", "credential_pin", "ttsr_injection"})
 
     def __init__(self, head: Session, is_copy: Callable[[Record], bool] = lambda entry: False) -> None:
         super().__init__(head)
@@ -41,6 +41,9 @@ class PiTranscript(LogTranscript):
         self.targets: dict[str, Message | ToolCall] = {}  # what an entry became
         self.bookmarks: dict[str, str] = {}
         self.id, self.line = "", 0
+        # OpenClaw can write an entry to one side, or under a parent that only stands for the end of the conversation.
+        self.is_aside, self.tip_before = False, self.tip
+        self.append_parent: Json = ""
 
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
         if record.get("type") != "message":
@@ -54,12 +57,13 @@ class PiTranscript(LogTranscript):
         if kind == "title":  # a line of fixed width before the header, which is no entry
             return True
         self._follow_parent(record)
-        self.id = as_text(record.get("id"))
+        self.id = self.append_parent = as_text(record.get("id"))
         self.starts[self.id] = self.starts[self.line] = len(self.messages)
         self.line += 1
         return True
 
     def finish(self) -> Session:
+        self.tip = self.tip_before if self.is_aside else self.tip
         for target, label in self.bookmarks.items():
             if label and (position := self.tips.get(target)) is not None:
                 self.messages[position].parts.append(Notice("info", label, fact="bookmark"))
@@ -70,6 +74,10 @@ class PiTranscript(LogTranscript):
         self.tips[self.id] = self.tip  # only now, so that the notice of a damaged line stays in the chain
         drop_held(entry, parentId=self.id)
         parent = entry.get("parentId", self.id)
+        self.tip = self.tip_before = self.tip_before if self.is_aside else self.tip
+        self.is_aside = entry.get("appendMode") == "side" and entry.get("type") != "leaf"
+        if parent == self.append_parent and not self.is_aside:
+            return
         if parent is None:
             self.tip = self.tip if len(self.tips) <= 2 else None
         elif isinstance(parent, str) and parent in self.tips:
@@ -95,14 +103,18 @@ class PiTranscript(LogTranscript):
         return message
 
     def _header(self, entry: Record) -> None:
+        if self.messages:
+            self.check_session_id(as_text(entry.get("id")))
         self.session.details["format version"] = as_display(entry.get("version", 1))
 
     def _prompt(self, message: Record) -> None:
-        is_brief = self.session.kind == "subagent" and not self.inherited
         if message.get("synthetic") is True:  # oh-my-pi's own words to the model
             self._add("user", injected(message, "synthetic"))
             return
-        self._add("user", prompt_parts(message)).entry = "brief" if is_brief else "typed"
+        prompt = self._add("user", prompt_parts(message))
+        origins = {part.origin for part in prompt.parts if isinstance(part, Injection)}
+        is_brief = (self.session.kind == "subagent" and not self.inherited) or origins & {"subagent", "heartbeat"}
+        prompt.entry = "brief" if is_brief else "typed"
 
     def _reply(self, message: Record) -> None:
         reply = self._add("assistant", reply_parts(message, self.time, self.calls), message.get("usage"))
@@ -185,8 +197,16 @@ class PiTranscript(LogTranscript):
         self.compact(lambda position: position >= start)
 
     def _leaf(self, entry: Record) -> None:
-        """OpenClaw records a move in the tree."""
-        self.tip = self.tips.get(as_text(entry.get("targetId")) or self.id, self.tip)
+        """OpenClaw records a move in the tree. A null target is its root."""
+        target = entry.get("targetId", self.id)
+        self.tip = None if target is None else self.tips.get(as_text(target), self.tip_before)
+        self.append_parent = entry.get("appendParentId", target)
+
+    def _custom(self, entry: Record) -> None:
+        """Most are an extension's state. OpenClaw logs a failed request so; an aborted one also has a reply."""
+        error = as_text(as_record(entry.get("data")).get("error"))
+        if entry.get("customType") == "openclaw:prompt-error" and error != "aborted":
+            self._add("system", [Notice("error", text=error)]).unseen = True
 
     def _label(self, entry: Record) -> None:
         self.bookmarks[as_text(entry.get("targetId"))] = as_text(entry.get("label"))
@@ -211,6 +231,7 @@ class PiTranscript(LogTranscript):
         "compaction": _compaction,
         "context_edit": _context_edit,
         "label": _label,
+        "custom": _custom,
         "usage": _spend,
         # The rest are oh-my-pi's and OpenClaw's.
         "message/developer": _developer_text,

@@ -28,7 +28,13 @@ def source_of(first: list[Record], default: str) -> str:
     """Which agent wrote a log, by its first records. They may share a folder, and a file may be named by itself."""
     if first and first[0].get("type") == "title":
         return "oh-my-pi"
-    return "openclaw" if first and first[0].get("version") == 4 else default
+    return "openclaw" if any(map(_is_openclaws, first)) else default
+
+
+def _is_openclaws(record: Record) -> bool:
+    if record.get("type") == "session":
+        return record.get("version") == 4
+    return record.get("customType") == "model-snapshot"
 
 
 def header_from_name(name: str) -> Record:

@@ -1,7 +1,6 @@
 """Listing and loading pi's logs."""
 
 import re
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +9,10 @@ from pathlib import Path, PureWindowsPath
 
 from ...errors import StoreError
 from ...model import File, Record, Session, nested_parts
-from .. import jsonl, limits
+from .. import jsonl
 from ..forks import infer_parents
 from ..logs import TranscribedStore
-from ..store import Listing, file_inside, files_under
+from ..store import Listing, file_inside, files_under, read_attachment
 from ..values import as_text, as_time
 from .entries import PiTranscript, title_after
 from .headers import header_from_name, header_in, session_id, source_of
@@ -39,7 +38,7 @@ def logs_under(folder: Path) -> Iterator[Path]:
 
 class PiStore(TranscribedStore):
     def describe(self, log: Path) -> Listing | None:
-        first = list(islice(jsonl.peek_records(log), 3))
+        first = list(islice(jsonl.peek_records(log), 4))
         header = header_in(first, log)
         if header is None:
             if header_from_name(log.name) and log.stat().st_size:
@@ -116,8 +115,8 @@ def _load_blobs(session: Session, log: Path) -> None:
         if isinstance(file, File) and (named := _BLOB.fullmatch(file.data)):
             file.url, file.data = file.data, ""
             path = blobs / named[1] if blobs else None
-            if path and file_inside(path.parent, path) and path.stat().st_size <= limits.ATTACHMENT_BYTES:
-                file.data = b64encode(path.read_bytes()).decode()
+            if path and file_inside(path.parent, path):
+                file.data = read_attachment(path)
 
 
 def _find(name: str, beside: Path) -> Path | None:

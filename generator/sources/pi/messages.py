@@ -3,7 +3,7 @@
 import re
 
 from ...model import Change, Injection, Json, Notice, NoticeKind, Part, Record, Text, ToolCall, ToolShape
-from ..blocks import content_parts, plain_part, take_parts
+from ..blocks import as_injections, content_parts, plain_part, take_parts
 from ..pairing import CallPairs
 from ..tool_calls import SHELL, edit_changes, set_result, user_command
 from ..values import as_count, as_int, as_list, as_record, as_text, as_time, drop_held, take_display, take_text
@@ -26,7 +26,15 @@ _SHAPES = {
 _ENDINGS: dict[str, NoticeKind] = {"error": "error", "aborted": "abort", "length": "cutoff"}
 _EXIT = re.compile(r"Command exited with code (-?\d{1,10})")
 _ABORTED = ("Command aborted", "Operation aborted")
-_CHANNEL_DATE = re.compile(r"\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,20}\] (?=\S)")
+# What OpenClaw puts in front of a chat message, or sends with none. A group's name is the injection's origin.
+_PREAMBLE = re.compile(
+    r"(?:(?P<timestamp>\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,20}\]) (?=\S)"
+    r"|(?P<system>System(?: \(untrusted\))?: \[\d{4}-\d\d-\d\d \d\d:\d\d.*(?:\nSystem.*)*+)\n\n"
+    r"|(?P<channel>[A-Z].{0,60} \(untrusted[^)\n]{0,40}\):\n```json\n(?s:.*?)\n```)"
+    r"|(?P<subagent>\[Subagent Context\] .*(?:\n\n\[Subagent Task\]:)?)"
+    r"|(?P<bootstrap>\[Bootstrap pending\](?:\n.+)++)"
+    r"|(?P<heartbeat>\[OpenClaw heartbeat poll\]))\s*"
+)
 _EXPANSION = re.compile(r'<(skill|file) name="([^"\n]*)"[^>\n]*>')
 
 
@@ -37,11 +45,12 @@ def prompt_parts(message: Record) -> list[Part]:
 
 
 def _expanded(text: str) -> list[Part]:
-    """pi puts a skill's body and attached files in front of what was typed, and OpenClaw the date of a chat message."""
+    """pi puts a skill's body and attached files in front of what was typed, and OpenClaw its own context."""
     parts: list[Part] = []
     start, command = 0, ""
-    if date := _CHANNEL_DATE.match(text):
-        parts, start = [Injection(date[0].strip(), "timestamp")], date.end()
+    while (preamble := _PREAMBLE.match(text, start)) and (origin := preamble.lastgroup):
+        parts.append(Injection(preamble[origin], origin))
+        start = preamble.end()
     while (opening := _EXPANSION.match(text, start)) and (end := text.find(f"</{opening[1]}>", start)) > 0:
         end += len(opening[1]) + 3
         parts.append(Injection(text[start:end], opening[1], opening[2]))
@@ -54,8 +63,7 @@ def _expanded(text: str) -> list[Part]:
 
 
 def injected(holder: Record, origin: str, label: str = "", system: bool = False) -> list[Part]:
-    parts = take_parts(holder, "content")
-    return [Injection(part.text, origin, label, system) if isinstance(part, Text) else part for part in parts]
+    return as_injections(take_parts(holder, "content"), origin, label, system)
 
 
 def shell_command(message: Record) -> ToolCall:
@@ -94,6 +102,9 @@ def answer(result: Record, time: int, calls: CallPairs) -> ToolCall | None:
         if duration := as_count(result.get("durationMs")):
             call.started = as_time(time - duration) or call.started
         _judge(call, result.get("isError") is True)
+        _judge_details(call, as_record(result.get("details")))
+        if call.name == "read" and not call.failed and not call.files:
+            call.first_line = as_count(as_record(call.input).get("offset")) or 1
         drop_held(result, toolName=call.name, isError=call.failed)
         _add_details(call, result)
 
@@ -105,16 +116,21 @@ def _judge(call: ToolCall, failed: bool) -> None:
     call.outcome = "ok" if not failed else "interrupted" if last_line in _ABORTED else "failed"
     if failed and (code := _EXIT.fullmatch(last_line)):
         call.exit_code = int(code[1])
-    if call.name == "read" and not failed and not call.files:
-        call.first_line = as_count(as_record(call.input).get("offset")) or 1
+
+
+def _judge_details(call: ToolCall, details: Record) -> None:
+    """OpenClaw leaves `isError` false when a tool fails. `process` reports on a command in the background."""
+    if call.argument("action") in ("kill", "remove"):  # the status is that of the command which it stopped
+        return
+    if (call.shape == SHELL or call.name == "process") and (code := as_int(details.get("exitCode"))):
+        call.exit_code = code
+    failed = call.exit_code or details.get("status") in ("failed", "error") or as_text(details.get("error"))
+    if failed and call.outcome == "ok":
+        call.outcome = "failed"
 
 
 def _add_details(call: ToolCall, result: Record) -> None:
     details = as_record(result.get("details"))
-    if call.shape == SHELL and (code := as_int(details.get("exitCode"))):  # OpenClaw does not call that an error
-        call.exit_code, call.outcome = code, "failed" if call.outcome == "ok" else call.outcome
-    elif call.name == "exec" and call.outcome == "ok" and details.get("status") in ("failed", "error"):
-        call.outcome = "failed"
     call.truncated = as_record(details.get("truncation")).get("truncated") is True
     runs = [run for run in map(as_record, as_list(details.get("results"))) if isinstance(run.get("messages"), list)]
     if call.name == "edit" and (patch := as_text(details.get("patch"))):

@@ -20,6 +20,7 @@ from ..probe import Probe
 from ..store import Listing, Place, Store, file_inside, home_folder
 from ..values import Damage, as_count, as_text, as_time
 from .entries import PiTranscript, title_after
+from .headers import header_in
 from .logs import PiStore
 
 SOURCE = "openclaw"
@@ -42,6 +43,8 @@ def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if not probe.is_folder:
         return [OpenClawDatabase(SOURCE, path)] if {_EVENTS, _WINDOWS} <= probe.tables else None
+    if path.name == "sessions" and (path / "sessions.json").is_file() and any(map(_is_log, _logs_in(path))):
+        return [OpenClawLogs(SOURCE, path)]
     is_home = (path / "openclaw.json").is_file() and (path / "agents").is_dir()
     if not (is_home or _HOME_NAME.fullmatch(path.name) or path == _usual_home()):
         return None
@@ -54,17 +57,21 @@ def recognise(probe: Probe) -> list[Store] | None:
     return stores
 
 
+def _logs_in(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if _LOG_NAME.fullmatch(path.name) and file_inside(folder, path)]
+
+
+def _is_log(path: Path) -> bool:
+    return header_in(jsonl.peek_records(path), path) is not None
+
+
 class OpenClawLogs(PiStore):
     def logs(self) -> Iterable[Path]:
-        named = (path for path in sorted(self.path.iterdir()) if _LOG_NAME.fullmatch(path.name))
-        return [path for path in named if file_inside(self.path, path)]
+        return _logs_in(self.path)
 
 
 class OpenClawDatabase(TranscribedStore):
     """A locator is a session's id and, for one that was reset, the generation of its archive."""
-
-    def describe(self, log: Path) -> None:
-        """No session has a file of its own."""
 
     def listings(self) -> Iterator[Listing | StoreError]:
         with sqlite.snapshot(self.path) as db:
