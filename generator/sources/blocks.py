@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..model import File, Json, Notice, Part, Reasoning, Record, Text
+from ..model import File, Injection, Json, Notice, Part, Reasoning, Record, Text
 from .values import as_display, as_record, as_text, take_text
 
 # By block type: the part that it becomes, and the key that holds its text.
@@ -77,6 +77,10 @@ def take_parts(holder: Record, key: str, part_of: Callable[[Json], Part | None] 
     if len(parts) == len(content) and all(block == {"type": "text"} for block in content):
         del holder[key]
     return parts
+
+
+def as_injections(parts: list[Part], origin: str, label: str = "", system: bool = False) -> list[Part]:
+    return [Injection(part.text, origin, label, system) if isinstance(part, Text) else part for part in parts]
 
 
 def text_of(parts: list[Part], between: str = "\n") -> str:

@@ -31,9 +31,17 @@ class LogStore(Store):
             return [self.path]
         return (log for folder in self.folders() for log in files_under(folder, lambda name: name.endswith(".jsonl")))
 
-    @abstractmethod
     def describe(self, log: Path) -> Listing | None:
         """The listing, from the log's first records; None if it is no session."""
+        return None
+
+    def listings_in(self, log: Path) -> Iterable[Listing]:
+        """In place of `describe`, for a format whose one file may hold several sessions."""
+        return filter(None, [self.describe(log)])
+
+    def every_record(self, log: Path) -> Iterable[Record]:
+        """The readable ones, for `schema`."""
+        return jsonl.peek_records(log)
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
         """Every file that the session's text comes from. By default the locator is the one log."""
@@ -48,8 +56,7 @@ class LogStore(Store):
             yield Skipped(link, "it is a symbolic link that leads out of the store. Name it to have it read")
         for log in self.logs():
             try:
-                if listing := self.describe(log):
-                    yield listing
+                yield from list(self.listings_in(log))
             except (OSError, StoreError) as error:
                 yield StoreError(f"{log}: {describe(error)}")
 
@@ -71,7 +78,7 @@ class LogStore(Store):
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)
         for log in self.logs():
-            for record in jsonl.peek_records(log):
+            for record in self.every_record(log):
                 keys[as_text(record.get("type")) or "record"].update(record)
         return keys
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -173,6 +174,11 @@ def read_whole(path: Path) -> bytes:
     """A file that is one record, and so has the same limit."""
     limits.check_record(path.stat().st_size)
     return path.read_bytes()
+
+
+def read_attachment(path: Path) -> str:
+    """In Base64. Empty for a file that is past the limit."""
+    return b64encode(path.read_bytes()).decode() if path.stat().st_size <= limits.ATTACHMENT_BYTES else ""
 
 
 def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:

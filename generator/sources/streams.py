@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from ..errors import StoreError, describe
 from ..model import Notice, Record, Session
 from . import jsonl
 from .log_transcript import LogTranscript
@@ -54,16 +53,7 @@ def _run_of(record: Record) -> str:
 
 
 class StreamStore(TranscribedStore):
-    def describe(self, log: Path) -> Listing | None:
-        return self._listed()[0]
-
-    def listings(self) -> Iterator[Listing | StoreError]:
-        try:
-            yield from self._listed()
-        except (OSError, StoreError) as error:
-            yield StoreError(f"{self.path}: {describe(error)}")
-
-    def _listed(self) -> list[Listing]:
+    def listings_in(self, log: Path) -> list[Listing]:
         heads: dict[tuple[str, str], Session] = {}
         spawners: dict[str, str] = {}  # by call id, the session that made the call
         for run, line in _owned(self.path):

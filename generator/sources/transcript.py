@@ -115,6 +115,11 @@ class Transcript:
         message.time = time
         return message
 
+    def check_session_id(self, named: str) -> None:
+        """For a header. One that names another session shows that logs were joined into one file."""
+        if named not in ("", self.session.id):
+            self.damaged(Damage("a record of another session", label=named))
+
     def compact(self, keeps: Callable[[int], bool] = lambda position: False) -> None:
         """The latest message takes the place of those before it in the model's context.
 

@@ -151,6 +151,15 @@ def test_an_oversized_output_is_restored_only_from_inside_the_store(tmp_path):
     assert (inside.output, other.truncated, "private" in other.output) == ("the whole", True, False)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_whole_session_is_read_when_another_object_comes_before_its_messages(tmp_path, indent):
+    messages = [{"id": "1", "type": "user", "content": "Hello"}]
+    whole = {"sessionId": "s", "projectHash": "0", "settings": {"model": "m"}, "messages": messages}
+    (tmp_path / "chat.json").write_text(json.dumps(whole, indent=indent))
+
+    assert said(load(tmp_path)) == ["Hello"]
+
+
 def test_logs_that_were_joined_into_one_file_do_not_pass_for_one_session(cli):
     log = Log("first")
     log.prompt("Hello")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...errors import StoreError, describe
+from ...errors import StoreError
 from ...model import Json, Record, Session
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
@@ -78,16 +78,7 @@ def _documents(at: AtifLocator) -> list[Record]:
 
 
 class AtifStore(TranscribedStore):
-    def describe(self, log: Path) -> Listing | None:
-        return next(self._family())
-
-    def listings(self) -> Iterator[Listing | StoreError]:
-        try:
-            yield from list(self._family())
-        except (OSError, StoreError) as error:
-            yield StoreError(f"{self.path}: {describe(error)}")
-
-    def _family(self) -> Iterator[Listing]:
+    def listings_in(self, log: Path) -> Iterator[Listing]:
         seen = {self.path.resolve()}  # a document may name itself
         at, documents = _chain(self.path, seen)
         first = _head(documents[0], self.path.stem, None, set())

@@ -1,7 +1,6 @@
 """A trajectory's steps, as messages."""
 
 import re
-from base64 import b64encode
 from typing import ClassVar
 
 from ...model import (
@@ -19,9 +18,9 @@ from ...model import (
     ToolCall,
     Usage,
 )
-from .. import limits
-from ..blocks import content_parts, plain_part, split_text, take_parts
+from ..blocks import as_injections, content_parts, plain_part, split_text, take_parts
 from ..log_transcript import Handlers, LogTranscript
+from ..store import read_attachment
 from ..tool_calls import set_result
 from ..values import Damage, as_count, as_list, as_number, as_record, as_text, as_usage, take_text
 from .documents import AtifLocator, file_beside, results_of
@@ -57,7 +56,7 @@ class AtifTranscript(LogTranscript):
         self.inherited = is_copy and self.documents == 1
         if is_copy and not self.inherited:
             if text not in self.said:
-                self._say("system", _as_injections(self._parts(record, "message"), "hand-over", kind))
+                self._say("system", as_injections(self._parts(record, "message"), "hand-over", kind))
             self.keep(record)
         self.said.add(text)
         return self.inherited or not is_copy
@@ -80,8 +79,7 @@ class AtifTranscript(LogTranscript):
             return plain_part(block)
         file = File(as_text(source.get("media_type")), as_text(source["path"]))
         if path := file_beside(self.at.files[0], file.name):
-            file.size = path.stat().st_size
-            file.data = b64encode(path.read_bytes()).decode() if file.size <= limits.ATTACHMENT_BYTES else ""
+            file.size, file.data = path.stat().st_size, read_attachment(path)
         return file
 
     def _trajectory(self, document: Record) -> None:
@@ -96,7 +94,7 @@ class AtifTranscript(LogTranscript):
         is_terminus = self.session.details.get("agent", "").startswith("terminus")
         parts = self._parts(step, "message")
         if is_terminus and self.has_prompt:  # it runs with nobody to type
-            parts = _as_injections(parts, "hand-over")
+            parts = as_injections(parts, "hand-over")
         elif is_terminus and len(parts) == 1 and isinstance(parts[0], Text) and _TASK_START in parts[0].text:
             step["message"] = parts[0].text
             parts = _around_task(parts[0].text)
@@ -117,7 +115,7 @@ class AtifTranscript(LogTranscript):
             if change.get("boundary") == "replace":
                 self.compact()
         elif parts:
-            self._say("system", _as_injections(parts, "system", system=not self.has_prompt))
+            self._say("system", as_injections(parts, "system", system=not self.has_prompt))
         self._observations(step, [])
 
     def _agent(self, step: Record) -> None:
@@ -178,10 +176,6 @@ class AtifTranscript(LogTranscript):
             call.child = f"agent-{agent}"
 
     HANDLERS: ClassVar[Handlers] = {"trajectory": _trajectory, "user": _user, "system": _system, "agent": _agent}
-
-
-def _as_injections(parts: list[Part], origin: str, label: str = "", system: bool = False) -> list[Part]:
-    return [Injection(part.text, origin, label, system) if isinstance(part, Text) else part for part in parts]
 
 
 def _set_apart(part: Part) -> Part:

@@ -22,7 +22,7 @@ from ...model import (
     Usage,
 )
 from ..log_transcript import Handlers, LogTranscript
-from ..values import Damage, as_display, as_int, as_list, as_record, as_text, drop_held, take_display, take_text
+from ..values import as_display, as_int, as_list, as_record, as_text, drop_held, take_display, take_text
 from .sessions import fork_parent
 from .spending import Spending, usage_of
 from .tools import finish_call, start_call
@@ -98,8 +98,7 @@ class CopilotTranscript(LogTranscript):
         return self.add(Message("", "system", self.time, model=model, usage=usage, unseen=True))
 
     def _start(self, data: Record) -> None:
-        if (named := as_text(data.get("sessionId"))) not in ("", self.session.id):  # logs were joined
-            self.damaged(Damage("a record of another session", label=named))
+        self.check_session_id(as_text(data.get("sessionId")))
         context = as_record(data.get("context"))
         facts = {"version": data.get("copilotVersion")} | {name: context.get(key) for key, name in _DETAILS.items()}
         self.session.details |= {name: text for name, value in facts.items() if (text := as_text(value))}

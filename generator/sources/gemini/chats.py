@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...errors import StoreError
@@ -19,7 +18,7 @@ from ..values import Damage, as_list, as_record, as_text, as_time, checked, deco
 from .content import CONTEXT, parts_of
 
 _HOME_MARKS = ("projects.json", "settings.json", "oauth_creds.json", "installation_id")
-_WHOLE_SESSION = re.compile(rb'[^{]{0,100}\{[^{}]*"messages"\s*:\s*\[')
+_WHOLE_SESSION = re.compile(rb'[^{\[]{0,100}\{(?:[^{}]|\{[^{}]*\})*?"messages"\s*:\s*\[')
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 
 
@@ -99,11 +98,8 @@ class GeminiStore(TranscribedStore):
                 title = title_after(title, as_record(record))
         return title
 
-    def schema(self) -> Mapping[str, Iterable[str]]:
-        keys: dict[str, set[str]] = defaultdict(set)
-        for record in (as_record(record) for log in self.logs() for record in _records(log)):
-            keys[as_text(record.get("type")) or "record"].update(record)
-        return keys
+    def every_record(self, log: Path) -> Iterable[Record]:
+        return map(as_record, _records(log))
 
     def records(self, listing: Listing, transcript: LogTranscript) -> Iterable[Record | Damage]:
         return _records(listing.locator)

@@ -13,7 +13,7 @@ from ...model import Injection, Message, Notice, NoticeKind, Part, Reasoning, Re
 from ..blocks import text_of
 from ..log_transcript import Handlers, LogTranscript
 from ..tool_calls import user_command
-from ..values import Damage, as_count, as_list, as_record, as_text, as_time, take_text
+from ..values import as_count, as_list, as_record, as_text, as_time, take_text
 from .chats import title_after
 from .content import CONTEXT, parts_of
 from .tools import read_call
@@ -76,8 +76,7 @@ class GeminiTranscript(LogTranscript):
         return message
 
     def _header(self, record: Record) -> None:
-        if (named := as_text(record.get("sessionId"))) not in ("", self.session.id):  # logs were joined
-            self.damaged(Damage("a record of another session", label=named))
+        self.check_session_id(as_text(record.get("sessionId")))
 
     def _user(self, record: Record) -> None:
         message_id, parts = as_text(record.get("id")), parts_of(record.get("content"))
