@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 # JavaScript's white space, which differs from Python's in a few control characters.
 _SPACE = "\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 # Quotes that touch punctuation, as in "status": 1, are part of the text. A phrase need not be closed yet.
-_TERM = re.compile(rf'["“”「]([^"“”」]+)(?:\Z|["“”」](?![!-/:-@\[-`{{-~]))|[^{_SPACE}]+')
+_PHRASE = r'["“”「]([^"“”」]+)(?:\Z|["“”」](?![!-/:-@\[-`{-~]))'
+# A JSON key and its value are one term, with or without a space between them.
+_TERM = re.compile(rf'{_PHRASE}|(?:[^{_SPACE}]+":[{_SPACE}]+(?:"[^"]*)?)?[^{_SPACE}]+')
 _WORD = re.compile(f"[^{_SPACE}]+")
 _JOINED_LETTERS = {"ffi": "ﬃ", "ffl": "ﬄ", "ff": "ﬀ", "fi": "ﬁ", "fl": "ﬂ", "ss": "ß"}
 _SEPARATED = str.maketrans({joined: letters for letters, joined in _JOINED_LETTERS.items()})
@@ -49,6 +51,7 @@ class Query:
 
 def _source(term: str) -> str:
     source = f"[{_SPACE}]+".join(map(re.escape, term.translate(_SEPARATED).split(" ")))
+    source = source.replace(f'":[{_SPACE}]+', '":').replace('":', f'":[{_SPACE}]*')
     source = _JOINABLE.sub(lambda letters: f"(?:{letters[0]}|{_JOINED_LETTERS[letters[0].lower()]})", source)
     # Python takes the Turkish İ and ı for cases of "i", and browsers do not.
     return re.sub("[iIİı]", lambda letter: f"(?-i:[{'iI' if letter[0].isascii() else letter[0]}])", source)

@@ -17,6 +17,8 @@ JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _FILE_HEADER = re.compile(r"Index: (.*)\n=+\n--- \1\t?\n\+\+\+ \1\t?\n")
 RASTER_TYPES = {f"image/{name}" for name in ("png", "jpeg", "jpg", "gif", "webp", "bmp", "avif")}
 LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
+LARGEST_BLOCK = 3_000_000  # characters; of a longer text a page shows only the ends
+KEPT_AT_EACH_END = 500_000
 _LARGEST_TEXT = 1_000_000
 _EMPTY: tuple[Json, ...] = (None, {}, [], "")
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ..model import Record
-from .projects import path_identity
-from .tallies import Grouping, Tally
+from .tallies import Grouping, Tally, row_identity
 
 Tallied = tuple[Record, dict[str, Tally]]  # what names a session, and its tallies by name
 
@@ -34,7 +33,7 @@ def grouped(by: Grouping, sessions: Iterable[Tallied]) -> list[Group]:
     groups: dict[str, Group] = {}
     for session, tallies in sessions:
         for name, tally in tallies.items():
-            group = groups.setdefault(path_identity(name) if by in ("file", "project") else name, Group(name))
+            group = groups.setdefault(row_identity(by, name), Group(name))
             group.name = min(group.name, name)
             group.total.add(tally)
             group.members.append((session, tally))

@@ -7,9 +7,9 @@ from typing import Literal
 from ..model import Approval, Message, Part, Session, ToolCall
 from .error_names import error_name
 from .findings import Findings, Place, place_name
-from .findings.walk import changed_files, parts_of
+from .findings.walk import parts_of
 from .prices import OwnPrices, estimate
-from .projects import file_in, project_of
+from .projects import file_in, path_identity, project_of
 from .rounds import Round, own_rounds, split_rounds
 
 Grouping = Literal["tool", "error", "file", "project", "model", "week", "owner", "action"]
@@ -48,17 +48,23 @@ class Tally:
             self.places.append(place_name(place))
 
 
+def row_identity(by: Grouping, name: str) -> str:
+    """Equal for the names of one row. One agent's `Bash` is another's `bash`."""
+    return name.lower() if by == "tool" else path_identity(name) if by in ("file", "project") else name
+
+
 class SessionTallies:
     def __init__(self, session: Session, found: Findings, zone: tzinfo | None, prices: OwnPrices) -> None:
         self.rows: dict[tuple[Grouping, str], Tally] = {}
         self.total = Tally()  # counts rounds
         self.days: set[date] = set()  # on which anything happened
         self._session, self._zone, self._dates = session, zone, dict[int, date]()
+        self._spellings: dict[str, str] = {}
         rounds = own_rounds(split_rounds(session))
         contexts = self._add_messages(rounds, prices)
         self._add_incidents(found, contexts)
         self._add_parts(rounds, found)
-        for path, writes in changed_files(rounds).items():
+        for path, writes in found.changed.items():
             for place, _ in writes:
                 self._count("file", file_in(session.directory, path), place)
         for name, applies in (("rewritten", session.revisions), ("gone", session.gone)):
@@ -70,6 +76,8 @@ class SessionTallies:
         self.rows["project", project_of(session.directory)] = self.rows["owner", session.owner or ""] = self.total
 
     def _row(self, by: Grouping, name: str) -> Tally:
+        if by in ("tool", "file"):
+            name = self._spellings.setdefault(by + row_identity(by, name), name)
         return self.rows.get((by, name)) or self.rows.setdefault((by, name), Tally())
 
     def _count(self, by: Grouping, name: str, place: Place, quote: str = "") -> None:

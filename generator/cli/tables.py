@@ -40,7 +40,7 @@ def _cell(value: Json) -> Json:
 def cost_text(record: Record, unknown: str) -> str:
     """A tilde marks a sum that holds an estimate. `unknown` stands for what has no price."""
     known = [record[name] for name in ("cost", "estimated_cost") if record.get(name) is not None]
-    if not known:
+    if not known or (record.get("unpriced") and not any(known)):
         return unknown if record.get("unpriced") else "-"
     amount = f"${sum(known):,.{4 if 0 < sum(known) < 0.005 else 2}f}"
     return "~" * (record.get("estimated_cost") is not None) + amount + f" + {unknown}" * bool(record.get("unpriced"))

@@ -7,12 +7,12 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from ..analysis.findings import Mark
-from ..analysis.shown import Edit, approval_text, call_input, has_content, output_text, shows_as_json
+from ..analysis.shown import LARGEST_BLOCK, Edit, approval_text, call_input, has_content, output_text, shows_as_json
 from ..model import Approval, Json, ToolCall
 from . import figures
 from .attachments import attachment
 from .line_diff import FILE_NAMES, diff_runs, patch_runs
-from .rows import LARGEST_BLOCK, Block, Note, Page, Row, View, fits_on_a_row
+from .rows import Block, Note, Page, Row, View, fits_on_a_row
 
 FAILURE_MARKS = ("failure", "hidden")
 _MOST_NUMBERED = 50_000

@@ -45,7 +45,7 @@ def render_index(
         "columns": columns | {"parent": list(map(under.get, range(len(entries))))},
         "projects": projects,
         "segments": [each["files"] | {"rows": [position.get(key) for key in each["keys"]]} for each in segments],
-        "labels": theme.labels["index"] | theme.labels["common"],
+        "labels": theme.labels["index"] | theme.labels["common"] | {"facts": theme.labels["facts"]["notice"]},
     }
     rows = theme.fragment("index-rows.html", rows=_plain_rows(entries, under, theme.labels["common"]["source"]))
     return theme.render(

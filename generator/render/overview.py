@@ -8,7 +8,6 @@ from itertools import accumulate
 from typing import Any
 
 from ..analysis.findings import Findings, Incident, Passage, Place, place_name, shorten
-from ..analysis.findings.walk import changed_files
 from ..analysis.rounds import Round, own_rounds
 from ..model import Notice, Session, Text, ToolCall
 from . import figures
@@ -21,7 +20,10 @@ _LINES, _LINE_LENGTH = 14, 115  # where errors are long, fewer rows fit on the s
 # How many rows each sort may take while another sort has none. Twelve corrections must not hide one push.
 _SHARES = {"unresolved": 3, "risk": 3, "failure": 2}  # the others have one
 _MOST_LINKS = 12
-_MARKDOWN = re.compile(r"^#{1,6} +|\*\*|`+", re.MULTILINE)
+_MARKDOWN = re.compile(r"^ *```.*|^[-=*_|: ]{3,}$|\*\*|`+", re.MULTILINE)
+# A heading or a list item has no full stop to divide it from its neighbours once all are on one line.
+_NEXT_BLOCK = re.compile(r"\n *(?:\n|#{1,6} +|[-*+] +|(?=\d{1,3}[.)] |\|))")
+_HEADING = re.compile(r"^(#{1,6} .*)", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -83,7 +85,7 @@ def overview_of(session: Session, rounds: Sequence[Round], found: Findings) -> O
     asked = _preview(found.asked, 240)
     kinds = Counter("failure" if each.is_failure else each.kind for each in found.incidents if not each.routine)
     changed: dict[str, list[tuple[Place, bool]]] = {}
-    for path, writes in changed_files(rounds).items():
+    for path, writes in found.changed.items():
         short = changed.setdefault(shorten(path, session.directory), [])
         short += [(place, bool(message.branch)) for place, message in writes]
     return Overview(
@@ -138,7 +140,12 @@ def worded(quote: str, incident: Incident, labels: ThemeLabels) -> str:
 
 
 def _preview(passage: Passage | None, length: int) -> Passage | None:
-    return passage and Passage(figures.preview(_MARKDOWN.sub("", passage.text[: 4 * length]), length), passage.place)
+    if passage is None:
+        return None
+    text = _HEADING.sub(r"\1\n", _MARKDOWN.sub("", passage.text[: 4 * length].replace("\r", "")))
+    blocks = filter(None, map(str.strip, _NEXT_BLOCK.split("\n" + text.replace("\n\n", "\n\n\n"))))
+    line = "".join(block + (" " if block[-1] in ".:!?。：！？" else " · ") for block in blocks).removesuffix(" · ")
+    return Passage(figures.preview(line, length), passage.place)
 
 
 def _row(incident: Incident, prompts: Mapping[int, str], loops: set[Place], directory: str) -> IncidentRow:

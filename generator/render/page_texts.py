@@ -4,9 +4,12 @@ from ..analysis.findings import place_name
 from ..analysis.findings.walk import parts_of
 from ..analysis.hits import PageText, place_of
 from ..analysis.rounds import split_rounds
-from ..analysis.shown import LONGEST_REPEATED, shown_texts
+from ..analysis.shown import KEPT_AT_EACH_END, LARGEST_BLOCK, LONGEST_REPEATED, shown_texts
 from ..model import Injection, Part, Session, Text, ToolCall
 from .prose import reply_text
+
+LEFT_OUT = "sidecar"  # the middle of a huge text, which a terminal can show and a page does not
+_OVERLAP = 100  # so that a word that the page cuts in two is still found
 
 
 def page_texts(session: Session) -> list[PageText]:
@@ -27,4 +30,12 @@ def page_texts(session: Session) -> list[PageText]:
             injected.add(part.text)
         what, anchor = place_of(message, part), place_name(place)
         found += [PageText(text, what, anchor, place[0], message.id) for text in texts if text]
-    return found
+    return [piece for each in found for piece in _pieces(each)]
+
+
+def _pieces(whole: PageText) -> list[PageText]:
+    text, end = whole.text, KEPT_AT_EACH_END
+    if len(text) <= LARGEST_BLOCK:
+        return [whole]
+    middle = whole._replace(text=text[end - _OVERLAP : _OVERLAP - end], what=LEFT_OUT)
+    return [whole._replace(text=text[:end]), middle, whole._replace(text=text[-end:])]

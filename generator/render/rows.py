@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup
 
-from ..analysis.shown import json_source, json_text, overstruck
+from ..analysis.shown import KEPT_AT_EACH_END, LARGEST_BLOCK, json_source, json_text, output_text, overstruck
 from ..model import MASK_LABEL, Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
@@ -16,8 +16,6 @@ from .spans import Run, escaped, spans
 
 Labels = Mapping[str, Any]
 
-LARGEST_BLOCK = 3_000_000  # characters
-_KEPT_AT_EACH_END = 500_000
 _LONGEST_ON_A_ROW = 200
 _LONGEST_UNSCROLLED, _MOST_UNSCROLLED_LINES = 300, 10
 
@@ -118,15 +116,17 @@ class Page:
     def shortened(self, text: str) -> str:
         if len(text) <= LARGEST_BLOCK:
             return text
-        notice = self.labels["shortened"].format(n=f"{len(text) - 2 * _KEPT_AT_EACH_END:,}")
-        return f"{text[:_KEPT_AT_EACH_END]}\n\n[… {notice} …]\n\n{text[-_KEPT_AT_EACH_END:]}"
+        notice = self.labels["shortened"].format(n=f"{len(text) - 2 * KEPT_AT_EACH_END:,}")
+        return f"{text[:KEPT_AT_EACH_END]}\n\n[… {notice} …]\n\n{text[-KEPT_AT_EACH_END:]}"
 
     def block(self, style: str, text: str, caption: str = "") -> Block:
         return Block(style, Markup(escaped(self.shortened(text))), caption)
 
     def output(self, style: str, text: str, caption: str = "") -> Block:
         """What a program printed, as its terminal showed it."""
-        text = self.shortened(overstruck(text))
+        if len(text) > LARGEST_BLOCK:
+            return self.block(style, output_text(text), caption)
+        text = overstruck(text)
         return Block(style, spans(ansi_runs(text)) if "\x1b" in text else Markup(escaped(text)), caption)
 
     def coloured(self, style: str, runs: list[Run], caption: str = "") -> Block:

@@ -9,8 +9,6 @@ from tests.browser.showcase import call, context
 from tests.builders.sidecar import prompt, reply
 from tracefolio.analysis.findings import findings_of, shorten, verdicts_for
 from tracefolio.analysis.findings.person import is_correction
-from tracefolio.analysis.findings.walk import changed_files
-from tracefolio.analysis.rounds import split_rounds
 from tracefolio.analysis.titles import title_of
 from tracefolio.analysis.totals import session_totals
 from tracefolio.model import Approval, Change, Excerpt, Injection, Notice, Session, Sharing
@@ -374,7 +372,7 @@ def test_changed_files_are_those_that_a_call_did_change():
     patch = call("edit", "", changes=[Change("a.py"), Change("b.py")])
     calls = call("write", "a.py"), call("edit", "c.py", outcome="failed"), call("read", "d.py"), patch
 
-    changed = changed_files(split_rounds(session(reply(*calls))))
+    changed = findings_of(session(reply(*calls))).changed
 
     assert {path: [place for place, _ in writes] for path, writes in changed.items()} == {
         "a.py": [(1, 1, 1), (1, 1, 4)],

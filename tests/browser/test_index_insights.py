@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.cli.team_store import RECURRING, SONNET, save_team
+from tests.builders.sidecar import prompt, reply, save
+from tests.cli.team_store import RECURRING, SONNET, USAGE, save_team, shell
+from tracefolio.model import Notice
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +132,14 @@ def test_each_view_is_accessible(site, visit, fragment):
     results = Axe().run(page)
 
     assert results.violations_count == 0, results.generate_report()
+
+
+def test_insights_in_chinese_word_a_readers_facts_and_join_spellings_of_a_tool(cli, visit):
+    cutoff = Notice("cutoff", fact="the reply hit the token limit")
+    save(cli.home, "a", prompt("go"), reply(shell("ls"), cutoff, model="atlas-1", usage=USAGE, cost=0))
+    save(cli.home, "b", prompt("go"), reply(replace(shell("ls"), name="Bash")))
+    page = visit(cli.build(cli.home, "--lang", "zh-CN").path / "index.html", "#view=insights")
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+    assert [row[0] for row in rows(page, "error") + rows(page, "tool")] == ["回复达到 token 上限", "Bash"]
+    assert "$0.00" not in page.locator("main").inner_text()

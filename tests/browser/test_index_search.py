@@ -83,7 +83,18 @@ def random_part(draw):
 def random_query(draw):
     def term():
         text = draw.choice(
-            [*WORDS, "allow_once", '"depth": 100', '", "depth"', "depth", "Provider", sentence(draw), sentence(draw)]
+            [
+                *WORDS,
+                "allow_once",
+                '"depth": 100',
+                '"depth":10',
+                '"cart": "ca',
+                '", "depth"',
+                "depth",
+                "Provider",
+                sentence(draw),
+                sentence(draw),
+            ]
         )
         start = draw.randrange(len(text)) if draw.random() < 0.3 else 0
         text = draw.choice([str, str.upper, str.lower])(text[start:])
@@ -205,3 +216,15 @@ def test_a_large_site_reads_only_the_text_that_may_match_and_misses_nothing(cli,
     queries = ["跑gen-itgc后5", '"strasse “', "e“q", '"cart total"', "again 条"]
     answers = [list(answer) for answer in page.evaluate(ASK_INDEX, queries)]
     assert answers == [["Run number 7"], ["Run number 11"], [], ["Run number 12"], ["Run number 7"]]
+
+
+def test_the_index_lists_no_hit_that_a_page_leaves_out_and_the_terminal_says_where_it_is(cli, visit):
+    filler = "\x1b[31mline\x1b[0m of the log\n" * 100_000
+    save(cli.home, "s", prompt("go"), reply(shell("cat log", f"opening {filler} buried {filler} closing")), title="Log")
+    site = cli.build(cli.home)
+
+    listed = visit(site.path / "index.html").evaluate(ASK_INDEX, ["opening", "buried", "closing"])
+
+    assert listed == [{"Log": 1}, {}, {"Log": 1}]
+    assert "buried" not in site.page_path("s").read_text(encoding="utf-8")
+    assert [hit["place"] for hit in cli.json("search", "--db", cli.home, "buried")] == ["sidecar"]

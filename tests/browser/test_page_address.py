@@ -300,3 +300,14 @@ def test_all_sessions_returns_to_the_index_as_it_was_filtered(site, visit):
     page.get_by_role("link", name="All sessions").click()
 
     expect(page.get_by_role("searchbox")).to_have_value("offshoot")
+
+
+def test_all_sessions_keeps_the_filters_in_a_new_tab_and_only_for_that_visit(site, visit):
+    index = visit(site.path / "index.html", "#q=offshoot")
+    with index.context.expect_page() as opened:
+        index.locator("tbody a:visible").first.click(button="middle")
+    tab, later = opened.value, index.context.new_page()
+
+    expect(tab.get_by_role("link", name="All sessions")).to_have_attribute("href", re.compile("#q=offshoot&row="))
+    later.goto(tab.url)
+    expect(later.get_by_role("link", name="All sessions")).to_have_attribute("href", re.compile("index.html$"))

@@ -118,3 +118,16 @@ def test_text_that_the_store_spells_otherwise_than_the_page_is_found(cli):
 
 def test_blank_text_is_wrong_usage(cli):
     assert "give some text" in cli("search", " ", status=2).stderr
+
+
+def test_a_pasted_json_key_and_value_match_only_together_however_they_are_spaced(cli):
+    texts = {
+        "spaced": '{"status": "not found"}',
+        "compact": '{"status":"not found"}',
+        "apart": '"status": 1, "not found"',
+    }
+    for name, text in texts.items():
+        save(cli.home, name, prompt(text), title=name)
+
+    for query in ('"status": "not found"', '"status": "not fou'):
+        assert {hit["id"] for hit in cli.json("search", "--db", cli.home, query)} == {"spaced", "compact"}

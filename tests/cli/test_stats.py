@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import genai_prices
@@ -10,7 +11,7 @@ import pytest
 
 from tests.builders.script import START
 from tests.builders.sidecar import prompt, reply, save
-from tests.cli.team_store import RECURRING, SONNET, USAGE, USAGE_COST, save_team
+from tests.cli.team_store import RECURRING, SONNET, USAGE, USAGE_COST, on_file, save_team, shell
 from tracefolio.analysis.error_names import error_name
 from tracefolio.analysis.prices import TABLE_PATH, estimate
 from tracefolio.model import Usage
@@ -48,6 +49,14 @@ def test_an_error_recurs_despite_its_numbers_paths_and_ids_and_leads_to_its_plac
         ("错误：无法读取/a/b", "错误：无法写入/a/b", False),
         ("HTTP 401 from port 443", "HTTP 500 from port 443", False),
         ("APIError 529: try 1 took 404 ms", "APIError 529: try 2 took 500 ms", True),
+        ("QUOTA 402: refused", "QUOTA 429: refused", False),
+        ("Request failed with status code 404", "Request failed with status code 500", False),
+        ("curl: (22) The requested URL returned error: 403", "curl: (22) The requested URL returned error: 413", False),
+        ('failed: {"status":502}', 'failed: {"status":503}', False),
+        ("< HTTP/1.1 502", "< HTTP/2 504", False),
+        ("HTTPError: 401 Client Error", "HTTPError: 404 Client Error", False),
+        ("line 404 Unexpected token", "line 12 Unexpected token", True),
+        ("AssertionError: -400 != 500", "AssertionError: 15.0 != -5", True),
         ("KeyError: 'total'", "KeyError: 'price'", False),
     ],
 )
@@ -59,6 +68,38 @@ def test_tools_come_by_failure_rate_and_a_refusal_is_no_failure(team):
     expected = [("bash", 6, 2, 0.3333), ("write", 2, 0, 0), ("read", 1, 0, 0)]
 
     assert rows(team, "tool", "count", "failures", "failure_rate") == expected
+
+
+def test_spellings_of_one_tool_or_one_windows_file_are_one_row(cli):
+    loud = replace(shell("pytest", "1 failed", failed=True), name="Bash")
+    writes = on_file("write", "Cart.py"), on_file("write", "c:\\shop\\cart.py")
+    save(cli.home, "a", prompt("go"), reply(loud, shell("ls"), *writes), directory="C:\\Shop")
+    save(cli.home, "b", prompt("go"), reply(shell("ls")))
+
+    tool, file = (cli.json("stats", "--db", cli.home, "--by", by)[0] for by in ("tool", "file"))
+
+    assert (tool["name"], tool["sessions"], tool["count"], tool["failures"]) == ("Bash", 2, 3, 1)
+    assert (file["sessions"], file["count"]) == (1, 2)
+
+
+def test_a_file_counts_as_changed_by_the_commands_that_write_it_and_by_no_other(cli):
+    writing = [
+        *("echo x >> a", "cat > b <<'EOF'\nrm never\nEOF", "sed -i '' -e s/x/y/ -e s/y/z/ c", "perl -pi -e s/x/y/ d"),
+        *("cd src && cp ../never e", "git mv f g", "ls | tee -a h", "rm -f i", "cp never/j src/"),
+        "Set-Content -Encoding utf8 -Path k -Value never",
+        "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: l\n*** End Patch\nEOF",
+    ]
+    others = [
+        *("sed -n 1p never 2>&1 >/dev/null", "ls > /tmp/never", "cd /tmp && touch never", 'echo "a > never"'),
+        *("rm -rf never", "rm *.never $NEVER", "ssh host 'rm never'", "cd $X && touch never", "git rm --cached never"),
+    ]
+    failed = ["sed -i s/x/y/ m && pytest && cp a never && ls", "sed -i s/x/y/ never"]
+    calls = [*map(shell, writing + others), *(shell(line, "no", failed=True) for line in failed)]
+    save(cli.home, "s", prompt("go"), reply(*calls, shell("rm never", outcome="refused")), directory="/srv/shop")
+
+    names = {row["name"] for row in cli.json("stats", "--db", cli.home, "--by", "file")}
+
+    assert names == {f"/srv/shop/{name}" for name in (*"abcdfghiklm", "src/e", "src/j")}
 
 
 def test_a_file_lists_the_sessions_that_changed_it_and_their_owners(team):
@@ -157,6 +198,9 @@ def test_a_recorded_cost_of_nothing_is_no_price(cli):
     (row,) = cli.json("stats", "--db", cli.home)
 
     assert (row["cost"], row["estimated_cost"], row["unpriced"]) == (0, ESTIMATE, 1)
+    assert (
+        cli("stats", "--db", cli.home, "--by", "model", "--name", "atlas").stdout.split("\t")[5].strip() == "1 unknown"
+    )
 
 
 def test_a_projects_name_works_as_a_folder_filter(team):

@@ -7,6 +7,7 @@ from ..rounds import Round, message_text, own_rounds, split_rounds
 from ..titles import first_request
 from . import events, excerpts, person
 from .attempts import Attempt, attempts_of
+from .changes import changed_files
 from .events import FAILING_NOTICES
 from .failures import failures
 from .incidents import Findings, Incident, Mark, Passage, Place, place_name
@@ -54,7 +55,8 @@ def findings_of(session: Session) -> Findings:
     incidents.sort(key=_importance)
     first = first_request(rounds)
     asked = Passage(first.prompt, (first.number,)) if first else None
-    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds))
+    changed = changed_files(parts, attempts, session.directory)
+    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds), changed)
 
 
 def verdicts_for(session: Session, rounds: Collection[int]) -> dict[str, str]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...model import Message
+
 # A round's number, then positions from 1: of the message in the round, the part in the message, the step in the call.
 Place = tuple[int, ...]
 
@@ -54,6 +56,7 @@ class Findings:
     marks: dict[Place, Mark]  # of calls and notices; one with no mark went well
     asked: Passage | None  # the first real request
     last_words: Passage | None  # the last thing that the agent said
+    changed: dict[str, list[tuple[Place, Message]]]  # by path, where each file was changed
 
     @property
     def failures(self) -> int:

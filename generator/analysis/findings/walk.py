@@ -21,15 +21,3 @@ def _inside(place: Place, message: Message, parts: list[Part]) -> Iterator[Locat
         yield (*place, number), message, part
         if isinstance(part, ToolCall) and part.steps:
             yield from _inside((*place, number), message, part.steps)
-
-
-def changed_files(rounds: Sequence[Round]) -> dict[str, list[tuple[Place, Message]]]:
-    """Where each file was written to."""
-    changed: dict[str, list[tuple[Place, Message]]] = {}
-    for place, message, part in parts_of(rounds):
-        if isinstance(part, ToolCall) and part.outcome in ("ok", "unrecorded"):
-            named = [part.subject] if part.shape.kind in ("write", "edit") else []
-            for path in dict.fromkeys([change.path for change in part.changes if change.path] or named):
-                changed.setdefault(path, []).append((place, message))
-    changed.pop("", None)
-    return changed

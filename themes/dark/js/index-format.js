@@ -32,7 +32,7 @@ const dollars = (amount) => (amount > 0 && amount < 0.005 ? `$${oneDigit(amount)
 // "≈" marks a sum that holds an estimate. `unknown` says what could not be priced.
 export function costElement(spent, unknown) {
   const amount = amountOf(spent);
-  if (amount === null) return make("span", {}, spent.unpriced ? labels.unknown : "–");
+  if (amount === null || (!amount && spent.unpriced)) return make("span", {}, spent.unpriced ? labels.unknown : "–");
   const parts = { recorded: spent.cost, estimated: spent.estimated_cost };
   const known = Object.entries(parts).filter(([, part]) => typeof part === "number");
   const title = known.map(([name, part]) => labels[name].replace("{n}", dollars(part))).join(" + ");

@@ -52,9 +52,8 @@ export async function loadTallies(sessions) {
 export function showInsights(tallies, wanted, linkTo) {
   const groups = new Map(sections.map(({ dataset }) => [dataset.by, new Map()]));
   for (const tally of tallies) {
-    // Windows ignores case.
-    const identity = PATHS.includes(tally.by) && /^(.:|\/\/)/.test(tally.name) ? tally.name.toLowerCase() : tally.name;
-    addTo(groups.get(tally.by), identity, tally);
+    const inAnyCase = tally.by === "tool" || (PATHS.includes(tally.by) && /^(.:|\/\/)/.test(tally.name)); // as on Windows
+    addTo(groups.get(tally.by), inAnyCase ? tally.name.toLowerCase() : tally.name, tally);
     if (tally.by === "error" && tally.unresolved) addTo(groups.get("unresolved"), tally.session, tally);
   }
   for (const section of sections) {
@@ -122,7 +121,13 @@ function rowsOf(by, members, linkTo) {
 function nameOf(by, name) {
   if (!name) return labels.unnamed;
   if (by === "week") return `${name} · ${mondayOf(name)}`;
+  if (by === "error") return worded(name);
   return by === "action" ? named(labels.actions, name) : name;
+}
+
+// An error that the store gave no words for starts with a reader's fact, which the theme may word.
+function worded(error) {
+  return error.replace(/^[^:]+/, (fact) => named(labels.facts, fact).replace("{label}", ""));
 }
 
 // The 4th of January is always in week 1.
@@ -154,12 +159,12 @@ function sessionLine({ session, places, quote }, figure, withPlaces) {
   const links = [...byRound].sort(([a], [b]) => a - b).map(([, place]) => make("a", { href: addressOf(session.page, place) }, roundName(place)));
   const title = make("a", { href: addressOf(session.page, withPlaces ? places[0] : ""), title: session.title }, session.title);
   const facts = [session.owner, session.started_ms && session.started.slice(0, 10)].filter(Boolean).join(" · ");
-  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []), quote && make("code", { title: quote }, quote));
+  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []), quote && make("code", { title: quote }, worded(quote)));
 }
 
 function unresolvedRow(tallies) {
   const [{ session }] = tallies;
   const element = () => make("div", { className: "ending" }, sessionLine({ session, places: [] }, "", false), ...tallies.map(({ name, places, quote }) => (
-    make("a", { href: addressOf(session.page, places.at(-1)), title: quote }, make("span", {}, roundName(places.at(-1))), " ", quote || name))));
+    make("a", { href: addressOf(session.page, places.at(-1)), title: quote }, make("span", {}, roundName(places.at(-1))), " ", worded(quote || name)))));
   return { key: `unresolved:${session.key}`, text: [session.title, ...tallies.map(({ quote }) => quote)].join(" "), element };
 }

@@ -24,10 +24,10 @@ function linkTo(changes = {}) {
   return `#${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
 }
 
-function writeHash(row = "") {
+function writeHash(row, link) {
   const hash = linkTo({ row });
   history.replaceState(null, "", hash === "#" ? location.pathname + location.search : hash);
-  rememberIndex();
+  rememberIndex(link);
 }
 
 function followHash() {
@@ -143,10 +143,12 @@ document.querySelector("thead").addEventListener("click", ({ target }) => {
   refresh();
 });
 // The address names the row that was left, so that Back and a page's link to the index return to it.
-results.addEventListener("click", ({ target }) => {
-  const row = target.closest("a")?.closest("[data-row]");
-  if (row) writeHash(row.dataset.row);
-});
+for (const opening of ["click", "auxclick", "contextmenu"]) {
+  results.addEventListener(opening, ({ target }) => {
+    const link = target.closest("[data-row] a");
+    if (link) writeHash(link.closest("[data-row]").dataset.row, link.pathname !== location.pathname && link);
+  });
+}
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();

@@ -1,14 +1,15 @@
 // The query language of the index and the page. analysis/query.py is the same for the terminal.
 // A query is terms and "quoted phrases". Each must occur somewhere, in any case, even in the middle of a word.
 // Quotes that touch punctuation, as in "status": 1, are part of the text. A phrase need not be closed yet.
-const QUERY_TERM = /["“”「]([^"“”」]+)(?:$|["“”」](?![!-/:-@[-`{-~]))|\S+/gu;
+// A JSON key and its value are one term, with or without a space between them.
+const QUERY_TERM = /["“”「]([^"“”」]+)(?:$|["“”」](?![!-/:-@[-`{-~]))|(?:\S+":\s+(?:"[^"]*)?)?\S+/gu;
 const JOINED_LETTERS = { ffi: "ﬃ", ffl: "ﬄ", ff: "ﬀ", fi: "ﬁ", fl: "ﬂ", ss: "ß" };
 
 function termSource(term) {
   let source = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   for (const [letters, joined] of Object.entries(JOINED_LETTERS)) source = source.replaceAll(joined, letters);
   source = source.replace(/ff[il]?|f[il]|ss/gi, (letters) => `(?:${letters}|${JOINED_LETTERS[letters.toLowerCase()]})`);
-  return source.replace(/\s+/g, "\\s+");
+  return source.replace(/":\s*/g, '":\\s*').replace(/\s+/g, "\\s+");
 }
 
 function queryOf(given) {

@@ -1,7 +1,8 @@
 // What pages remember between visits. A sandboxed frame has no storage, and then nothing is remembered.
 export function remember(key, value) {
   try {
-    localStorage.setItem(`tracefolio-${key}`, value);
+    if (value === "") localStorage.removeItem(`tracefolio-${key}`);
+    else localStorage.setItem(`tracefolio-${key}`, value);
   } catch {}
 }
 
