@@ -7,20 +7,18 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import zstandard
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.builders.everyone import BUILDERS
+from tests.builders.everyone import FORMATS
 from tests.builders.script import Script
 from tests.conftest import Site
+from tests.site import edits
 from tests.test_every_source import SESSION, turns
 from tracefolio.cli import tracefolio
 
 ODD_VALUES = [None, True, -1, 10**30, 1e300, "", "\ud83d\x00", "../..", [], [None], [[1]], {}, {"type": 1}]
-RECORD_COLUMNS = dict.fromkeys(("message", "part", "session_message", "session_events"), "data")
-RECORD_COLUMNS["transcript_events"] = "event_json"
 
 
 def mutated(text, random):
@@ -42,19 +40,16 @@ def mutated(text, random):
 
 
 def damage_log(path, random):
-    data, packed = path.read_bytes(), path.suffix in (".zst", ".zstd")
-    if packed:
-        data = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read()
-    first, *lines = data.decode().rstrip("\n").split("\n")
-    lines = [mutated(line, random) if random.random() < 0.3 else line for line in lines]
-    data = "\n".join([first, *lines, ""]).encode()
-    path.write_bytes(zstandard.compress(data) if packed else data)
+    first, *lines = edits.read_log(path)
+    edits.write_log(
+        path, [first, *(mutated(line.decode(), random).encode() if random.random() < 0.3 else line for line in lines)]
+    )
 
 
 def damage_database(path, random):
     with closing(sqlite3.connect(path)) as db, db:
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-        for table, column in (pair for pair in RECORD_COLUMNS.items() if pair[0] in tables):
+        for table, column in (pair for pair in edits.RECORD_COLUMNS.items() if pair[0] in tables):
             for rowid, data in db.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
                 if data and random.random() < 0.3:
                     db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (mutated(data, random), rowid))
@@ -65,22 +60,21 @@ def run(home, *arguments):
     assert result.exit_code == 0, result.stderr
 
 
-@pytest.mark.parametrize("source", [*BUILDERS, "sidecar"])
+@pytest.mark.parametrize("source", [*FORMATS, "sidecar"])
 @settings(max_examples=25)
 @given(random=st.randoms(use_true_random=True))
 def test_a_damaged_store_still_gives_a_page_and_a_sidecar_that_gives_the_same(source, random):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         home = folder / "home"
-        BUILDERS.get(source, BUILDERS["dsh"]).write(home, [Script(SESSION, "Title", turns())])
+        FORMATS.get(source, FORMATS["dsh"]).write(home, [Script(SESSION, "Title", turns())])
         if source == "sidecar":
             run(folder, "export", SESSION, "--db", home, "--out", folder / "export")
             home = folder / "export"
-        for path in sorted(home.rglob("*")):
-            if path.suffix in (".jsonl", ".zst", ".zstd"):
-                damage_log(path, random)
-            elif path.suffix in (".db", ".sqlite"):
-                damage_database(path, random)
+        for path in edits.logs(home):
+            damage_log(path, random)
+        for path in sorted([*home.rglob("*.db"), *home.rglob("*.sqlite")]):
+            damage_database(path, random)
 
         run(folder, "build", home, "--out", folder / "site")
         run(folder, "dump", SESSION, "--db", home)

@@ -1,4 +1,4 @@
-"""Writes ATIF trajectories. They have no usual place and no title, so they are not among `everyone`'s builders."""
+"""Writes ATIF trajectories."""
 
 import json
 
@@ -40,6 +40,9 @@ def write(home, scripts):
                     "shell": ("bash", {"command": call.subject}),
                     "read": ("read", {"path": call.subject}),
                     "edit": ("edit", {"path": call.subject, "old_string": call.old, "new_string": call.new}),
+                    "write": ("write", {"path": call.subject, "content": call.new}),
+                    "search": ("grep", {"pattern": call.subject}),
+                    "other": (call.subject, {"value": call.new}),
                 }[call.kind]
                 steps.append(action(name, call.output, {"is_error": call.failed}, f"c{len(steps)}", **arguments))
             steps.append(step("agent", turn.reply, reasoning_content=turn.reasoning, metrics=METRICS))

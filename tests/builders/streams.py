@@ -50,12 +50,17 @@ def part(event, message_id="msg_1", session_id="ses_1", time=START, **fields):
     return {"type": event, "timestamp": time, "sessionID": session_id, "part": body}
 
 
+def _command(call):
+    """Every kind of call is written as a shell command."""
+    return " ".join(filter(None, (call.subject, call.old, call.new)))
+
+
 def _claude(script):
     stream = Claude(script.id, script.started, script.directory, script.model)
     for turn in script.turns:
         stream.prompt(turn.prompt)
         for call in turn.calls:
-            stream.call(call_id := f"toolu_{len(stream.lines)}", "Bash", command=call.subject)
+            stream.call(call_id := f"toolu_{len(stream.lines)}", "Bash", command=_command(call))
             stream.answer(call_id, call.output, call.failed)
         stream.reply({"type": "thinking", "thinking": turn.reasoning}, turn.reply)
         stream.add("result", subtype="success", result=turn.reply, usage=USAGE | {"output_tokens": 50})
@@ -67,8 +72,8 @@ def _codex(script):
         yield from ({"type": "thread.started", "thread_id": script.id}, {"type": "turn.started"})
         for number, call in enumerate(turn.calls):
             ending = {"aggregated_output": call.output, "exit_code": int(call.failed), "status": "completed"}
-            yield item("started", f"item_{number}", "command_execution", command=call.subject, status="in_progress")
-            yield item("completed", f"item_{number}", "command_execution", command=call.subject, **ending)
+            yield item("started", f"item_{number}", "command_execution", command=_command(call), status="in_progress")
+            yield item("completed", f"item_{number}", "command_execution", command=_command(call), **ending)
         yield item("completed", "item_r", "reasoning", text=turn.reasoning)
         yield item("completed", "item_a", "agent_message", text=turn.reply)
         yield {"type": "turn.completed", "usage": {"input_tokens": 310, "output_tokens": 20}}
@@ -80,7 +85,7 @@ def _opencode(script):
         yield part("step_start", *at, type="step-start")
         yield part("reasoning", *at, type="reasoning", text=turn.reasoning)
         for position, call in enumerate(turn.calls):
-            state = {"status": "completed", "input": {"command": call.subject}, "output": call.output}
+            state = {"status": "completed", "input": {"command": _command(call)}, "output": call.output}
             state["metadata"] = {"exit": int(call.failed)}
             yield part("tool_use", *at, type="tool", tool="bash", callID=f"call_{number}_{position}", state=state)
         yield part("text", *at, type="text", text=turn.reply)
@@ -90,10 +95,14 @@ def _opencode(script):
 def _builder(lines):
     def write(home, scripts):
         for number, script in enumerate(scripts):
-            save_lines(home / f"ci/run-{number}.jsonl", lines(script))
+            save_lines(home / f"ci/{lines.__name__}-{number}.jsonl", lines(script))
         return home / "ci"
 
     return SimpleNamespace(write=write)
 
 
-STREAMS = {"claude stream": _builder(_claude), "codex stream": _builder(_codex), "opencode stream": _builder(_opencode)}
+STREAMS = {
+    "claude-code stream": _builder(_claude),
+    "codex stream": _builder(_codex),
+    "opencode stream": _builder(_opencode),
+}

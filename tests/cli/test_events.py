@@ -5,17 +5,17 @@ import json
 import pytest
 
 from tests.builders.dsh import begun, text
-from tests.builders.everyone import BUILDERS
+from tests.builders.everyone import FORMATS, WITHOUT_PROMPTS
 from tests.builders.script import Call, Script, Turn
 
 SESSION = "0199aaaa-0000-7000-8000-000000000001"
 PASSWORD = "Vq7" + "kettle" + "Zx91"
 
 
-@pytest.mark.parametrize("source", BUILDERS)
+@pytest.mark.parametrize("source", [name for name in FORMATS if name not in WITHOUT_PROMPTS])
 def test_every_source_lists_its_records_round_by_round(cli, source):
     turns = [Turn(f"Count the kettles, take {n}", "Three", calls=[Call("shell", "ls", "a")]) for n in (1, 2)]
-    BUILDERS[source].write(cli.home, [Script(SESSION, "Kettles", turns)])
+    FORMATS[source].write(cli.home, [Script(SESSION, "Kettles", turns)])
 
     events = cli.json("events", "latest", "--db", cli.home)
 

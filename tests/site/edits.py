@@ -23,11 +23,20 @@ def strings(value):
 
 
 def logs(home):
-    return [path for path in sorted(home.rglob("*")) if path.suffix in (".jsonl", *PACKED)]
+    return [path for path in sorted(home.rglob("*")) if path.suffix in (".jsonl", *PACKED) or is_trajectory(path)]
+
+
+def is_trajectory(path):
+    return path.name == "trajectory.json"
 
 
 def read_log(path):
+    """A trajectory is given as its head and then its steps."""
     data = path.read_bytes()
+    if is_trajectory(path):
+        head = json.loads(data)
+        steps = head.pop("steps")
+        return [json.dumps(record).encode() for record in (head, *steps)]
     if path.suffix in PACKED:
         data = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read()
     return data.splitlines()
@@ -35,7 +44,17 @@ def read_log(path):
 
 def write_log(path, lines):
     data = b"".join(line + b"\n" for line in lines)
+    if is_trajectory(path):
+        head, *steps = map(_value_of, lines)
+        data = json.dumps(head | {"steps": steps}).encode()
     path.write_bytes(zstandard.compress(data) if path.suffix in PACKED else data)
+
+
+def _value_of(line):
+    try:
+        return json.loads(line)
+    except ValueError:
+        return line.decode()
 
 
 def records(home):

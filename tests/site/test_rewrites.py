@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.builders import sidecar
-from tests.builders.everyone import BUILDERS
+from tests.builders.everyone import FORMATS
 from tests.builders.script import START, Call, Script, Turn
 from tests.builders.sidecar import prompt, reply
 from tests.conftest import Site
@@ -56,10 +56,10 @@ def revised(site):
     return {entry["id"] for entry in site.entries if entry["revisions"]}
 
 
-@pytest.mark.parametrize("source", BUILDERS)
+@pytest.mark.parametrize("source", FORMATS)
 def test_whatever_is_changed_or_deleted_in_a_store_stays_in_the_site(tmp_path, source):
     home, random = tmp_path / "home", Random(source)
-    BUILDERS[source].write(home, [Script(SESSION, "A title", turns())])
+    FORMATS[source].write(home, [Script(SESSION, "A title", turns())])
     before = held_by(build(home, tmp_path / "site"))
     saved = {name: shutil.copytree(tmp_path / name, tmp_path / f"saved-{name}") for name in ("home", "site")}
     rewrites = 0
@@ -81,10 +81,10 @@ def test_whatever_is_changed_or_deleted_in_a_store_stays_in_the_site(tmp_path, s
     assert 0 < rewrites < 25
 
 
-@pytest.mark.parametrize("source", BUILDERS)
+@pytest.mark.parametrize("source", FORMATS)
 def test_a_store_that_grows_record_by_record_gives_no_revision(tmp_path, source):
     home = tmp_path / "home"
-    BUILDERS[source].write(home, [Script(SESSION, "A title", turns()[:2])])
+    FORMATS[source].write(home, [Script(SESSION, "A title", turns()[:2])])
     addresses = [address for address, _ in edits.records(home)]
     addresses = [address for address in addresses if address[1]] or addresses  # a database's rows, if there is one
     states = []
@@ -100,9 +100,9 @@ def test_a_store_that_grows_record_by_record_gives_no_revision(tmp_path, source)
     assert len(site.entries) == 1 and "said-reply1" in site.page(SESSION)
 
 
-@pytest.mark.parametrize("source", BUILDERS)
+@pytest.mark.parametrize("source", FORMATS)
 def test_a_reader_puts_no_words_of_its_own_where_the_next_release_looks_for_the_stores(tmp_path, source):
-    BUILDERS[source].write(tmp_path / "home", [Script(SESSION, "A title", turns())])
+    FORMATS[source].write(tmp_path / "home", [Script(SESSION, "A title", turns())])
     stored = [record for _, record in edits.records(tmp_path / "home")]
     site = build(tmp_path / "home", tmp_path / "site", "--redact", "none")
 
@@ -259,7 +259,7 @@ def test_a_revision_outlasts_growth_and_a_later_release(tmp_path):
 
 def test_a_label_typed_into_a_store_does_not_pass_for_masking(tmp_path):
     for said in ("I dropped the table", "[masked-secret-1]"):
-        BUILDERS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said)])])
+        FORMATS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said)])])
         site = build(tmp_path / "home", tmp_path / "site")
 
     assert revised(site) == {SESSION} and "I dropped the table" in held_by(site)
@@ -267,7 +267,7 @@ def test_a_label_typed_into_a_store_does_not_pass_for_masking(tmp_path):
 
 def test_a_new_rule_that_covers_an_older_mask_gives_no_revision_and_leaves_no_remnant(tmp_path):
     said = "read /home/zebediah/falcon now"
-    BUILDERS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said, calls=[Call("shell", said)])])])
+    FORMATS["pi"].write(tmp_path / "home", [Script(SESSION, turns=[Turn("Hello", said, calls=[Call("shell", said)])])])
     build(tmp_path / "home", tmp_path / "site")
     (tmp_path / "secrets").write_text("/home/zebediah/falcon\n")
 

@@ -9,7 +9,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.builders.everyone import BUILDERS
+from tests.builders.everyone import FORMATS
 from tests.builders.script import START, Script
 from tests.test_every_source import turns
 from tracefolio import model
@@ -74,12 +74,12 @@ def test_the_sidecar_schema_has_exactly_the_fields_and_choices_of_the_model(name
 
 
 def test_what_every_source_gives_is_valid(cli):
-    for number, builder in enumerate(BUILDERS.values()):
+    for number, builder in enumerate(FORMATS.values()):
         builder.write(cli.home, [Script(f"0199aaaa-0000-7000-8000-{number:012}", "A title", turns(), started=START)])
 
-    site = cli.build("--owner", "a team")
+    site = cli.build(cli.home, "--owner", "a team")
 
-    assert len(site.entries) == len(BUILDERS)
+    assert len(site.entries) == len(FORMATS)
     assert faults_of(site.path) == faults_of(cli.build("--demo", out="demo").path) == []
 
 

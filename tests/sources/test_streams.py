@@ -1,23 +1,16 @@
 import json
-import random
-import shutil
 
 import pytest
 
-from tests.builders import atif_trajectory
 from tests.builders.everyone import BUILDERS
 from tests.builders.pi import save_lines
 from tests.builders.script import Script
 from tests.builders.streams import STREAMS, USAGE, Claude, item, part
 from tests.sources.loaded import load, load_all, parts, said
 from tests.test_every_source import SESSION, turns
-from tests.test_mutations import mutated
 from tracefolio.analysis.totals import session_totals
 from tracefolio.model import Notice, ToolCall
 
-# The formats that have no usual place and no title, and so cannot go through the tests for every source as they are.
-NAMED = STREAMS | {"atif": atif_trajectory}
-each_named = pytest.mark.parametrize("builder", NAMED.values(), ids=NAMED)
 STARTED = {"type": "thread.started", "thread_id": SESSION}
 
 
@@ -27,52 +20,6 @@ def read(folder, lines):
 
 def notices(session):
     return [(notice.kind, notice.text) for notice in parts(session, Notice)]
-
-
-@each_named
-def test_it_is_counted_and_masked_and_its_sidecar_gives_the_same_page(cli, builder):
-    token = "gh" + "p_" + "Zq8Lm2" * 6
-    script = Script(SESSION, "", turns(f"\ud83d \x00 {token}"), f"/srv/{token}", model=f"m {token}")
-
-    site = cli.build(builder.write(cli.folder / "我的 [a] #1", [script]))
-    again = cli.build(site.sidecar_path(SESSION), out="again")
-
-    assert (site.entry(SESSION)["tool_calls"], site.entry(SESSION)["tool_errors"]) == (3, 1)
-    assert [name for name, data in site.files().items() if token[4:16].encode() in data] == []
-    assert again.page(SESSION) == site.page(SESSION)
-
-
-@each_named
-def test_growth_is_no_rewrite_but_an_edit_is_and_a_wipe_loses_nothing(cli, builder):
-    entries = []
-    for script in (turns()[:1], turns(), turns("altered")):
-        folder = builder.write(cli.home, [Script(SESSION, "", script)])
-        entries.append(cli.build(cli.home).entry(SESSION))
-    shutil.rmtree(folder)
-
-    assert [len(entry["revisions"]) for entry in entries] == [0, 0, 1]
-    assert cli.build(cli.home, status=None).entry(SESSION) == entries[-1] | {"gone": True}
-
-
-@each_named
-def test_random_damage_costs_only_the_records_that_it_hits(tmp_path, builder):
-    (path,) = builder.write(tmp_path, [Script(SESSION, "", turns())]).rglob("*.json*")
-    whole, chance = path.read_text(encoding="utf-8"), random.Random(1)
-
-    def damaged(line):
-        return mutated(line, chance) if chance.random() < 0.3 else line
-
-    for _ in range(60):
-        if path.suffix == ".json":
-            document = json.loads(whole)
-            steps = (damaged(json.dumps(step)) for step in document["steps"])
-            document["steps"] = [json.loads(step) if step.count("{") == step.count("}") > 0 else step for step in steps]
-            atif_trajectory.save(path, document)
-        else:
-            first, *lines = whole.splitlines()
-            save_lines(path, [first, *map(damaged, lines)])
-
-        assert load_all(path)[SESSION].messages
 
 
 def test_claudes_true_output_count_comes_from_its_results(tmp_path):
@@ -189,7 +136,7 @@ def test_opencode_2s_exit_code_is_found_and_appended_runs_are_two_sessions(tmp_p
 @pytest.mark.parametrize("source", ["claude-code", "codex", "opencode"])
 def test_a_stream_and_the_agents_own_log_are_one_session(cli, source):
     script = Script(SESSION, "Title", turns())
-    cli.build(STREAMS[f"{source.removesuffix('-code')} stream"].write(cli.home, [script]), out="earlier")
+    cli.build(STREAMS[f"{source} stream"].write(cli.home, [script]), out="earlier")
     BUILDERS[source].write(cli.home, [script])
 
     assert [(entry["title"], entry["revisions"]) for entry in cli.build(cli.home).entries] == [("Title", [])]
