@@ -49,6 +49,13 @@ def last_entry(root: Path) -> tuple[Record, int]:
     return entry, start + len(tail)
 
 
+def ledger_head(root: Path) -> str:
+    """Empty where there is no ledger, or its last entry is broken."""
+    with suppress(SiteError):
+        return str(last_entry(root)[0]["hash"])
+    return ""
+
+
 def read_chain(root: Path) -> Iterator[Record]:
     """Every entry. Raises SiteError at the first broken link."""
     previous = None

@@ -6,13 +6,14 @@ same records differently. There, only the store's own words are compared, wherev
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ..model import Loss, Message, Session
+from ..model import Loss, Message, Session, ToolCall
 from .evidence import Piece, changed_messages, is_cut, open_end, pieces
 from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
 from .rounds import message_text, split_rounds
+from .signatures import is_stream
 from .superseded import as_records, leaves
 
 _SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
@@ -21,6 +22,8 @@ _STORES_WORDS = {"text", "input", "output", "bytes"}
 _SPEECH = ("prompt", "reply", "reasoning")
 # One reader may decode the JSON in a string where another does not, so an escape is no part of a word.
 _WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])|([\w\0]+)")
+# Readers differ in white space, and in the signs of JSON.
+_LAYOUT = re.compile(r"""\\+(?:u[0-9a-fA-F]{4}|[nrt])|[\s\\"{}\[\]:,]""")
 
 
 def same_reading(one: Session, other: Session) -> bool:
@@ -58,6 +61,9 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
     unsure = [piece for piece in unsure if piece.field in _STORES_WORDS]
     finished = [piece for piece in unsure if piece.final and id(piece.message) not in unsettled]
     lost = sure + _with_words_not_in(later, unsure, in_order=True) + _extended(finished, added, earlier)
+    lost += _repunctuated(finished, added)
+    if is_stream(earlier) and not is_stream(later):  # the agent's own log words its calls and events differently
+        lost = [piece for piece in lost if piece.what in ("prompt", "reply")]
     lost.sort(key=lambda piece: piece.round)
     replaced = {(piece.round, piece.what) for piece in added}
     places = dict.fromkeys((piece.round, piece.what) for piece in lost or _moved(earlier, later))
@@ -65,7 +71,7 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
 
 
 def insertions(earlier: Session, later: Session) -> list[Loss]:
-    """The prompts and replies that `later` has gained in the middle of what `earlier` holds."""
+    """The prompts, replies and calls that `later` has gained in the middle of what `earlier` holds."""
     if not same_reading(earlier, later):
         return []
     old, new = _speech(earlier), _speech(later)
@@ -74,7 +80,8 @@ def insertions(earlier: Session, later: Session) -> list[Loss]:
     extra = {id(piece) for position, piece in enumerate(added) if position not in paired}
     last = max((piece.round for piece in new if id(piece) not in extra and piece.what == "prompt"), default=0)
     ids = {message.id for message in earlier.messages if message.running or message.branch or message.undelivered}
-    found = (p for p in new if id(p) in extra and p.round < last and p.message.id not in ids)
+    calls = _without(_calls(later), _calls(earlier))
+    found = (p for p in (*(p for p in new if id(p) in extra), *calls) if p.round < last and p.message.id not in ids)
     return [Loss(*place, "added") for place in dict.fromkeys((piece.round, piece.what) for piece in found)]
 
 
@@ -106,6 +113,16 @@ def _speech(session: Session) -> list[Piece]:
     ]
 
 
+def _calls(session: Session) -> list[Piece]:
+    return [
+        Piece("call", "call_id", part.call_id, round_.number, message, True)
+        for round_ in split_rounds(session)
+        for message in round_.messages
+        for part in message.parts
+        if type(part) is ToolCall and message.role == "assistant" and not message.branch
+    ]
+
+
 def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     spare = Counter((piece.what, piece.field, plain_masks(piece.text)) for piece in those)
     left = []
@@ -122,6 +139,20 @@ def _extended(missing: list[Piece], added: list[Piece], earlier: Session) -> lis
     speech = {piece.places[0]: piece for piece in missing if piece.what in _SPEECH and "[masked-" not in piece.text}
     successors = [piece for piece in added if piece.places[0] in speech]
     return [speech[piece.places[0]] for piece in _with_words_not_in(earlier, successors, in_order=False)]
+
+
+def _repunctuated(missing: list[Piece], added: list[Piece]) -> list[Piece]:
+    """The speech and calls in whose place there are now the same words with other signs between them."""
+
+    def words(piece: Piece) -> Hashable:
+        return piece.places[0], tuple(filter(None, _WORD.findall(piece.text)))
+
+    def signs(piece: Piece) -> str:
+        return _LAYOUT.sub("", piece.text)
+
+    now = {words(piece): signs(piece) for piece in added}
+    suspects = (each for each in missing if each.what in _SPEECH or each.field == "input")
+    return [each for each in suspects if now.get(words(each), signs(each)) != signs(each)]
 
 
 def _with_words_not_in(session: Session, suspects: list[Piece], in_order: bool) -> list[Piece]:

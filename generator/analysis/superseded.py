@@ -4,13 +4,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
+from itertools import compress
+from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
-from ..model import Json, Message, Record, Session, Stream
+from ..model import Json, Message, Record, Session, Stream, ToolCall
 from .evidence import DERIVED, attachment_text, changed_messages, is_damaged, open_end
 from .masked_text import MASK, pair_by_masks, plain_masks
 
-_FROM_THE_STORE = ("directory", "group", "parent", "details", "files", "raw")
+_FROM_THE_STORE = ("directory", "group", "parent", "details", "cost", "files", "raw")
 _NOT_KEPT = {*DERIVED, "kind", "fact"}  # a reader's own words
 _BASE64_KEYS = ("data", "url", "base64", "blob")
 _LONGEST_CONTEXT = 64
@@ -28,6 +31,10 @@ class Leaf(NamedTuple):
     @property
     def identity(self) -> str:
         return f"{self.key}\0{self.text}" if self.is_number else plain_masks(self.text)
+
+    @property
+    def is_amount(self) -> bool:
+        return self.is_number and self.text not in ("True", "False")
 
     @property
     def places(self) -> tuple[Hashable, ...]:
@@ -52,7 +59,12 @@ def _plain(item: Json) -> Json:
     if not is_dataclass(item):
         return item
     values = ((field.name, getattr(item, field.name)) for field in fields(item) if field.name not in _NOT_KEPT)
-    return _Fields((name, _plain(value)) for name, value in values if value)
+    plain = _Fields((name, _plain(value)) for name, value in values if value)
+    if type(item) is ToolCall and item.outcome != "unfinished":
+        # Other calls have the same status, so it counts as still there only together with its call's id.
+        status = (item.call_id or item.name, item.outcome, item.exit_code, *(each.decision for each in item.approvals))
+        plain["status"] = " ".join(str(each) for each in status if each not in (None, "pending")) + "."
+    return plain
 
 
 def leaves(records: Iterable[Record]) -> Iterator[Leaf]:
@@ -81,29 +93,37 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
 def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike: bool) -> None:
     """Adds to `later.superseded` every value of `earlier` that `later` lacks.
 
-    Unless the copies are `exact`ly comparable, numbers and the names of keys are the format's, and are left out.
+    Unless the copies are `exact`ly comparable, the names of keys are the format's, and a number may stand under any.
     """
     old_messages, new_messages = changed_messages(earlier, later)
     unsettled = open_end(earlier, later)
     # A record that was half written read as damaged. It may hold half a secret, which no rule can find.
     old_messages = [message for message in old_messages if not (id(message) in unsettled and is_damaged(message))]
-    unsettled |= {id(message) for message in old_messages if message.running}
     old = as_records(earlier, old_messages)
-    # The numbers of a session's own record and of its open end are running totals.
-    settled = [r for r, message in zip(old[1:], old_messages, strict=True) if exact and id(message) not in unsettled]
     if not later.superseded:
         later.superseded = list(earlier.superseded)
     elif later.superseded != earlier.superseded:
-        settled += earlier.superseded
         old += earlier.superseded
-    values = [
-        *(leaf for leaf in leaves(old) if not leaf.is_number and (exact or leaf.key or not leaf.text.isidentifier())),
-        *(x for x in leaves(settled) if x.is_number),
-    ]
-    lost = _lacking(values, list(leaves(as_records(later, new_messages))), exact and masked_alike)
+    values = [leaf for leaf in leaves(old) if exact or leaf.key or not leaf.text.isidentifier()]
+    new = list(leaves(as_records(later, new_messages)))
+    lost = _lacking(values, new, exact and masked_alike)
+    if unsettled or any(message.running for message in old_messages):
+        is_open = [True, *(id(message) in unsettled or message.running for message in old_messages)]
+        lost -= _risen(leaves(compress(old, is_open)), new)
     if lost:
-        lost -= {leaf.identity for leaf in leaves([*as_records(later, later.messages), *later.superseded])}
+        present = list(leaves([*as_records(later, later.messages), *later.superseded]))
+        lost -= {leaf.identity for leaf in present}
+        if not exact:
+            numbers = {leaf.text for leaf in present if leaf.is_number} | {"True", "False", "0"}
+            lost -= {leaf.identity for leaf in values if leaf.is_number and leaf.text in numbers}
         later.superseded += [kept for record in old if (kept := _pruned("", record, lost))]
+
+
+def _risen(old: Iterable[Leaf], new: list[Leaf]) -> set[str]:
+    """The running totals that are higher now. As a session grows, they lose nothing."""
+    amounts = ((leaf, float(leaf.text)) for leaf in new if leaf.is_amount)
+    highest = {leaf.key: amount for leaf, amount in sorted(amounts, key=itemgetter(1))}
+    return {leaf.identity for leaf in old if leaf.is_amount and float(leaf.text) < highest.get(leaf.key, -inf)}
 
 
 def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:

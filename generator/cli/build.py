@@ -6,6 +6,7 @@ import click
 
 from ..errors import TracefolioError, explain
 from ..intake.discovery import discover
+from ..intake.inventory import Inventory, list_sessions
 from ..intake.selection import Filters
 from ..model import Record
 from ..site.archive import INDEX_FILE, is_site, read_catalogue
@@ -118,8 +119,9 @@ def _keep_building(run: Run, request: BuildRequest, open_it: bool, alarm: bool) 
 
 
 def _build_once(run: Run, request: BuildRequest, open_it: bool, alarm: bool, watching: bool = False) -> None:
-    inventory = run.open_inventory(skip=request.out)
+    inventory = Inventory(discover(run.store_paths(), run.env, request.out))
     if not inventory.stores and read_catalogue(request.out)[1].get("demo", True):
+        list_sessions(inventory)
         if not watching:
             run.no_store(inventory)
         run.report(inventory)
@@ -136,7 +138,7 @@ def _build_once(run: Run, request: BuildRequest, open_it: bool, alarm: bool, wat
     counts = ", ".join(news + [f"{console.plural(built.restored, 'file')} restored"] * bool(built.restored))
     if counts or not watching:
         console.say_masked(built.masked, built.uninspected)
-        console.say(f"{console.plural(built.sessions, 'session')} in the site: {counts or 'nothing changed'}.")
+        console.say(f"{console.plural(len(built.entries), 'session')} in the site: {counts or 'nothing changed'}.")
         click.echo(f"Index: {console.one_line(console.without_home(str(request.out / INDEX_FILE)))}")
         click.echo(f"Ledger head: {built.head}")
     if open_it:

@@ -10,13 +10,13 @@ from ..analysis import compare as analysis
 from ..analysis.compared_parts import file_digest
 from ..analysis.part_pairs import Matching
 from ..model import File, Session, nested_parts
+from ..output import write_own
 from ..redact.attachments import withhold_documents
 from ..render.compare_page import PAGE_MARK, render_comparison
 from ..render.compare_text import comparison_text
 from ..render.compare_verdict import verdict_record
 from ..render.theme import Theme
 from ..site.settings import Overrides, resolve
-from ..site.single_file import write_own
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run

@@ -11,15 +11,15 @@ from typing import NoReturn
 
 import click
 
-from ..analysis.oddities import oddities
+from ..analysis.read_warnings import read_warnings
 from ..errors import StoreError, TracefolioError
 from ..intake.discovery import SUFFIXES, usual_places
 from ..intake.families import UNTAUGHT, families, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from ..intake.selection import find, only_session
 from ..model import RedactionLevel, Session
+from ..output import keep_private
 from ..redact import Redaction, UserRules
-from ..site.transaction import keep_private
 from ..sources import received
 from ..sources.registry import SOURCES
 from . import console
@@ -78,8 +78,8 @@ class Run:
             write_demo(self._demo_home)
         return [self._demo_home]
 
-    def open_inventory(self, skip: Path | None = None) -> Inventory:
-        inventory = open_inventory(self.store_paths(), self.env, skip)
+    def open_inventory(self) -> Inventory:
+        inventory = open_inventory(self.store_paths(), self.env)
         for ref in inventory.refs if self.demo else ():
             for copy in ref.copies:
                 copy.head.demo = True
@@ -119,7 +119,7 @@ class Run:
                 self.error(problem) if member.ref.key in wanted else self.warn(f"{problem}. {UNTAUGHT}")
             if member.copies:
                 sessions[member.ref.key] = member.session
-        for warning in filter(None, map(oddities, sessions.values())):
+        for warning in filter(None, map(read_warnings, sessions.values())):
             self.warn(warning)
         return [sessions[key] for key in named + below if key in sessions]
 

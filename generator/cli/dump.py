@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from ..output import write_own
 from ..render.terminal import DUMP_MARK, dump_text
 from ..sharing.editing import apply_edits, senders_words
 from ..sharing.edits import Edits
-from ..site.single_file import write_own
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run

@@ -12,9 +12,9 @@ import click
 
 from ..errors import TracefolioError
 from ..intake.selection import Filters
+from ..locales import zone_named
+from ..output import keep_private
 from ..render.theme_files import LANGUAGES
-from ..site.settings import zone_named
-from ..site.transaction import keep_private
 from ..sources.registry import SOURCES
 from .context import Run
 

@@ -62,12 +62,12 @@ def _cell(value: object) -> str:
 
 def _places(run: Run, inventory: Inventory) -> Iterator[dict[str, Any]]:
     counts = {id(store): sum(not each.head.revision for each in listed) for store, listed in by_store(inventory.refs)}
-    troubled = set(map(id, inventory.troubled))
+    damaged = set(map(id, inventory.damaged))
     read = {store.path.resolve() for store in inventory.stores}
     for search in inventory.searches:
         place = search.place
         rows: list[tuple[str, str, str, int | None, object]] = [
-            (s.source, s.label, "damaged" if id(s) in troubled else "found", counts.get(id(s), 0), s.path)
+            (s.source, s.label, "damaged" if id(s) in damaged else "found", counts.get(id(s), 0), s.path)
             for s in search.stores
         ]
         if not rows:

@@ -13,10 +13,10 @@ from ..errors import SiteError
 from ..intake.inventory import Inventory
 from ..intake.load import Loaded
 from ..intake.selection import Filters, examine, select
+from ..locales import zone_named
 from ..model import Record
 from ..site.archive import read_archive
 from ..site.catalogue import dollars, site_catalogues
-from ..site.settings import zone_named
 from . import console
 from .context import Run, pass_run
 from .options import csv_option, example, filter_options, json_option, prices_option, store_options, zone_option

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -36,7 +36,8 @@ class Inventory:
     refs: list[SessionRef] = field(default_factory=list)  # newest first
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # what was left unread on purpose
-    troubled: list[Store] = field(default_factory=list)  # stores that could not be listed in full
+    damaged: list[Store] = field(default_factory=list)  # stores that could not be listed in full
+    abridged: list[Store] = field(default_factory=list)  # stores of which only the changed files were listed
 
     @property
     def stores(self) -> list[Store]:
@@ -62,15 +63,22 @@ def is_firsthand(listing: Listing) -> bool:
     return not isinstance(listing.store, SidecarStore)
 
 
-def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> Inventory:
-    inventory = Inventory(discover(paths, env, skip))
+def open_inventory(paths: Iterable[Path], env: str | None = None) -> Inventory:
+    inventory = Inventory(discover(paths, env))
+    list_sessions(inventory)
+    return inventory
+
+
+def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None = None) -> None:
+    """Fills the inventory anew. `only` gives some stores, by their `id`, the listings to use in place of all theirs."""
     inventory.errors = [error for search in inventory.searches for error in (*search.errors, search.emptiness) if error]
     inventory.warnings = [warning for search in inventory.searches for warning in search.warnings()]
+    inventory.damaged, inventory.abridged = [], [store for store in inventory.stores if only and id(store) in only]
     refs: dict[str, SessionRef] = {}
     for store in inventory.stores:
         errors = []
         try:
-            for listing in store.listings():
+            for listing in only[id(store)] if only and id(store) in only else store.listings():
                 if isinstance(listing, Skipped):
                     if not _is_read_elsewhere(listing.path, store, inventory):
                         inventory.warnings.append(str(listing))
@@ -85,10 +93,9 @@ def open_inventory(paths: Iterable[Path], env: str | None = None, skip: Path | N
             errors.append(f"{store.path}: {describe(error)}")
         if errors:
             inventory.errors += errors
-            inventory.troubled.append(store)
+            inventory.damaged.append(store)
     kept = _without_stand_ins(list(refs.values()), inventory)
     inventory.refs = sorted(kept, key=lambda ref: (ref.head.started, ref.head.id), reverse=True)
-    return inventory
 
 
 def _without_stand_ins(refs: list[SessionRef], inventory: Inventory) -> list[SessionRef]:

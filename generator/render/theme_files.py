@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from ..checksums import digest
 from ..errors import TracefolioError
 
 LANGUAGES = ("en", "zh-CN")
@@ -30,3 +31,10 @@ def theme_files(override: Path | None) -> dict[str, Path]:
         for path in sorted((root / folder).rglob("*"))
         if path.is_file()
     }
+
+
+def theme_digest(folder: Path | None) -> str:
+    """Of the files that the folder supplies, or of the built-in theme. Line ends differ between checkouts."""
+    files = sorted(pair for pair in theme_files(folder).items() if not folder or pair[1].is_relative_to(folder))
+    contents = (name.encode() + path.read_bytes().replace(b"\r\n", b"\n") for name, path in files)
+    return digest(b"\0".join(contents))[:12]

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from ..model import Session
+from ..output import make_folder, write_whole
 from ..render.session_page import render_session
 from ..render.theme import Theme
 from ..render.ticket import ticket_text
 from ..sidecar import write_sidecar
 from ..site.archive import enclosing_site
 from ..site.names import folded, start_label, stems
-from ..site.transaction import make_folder, write_whole
 from .edits import ExportFormat
 
 _SUFFIXES: dict[ExportFormat, tuple[str, ...]] = {"html": (".html", ".jsonl"), "md": (".md",), "zip": (".zip",)}

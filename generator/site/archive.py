@@ -1,11 +1,9 @@
 """A site as it stands on disk: opened under a lock, and trusted only as far as its checksums and ledger agree."""
 
-import json
 import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -13,8 +11,10 @@ import msgspec
 from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
 from ..intake.inventory import SessionRef
+from ..json_bytes import decode_json, encode_json
 from ..ledger import LEDGER_FILE, last_entry
 from ..model import Record, Session
+from ..output import make_folder
 from ..sources.sidecars import sidecar_listing
 from . import transaction
 from .names import file_name
@@ -24,18 +24,17 @@ CATALOGUE_FILE, STATE_FILE, INDEX_FILE = "sessions.json", "state.json", "index.h
 LOCK_FILE = ".tracefolio.lock"
 
 
-@dataclass
-class SessionState:
+class SessionState(msgspec.Struct):
     """What the build has to remember about a session, beyond its catalogue entry."""
 
     stem: str = ""
-    named_after: list[str] = field(default_factory=list)  # the start, title and id from which the stem was made
+    named_after: list[str] = []  # the start, title and id from which the stem was made
     settings_hash: str = ""  # of the settings that its pages were made with
-    copies: dict[str, str] = field(default_factory=dict)  # fingerprints, by store
+    copies: dict[str, str] = {}  # fingerprints, by store
     origin: str = ""  # the store that its current state came from
-    revisions: list[int] = field(default_factory=list)
-    mentions: list[str] = field(default_factory=list)  # ids of the sessions that its page can link to
-    links: dict[str, str] = field(default_factory=dict)  # those that its page does link to
+    revisions: list[int] = []
+    mentions: list[str] = []  # ids of the sessions that its page can link to
+    links: dict[str, str] = {}  # those that its page does link to
 
     def files(self, extension: str) -> dict[int, str]:
         return {revision: file_name(self.stem, revision, extension) for revision in (0, *self.revisions)}
@@ -45,16 +44,14 @@ class SessionState:
         return [*self.files("html").values(), *self.files("jsonl").values()]
 
 
-@dataclass
-class Tombstone:
+class Tombstone(msgspec.Struct):
     """Digests by which a removed session is known again."""
 
     name: str = ""
     messages: str = ""
 
 
-@dataclass
-class Segment:
+class Segment(msgspec.Struct):
     """Some sessions' part of the search index."""
 
     keys: list[str]
@@ -62,25 +59,28 @@ class Segment:
     files: dict[str, str]  # the names of "text", "tallies" and perhaps "words"
 
 
-@dataclass
-class Archive:
+class SiteState(msgspec.Struct):
+    """The content of state.json."""
+
+    settings_hash: str = ""
+    states: dict[str, SessionState] = msgspec.field(default={}, name="kept")
+    removed: dict[str, Tombstone] = {}
+    aliases: dict[str, str] = {}  # for a session whose start moved, its key in this site
+    places: dict[str, list[str]] = {}  # the stores ever found in each place
+    file_stamps: dict[str, dict[str, str]] = {}  # by store, from when the site last had all of its sessions
+    segments: list[Segment] = []
+    replaced: list[str] = []  # digests of the releases, themes and options that the site has moved on from
+
+
+class Archive(SiteState, kw_only=True):
     root: Path
-    sums: dict[str, str] = field(default_factory=dict)
-    last_build: Record = field(default_factory=dict)  # the ledger's last entry
+    sums: dict[str, str] = {}
+    last_build: Record = {}  # the ledger's last entry
     ledger_end: int = 0
     demo: bool = False
-    settings: Record = field(default_factory=dict)
-    settings_hash: str = ""
-    entries: dict[str, Record] = field(default_factory=dict)  # the catalogue, by key
-    states: dict[str, SessionState] = field(default_factory=dict)
-    removed: dict[str, Tombstone] = field(default_factory=dict)
-    aliases: dict[str, str] = field(default_factory=dict)  # for a session whose start moved, its key in this site
-    places: dict[str, list[str]] = field(default_factory=dict)  # the stores ever found in each place
-    stamps: dict[str, str] = field(default_factory=dict)  # by store, from when all its fingerprints were last taken
-    segments: list[Segment] = field(default_factory=list)
-    replaced: list[str] = field(
-        default_factory=list
-    )  # digests of the releases and themes that the site has moved on from
+    settings: Record = {}
+    entries: dict[str, Record] = {}  # the catalogue, by key
+    unsaved: bool = False  # its state differs from state.json
 
     @property
     def head(self) -> str:
@@ -102,14 +102,11 @@ class Archive:
         return sorted(self.entries.values(), key=lambda entry: (entry["started_ms"], entry["key"]), reverse=True)
 
     def catalogue_bytes(self) -> bytes:
-        lines = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in self.newest_first())
-        about = json.dumps({"format": FORMAT, "demo": self.demo, "settings": self.settings})
-        return f'{about[:-1]}, "sessions": [\n{lines}\n]}}\n'.encode("utf-8", "backslashreplace")
+        about = encode_json({"format": FORMAT, "demo": self.demo, "settings": self.settings})
+        return b'%s,"sessions":[\n%s\n]}\n' % (about[:-1], b",\n".join(map(encode_json, self.newest_first())))
 
     def state_bytes(self) -> bytes:
-        state = {name: getattr(self, name) for name in ("settings_hash", "aliases", "places", "segments", "replaced")}
-        state |= {"stamps": self.stamps, "kept": self.states, "removed": self.removed}
-        return json.dumps(state, default=vars, sort_keys=True, separators=(",", ":")).encode()
+        return encode_json(SiteState(*(getattr(self, name) for name in SiteState.__struct_fields__)))
 
 
 def is_site(root: Path) -> bool:
@@ -128,7 +125,7 @@ def read_catalogue(root: Path) -> tuple[bytes, Record]:
         raise SiteError(f"{root} is not a folder")
     data, catalogue = read_file(root, CATALOGUE_FILE), {}
     with suppress(ValueError, TypeError, RecursionError):
-        catalogue = dict(json.loads(data))
+        catalogue = dict(decode_json(data))
     if isinstance(found := catalogue.get("format"), int) and found > FORMAT:
         raise SiteError(f"{root} is a site of format {found}, which needs a newer Tracefolio; nothing was changed")
     return data, catalogue
@@ -140,40 +137,25 @@ def read_archive(root: Path) -> Archive:
         for name in (INDEX_FILE, CATALOGUE_FILE, SUMS_FILE):
             if (root / name).exists():
                 raise SiteError(f"{root / name} is in the way: Tracefolio did not write it")
-        return Archive(root)
+        return Archive(root=root)
     sums_data, state_data = read_file(root, SUMS_FILE), read_file(root, STATE_FILE)
     sums = parse_sums(sums_data)
     try:
         last_build, ledger_end = last_entry(root)
-        intact = {
-            SUMS_FILE: last_build["sums"] == digest(sums_data),
-            CATALOGUE_FILE: sums.get(CATALOGUE_FILE) == digest(catalogue_data),
-            STATE_FILE: sums.get(STATE_FILE) == digest(state_data),
-        }
-        for name, is_intact in intact.items():
-            if not is_intact:
+        recorded = sums | {SUMS_FILE: last_build["sums"]}
+        for name, data in ((SUMS_FILE, sums_data), (CATALOGUE_FILE, catalogue_data), (STATE_FILE, state_data)):
+            if recorded.get(name) != digest(data):
                 raise SiteError(f"{name} is not as the last build left it")
     except SiteError as error:
         raise SiteError(f"{root}: {error}; restore it from a backup") from error
-    state = json.loads(state_data)
-    removed = state["removed"]  # release 0.1.0 wrote a list of keys
-    return Archive(
-        root,
-        sums,
-        last_build,
-        ledger_end,
-        demo=catalogue["demo"],
-        settings=catalogue["settings"],
-        settings_hash=state.get("settings_hash", ""),
-        entries={entry["key"]: entry for entry in catalogue["sessions"]},
-        states=msgspec.convert(state["kept"], dict[str, SessionState]),
-        removed={key: Tombstone(**removed[key] if isinstance(removed, dict) else {}) for key in removed},
-        aliases=state.get("aliases", {}),
-        places=state["places"],
-        stamps=state.get("stamps", {}),
-        segments=[Segment(**segment) for segment in state["segments"] if "files" in segment],
-        replaced=state.get("replaced", []),
-    )
+    state = decode_json(state_data)
+    if isinstance(state["removed"], list):  # release 0.1.0 kept only the keys, and had another search index
+        state |= {"removed": {key: {} for key in state["removed"]}, "segments": []}
+    archive = Archive(root=root, sums=sums, **msgspec.structs.asdict(msgspec.convert(state, SiteState)))
+    archive.last_build, archive.ledger_end = last_build, ledger_end
+    archive.demo, archive.settings = catalogue["demo"], catalogue["settings"]
+    archive.entries = {entry["key"]: entry for entry in catalogue["sessions"]}
+    return archive
 
 
 @contextmanager
@@ -181,8 +163,7 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """Hold the site against other builds, and first complete one that was interrupted."""
     from filelock import FileLock, Timeout
 
-    read_catalogue(root)
-    transaction.make_folder(root)
+    make_folder(root)
     lock = FileLock(root / LOCK_FILE)
     try:
         with warnings.catch_warnings(action="error", category=UserWarning):  # filelock would go on with a mere marker

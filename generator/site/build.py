@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import SiteError, TracefolioError
-from ..intake.inventory import Inventory, SessionRef, prepare
+from ..intake.inventory import Inventory, SessionRef, list_sessions, prepare
 from ..intake.selection import Filters, select
+from ..ledger import ledger_head
 from ..model import Record
 from ..sources.probe import Probe
 from ..sources.registry import READERS
-from . import transaction
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
-from .plan import Plan, plan_build
-from .settings import Overrides, Settings, check_not_reverted, resolve
-from .stamps import recalled_fingerprints, store_stamps
+from .plan import Plan, path_key, plan_build
+from .settings import Overrides, Settings, check_not_reverted, replaced_values, resolve
+from .stamps import needs_all_listings, store_stamps
+from .transaction import STAGING
 
 if TYPE_CHECKING:
     from .worker import JobResult
@@ -44,52 +44,70 @@ class Feedback:
 
 @dataclass(slots=True)
 class BuildSummary:
-    sessions: int
+    entries: dict[str, Record]  # the catalogue, by key
     head: str
     changes: dict[str, list[str]] = field(default_factory=dict)
     restored: int = 0  # files that had been deleted or edited
     masked: Counter[str] = field(default_factory=Counter)
     uninspected: int = 0
-    entries: dict[str, Record] = field(default_factory=dict)  # the catalogue, by key
+
+
+@dataclass(slots=True)
+class _Survey:
+    """What a build would do to a site as it was read."""
+
+    head: str
+    archive: Archive
+    settings: Settings
+    plan: Plan
+    stamps: dict[str, dict[str, str]]
 
 
 def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
-    """What could not be read is added to `inventory.errors`; all else is still written."""
-    _, catalogue = read_catalogue(request.out)
-    if outer := enclosing_site(request.out.resolve().parent):
-        raise SiteError(f"{request.out} lies inside the site {outer}; choose another --out")
-    if store := _enclosing_store(request.out, inventory):
-        raise SiteError(f"{request.out} lies inside the store {store}, where nothing is written; choose another --out")
-    remembered = {} if catalogue.get("demo") else catalogue.get("settings", {})
-    selected = select(inventory, request.filters, resolve(request.overrides, remembered).redaction)
-    if not selected and request.filters != Filters():
-        inventory.errors.append("no session passes the filters")
-    stamps = store_stamps(inventory, selected)
+    """Lists the inventory's sessions. What could not be read is added to its errors; all else is still written."""
+    out = request.out
+    if outer := enclosing_site(out.resolve().parent):
+        raise SiteError(f"{out} lies inside the site {outer}; choose another --out")
+    if store := _enclosing_store(out, inventory):
+        raise SiteError(f"{out} lies inside the store {store}, where nothing is written; choose another --out")
+    # Most rebuilds change nothing, and need no lock to see that.
+    try:
+        survey = _survey(request, inventory)
+    except SiteError:  # another build may be in the middle of its changes
+        read_catalogue(out)  # refuses a newer format, which must not even get a lock file
+        survey = None
+    if survey and survey.plan.idle and not (out / STAGING).exists():
+        return BuildSummary(survey.archive.entries, survey.archive.head)
+    with locked(out, feedback.waiting):
+        if not survey or survey.head != ledger_head(out):
+            survey = _survey(request, inventory)
+        return _carry_out(survey, request, inventory, feedback)
 
-    def survey(archive: Archive, chosen: list[SessionRef]) -> tuple[Archive, Settings, Plan]:
-        archive, refs = _admit(archive, chosen, request.demo, inventory.errors)
+
+def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
+    found = read_archive(request.out)
+    settings = resolve(request.overrides, {} if found.demo else found.settings)
+    filtered = request.filters != Filters()
+    may_skip = settings.hash == found.settings_hash and not (request.force or filtered or found.demo)
+    stamps, changed = store_stamps(inventory, found.file_stamps if may_skip else {}, request.owner)
+    for only in (changed, {}):
+        list_sessions(inventory, only)
+        selected = select(inventory, request.filters, settings.redaction)
+        if filtered and not selected:
+            inventory.errors.append("no session passes the filters")
+        archive, chosen = _admit(found, prepare(inventory, selected), request.demo, inventory.errors)
+        if not chosen and inventory.errors and (found.demo or not found.head):
+            return _Survey(found.head, Archive(root=request.out), settings, Plan([], [], idle=True), {})
         settings = resolve(request.overrides, archive.settings)
         if not request.overrides.may_revert:
             check_not_reverted(settings, archive.settings, archive.replaced)
-        plan = plan_build(archive, inventory, refs, settings.hash, request.force, request.owner)
-        for ref in refs if request.filters.sessions else ():
-            if archive.aliases.get(ref.key, ref.key) in archive.removed:
-                inventory.errors.append(f"{ref.head.id} was removed from this site for good")
-        return archive, settings, plan
-
-    # Most rebuilds change nothing, and need no lock to see that. This may fail while another build commits.
-    if catalogue and not (request.out / transaction.STAGING).exists():
-        with suppress(SiteError), recalled_fingerprints(archive := read_archive(request.out), selected, stamps):
-            chosen = prepare(inventory, selected)
-            if chosen or not (inventory.errors and catalogue.get("demo")):
-                archive, _, plan = survey(archive, chosen)
-                if plan.idle:
-                    return BuildSummary(len(archive.entries), archive.head)
-    chosen = prepare(inventory, selected)
-    if not chosen and inventory.errors and (catalogue.get("demo") or not is_site(request.out)):
-        return BuildSummary(0, "")
-    with locked(request.out, feedback.waiting):
-        return _carry_out(*survey(read_archive(request.out), chosen), stamps, request.force, inventory, feedback)
+        plan = plan_build(archive, inventory, chosen, None if request.force else settings.hash, request.owner)
+        if not only or not needs_all_listings(plan, archive, inventory):
+            break
+    for ref in chosen if request.filters.sessions else ():
+        if archive.aliases.get(ref.key, ref.key) in archive.removed:
+            inventory.errors.append(f"{ref.head.id} was removed from this site for good")
+    return _Survey(found.head, archive, settings, plan, stamps)
 
 
 def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
@@ -107,6 +125,8 @@ def _admit(
     archive: Archive, chosen: list[SessionRef], packaged_demo: bool, errors: list[str]
 ) -> tuple[Archive, list[SessionRef]]:
     """Keep demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
+    for copy in (copy for ref in chosen for copy in ref.copies if packaged_demo):
+        copy.head.demo = True
     real = [ref for ref in chosen if not ref.head.demo]
     demo = not real and (bool(chosen) or archive.demo)
     if demo and archive.last_build and not archive.demo:
@@ -114,32 +134,21 @@ def _admit(
     if real and len(real) < len(chosen):
         errors.append("demo sessions were left out of this real site")
     if archive.demo and (real or packaged_demo):
-        archive = Archive(archive.root, archive.sums)
+        archive = Archive(root=archive.root, sums=archive.sums)
     archive.demo = demo
     return archive, real or chosen
 
 
-def _carry_out(
-    archive: Archive,
-    settings: Settings,
-    plan: Plan,
-    stamps: dict[str, str],
-    force: bool,
-    inventory: Inventory,
-    feedback: Feedback,
-) -> BuildSummary:
-    from .pool import build_families
+def _carry_out(survey: _Survey, request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
     from .publish import Publisher
+    from .worker import JobContext, build_families
 
-    publisher = Publisher(archive, settings, repair=force)
-    if not archive.last_build:  # a demo is being replaced
-        for name in archive.sums:
-            publisher.transaction.delete(name)
-    for key in archive.states.keys() & archive.removed.keys():
-        publisher.remove(key)
+    archive, settings, plan = survey.archive, survey.settings, survey.plan
+    publisher = Publisher(archive, settings, repair=request.force)
+    damaged = {path_key(store.path) for store in inventory.damaged}
+    context = JobContext(settings, archive.root, request.force, request.owner, damaged)
     results = []
-    work = build_families(plan.families, settings, publisher.transaction.staging, force)
-    for result in feedback.progress(work, sum(map(len, plan.families))):
+    for result in feedback.progress(build_families(plan.families, context), sum(map(len, plan.families))):
         inventory.errors += result.errors
         if result.search:
             publisher.index.add(result.key, result.search)
@@ -149,16 +158,17 @@ def _carry_out(
     # Where two sessions want one name, the earlier gets it.
     for result in sorted(results, key=lambda result: (result.entry.get("started_ms", 0), result.key)):
         publisher.put(result)
-    used = {*archive.replaced, *(archive.settings.get(name) or "" for name in ("release", "theme"))}
-    archive.replaced = sorted(used - {"", settings.remembered["release"], settings.remembered["theme"]})
-    archive.settings, archive.settings_hash, archive.places = settings.remembered, settings.hash, plan.places
-    archive.stamps |= dict.fromkeys(stamps, "") if inventory.errors else stamps
+    archive.replaced = replaced_values(settings, archive.settings, archive.replaced)
+    archive.settings, archive.settings_hash = settings.remembered, settings.hash
+    if publisher.changes["gone"]:  # a store that this build was not given may still have the session
+        archive.file_stamps = {}
+    took_all = request.filters == Filters() and not inventory.errors and not inventory.warnings
+    archive.file_stamps |= {store: stamps if took_all else {} for store, stamps in survey.stamps.items()}
     publisher.commit()
 
     for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
         feedback.warn(warning)
-    summary = BuildSummary(len(archive.entries), archive.head, publisher.changes, publisher.transaction.restored)
-    summary.entries = archive.entries
+    summary = BuildSummary(archive.entries, archive.head, publisher.changes, publisher.transaction.restored)
     for entry in (result.entry for result in results if result.entry):
         summary.masked.update(entry["masked"])
         summary.uninspected += entry["uninspected"]

@@ -5,16 +5,16 @@ A key is made from a session's id and start. A new key with a known id is the sa
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
-from ..analysis.rounds import message_text
+from ..analysis.signatures import are_one_session, message_digests
 from ..checksums import digest
+from ..errors import SiteError
 from ..intake.families import name_of, subagents_of
 from ..intake.inventory import Inventory, SessionRef, prepare
-from ..model import Message, Session, ToolCall
+from ..model import RedactionLevel, Session
 from ..redact import Redaction
-from .archive import Archive, Tombstone
-
-_STREAM = "stream"
+from .archive import Archive, Tombstone, is_site, read_archive
 
 
 def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict[str, SessionRef]:
@@ -31,16 +31,28 @@ def tombstone(ref: SessionRef) -> Tombstone:
     return Tombstone(_name_digest(ref.head), " ".join(sorted(_message_digests(ref))))
 
 
-def recognise_sessions(archive: Archive, inventory: Inventory) -> bool:
-    """Adds to the archive's aliases and removals, and returns whether there was anything to add."""
+def recognise_sessions(archive: Archive, inventory: Inventory) -> None:
+    """Adds to the archive's aliases and removals."""
     before = dict(archive.aliases), dict(archive.removed)
+    _merge_removals(archive, inventory)
     for ref in prepare(inventory, [ref for ref in inventory.refs if archive.removed.get(ref.key) == Tombstone()]):
         archive.removed[ref.key] = tombstone(ref)  # format 1 kept only the key
     known = archive.states.keys() | archive.aliases.keys() | archive.removed.keys()
     if new := [ref for ref in reversed(inventory.refs) if ref.key not in known]:
         _find_aliases(archive, inventory, new)
         _remove_late_subagents(archive, inventory, [ref for ref in new if ref.key not in archive.aliases])
-    return before != (archive.aliases, archive.removed)
+    archive.unsaved |= before != (archive.aliases, archive.removed)
+
+
+def _merge_removals(archive: Archive, inventory: Inventory) -> None:
+    """Takes over what the sites among the stores have removed."""
+    for store in (store for store in inventory.stores if is_site(store.path) and not archive.demo):
+        with suppress(SiteError):  # reading its sessions will say what is wrong
+            stones = read_archive(store.path).removed
+            archive.removed = {archive.aliases.get(key, key): stone for key, stone in stones.items()} | archive.removed
+    if doomed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
+        for ref in subagents_of(doomed, map(archive.ref, archive.states)):
+            archive.removed[ref.key] = tombstone(archive.ref(ref.key, with_sidecar=True))
 
 
 def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
@@ -54,15 +66,10 @@ def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef])
         rivals = [(each.key, _message_digests(each)) for each in prepare(inventory, earlier[name_of(ref.head)])]
         rivals += removed.get(_name_digest(ref.head), ()) if removed else ()
         own = set().union(*map(_message_digests, prepare(inventory, [ref]))) if rivals else set()
-        if same := next((key for key, messages in rivals if _are_one_session(own, messages)), None):
+        if same := next((key for key, messages in rivals if are_one_session(own, messages)), None):
             archive.aliases[ref.key] = same
         else:
             earlier[name_of(ref.head)].append(ref)
-
-
-def _are_one_session(these: set[str], those: set[str]) -> bool:
-    """A CI stream may have no times in common with the agent's own log, so there the id has to do."""
-    return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
 
 
 def _remove_late_subagents(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
@@ -79,17 +86,11 @@ def _name_digest(head: Session, session_id: str | None = None) -> str:
     return digest(ascii(name_of(head, session_id)).encode())[:16]
 
 
-def _message_digests(ref: SessionRef) -> set[str]:
-    """Of each message's time and first words."""
+def copies_of(ref: SessionRef, level: RedactionLevel = "all") -> list[Session]:
     from ..intake.load import load
 
-    copies = [copy for member in load([ref], Redaction(), {ref.key}) for copy in member.copies.values()]
-    forms = {copy.details.get("format version", "") for copy in copies} & {_STREAM}
-    signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
-    return forms | {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
+    return [copy for member in load([ref], Redaction(level), {ref.key}) for copy in member.copies.values()]
 
 
-def _opening(message: Message) -> str:
-    """It stops at any mask, since another release may mask more or less."""
-    calls = (part.name + part.subject for part in message.parts if isinstance(part, ToolCall))
-    return (message_text(message) or next(calls, "")).partition("[masked-")[0][:24]
+def _message_digests(ref: SessionRef) -> set[str]:
+    return message_digests(copies_of(ref))

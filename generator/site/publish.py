@@ -1,6 +1,9 @@
 """One change to a site: sessions go in or out, and the files that describe the whole are brought up to date."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import asdict
 
 from ..checksums import file_digest, format_sums
 from ..intake.families import families
@@ -13,61 +16,60 @@ from .names import file_name, folded, start_label, stems, title_label
 from .search_index import SearchIndex
 from .settings import Settings
 from .transaction import Transaction
-from .worker import JobResult
+from .worker import JobResult, staged_name
 
 _NAMING_CHARACTERS = 1000
 
 
 class Publisher:
     def __init__(self, archive: Archive, settings: Settings, repair: bool = False) -> None:
+        """The sessions that the archive lists as removed go out at once."""
         self.archive, self._settings = archive, settings
         self.transaction = Transaction(archive.root, archive.sums, repair)
         self.index = SearchIndex(archive.segments, self.transaction)
         self.warnings: list[str] = []
         self.changes: dict[str, list[str]] = {change: [] for change in CHANGES}
-        self._before = {key: state.all_files for key, state in archive.states.items()}
+        self._before: dict[str, list[str]] = {}  # the files that each session had, if this change touches it
         self._taken: set[str] | None = None
         self._removed: list[SessionRef] = []
+        for name in () if archive.last_build else archive.sums:  # a demo is being replaced
+            self.transaction.delete(name)
+        for key in archive.states.keys() & archive.removed.keys():
+            self._remove(key)
 
     def put(self, result: JobResult) -> None:
         """Names are given in the order of these calls."""
-        old = self.archive.states.get(result.key, SessionState())
-        old.copies, old.origin = old.copies | (result.fingerprints or {}), result.origin
+        key, state = result.key, self.archive.states.get(result.key, SessionState())
+        state.copies, state.origin = state.copies | (result.fingerprints or {}), result.origin
         if not result.entry:
             return
-        if old.stem and result.entry["gone"] and not self.archive.entries[result.key]["gone"]:
-            self.changes["gone"].append(result.key)
+        if state.stem and result.entry["gone"] and not self.archive.entries[key]["gone"]:
+            self.changes["gone"].append(key)
         elif result.rewritten:
-            self.changes["rewritten"].append(result.key)
-        state = self.archive.states[result.key] = replace(
-            old,
-            settings_hash=self._settings.hash,
-            revisions=sorted({file.revision for file in result.files if file.revision}),
-            mentions=result.mentions,
-            links={},
-            named_after=result.named_after,
-        )
-        if not old.stem or _must_rename(old.named_after, result.named_after):
+            self.changes["rewritten"].append(key)
+        self._delete_files(key)
+        self.archive.states[key] = state
+        state.revisions = sorted({number for number, _ in result.files if number})
+        state.settings_hash, state.mentions, state.links = self._settings.hash, result.mentions, {}
+        before, state.named_after = state.named_after, result.named_after
+        if not state.stem or _must_rename(before, result.named_after):
             self._name(state, result)
-        for name in old.all_files if old.stem else ():
-            self.transaction.delete(name)
-        for file in result.files:
-            name = file_name(state.stem, file.revision, file.extension)
-            self.transaction.adopt(name, file.name, file.digest)
+        for file, content in result.files.items():
+            self.transaction.adopt(file_name(state.stem, *file), staged_name(key, *file), content)
         pages, sidecars = state.files("html"), state.files("jsonl")
         revisions = [{"number": n, "page": pages[n], "sidecar": sidecars[n]} for n in state.revisions]
-        self.archive.entries[result.key] = result.entry | {
-            "page": pages[0],
-            "sidecar": sidecars[0],
-            "revisions": revisions,
-        }
+        self.archive.entries[key] = result.entry | {"page": pages[0], "sidecar": sidecars[0], "revisions": revisions}
 
-    def remove(self, key: str) -> None:
-        for name in self.archive.states.pop(key).all_files:
-            self.transaction.delete(name)
+    def _remove(self, key: str) -> None:
+        self._delete_files(key)
         self._removed.append(self.archive.ref(key))
-        del self.archive.entries[key]
+        del self.archive.entries[key], self.archive.states[key]
         self.index.remove(key)
+
+    def _delete_files(self, key: str) -> None:
+        self._before[key] = self.archive.states[key].all_files if key in self.archive.states else []
+        for name in self._before[key]:
+            self.transaction.delete(name)
 
     def commit(self) -> None:
         from ..render.index_page import render_index
@@ -82,8 +84,7 @@ class Publisher:
         parents = {
             e["key"]: parent["key"] for e in entries if e["parent"] and (parent := neighbours.find(e, e["parent"]))
         }
-        # Sorted as in state.json, so that the index is the same whether a segment is new or was read back.
-        segments = [vars(each) | {"files": dict(sorted(each.files.items()))} for each in archive.segments]
+        segments = list(map(asdict, archive.segments))
         index = render_index(self._settings.theme, entries, parents, segments, archive.demo)
         transaction.put(CATALOGUE_FILE, archive.catalogue_bytes())
         transaction.put(STATE_FILE, archive.state_bytes())
@@ -109,38 +110,39 @@ class Publisher:
 
     def _names_in_use(self) -> set[str]:
         """The site's own names, and those of any files that someone else put there."""
-        return self.archive.files_in("sessions").difference(self.archive.sums).union(*self._before.values())
+        on_disk, sums = self.archive.files_in("sessions"), self.archive.sums
+        return on_disk.union(sums) if self.archive.last_build else on_disk.difference(sums)
 
     def _link_pages(self, neighbours: Neighbours) -> None:
+        parents = {entry["parent"] for entry in self.archive.entries.values()}
         for key, state in self.archive.states.items():
-            links = neighbours.links(self.archive.entries[key], state)
-            if links == state.links:
-                continue
-            for name in state.files("html").values():
-                path = self.transaction.path_of(name)
-                if file_digest(path) == self.transaction.sums.get(name):  # an edited page is not made to look ours
-                    self.transaction.put(name, with_links(path.read_bytes(), links))
-            state.links = links
+            entry = self.archive.entries[key]
+            may_link = state.links or state.mentions or state.revisions or entry["id"] in parents
+            if may_link and (links := neighbours.links(entry, state)) != state.links:
+                self._edit(key, "html", partial(with_links, links=links))
+                state.links = links
 
     def _clean_relatives(self) -> None:
-        if not self._removed:
-            return
-        family_of = families([*self._removed, *map(self.archive.ref, self.archive.states)])
+        family_of = families([*self._removed, *map(self.archive.ref, self.archive.states)]) if self._removed else {}
         ids = {ref.head.id for ref in self._removed}
         for key in {each.key for ref in self._removed for each in family_of[ref.key]} & self.archive.states.keys():
-            for name in self.archive.states[key].files("jsonl").values():
-                if file_digest(path := self.transaction.path_of(name)) == self.transaction.sums.get(name):
-                    self.transaction.put(name, without_records(path.read_bytes(), ids))
+            self._edit(key, "jsonl", lambda data: without_records(data, ids))
+
+    def _edit(self, key: str, extension: str, edit: Callable[[bytes], bytes]) -> None:
+        self._before.setdefault(key, self.archive.states[key].all_files)
+        for name in self.archive.states[key].files(extension).values():
+            path = self.transaction.path_of(name)
+            if file_digest(path) == self.transaction.sums.get(name):  # an edited file is not made to look ours
+                self.transaction.put(name, edit(path.read_bytes()))
 
     def _note_changes(self) -> None:
         before, after = self.archive.sums, self.transaction.sums
-        self.changes["removed"] = [key for key in self._before if key not in self.archive.states]
-        for key, state in self.archive.states.items():
-            names = {*state.all_files, *self._before.get(key, ())}
-            changed = [name for name in names if before.get(name) != after.get(name)]
-            if key not in self._before:
+        for key, files in self._before.items():
+            if not (state := self.archive.states.get(key)):
+                self.changes["removed"].append(key)
+            elif not files:
                 self.changes["added"].append(key)
-            elif changed:
+            elif changed := [name for name in {*files, *state.all_files} if before.get(name) != after.get(name)]:
                 self.changes["changed"].append(key)
                 self._warn_of_edits(changed)
 

@@ -1,59 +1,17 @@
-"""What the index page searches and adds up: each session's text and tallies, compressed, in files that load as scripts.
+"""The files of the search index. A build adds one segment and merges those of like size, so it rewrites little."""
 
-A build puts its sessions into a new segment and merges segments of like size, so adding a session rewrites little.
-js/index-search.js and js/index-insights.js read the files.
-"""
-
-import base64
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-import msgspec
-from isal import isal_zlib
-
-from ..analysis.tallies import Grouping, SessionTallies, Tally
+from ..analysis.tallies import Grouping, Tally
 from ..checksums import digest
 from ..errors import SiteError
-from ..model import Session
-from ..render.page_texts import page_texts
+from ..render.search_data import SearchRecord, packed_records, unpacked_records, unpacked_tallies
 from .archive import Archive, Segment
 from .transaction import Transaction
 
 _SEGMENT_BYTES = 2_000_000
 _LARGEST_WITHOUT_WORDS = 12_000_000  # a browser reads this much text sooner than a person sees a delay
-_PREFIX, _SUFFIX = b'tracefolioShard("', b'")\n'
-# A page shows NUL and ESC as symbols, which leaves them free to divide its texts, its revisions and the sessions.
-_NEXT_TEXT, _NEXT_PAGE, _NEXT_SESSION = "\0", "\x1b", b"\x1b\x1b"
-# In the order of the fields of a Tally.
-_FIGURES = attrgetter("count", "failures", "unresolved", "tokens", "cost", "estimated_cost", "unpriced", "places")
-_TallyRow = tuple[str, str, int, int, int, int, float | None, float | None, int, list[str], str]
-_WORD_BYTES = bytes(b if b > 127 or chr(b).isalnum() or b in b"._-" else 32 for b in range(256)).lower()
-
-
-class SearchRecord(NamedTuple):
-    text: bytes
-    tallies: bytes
-
-
-def search_record(pages: Sequence[Session], tallies: SessionTallies) -> SearchRecord:
-    """`pages` are a session's current state and its revisions."""
-    rows = [(by, _whole(name), *_FIGURES(each), _whole(each.quote)) for (by, name), each in tallies.rows.items()]
-    text = _NEXT_PAGE.join(map(_page_text, pages))
-    return SearchRecord(text.encode("utf-8", "surrogatepass"), msgspec.json.encode(rows))
-
-
-def _whole(text: str) -> str:
-    """JSON in UTF-8 cannot hold half of a surrogate pair."""
-    return text if text.isascii() else text.encode("utf-8", "replace").decode()
-
-
-def _page_text(session: Session) -> str:
-    """The revision's number and the anchor of each text, then the texts."""
-    texts = page_texts(session)
-    header = " ".join([str(session.revision), *[each.anchor for each in texts]])
-    return _NEXT_TEXT.join([header, *[each.text.replace("\0", "␀").replace("\x1b", "␛") for each in texts]])
 
 
 class SearchIndex:
@@ -99,42 +57,30 @@ class SearchIndex:
         return self._written({key: record for key, record in self._read(segment).items() if key not in self._outdated})
 
     def _written(self, records: dict[str, SearchRecord]) -> Segment:
-        text = _NEXT_SESSION.join([record.text for record in records.values()])
-        contents = {"text": text, "tallies": b"\n".join([record.tallies for record in records.values()])}
-        if self._total_size > _LARGEST_WITHOUT_WORDS:  # a search skips the segments that lack one of its words
-            contents["words"] = b" ".join(sorted(set(text.translate(_WORD_BYTES).split())))
-        return Segment(list(records), len(text), {kind: self._put(content) for kind, content in contents.items()})
-
-    def _put(self, content: bytes) -> str:
-        data = _PREFIX + base64.b64encode(isal_zlib.compress(content)) + _SUFFIX
-        name = f"search/{digest(data)[:16]}.js"
-        self._transaction.put(name, data)
-        return name
+        files = packed_records(records.values(), with_words=self._total_size > _LARGEST_WITHOUT_WORDS)
+        names = {kind: f"search/{digest(data)[:16]}.js" for kind, data in sorted(files.items())}
+        for kind, name in names.items():
+            self._transaction.put(name, files[kind])
+        return Segment(list(records), sum(len(record.text) for record in records.values()), names)
 
     def _read(self, segment: Segment) -> dict[str, SearchRecord]:
-        texts = self._content(segment.files["text"]).split(_NEXT_SESSION)
-        tallies = self._content(segment.files["tallies"]).split(b"\n")
-        return dict(zip(segment.keys, map(SearchRecord, texts, tallies), strict=True))
-
-    def _content(self, name: str) -> bytes:
-        return _unpacked(self._transaction.path_of(name), self._transaction.sums.get(name))
+        names = segment.files["text"], segment.files["tallies"]
+        files = (_checked(self._transaction.path_of(name), self._transaction.sums.get(name)) for name in names)
+        return dict(zip(segment.keys, unpacked_records(*files), strict=True))
 
 
 def site_tallies(archive: Archive, by: Grouping) -> Iterator[tuple[str, dict[str, Tally]]]:
     """Each session's key, and the tallies that the site's Insights adds up."""
     for segment in archive.segments:
-        file = segment.files["tallies"]
-        lines = _unpacked(archive.root / file, archive.sums.get(file)).split(b"\n")
-        for key, line in zip(segment.keys, lines, strict=True):
-            try:
-                rows = msgspec.json.decode(line, type=list[_TallyRow])
-            except msgspec.DecodeError as error:
-                raise SiteError(f"{file} was made by another release") from error
-            yield key, {row[1]: Tally(*row[2:]) for row in rows if row[0] == by}
+        name = segment.files["tallies"]
+        try:
+            tallies = unpacked_tallies(_checked(archive.root / name, archive.sums.get(name)), by)
+        except ValueError as error:
+            raise SiteError(f"{name} was made by another release") from error
+        yield from zip(segment.keys, tallies, strict=True)
 
 
-def _unpacked(path: Path, recorded: str | None) -> bytes:
-    data = path.read_bytes() if path.exists() else b""
-    if digest(data) != recorded:
+def _checked(path: Path, recorded: str | None) -> bytes:
+    if not path.exists() or digest(data := path.read_bytes()) != recorded:
         raise SiteError(f"{path} is not as it was built; `tracefolio build --force` makes the index anew")
-    return isal_zlib.decompress(base64.b64decode(data[len(_PREFIX) : -len(_SUFFIX)]))
+    return data

@@ -1,25 +1,26 @@
 """How pages are made: what a site remembers, and the defaults for what it was never told."""
 
-import hashlib
-import locale
-import os
+import json
 import re
-import warnings
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import __version__
-from ..errors import SiteError, TracefolioError
+from ..checksums import digest
+from ..errors import SiteError
+from ..locales import local_language, local_zone, zone_named
 from ..model import Record, RedactionLevel
 from ..redact import Redaction, UserRules
+from ..redact.rule_digests import checked_rule_digests, rules_digest
 from ..release import code_digest
-from ..render.theme_files import theme_files
+from ..render.theme_files import theme_digest
 
 if TYPE_CHECKING:
     from ..render.theme import Theme
+
+_OPTIONS = dict(time_zone="--tz", language="--lang", prices="--prices", redact="--redact", documents="--documents")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class Settings:
     def remembered(self) -> Record:
         return {
             "redact": self.redaction.level,
-            "rules": _rules_digest(self.redaction.rules),
+            "rules": rules_digest(self.redaction.rules),
             "rule_digests": self.rule_digests,
             "documents": self.redaction.documents,
             "language": self.language,
@@ -62,13 +63,13 @@ class Settings:
             "prices": self.prices,
             "theme": self.theme_folder and theme_digest(self.theme_folder),
             "version": __version__,
-            "release": hashlib.sha256(f"{__version__} {code_digest()} {theme_digest(None)}".encode()).hexdigest()[:12],
+            "release": digest(f"{__version__} {code_digest()} {theme_digest(None)}".encode())[:12],
         }
 
     @cached_property
     def hash(self) -> str:
         """Differs whenever the same session would give another page."""
-        return hashlib.sha256(repr(self.remembered).encode()).hexdigest()[:12]
+        return digest(json.dumps(self.remembered, sort_keys=True).encode())[:12]
 
 
 def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
@@ -80,61 +81,47 @@ def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
         raise SiteError("this site holds unredacted documents; pass --documents to keep them, or --no-documents")
     return Settings(
         Redaction(overrides.level or "all", overrides.rules, bool(overrides.documents)),
-        overrides.language or remembered.get("language") or _local_language(),
-        overrides.zone or remembered.get("time_zone") or _local_zone(),
+        overrides.language or remembered.get("language") or local_language(),
+        overrides.zone or remembered.get("time_zone") or local_zone(),
         overrides.theme,
-        _checked_rule_digests(overrides, remembered) if site is not None else None,
+        checked_rule_digests(overrides.rules, remembered, overrides.may_unmask) if site is not None else None,
         remembered.get("prices", {}) if overrides.prices is None else overrides.prices,
     )
 
 
+def replaced_values(settings: Settings, remembered: Record, replaced: list[str]) -> list[str]:
+    """`replaced`, and a digest of each value of the site that these settings change."""
+    return replaced + [_value_digest(name, remembered) for name in _changed_names(settings, remembered)]
+
+
 def check_not_reverted(settings: Settings, remembered: Record, replaced: list[str]) -> None:
-    """A site only moves on to a new release or theme. Two builders that differ would else undo each other's work."""
+    """Two builders that differ would undo each other's work for ever, so the one that goes back is refused."""
     now, version = settings.remembered, remembered.get("version", "0")
     ours, theirs = ([int(number) for number in re.findall("[0-9]+", each)[:3]] for each in (__version__, version))
-    if ours < theirs or (ours == theirs and now["release"] in replaced):
+    returns = {name: replaced.count(_value_digest(name, now)) for name in _changed_names(settings, remembered)}
+    if ours < theirs or (ours == theirs and returns.get("release")):
         raise SiteError(
             f"this site was last built by a later Tracefolio ({version}), and this one may mask or keep less; "
             "upgrade, or build with --allow-revert"
         )
-    if remembered.get("theme") not in (None, now["theme"]) and now["theme"] in (None, *replaced):
+    if returns.get("theme") or ("theme" in returns and not now["theme"]):
         raise SiteError("this site has another theme; pass its folder with --theme, or build with --allow-revert")
-
-
-def theme_digest(folder: Path | None) -> str:
-    """Of the files that the folder supplies, or of the built-in theme. Line ends differ between checkouts."""
-    files = sorted(pair for pair in theme_files(folder).items() if not folder or pair[1].is_relative_to(folder))
-    contents = (name.encode() + path.read_bytes().replace(b"\r\n", b"\n") for name, path in files)
-    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
-
-
-def _checked_rule_digests(overrides: Overrides, remembered: Record) -> Record | None:
-    """A digest for each rule, from which a later build can tell whether its rules mask less."""
-    rules, before = overrides.rules or UserRules(), remembered.get("rule_digests")
-    unchanged = remembered.get("rules") == _rules_digest(overrides.rules)
-    if unchanged and (before or not overrides.rules):
-        return before
-    masks = {*(_slow_digest(word.strip().casefold()) for word in rules.words), *map(_slow_digest, zip(rules.patterns))}
-    allows = set(map(_slow_digest, rules.allow))
-    if remembered and not unchanged and not overrides.may_unmask:
-        if remembered.get("rules") and not (before and masks >= set(before["masks"])):
+    for name, option in _OPTIONS.items():
+        # One return is somebody who tried a value out. Masking more is never refused.
+        if returns.get(name, 0) > 1 and now[name] not in ("all", False):
             raise SiteError(
-                "this site was built with other --redact-rules or --secrets-from, and may now mask less; "
-                "give all the earlier rules again, or pass --allow-unmask"
+                f"builds keep changing this site's {option} back and forth; give it the value under `settings` "
+                "in the site's sessions.json, or build with --allow-revert"
             )
-        if not allows <= set(before["allows"] if before else ()):
-            raise SiteError("a new `allow` rule would unmask text in this site; pass --allow-unmask if that is meant")
-    return {"masks": sorted(masks), "allows": sorted(allows)} if overrides.rules else None
 
 
-def zone_named(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
+def _changed_names(settings: Settings, remembered: Record) -> list[str]:
+    now = settings.remembered
+    return [name for name in ("release", "theme", *_OPTIONS) if remembered.get(name, now[name]) != now[name]]
 
-    try:
-        fixed = datetime.strptime(name, "%z").tzinfo if re.match("[+-]", name) else None
-        return fixed or ZoneInfo(name)
-    except (ValueError, LookupError, OSError) as error:
-        raise TracefolioError(f"no time zone {name}; use a name such as Asia/Shanghai, or +08:00") from error
+
+def _value_digest(name: str, values: Record) -> str:
+    return digest(json.dumps([name, values[name]], sort_keys=True).encode())[:12]
 
 
 @cache
@@ -142,34 +129,3 @@ def _theme(language: str, zone: str, folder: Path | None) -> "Theme":
     from ..render.theme import Theme
 
     return Theme(language, zone_named(zone), folder)
-
-
-@cache
-def _rules_digest(rules: UserRules | None) -> str | None:
-    return None if rules is None else _slow_digest(rules, cost=14, size=8)
-
-
-@cache
-def _slow_digest(value: object, cost: int = 12, size: int = 3) -> str:
-    """Rules name what must stay secret. A digest that is slow and short makes them hard to guess."""
-    return hashlib.scrypt(ascii(value).encode(), salt=b"tracefolio", n=1 << cost, r=8, p=1, dklen=size).hex()
-
-
-def _local_language() -> str:
-    names = (*map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG")), locale.setlocale(locale.LC_CTYPE))
-    return "zh-CN" if next(filter(None, names), "").lower().startswith(("zh", "chinese")) else "en"
-
-
-def _local_zone() -> str:
-    """The machine's zone by name, or its present offset where it has no name, as with TZ=CST-8."""
-    import tzlocal
-
-    now = datetime.now().astimezone()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            name = tzlocal.get_localzone_name()
-        if name and now.astimezone(zone_named(name)).utcoffset() == now.utcoffset():
-            return name
-    except (LookupError, ValueError, OSError, TracefolioError):
-        pass
-    return now.strftime("%z")

@@ -1,38 +1,48 @@
-"""Sparing a rebuild the pass over a large store of which no file has changed."""
+"""Sparing a rebuild the listing of files that have not changed since the site last had all their sessions."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from contextlib import suppress
+from pathlib import Path
 
-from ..intake.inventory import Inventory, SessionRef, by_store
+from ..checksums import digest
+from ..errors import StoreError
+from ..intake.families import orphans
+from ..intake.inventory import Inventory
+from ..sources.store import SAME_START, Listing
 from .archive import Archive
-from .plan import path_key
+from .plan import NEXT_COPY, Plan, path_key
 
 
-def store_stamps(inventory: Inventory, selected: list[SessionRef]) -> dict[str, str]:
-    """By store. It is empty for one with sessions that the build leaves out, whose fingerprints may be out of date."""
-    counts = {id(store): len(listings) for store, listings in by_store(selected)}
-    return {
-        path_key(store.path): stamp if counts.get(id(store)) == len(listings) else ""
-        for store, listings in by_store(inventory.refs)
-        if (stamp := store.stamp())
-    }
+def store_stamps(
+    inventory: Inventory, before: dict[str, dict[str, str]], owner: str
+) -> tuple[dict[str, dict[str, str]], dict[int, list[Listing]]]:
+    """Each store's file stamps, and for the stores that need no full listing, the listings of what has changed."""
+    stamps, changed = {}, {}
+    for store in inventory.stores:
+        with suppress(OSError, StoreError):  # listing the store will say what is wrong
+            key, files = path_key(store.path), store.stamps()
+            # A site must not name anyone's files. With another owner, every file counts as changed.
+            paths = {digest(os.fsencode(owner + path))[:12]: path for path in files}
+            now = stamps[key] = {name: files[path] for name, path in paths.items()}
+            if (old := before.get(key)) and old.keys() <= now.keys():
+                new = [Path(paths[name]) for name, stamp in now.items() if old.get(name) != stamp]
+                if (listings := store.lone_listings(new) if new else []) is not None:
+                    changed[id(store)] = listings
+    return stamps, changed
 
 
-@contextmanager
-def recalled_fingerprints(archive: Archive, selected: list[SessionRef], stamps: dict[str, str]) -> Iterator[None]:
-    """Lends the listings of unchanged stores the fingerprints that the site has. They can be planned, but not read."""
-    unchanged = {key for key, stamp in stamps.items() if stamp and archive.stamps.get(key) == stamp}
-    lent = []
-    for ref in selected if unchanged else ():
-        keys = [path_key(copy.store.path) for copy in ref.copies]
-        state, counts = archive.states.get(ref.key), Counter(keys)
-        for copy, key in zip(ref.copies, keys, strict=True):
-            if state and key in unchanged and counts[key] == 1 and not copy.fingerprint:
-                copy.fingerprint = state.copies.get(key, "")
-                lent.append(copy)
-    try:
-        yield
-    finally:
-        for copy in lent:
-            copy.fingerprint = ""
+def needs_all_listings(plan: Plan, archive: Archive, inventory: Inventory) -> bool:
+    """Whether a session that was planned from a partial listing may have a copy or a relative that was left out."""
+    jobs = [job for family in plan.families for job in family]
+    if not jobs:
+        return False
+    unlisted = {path_key(store.path) for store in inventory.abridged}
+    starts = {job.ref.head.started // SAME_START + step for job in jobs for step in (-1, 0, 1)}
+    others = (archive.entries[key] for key in archive.entries.keys() - {ref.key for ref in inventory.refs})
+    copies = ((job, *copy) for job in jobs if job.state for copy in job.state.copies.items())
+    return (
+        bool(archive.removed or orphans([job.ref for job in jobs]))
+        or any(not job.chosen or any(copy.stands_in_for for copy in job.ref.copies) for job in jobs)
+        or any(store in unlisted and (store not in job.stores or NEXT_COPY in stamp) for job, store, stamp in copies)
+        or any(entry["started_ms"] // SAME_START in starts or "[masked-" in entry["id"] for entry in others)
+    )

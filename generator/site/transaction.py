@@ -9,34 +9,10 @@ from ..checksums import SUMS_FILE, digest, file_digest
 from ..errors import SiteError
 from ..ledger import LEDGER_FILE, entry_line
 from ..model import Record
+from ..output import write_whole
 
 STAGING = ".tracefolio-staging"
 _JOURNAL = "journal.json"
-_folder_mode = 0o777
-
-
-def keep_private() -> None:
-    """From now on, what this process creates is for its owner alone."""
-    global _folder_mode
-    _folder_mode = 0o700  # Windows has no umask, but honours this mode
-    os.umask(0o077)
-
-
-def make_folder(path: Path) -> None:
-    """Sessions are private, so a folder that we create keeps itself out of any repository."""
-    if not path.is_dir():
-        path.mkdir(_folder_mode, parents=True, exist_ok=True)
-        (path / ".gitignore").write_bytes(b"*\n")
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A reader, or a full disk, never leaves half of the file in its place."""
-    partial = path.with_name(f".tracefolio-{os.getpid()}.tmp")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def interrupted(root: Path) -> bool:

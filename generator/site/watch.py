@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from ..intake.discovery import SearchedPlace
-from ..sources.store import file_stamp
 
 _SHORTEST_PAUSE = 1.0
 _IDLE_SHARE = 0.02  # of one core
@@ -25,6 +24,6 @@ def watch_stores(search: Callable[[], list[SearchedPlace]], build: Callable[[], 
 
 def _state(searches: list[SearchedPlace]) -> object:
     try:
-        return [(store.path, file_stamp(store.files())) for search in searches for store in search.stores]
+        return [(store.path, store.stamps()) for search in searches for store in search.stores]
     except OSError as error:
         return str(error)  # the build will say what is wrong, once

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .prefilter import Prefilter
     from .probe import Probe
 
+SAME_START = 10_000  # ms; of two sessions that start closer together, one may be a copy of the other
+
 
 @dataclass(slots=True)
 class Listing:
@@ -79,9 +81,17 @@ class Store(ABC):
     def prepare(self, listings: list[Listing]) -> None:  # noqa: B027
         """Fill in the fingerprints, sizes and locators that are too dear for `listings`, in one pass for all."""
 
-    def stamp(self) -> str:
-        """For a store that is slow to prepare: it differs whenever a session may have changed since it was listed."""
-        return ""
+    def stamps(self) -> dict[str, str]:
+        """The size and time of each file that is not empty, by its path."""
+        stamps = ((str(path), *file_stamp([path])) for path in self.files())
+        return {name: stamp for name, stamp, size in stamps if size}
+
+    def lone_listings(self, files: list[Path]) -> list[Listing] | None:
+        """The sessions of these files, if no other file is needed to list them. Else None.
+
+        One may still be the copy of a session with the `SAME_START`, which only `listings` can tell.
+        """
+        return None
 
     def events(self, listing: Listing) -> list[LogEvent] | None:
         """The session's records in log order. None if the store keeps no such order."""

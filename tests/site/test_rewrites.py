@@ -16,9 +16,9 @@ from tests.builders.script import START, Call, Script, Turn
 from tests.builders.sidecar import prompt, reply
 from tests.conftest import Site
 from tests.site import edits
+from tracefolio.analysis.revisions import Copy, reconcile
 from tracefolio.cli import tracefolio
 from tracefolio.model import Approval, File, Message, Notice, Session, ToolCall
-from tracefolio.site.revisions import Copy, reconcile
 
 SESSION = "0199aaaa-0000-7000-8000-000000000001"
 SECRET = "tq7" + "wzk4" + "hv9xm2"

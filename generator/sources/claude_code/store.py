@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from ...errors import StoreError
 from ...model import Session
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
-from ..store import Listing, Skipped, file_inside
+from ..store import SAME_START, Listing, Skipped, file_inside
 from . import layout
+from .changes import stamps_under, stands_alone
 from .heads import read_head
 from .relatives import link_unmarked_forks, spawned_agents
 from .titles import read_title
@@ -70,6 +72,16 @@ class ClaudeStore(TranscribedStore):
 
     def files(self) -> Iterable[Path]:
         return [path for log in self.logs() for path in (log, *layout.companions(log))]
+
+    def stamps(self) -> dict[str, str]:
+        return stamps_under(self.path) if self.path.is_dir() and self.folders() == [self.path] else super().stamps()
+
+    def lone_listings(self, files: list[Path]) -> list[Listing] | None:
+        in_projects = all(self.path in log.parents[:2] and layout.UUID.fullmatch(log.stem) for log in files)
+        listings = [self.describe(log) for log in files if in_projects and log.suffix == ".jsonl"]
+        starts = sorted(listing.head.started for listing in listings)
+        apart = all(later - earlier > SAME_START for earlier, later in pairwise(starts))
+        return listings if len(listings) == len(files) and apart and all(map(stands_alone, listings)) else None
 
     def prepare(self, listings: list[Listing]) -> None:
         super().prepare(listings)

@@ -87,6 +87,11 @@ class SessionStore(RecordStore):
     def files(self) -> Iterable[Path]:
         return [log.path for log in self._logs()]
 
+    def stamps(self) -> dict[str, str]:
+        from .attachments import folder_of
+
+        return super().stamps() | {str(folder): "there" for log in self._logs() if (folder := folder_of(log))}
+
     def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         return [listing for listing in listings if _may_hold(listing.locator.log, prefilter)]
 

@@ -91,6 +91,10 @@ class GeminiStore(TranscribedStore):
     def files_of(self, listing: Listing) -> Iterable[Path]:
         return [listing.locator, *saved_outputs(listing.locator, listing.head).values()]
 
+    def files(self) -> Iterable[Path]:
+        folders = {project / "tool-outputs" for log in self.logs() if (project := _project_folder(log))}
+        return [*self.logs(), *(path for folder in sorted(folders) for path in files_under(folder, bool))]
+
     def find_title(self, listing: Listing) -> str:
         log, title = listing.locator, ""
         if listing.head.kind == "main":  # a subagent's summary is its answer

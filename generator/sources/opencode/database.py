@@ -10,7 +10,7 @@ from ...model import Json
 from .. import limits, sqlite
 from ..forks import infer_parents
 from ..prefilter import Prefilter
-from ..store import Listing, file_stamp
+from ..store import Listing
 from ..transcript import RecordStore, Transcript
 from ..values import as_display, as_record, as_text, parse_record
 from . import history
@@ -27,10 +27,7 @@ def holds_sessions(names: set[str]) -> bool:
 
 
 class DatabaseStore(RecordStore):
-    _listed_stamp = ""
-
     def listings(self) -> Iterator[Listing | StoreError]:
-        self._listed_stamp, _ = file_stamp(self.files())
         found: dict[str, Listing] = {}
         with sqlite.snapshot(self.path) as db:
             tables = Tables(db)
@@ -79,9 +76,6 @@ class DatabaseStore(RecordStore):
         for damage in tables.damage():
             transcript.damaged(damage)
         return history.settle(transcript, own)
-
-    def stamp(self) -> str:
-        return self._listed_stamp
 
     def files(self) -> Iterable[Path]:
         return sqlite.database_files(self.path)

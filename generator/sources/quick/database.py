@@ -14,7 +14,7 @@ from ...errors import StoreError
 from ...model import Entry, Message, Record, Session, Text
 from .. import limits, sqlite
 from ..prefilter import Prefilter
-from ..store import Listing, file_stamp
+from ..store import Listing
 from ..transcript import RecordStore, Transcript
 from ..values import Damage, as_display, as_text
 from . import tables, workspace
@@ -70,11 +70,9 @@ class ProfileStore(RecordStore):
     def __post_init__(self) -> None:
         self._passes = _Passes(self.path)
         self._has_prepared = False
-        self._listed_stamp = ""
 
     def listings(self) -> Iterator[Listing | StoreError]:
         self._passes = _Passes(self.path)
-        self._listed_stamp, _ = file_stamp(sqlite.database_files(self.path))
         rows: dict[str, Record] = {}
         folders: dict[str, Record] = {}
         first_times: dict[str, int] = {}
@@ -150,10 +148,6 @@ class ProfileStore(RecordStore):
         for problem in at.problems:
             transcript.damaged(problem)
         return transcript
-
-    def stamp(self) -> str:
-        files = list(self.files())
-        return f"{self._listed_stamp} {file_stamp(files)[0]} {zlib.crc32(ascii(files).encode()):x}"
 
     def files(self) -> Iterator[Path]:
         yield from sqlite.database_files(self.path)

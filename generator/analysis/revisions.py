@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..analysis.evidence import is_cut, is_damaged
-from ..analysis.history import fullest, insertions, losses, same_reading
-from ..analysis.superseded import keep_superseded
 from ..model import Loss, Revision, Session
+from .evidence import is_cut, is_damaged
+from .history import fullest, insertions, losses, same_reading
+from .superseded import keep_superseded
 
 
 @dataclass(slots=True)

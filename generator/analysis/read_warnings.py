@@ -5,7 +5,7 @@ from collections import Counter
 from ..model import Notice, Session, nested_parts
 
 
-def oddities(session: Session) -> str:
+def read_warnings(session: Session) -> str:
     """One line on a session's damaged and unknown records; empty if it has none."""
     notices = [part for message in session.messages for part in nested_parts(message.parts) if isinstance(part, Notice)]
     damaged = [notice.heading for notice in notices if notice.kind == "damaged"]

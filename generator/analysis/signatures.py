@@ -1,0 +1,32 @@
+"""Short digests of a session's messages, by which it is known again without keeping its text."""
+
+from collections.abc import Sequence
+
+from ..checksums import digest
+from ..model import Message, Session, ToolCall
+from .rounds import message_text
+
+_STREAM = "stream"
+
+
+def is_stream(session: Session) -> bool:
+    """Whether it was read from what an agent prints in CI, and not from its own log."""
+    return session.details.get("format version") == _STREAM
+
+
+def message_digests(copies: Sequence[Session]) -> set[str]:
+    """Of each message's time and first words."""
+    signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
+    digests = {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
+    return digests | {_STREAM} if any(map(is_stream, copies)) else digests
+
+
+def are_one_session(these: set[str], those: set[str]) -> bool:
+    """For two with the same id. A CI stream may have no times in common with the agent's own log, so the id decides."""
+    return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
+
+
+def _opening(message: Message) -> str:
+    """It stops at any mask, since another release may mask more or less."""
+    calls = (part.name + part.subject for part in message.parts if isinstance(part, ToolCall))
+    return (message_text(message) or next(calls, "")).partition("[masked-")[0][:24]

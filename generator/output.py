@@ -1,0 +1,48 @@
+"""Creating folders and files: whole or not at all, and private where they have to be."""
+
+import os
+import re
+from pathlib import Path
+
+from .errors import SiteError
+
+_HEAD_BYTES = 512
+_folder_mode = 0o777
+
+
+def keep_private() -> None:
+    """From now on, what this process creates is for its owner alone."""
+    global _folder_mode
+    _folder_mode = 0o700  # Windows has no umask, but honours this mode
+    os.umask(0o077)
+
+
+def make_folder(path: Path) -> None:
+    """Sessions are private, so a folder that we create keeps itself out of any repository."""
+    if not path.is_dir():
+        path.mkdir(_folder_mode, parents=True, exist_ok=True)
+        (path / ".gitignore").write_bytes(b"*\n")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader, or a full disk, never leaves half of the file in its place."""
+    partial = path.with_name(f".tracefolio-{os.getpid()}.tmp")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_own(path: Path, data: bytes, mark: str) -> None:
+    """Replaces only an empty file, or one of the same kind, whose start matches the pattern `mark`."""
+    target = path.resolve()
+    if target.is_file():
+        with target.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if head and not re.match(mark.encode(), head, re.DOTALL):
+            raise SiteError(f"{path} is in the way: this command did not write it")
+    elif target.exists():
+        raise SiteError(f"{path} is not a plain file; --out takes the name of one")
+    make_folder(target.parent)
+    write_whole(target, data)
