@@ -13,7 +13,7 @@ from isal import isal_zlib
 
 from ..analysis.tallies import Grouping, SessionTallies, Tally
 from ..model import Session
-from .page_texts import page_texts
+from .page_texts import LEFT_OUT, page_texts
 
 _PREFIX, _SUFFIX = b'tracefolioShard("', b'")\n'
 # A page shows NUL and ESC as symbols, which leaves them free to divide its texts, its revisions and the sessions.
@@ -43,7 +43,7 @@ def _whole(text: str) -> str:
 
 def _page_text(session: Session) -> str:
     """The revision's number and the anchor of each text, then the texts."""
-    texts = page_texts(session)
+    texts = [each for each in page_texts(session) if each.what != LEFT_OUT]
     header = " ".join([str(session.revision), *[each.anchor for each in texts]])
     return _NEXT_TEXT.join([header, *[each.text.replace("\0", "␀").replace("\x1b", "␛") for each in texts]])
 

@@ -23,7 +23,10 @@ COUNTS = (
 def head_entry(session: Session, zone: tzinfo | None) -> Record:
     """The catalogue's fields that are known without a session's messages."""
     names = ("id", "source", "kind", "title", "parent", "directory", "group", "key")
-    started = {"started": iso_time(session.started, zone, "seconds"), "started_ms": session.started}
+    started = {
+        "started": iso_time(session.started, zone, "seconds") if session.started else None,
+        "started_ms": session.started,
+    }
     return {name: getattr(session, name) for name in names} | started
 
 

@@ -20,7 +20,7 @@ from ..render.theme_files import theme_digest
 if TYPE_CHECKING:
     from ..render.theme import Theme
 
-_OPTIONS = dict(time_zone="--tz", language="--lang", prices="--prices", redact="--redact", documents="--documents")
+_OPTIONS = {"time_zone": "tz", "language": "lang", "prices": "prices", "redact": "redact", "documents": "documents"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ def check_not_reverted(settings: Settings, remembered: Record, replaced: list[st
         # One return is somebody who tried a value out. Masking more is never refused.
         if returns.get(name, 0) > 1 and now[name] not in ("all", False):
             raise SiteError(
-                f"builds keep changing this site's {option} back and forth; give it the value under `settings` "
+                f"builds keep changing this site's --{option} back and forth; give it the value under `settings` "
                 "in the site's sessions.json, or build with --allow-revert"
             )
 
