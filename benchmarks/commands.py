@@ -43,7 +43,7 @@ OF_A_SESSION = {
     "export-md": ("export FIRST --out - --format md", _prints),
     "export-zip": ("export FIRST --out out --format zip", _zip_of_three),
     "export-rounds": ("export FIRST --out out --rounds 1-2", _one_page),
-    "review": ("review FIRST", _prints),
+    "review": ("review FIRST", lambda job, corpus: b"left to check" in (job.folder / "stderr").read_bytes()),
     "findings": ("findings FIRST --all", _prints),
     "events": ("events FIRST", _line_a_round),
     "dump": ("dump FIRST", lambda job, corpus: len(job.printed) > 500 * corpus.rounds),
