@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import pytest
 
-from tests.builders.everyone import BUILDERS
+from tests.builders.everyone import FORMATS, WITHOUT_PROMPTS
 from tests.builders.script import START, Call, Script, Turn
 from tests.builders.sidecar import prompt, reply, save
 from tests.sharing.exports import Export
@@ -27,7 +27,8 @@ from tracefolio.model import (
 SESSION = "01a2d522-3a6c-75fc-8de7-e7b0f2f58ac3"
 MARK = re.compile(r"zq(\d)[a-z]+")
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + b"pixels" * 20).decode()
-every_source = pytest.mark.parametrize("source", BUILDERS)
+every_source = pytest.mark.parametrize("source", FORMATS)
+with_rounds = pytest.mark.parametrize("source", [name for name in FORMATS if name not in WITHOUT_PROMPTS])
 
 
 def marked_turn(n):
@@ -43,7 +44,9 @@ def marked_turn(n):
 
 
 def marked_store(cli, source):
-    BUILDERS[source].write(cli.home, [Script(SESSION, "About zq1title", [marked_turn(n) for n in range(1, 5)])])
+    """Returns the arguments that name the session."""
+    script = Script(SESSION, "About zq1title", [marked_turn(n) for n in range(1, 5)])
+    return SESSION, "--db", FORMATS[source].write(cli.home, [script])
 
 
 def marks(text, *rounds):
@@ -63,12 +66,12 @@ def shell(command, output="", failed=False, **more):
     return ToolCall("bash", command, {"command": command}, output, **more)
 
 
-@every_source
+@with_rounds
 def test_an_excerpt_has_every_mark_of_its_rounds_and_none_of_the_others(cli, source):
-    marked_store(cli, source)
+    session = marked_store(cli, source)
 
-    whole = Export(cli, SESSION)
-    cut = Export(cli, SESSION, "--rounds", "2,4", "--keep", "top", "--out", "cut")
+    whole = Export(cli, *session)
+    cut = Export(cli, *session, "--rounds", "2,4", "--keep", "top", "--out", "cut")
 
     assert marks(cut.everything, 1, 3) == set()
     assert len(marks(cut.page)) >= 30
@@ -80,29 +83,30 @@ def test_an_excerpt_has_every_mark_of_its_rounds_and_none_of_the_others(cli, sou
 
 @every_source
 def test_what_is_dropped_is_in_no_output_and_leaves_a_mark(cli, source):
-    marked_store(cli, source)
+    session = marked_store(cli, source)
     # Of round 1 each part, of round 2 each message, and round 3 whole.
-    numbered = Export(cli, SESSION, "--no-images")
-    places = ["round-3"]
+    numbered = Export(cli, *session, "--no-images")
+    is_one_round = source in WITHOUT_PROMPTS
+    places, kept = ([], []) if is_one_round else (["round-3"], ["--keep", "round-4"])
     for number in (1, 2):
         for position, line in enumerate([line for line in numbered.lines if line.get("round") == number], 1):
             parts = [line["system"]] * (line["system"] is not None) + line["parts"]
             found = [f"r{number}-{position}-{n}" for n, part in enumerate(parts, 1) if marks(json.dumps(part))]
             places += found if number == 1 else [f"r2-{position}"] * bool(found)
 
-    cut = Export(cli, SESSION, *(f"--drop={place}" for place in places), "--keep", "round-4", "--out", "cut")
+    cut = Export(cli, *session, *(f"--drop={place}" for place in places), *kept, "--out", "cut")
 
     assert marks(cut.everything, 1, 2, 3) == set()
-    assert marks(cut.page) == marks(numbered.page, 4)
+    assert marks(cut.page) == (set() if is_one_round else marks(numbered.page, 4))
     assert cut.page.count("Left out by the sender") >= len(places)
 
 
 @every_source
 def test_a_masked_text_is_in_no_output_even_inside_a_word(cli, source):
-    marked_store(cli, source)
+    session = marked_store(cli, source)
     (cli.folder / ".env").write_text("A=zq4prompt\n")
 
-    cut = Export(cli, SESSION, "--mask", "zq1", "--mask", "q2re", "--secrets-from", ".env", "--note", "top=See zq1x")
+    cut = Export(cli, *session, "--mask", "zq1", "--mask", "q2re", "--secrets-from", ".env", "--note", "top=See zq1x")
 
     assert [text for text in ("zq1", "q2re", "zq4prompt") if text in cut.everything] == []
     assert "zq3reply" in cut.page
@@ -223,7 +227,7 @@ def test_a_subagent_in_a_ci_stream_is_exported_without_its_parent(cli):
 def test_the_senders_words_and_the_session_share_their_secrets(cli, options):
     known, told = "tq7" + "wzk4hv9xm2", "Vb83" + "kLq9zzp"
     log = Script(SESSION, "Outage", [Turn("Why does it fail?", f"DB_PASSWORD={known}"), Turn(f"I tried {told}", "No")])
-    BUILDERS["pi"].write(cli.home, [log])
+    FORMATS["pi"].write(cli.home, [log])
     notes = ["--note", f"top=It printed {known} and [masked-password-1]", "--note", f"round-2=password={told}"]
 
     cut = Export(cli, SESSION, "--title", f"Leak of {known}", *notes, *options)
