@@ -29,6 +29,9 @@ NEAR_MISSES += [
     "kind: Secret\n",
     "secrets={",
     "a,token\n",
+    "cookie:a=,",
+    "pass:a\n",
+    "password abc123 ",
 ]
 
 

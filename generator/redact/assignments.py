@@ -59,10 +59,6 @@ _IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the
 _SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
-# A call, a short variable or an empty value, as follows most mentions of a token in code. Checked first for speed.
-_PLAIN_CODE = LazyRegex(
-    r"""(?<= )(?:(?:self\.|this\.)?[a-z_]{1,15}\.[a-z_]{1,20}\(|(?:[a-z]{1,5}|\d{1,3}|None|""|\[\])[,;)]?\r?\n)"""
-)
 # No code or sentence looks like "token:a=b:c=d..." for this long. Masked whole, it need not be read name by name.
 _RUN_ON = LazyRegex(r"""(?:[:=][^\s"'`:=,;&/\\]{0,24}+){40}[^\s"'`]*+""")
 _HEADERS = {"authorization": authorization, "cookie": cookies}
@@ -92,8 +88,6 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
         return []
     if run_on := _RUN_ON.match(data, end):
         return [Find(end + 1, run_on.end(), "secret")]
-    if name.trust != "any" and _PLAIN_CODE.match(data, joint.end()):
-        return []
     notation, position = joint.lastgroup, joint.end()
     if notation == "element":
         close = data.find(b"<", position, position + _REACH)

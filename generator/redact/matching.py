@@ -127,7 +127,7 @@ class LazyRegex:
 
 
 class LazyWords:
-    """Many words joined by "|", to be found in any case. RE2 is ten times as quick at this as Python's engine."""
+    """Many words joined by "|", to be found in any case. Python's engine is slow at this, so RE2 does it."""
 
     def __init__(self, words: str) -> None:
         self._words = words
