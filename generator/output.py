@@ -2,6 +2,8 @@
 
 import os
 import re
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from .errors import SiteError
@@ -46,3 +48,24 @@ def write_own(path: Path, data: bytes, mark: str) -> None:
         raise SiteError(f"{path} is not a plain file; --out takes the name of one")
     make_folder(target.parent)
     write_whole(target, data)
+
+
+def lock_file(path: Path, on_wait: Callable[[], None]) -> Callable[[], None]:
+    """Waits for the lock, and returns the function that releases it."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        with warnings.catch_warnings(action="error", category=UserWarning):  # filelock would go on with a mere marker
+            lock.acquire(timeout=1)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    except (OSError, NotImplementedError, UserWarning) as error:
+        if getattr(error, "filename", None):
+            raise
+        raise SiteError(
+            f"{path.parent} is on a mount that has no file locks, which a build needs to keep other builds out; "
+            "mount it with locks, or choose another --out"
+        ) from error
+    return lock.release

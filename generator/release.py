@@ -13,3 +13,10 @@ def code_digest(*packages: str) -> str:
     for path in sorted((path for path in files if path.suffix in (".py", ".json", ".toml")), key=Path.as_posix):
         code.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return code.hexdigest()[:12]
+
+
+@cache
+def code_text(*packages: str) -> str:
+    """In lower case. It has every word that those packages can add to a session, so no list has to be kept current."""
+    files = (path for name in packages for path in (Path(__file__).parent / name).rglob("*.py"))
+    return " ".join(path.read_text(encoding="utf-8") for path in files).lower()

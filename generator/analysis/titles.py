@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from ..model import Session
+from ..model import MASK_LABEL, Session
 from .rounds import Round, message_text, own_rounds, split_rounds
 from .totals import model_calls
 
+_TITLE_CHARACTERS = 120
 _LONGEST_NON_REQUEST = 100
 _NOT_A_REQUEST = re.compile(
     r"""
@@ -67,3 +68,25 @@ def _is_slip(round_: Round) -> bool:
     prompt = round_.prompt
     short = len(prompt) < 30 and len(prompt.split()) + len(_WIDE.findall(prompt)) // 2 <= 2
     return short and not any(call for message in round_.messages for call in model_calls(message))
+
+
+def set_aside_empty_title(session: Session) -> None:
+    """A greeting or a placeholder says nothing, so the first request will be the title, if there is one."""
+    if session.title and (session.title == session.id or not is_real_title(session.title)):
+        title, session.title = session.title, ""
+        if title_of(session) == session.id:
+            session.title = title
+        else:
+            session.raw.append({"title": title})
+
+
+def give_title(session: Session) -> None:
+    """A title is cut only after masking, since half of a secret matches no rule."""
+    whole = session.title if session.title.strip() else title_of(session)
+    session.title = " ".join(whole.split())
+    if len(session.title) > _TITLE_CHARACTERS:
+        labels = MASK_LABEL.finditer(session.title, 0, 2 * _TITLE_CHARACTERS)
+        end = next(
+            (label.start() for label in labels if label.start() < _TITLE_CHARACTERS < label.end()), _TITLE_CHARACTERS
+        )
+        session.title, session.full_title = session.title[:end].rstrip() + "…", whole

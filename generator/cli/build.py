@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from ..errors import TracefolioError, explain
-from ..intake.discovery import discover
 from ..intake.inventory import Inventory, list_sessions
 from ..intake.selection import Filters
 from ..model import Record
@@ -13,6 +12,7 @@ from ..site.archive import INDEX_FILE, is_site, read_catalogue
 from ..site.build import BuildRequest, Feedback, build_site
 from ..site.settings import Overrides
 from ..site.watch import watch_stores
+from ..sources.discovery import discover
 from . import console
 from .context import Run, pass_run
 from .options import (

@@ -13,7 +13,6 @@ import click
 
 from ..analysis.read_warnings import read_warnings
 from ..errors import StoreError, TracefolioError
-from ..intake.discovery import SUFFIXES, usual_places
 from ..intake.families import UNTAUGHT, families, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from ..intake.selection import find, only_session
@@ -21,6 +20,7 @@ from ..model import RedactionLevel, Session
 from ..output import keep_private
 from ..redact import Redaction, UserRules
 from ..sources import received
+from ..sources.discovery import SUFFIXES, usual_places
 from ..sources.registry import SOURCES
 from . import console
 
@@ -96,7 +96,7 @@ class Run:
         self, *names: str, subagents: bool = False, redaction: Redaction | None = None, beside: Sequence[Session] = ()
     ) -> list[Session]:
         """The sessions that SESSION arguments name, then any subagents, masked with one table of labels."""
-        from ..intake.load import load
+        from ..intake.load import load_together
 
         usual = cache(self.open_stores)
         members: dict[str, SessionRef] = {}
@@ -112,7 +112,7 @@ class Run:
             if self.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
                 self.warn(untaught([ref])[0])
         wanted, sessions = dict.fromkeys(named + below), {}
-        for member in load(list(members.values()), redaction or self.redaction, wanted, one_page=True, beside=beside):
+        for member in load_together(list(members.values()), redaction or self.redaction, wanted, beside):
             for problem in member.problems.values():
                 if member.ref.key in named and not member.copies:
                     raise StoreError(problem)

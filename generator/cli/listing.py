@@ -11,10 +11,11 @@ from ..intake.inventory import Inventory, SessionRef
 from ..intake.load import Loaded, load_heads
 from ..intake.selection import Filters, examine, select
 from ..model import Record
-from ..site.catalogue import COUNTS, counts_in_sites, full_entry, head_entry
+from ..site.catalogue import full_entry, head_entry
 from . import console
 from .context import Run, pass_run
 from .options import csv_option, example, filter_options, json_option, prices_option, store_options
+from .site_counts import COUNTS, counts_in_sites
 from .tables import check_one_format, cost_text, print_csv
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ..intake.discovery import usual_places
 from ..model import MASK_LABEL, ReviewItem
 from ..sharing.review import review_items
 from ..sharing.review_page import write_review_page
+from ..sources.discovery import usual_places
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..intake.discovery import usual_places
 from ..intake.inventory import Inventory, SessionRef, open_inventory
 from ..intake.load import load_heads
+from ..sources.discovery import usual_places
 from . import console
 from .context import Run
 

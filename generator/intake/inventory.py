@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..errors import StoreError, describe
 from ..model import Session
+from ..sources.discovery import SearchedPlace, discover
 from ..sources.registry import reader_of
 from ..sources.sidecars import SidecarStore
 from ..sources.store import Listing, Skipped, Store
-from .discovery import SearchedPlace, discover
 
 _KEY = re.compile("[0-9a-f]{20}")
 

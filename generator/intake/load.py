@@ -1,28 +1,27 @@
 """The only way to a session's text: read its whole family, find the secrets, and then mask."""
 
 import pickle
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from tempfile import TemporaryFile
-from typing import IO
+from tempfile import SpooledTemporaryFile
 
 from ..analysis.history import fullest, hidden_values
-from ..analysis.titles import is_real_title, title_of
+from ..analysis.titles import give_title, is_real_title, set_aside_empty_title
 from ..errors import StoreError, describe
-from ..model import MASK_LABEL, Session
+from ..model import Session
 from ..redact import Redaction, may_hold_learnt_secret
 from ..redact.known import KnownSecrets
 from ..redact.masker import mask_text
 from ..redact.sessions import Scan, find_secrets, mask
 from ..release import code_digest
 from ..sources.store import Listing, LogEvent
-from .families import families, orphans
-from .inventory import Inventory, SessionRef, is_firsthand, prepare
+from .families import orphans
+from .inventory import Inventory, SessionRef, is_firsthand
+from .selection import examine, head_of
 from .undecoded import learn_from_undecoded
 
-_TITLE_CHARACTERS = 120
 _NO_TYPO = 30  # characters; a shorter prompt is a title only if it led to work
 _BYTES_IN_MEMORY = 16 << 20  # of logs; the rest of a family waits in a temporary file
 
@@ -34,6 +33,7 @@ class Loaded:
     ref: SessionRef
     redaction: Redaction
     secrets: KnownSecrets  # of the whole family
+    parentless: bool
     copies: dict[int, Session] = field(default_factory=dict)  # by position in `ref.copies`; none unless it was wanted
     problems: dict[int, str] = field(default_factory=dict)  # of the copies that could not be read
 
@@ -47,51 +47,50 @@ class Loaded:
         return mask_text(text, self.redaction, self.secrets)
 
 
-def load(
-    family: Sequence[SessionRef],
-    redaction: Redaction,
-    wanted: Collection[str],
-    one_page: bool = False,
-    beside: Sequence[Session] = (),
-) -> Iterator[Loaded]:
-    """Each prepared member, parsed once. Those whose keys are not `wanted` give only their secrets and problems.
-
-    With `one_page`, the wanted members share one table of labels, numbered in the order of `wanted`.
-    So do the sessions `beside` them, which come from no store and are masked in place.
-    """
-    secrets = KnownSecrets()
-    members = [Loaded(ref, redaction, secrets) for ref in family if redaction.level != "none" or ref.key in wanted]
-    # The largest member comes last, so it never has to be written to the temporary file.
-    members.sort(key=lambda member: member.ref.size)
-    parentless = {ref.key for ref in orphans(family)}
-    waiting: list[dict[int, Scan] | None] = []
-    with ExitStack() as stack:
-        overflow, size = None, 0
+def load(family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str]) -> Iterator[Loaded]:
+    """Each prepared member, parsed once. Those whose keys are not `wanted` give only their secrets and problems."""
+    members, size = _members(family, redaction, wanted), 0
+    waiting: deque[dict[int, Scan] | None] = deque()
+    with SpooledTemporaryFile(1) as overflow:  # no file is made until something is written
         for member in members:
-            copies = _read_copies(member, member.ref.key in parentless)
-            if one_page and copies and member.ref.key in wanted:
-                member.copies = copies
-                best = member.session
-                member.copies = {
-                    position: copies.pop(position) for position in list(copies) if copies[position] is best
-                }
-            scans = {position: _scan([copy], redaction, secrets) for position, copy in copies.items()}
-            waiting.append(scans if member.ref.key in wanted and not one_page else {})
+            scans = {at: _scan([copy], redaction, member.secrets) for at, copy in _read_copies(member).items()}
+            waiting.append(scans if member.ref.key in wanted else {})
             if waiting[-1] and (size := size + member.ref.size) > _BYTES_IN_MEMORY and member is not members[-1]:
-                overflow = overflow or stack.enter_context(TemporaryFile())
                 with suppress(RecursionError):  # data that is nested too deeply to be written stays in memory
                     overflow.write(pickle.dumps(scans, pickle.HIGHEST_PROTOCOL))
                     waiting[-1] = None
-            del copies, scans
-        if one_page:
-            by_key = {member.ref.key: member.copies.values() for member in members}
-            copies_wanted = [copy for key in wanted for copy in by_key.get(key, ())]
-            _mask(_scan([*copies_wanted, *beside], redaction, secrets), secrets)
-        if overflow:
-            overflow.seek(0)
-        waiting.reverse()
+            del scans
+        overflow.seek(0)
         for member in members:
-            yield _finished(member, waiting.pop(), overflow)
+            kept = waiting.popleft()
+            yield _masked(member, pickle.load(overflow) if kept is None else kept)
+
+
+def load_together(
+    family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str], beside: Sequence[Session]
+) -> list[Loaded]:
+    """Like `load`, for one page: the fullest copy of each wanted member, with one table of labels in their order.
+
+    The sessions `beside` them come from no store. They share the labels, and are masked in place.
+    """
+    members = {member.ref.key: member for member in _members(family, redaction, wanted)}
+    for key, member in members.items():
+        copies = member.copies = _read_copies(member)
+        best = member.session if copies and key in wanted else None
+        member.copies = {at: copies.pop(at) for at in list(copies) if copies[at] is best}
+        while copies:
+            _scan([copies.popitem()[1]], redaction, member.secrets)
+    shown = [copy for key in wanted if key in members for copy in members[key].copies.values()]
+    secrets = next((member.secrets for member in members.values()), KnownSecrets())
+    _mask(_scan([*shown, *beside], redaction, secrets), secrets)
+    return [_masked(member, {}) for member in members.values()]
+
+
+def _members(family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str]) -> list[Loaded]:
+    """The largest comes last, so it never has to be written to the temporary file."""
+    secrets, parentless = KnownSecrets(), {ref.key for ref in orphans(family)}
+    refs = sorted((ref for ref in family if redaction.level != "none" or ref.key in wanted), key=lambda ref: ref.size)
+    return [Loaded(ref, redaction, secrets, ref.key in parentless) for ref in refs]
 
 
 def mask_again(sessions: Sequence[Session], redaction: Redaction) -> None:
@@ -123,17 +122,12 @@ def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redactio
         title = listing.head.full_title or _listed_title(listing)
         heads[ref.key] = replace(listing.head, title=title, full_title="", details=dict(ref.head.details), key=ref.key)
     unsure = {key for key, head in heads.items() if _needs_messages(head, redaction)}
-    family_of = families(inventory.refs) if unsure else {}
-    for key in unsure:
-        heads[key].title = ""  # a title that cannot be checked is not shown
-    for head in heads.values():
+    for key, head in heads.items():
+        head.title = "" if key in unsure else head.title  # a title that cannot be checked is not shown
         mask_again([head], redaction)
-    needed = {id(family_of[key]): family_of[key] for key in unsure}.values()
-    ready = {ref.key: ref for ref in prepare(replace(inventory, errors=[]), list(chain.from_iterable(needed)))}
-    for family in needed:
-        for member in load([ready[ref.key] for ref in family if ref.key in ready], redaction, unsure):
-            if member.copies:
-                heads[member.ref.key] = replace(member.session, messages=[], raw=[], files=[])
+    unread, quiet = [ref for ref in refs if ref.key in unsure], replace(inventory, errors=[])
+    for ref, head in examine(quiet, unread, redaction, lambda member: head_of(member.session)) if unread else ():
+        heads[ref.key] = head
     return list(heads.values())
 
 
@@ -153,15 +147,15 @@ def _needs_messages(head: Session, redaction: Redaction) -> bool:
     return not is_real_title(head.title) or (redaction.level != "none" and may_leak)
 
 
-def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
+def _read_copies(member: Loaded) -> dict[int, Session]:
     copies = {}
     for position, listing in enumerate(member.ref.copies):
         try:
             copies[position] = session = _read(listing, member.ref.key)
             learn_from_undecoded(session, member.redaction, member.secrets)
             if is_firsthand(listing):
-                _set_aside_empty_title(session)
-                session.parent_absent = parentless and session.kind == "fork"
+                set_aside_empty_title(session)
+                session.parent_absent = member.parentless and session.kind == "fork"
                 session.reader = code_digest("intake", "model", "redact", "sources")
         except Exception as error:  # whatever a reader runs into, it costs this copy alone
             member.problems[position] = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
@@ -170,16 +164,6 @@ def _read_copies(member: Loaded, parentless: bool) -> dict[int, Session]:
         for other in (copy for copy in copies.values() if copy is not sidecar and not copy.revision):
             member.secrets.learn_hidden(hidden_values(sidecar, other), member.redaction.level)
     return copies
-
-
-def _set_aside_empty_title(session: Session) -> None:
-    """A greeting or a placeholder says nothing, so the first request will be the title, if there is one."""
-    if session.title and (session.title == session.id or not is_real_title(session.title)):
-        title, session.title = session.title, ""
-        if title_of(session) == session.id:
-            session.title = title
-        else:
-            session.raw.append({"title": title})
 
 
 def _read(listing: Listing, key: str) -> Session:
@@ -202,28 +186,12 @@ def _scan(sessions: Sequence[Session], redaction: Redaction, secrets: KnownSecre
 def _mask(scan: Scan, secrets: KnownSecrets | None) -> None:
     mask(scan, secrets)
     for session in scan.sessions:
-        _give_title(session)
+        give_title(session)
 
 
-def _finished(member: Loaded, scans: dict[int, Scan] | None, overflow: IO[bytes] | None) -> Loaded:
+def _masked(member: Loaded, scans: dict[int, Scan]) -> Loaded:
     """A new object, so that its sessions are freed as soon as the caller is done with them."""
-    if scans is None and overflow:
-        scans = pickle.load(overflow)
-    copies = dict(member.copies)
-    for position, scan in (scans or {}).items():
-        _mask(scan, member.secrets)
-        (copies[position],) = scan.sessions
-    problems = {position: member.mask_text(problem) for position, problem in member.problems.items()}
-    return replace(member, copies=copies, problems=problems)
-
-
-def _give_title(session: Session) -> None:
-    """A title is cut only after masking, since half of a secret matches no rule."""
-    whole = session.title if session.title.strip() else title_of(session)
-    session.title = " ".join(whole.split())
-    if len(session.title) > _TITLE_CHARACTERS:
-        labels = MASK_LABEL.finditer(session.title, 0, 2 * _TITLE_CHARACTERS)
-        end = next(
-            (label.start() for label in labels if label.start() < _TITLE_CHARACTERS < label.end()), _TITLE_CHARACTERS
-        )
-        session.title, session.full_title = session.title[:end].rstrip() + "…", whole
+    copies = member.copies | {at: scan.sessions[0] for at, scan in scans.items()}
+    while scans:
+        _mask(scans.popitem()[1], member.secrets)
+    return replace(member, copies=copies, problems={at: member.mask_text(text) for at, text in member.problems.items()})

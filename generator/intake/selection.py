@@ -3,10 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice
 from operator import attrgetter
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..analysis.hits import Hit, hits_in
@@ -14,6 +12,7 @@ from ..analysis.query import Query
 from ..errors import StoreError, TracefolioError, describe
 from ..model import MASK_LABEL, Session
 from ..redact import Redaction
+from ..release import code_text
 from ..sources.prefilter import Prefilter
 from .families import families, subagents_of
 from .inventory import Inventory, SessionRef, by_store, prepare
@@ -95,14 +94,17 @@ def examine(
     results: dict[str, T] = {}
     for ref in refs:
         if ref.key in ready:
-            for member in load(
-                [ready.pop(each.key) for each in family_of[ref.key] if each.key in ready], redaction, wanted
-            ):
+            family = [ready.pop(each.key) for each in family_of[ref.key] if each.key in ready]
+            for member in load(family, redaction, wanted):
                 inventory.errors += member.problems.values()
                 if member.copies:
                     results[member.ref.key] = work(member)
         if ref.key in results:
             yield ref, results.pop(ref.key)
+
+
+def head_of(session: Session) -> Session:
+    return replace(session, messages=[], raw=[], files=[])
 
 
 def sessions_matching(
@@ -116,7 +118,7 @@ def sessions_matching(
         for session in (member.session, *revisions):
             texts = page_texts(session)
             if query.matches([each.text for each in texts]):
-                return SessionHits(replace(session, messages=[], raw=[], files=[]), hits_in(texts, query))
+                return SessionHits(head_of(session), hits_in(texts, query))
         return None
 
     for ref, found in examine(inventory, _candidates(inventory, refs, query), redaction, found_in):
@@ -146,15 +148,7 @@ def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> l
 
 def _may_be_added(word: str) -> bool:
     """A page also has words that are in no store, such as a count, a mask's label or a reader's name for an event."""
-    return word.isdigit() or word.lower() in _own_words()
-
-
-@cache
-def _own_words() -> str:
-    """The source of the code that can add words, so that no list of them has to be kept current."""
-    package = Path(__file__).parents[1]
-    files = (path for name in ("model", "redact", "sources") for path in (package / name).rglob("*.py"))
-    return " ".join(path.read_text(encoding="utf-8") for path in files).lower()
+    return word.isdigit() or word.lower() in code_text("model", "redact", "sources")
 
 
 def _named(inventory: Inventory, names: tuple[str, ...]) -> list[SessionRef]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..file_names import folded, start_label, stems
 from ..model import Session
 from ..output import make_folder, write_whole
 from ..render.session_page import render_session
@@ -15,7 +16,6 @@ from ..render.theme import Theme
 from ..render.ticket import ticket_text
 from ..sidecar import write_sidecar
 from ..site.archive import enclosing_site
-from ..site.names import folded, start_label, stems
 from .edits import ExportFormat
 
 _SUFFIXES: dict[ExportFormat, tuple[str, ...]] = {"html": (".html", ".jsonl"), "md": (".md",), "zip": (".zip",)}

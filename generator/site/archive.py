@@ -1,7 +1,6 @@
 """A site as it stands on disk: opened under a lock, and trusted only as far as its checksums and ledger agree."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,14 +9,14 @@ import msgspec
 
 from ..checksums import SUMS_FILE, digest, parse_sums, read_file
 from ..errors import SiteError
+from ..file_names import file_name
 from ..intake.inventory import SessionRef
 from ..json_bytes import decode_json, encode_json
 from ..ledger import LEDGER_FILE, last_entry
 from ..model import Record, Session
-from ..output import make_folder
+from ..output import lock_file, make_folder
 from ..sources.sidecars import sidecar_listing
 from . import transaction
-from .names import file_name
 
 FORMAT = 1
 CATALOGUE_FILE, STATE_FILE, INDEX_FILE = "sessions.json", "state.json", "index.html"
@@ -59,6 +58,13 @@ class Segment(msgspec.Struct):
     files: dict[str, str]  # the names of "text", "tallies" and perhaps "words"
 
 
+class MergedRules(msgspec.Struct):
+    """The rules by which another site had masked the sessions that were merged from it."""
+
+    digests: Record | None
+    keys: list[str]
+
+
 class SiteState(msgspec.Struct):
     """The content of state.json."""
 
@@ -69,6 +75,7 @@ class SiteState(msgspec.Struct):
     places: dict[str, list[str]] = {}  # the stores ever found in each place
     file_stamps: dict[str, dict[str, str]] = {}  # by store, from when the site last had all of its sessions
     segments: list[Segment] = []
+    merged_rules: dict[str, MergedRules] = {}  # by their digest
     replaced: list[str] = []  # digests of the releases, themes and options that the site has moved on from
 
 
@@ -161,23 +168,8 @@ def read_archive(root: Path) -> Archive:
 @contextmanager
 def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """Hold the site against other builds, and first complete one that was interrupted."""
-    from filelock import FileLock, Timeout
-
     make_folder(root)
-    lock = FileLock(root / LOCK_FILE)
-    try:
-        with warnings.catch_warnings(action="error", category=UserWarning):  # filelock would go on with a mere marker
-            lock.acquire(timeout=1)
-    except Timeout:
-        on_wait()
-        lock.acquire()
-    except (OSError, NotImplementedError, UserWarning) as error:
-        if getattr(error, "filename", None):
-            raise
-        raise SiteError(
-            f"{root} is on a mount that has no file locks, which a build needs to keep other builds out; "
-            "mount it with locks, or choose another --out"
-        ) from error
+    release = lock_file(root / LOCK_FILE, on_wait)
     try:
         transaction.finish(root)
         yield
@@ -187,4 +179,4 @@ def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     finally:
         if not transaction.interrupted(root):
             transaction.finish(root)  # drops what a failed build had staged
-        lock.release()
+        release()

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import SiteError, TracefolioError
-from ..intake.inventory import Inventory, SessionRef, list_sessions, prepare
+from ..intake.inventory import Inventory, SessionRef, is_firsthand, list_sessions, prepare
 from ..intake.selection import Filters, select
 from ..ledger import ledger_head
 from ..model import Record
+from ..redact.rule_digests import checked_rule_digests
 from ..sources.probe import Probe
 from ..sources.registry import READERS
 from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
@@ -104,6 +105,12 @@ def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
         plan = plan_build(archive, inventory, chosen, None if request.force else settings.hash, request.owner)
         if not only or not needs_all_listings(plan, archive, inventory):
             break
+    firsthand = {archive.aliases.get(ref.key, ref.key) for ref in chosen if any(map(is_firsthand, ref.copies))}
+    for name, rules in list(archive.merged_rules.items()):
+        if not firsthand.isdisjoint(rules.keys):  # its store would give back what the other site had masked
+            remembered = {"rules": name, "rule_digests": rules.digests}
+            checked_rule_digests(request.overrides.rules, remembered, request.overrides.may_unmask)
+            del archive.merged_rules[name]
     for ref in chosen if request.filters.sessions else ():
         if archive.aliases.get(ref.key, ref.key) in archive.removed:
             inventory.errors.append(f"{ref.head.id} was removed from this site for good")

@@ -4,7 +4,7 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from ..analysis.totals import session_totals
-from ..intake.inventory import Inventory, SessionRef
+from ..intake.inventory import Inventory
 from ..model import Record, Session
 from ..sidecar import iso_time
 from ..sources.sidecars import SidecarStore
@@ -13,21 +13,12 @@ from .archive import read_catalogue
 if TYPE_CHECKING:
     from ..analysis.tallies import SessionTallies
 
-# What `list` adds to the fields of `head_entry`.
-COUNTS = (
-    *("ended", "ended_ms", "owner", "rounds", "prompts", "tool_calls", "tool_errors", "failures", "unresolved"),
-    *("tokens", "cost", "estimated_cost", "unpriced"),
-)
-
 
 def head_entry(session: Session, zone: tzinfo | None) -> Record:
     """The catalogue's fields that are known without a session's messages."""
     names = ("id", "source", "kind", "title", "parent", "directory", "group", "key")
-    started = {
-        "started": iso_time(session.started, zone, "seconds") if session.started else None,
-        "started_ms": session.started,
-    }
-    return {name: getattr(session, name) for name in names} | started
+    started = iso_time(session.started, zone, "seconds") if session.started else None
+    return {name: getattr(session, name) for name in names} | {"started": started, "started_ms": session.started}
 
 
 def full_entry(session: Session, tallies: "SessionTallies", zone: tzinfo | None) -> Record:
@@ -56,18 +47,3 @@ def site_catalogues(inventory: Inventory) -> dict[int, Record]:
     """The catalogue of each store that is a site, by the store's `id`."""
     sites = (store for store in inventory.stores if isinstance(store, SidecarStore) and store.path.is_dir())
     return {id(store): read_catalogue(store.path)[1] for store in sites}
-
-
-def counts_in_sites(inventory: Inventory, refs: list[SessionRef]) -> dict[str, Record]:
-    """By key, the counts of the sessions that come from one site alone, if that site has them all."""
-    entries = {
-        (store, entry["key"]): entry
-        for store, catalogue in site_catalogues(inventory).items()
-        for entry in catalogue.get("sessions", ())
-    }
-    counts = {}
-    for ref in refs:
-        store, *others = {id(copy.store) for copy in ref.copies}
-        if not others and (entry := entries.get((store, ref.key), {})).keys() >= set(COUNTS):
-            counts[ref.key] = {name: entry[name] for name in COUNTS}
-    return counts

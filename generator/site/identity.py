@@ -14,7 +14,7 @@ from ..intake.families import name_of, subagents_of
 from ..intake.inventory import Inventory, SessionRef, prepare
 from ..model import RedactionLevel, Session
 from ..redact import Redaction
-from .archive import Archive, Tombstone, is_site, read_archive
+from .archive import Archive, MergedRules, Tombstone, is_site, read_archive
 
 
 def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict[str, SessionRef]:
@@ -33,22 +33,27 @@ def tombstone(ref: SessionRef) -> Tombstone:
 
 def recognise_sessions(archive: Archive, inventory: Inventory) -> None:
     """Adds to the archive's aliases and removals."""
-    before = dict(archive.aliases), dict(archive.removed)
-    _merge_removals(archive, inventory)
+    before = dict(archive.aliases), dict(archive.removed), dict(archive.merged_rules)
+    _merge_sites(archive, inventory)
     for ref in prepare(inventory, [ref for ref in inventory.refs if archive.removed.get(ref.key) == Tombstone()]):
         archive.removed[ref.key] = tombstone(ref)  # format 1 kept only the key
     known = archive.states.keys() | archive.aliases.keys() | archive.removed.keys()
     if new := [ref for ref in reversed(inventory.refs) if ref.key not in known]:
         _find_aliases(archive, inventory, new)
         _remove_late_subagents(archive, inventory, [ref for ref in new if ref.key not in archive.aliases])
-    archive.unsaved |= before != (archive.aliases, archive.removed)
+    archive.unsaved |= before != (archive.aliases, archive.removed, archive.merged_rules)
 
 
-def _merge_removals(archive: Archive, inventory: Inventory) -> None:
-    """Takes over what the sites among the stores have removed."""
+def _merge_sites(archive: Archive, inventory: Inventory) -> None:
+    """Takes over what the sites among the stores have removed, and the rules by which they masked."""
     for store in (store for store in inventory.stores if is_site(store.path) and not archive.demo):
         with suppress(SiteError):  # reading its sessions will say what is wrong
-            stones = read_archive(store.path).removed
+            site = read_archive(store.path)
+            own = MergedRules(site.settings.get("rule_digests"), sorted(site.entries))
+            for name, rules in (site.merged_rules | {site.settings.get("rules") or "": own}).items():
+                keys = archive.merged_rules.get(name, rules).keys + rules.keys
+                archive.merged_rules |= {name: MergedRules(rules.digests, sorted(set(keys)))} if name else {}
+            stones = site.removed
             archive.removed = {archive.aliases.get(key, key): stone for key, stone in stones.items()} | archive.removed
     if doomed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
         for ref in subagents_of(doomed, map(archive.ref, archive.states)):

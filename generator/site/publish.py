@@ -6,13 +6,13 @@ from functools import partial
 from msgspec.structs import asdict
 
 from ..checksums import file_digest, format_sums
+from ..file_names import file_name, folded, start_label, stems, title_label
 from ..intake.families import families
 from ..intake.inventory import SessionRef
 from ..ledger import CHANGES, next_entry
 from ..sidecar import without_records
 from .archive import CATALOGUE_FILE, INDEX_FILE, STATE_FILE, Archive, SessionState
 from .links import Neighbours, with_links
-from .names import file_name, folded, start_label, stems, title_label
 from .search_index import SearchIndex
 from .settings import Settings
 from .transaction import Transaction

@@ -3,9 +3,9 @@
 import json
 from datetime import UTC
 
-from tracefolio.intake.discovery import discover
 from tracefolio.model import Text, nested_parts
 from tracefolio.sidecar import write_sidecar
+from tracefolio.sources.discovery import discover
 
 
 def load_all(path):

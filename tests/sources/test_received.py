@@ -11,8 +11,8 @@ import pytest
 
 from tests.builders import pi
 from tests.builders.script import Script, Turn
-from tracefolio.intake.discovery import discover
 from tracefolio.sources import archives, limits
+from tracefolio.sources.discovery import discover
 
 
 @pytest.fixture

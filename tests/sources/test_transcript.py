@@ -15,8 +15,8 @@ from tests.builders.everyone import BUILDERS
 from tests.builders.script import Script, Turn
 from tests.sources.loaded import load, parts, said
 from tracefolio import sources
-from tracefolio.intake.discovery import discover
 from tracefolio.model import Message, Notice, Session, Text, ToolCall
+from tracefolio.sources.discovery import discover
 from tracefolio.sources.repeats import drop_repeats, holders_of, restored
 
 SESSION = "01a2d522-3a6c-75fc-8de7-e7b0f2f58ac3"

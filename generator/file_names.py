@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import count
 
-from ..model import MASK_LABEL
+from .model import MASK_LABEL
 
 _STEM_CHARACTERS = 60
 _STEM_BYTES = 200  # of 255, leaving room for part of an id, a revision or rounds, and the extension

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import StoreError, describe
-from ..sources import received
-from ..sources.logs import LogStore
-from ..sources.probe import Probe
-from ..sources.registry import READERS
-from ..sources.store import Place, Store, files_under
+from . import received
+from .logs import LogStore
+from .probe import Probe
+from .registry import READERS
+from .store import Place, Store, files_under
 
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
 _RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
