@@ -1,5 +1,6 @@
 """`build`: a site from the stores."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -11,8 +12,8 @@ from ..model import Record
 from ..site.archive import INDEX_FILE, is_site, read_catalogue
 from ..site.build import BuildRequest, Feedback, build_site
 from ..site.settings import Overrides
-from ..site.watch import watch_stores
 from ..sources.discovery import discover
+from ..sources.watch import watch_stores
 from . import console
 from .context import Run, pass_run
 from .options import (
@@ -137,7 +138,8 @@ def _build_once(run: Run, request: BuildRequest, open_it: bool, alarm: bool, wat
     news = [f"{number:,} {change}" for change, number in numbers.items() if number]
     counts = ", ".join(news + [f"{console.plural(built.restored, 'file')} restored"] * bool(built.restored))
     if counts or not watching:
-        console.say_masked(built.masked, built.uninspected)
+        masked = sum((Counter(entry["masked"]) for entry in built.made), Counter[str]())
+        console.say_masked(masked, sum(entry["uninspected"] for entry in built.made))
         console.say(f"{console.plural(len(built.entries), 'session')} in the site: {counts or 'nothing changed'}.")
         click.echo(f"Index: {console.one_line(console.without_home(str(request.out / INDEX_FILE)))}")
         click.echo(f"Ledger head: {built.head}")

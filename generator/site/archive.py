@@ -21,6 +21,7 @@ from . import transaction
 FORMAT = 1
 CATALOGUE_FILE, STATE_FILE, INDEX_FILE = "sessions.json", "state.json", "index.html"
 LOCK_FILE = ".tracefolio.lock"
+Stamps = dict[str, dict[str, str]]  # by store, and by a digest of each file's path
 
 
 class SessionState(msgspec.Struct):
@@ -73,7 +74,7 @@ class SiteState(msgspec.Struct):
     removed: dict[str, Tombstone] = {}
     aliases: dict[str, str] = {}  # for a session whose start moved, its key in this site
     places: dict[str, list[str]] = {}  # the stores ever found in each place
-    file_stamps: dict[str, dict[str, str]] = {}  # by store, from when the site last had all of its sessions
+    file_stamps: Stamps = {}  # from when the site last had all the sessions of a store
     segments: list[Segment] = []
     merged_rules: dict[str, MergedRules] = {}  # by their digest
     replaced: list[str] = []  # digests of the releases, themes and options that the site has moved on from

@@ -1,6 +1,5 @@
 """The build, from top to bottom: select, plan, run the jobs, publish."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..model import Record
 from ..redact.rule_digests import checked_rule_digests
 from ..sources.probe import Probe
 from ..sources.registry import READERS
-from .archive import Archive, enclosing_site, is_site, locked, read_archive, read_catalogue
+from .archive import Archive, Stamps, enclosing_site, is_site, locked, read_archive, read_catalogue
 from .plan import Plan, path_key, plan_build
 from .settings import Overrides, Settings, check_not_reverted, replaced_values, resolve
 from .stamps import needs_all_listings, store_stamps
@@ -49,8 +48,7 @@ class BuildSummary:
     head: str
     changes: dict[str, list[str]] = field(default_factory=dict)
     restored: int = 0  # files that had been deleted or edited
-    masked: Counter[str] = field(default_factory=Counter)
-    uninspected: int = 0
+    made: list[Record] = field(default_factory=list)  # the entries of the sessions that were rendered
 
 
 @dataclass(slots=True)
@@ -61,7 +59,7 @@ class _Survey:
     archive: Archive
     settings: Settings
     plan: Plan
-    stamps: dict[str, dict[str, str]]
+    stamps: Stamps
 
 
 def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
@@ -175,8 +173,5 @@ def _carry_out(survey: _Survey, request: BuildRequest, inventory: Inventory, fee
 
     for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
         feedback.warn(warning)
-    summary = BuildSummary(archive.entries, archive.head, publisher.changes, publisher.transaction.restored)
-    for entry in (result.entry for result in results if result.entry):
-        summary.masked.update(entry["masked"])
-        summary.uninspected += entry["uninspected"]
-    return summary
+    made = [result.entry for result in results if result.entry]
+    return BuildSummary(archive.entries, archive.head, publisher.changes, publisher.transaction.restored, made)

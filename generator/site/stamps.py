@@ -9,13 +9,11 @@ from ..errors import StoreError
 from ..intake.families import orphans
 from ..intake.inventory import Inventory
 from ..sources.store import SAME_START, Listing
-from .archive import Archive
+from .archive import Archive, Stamps
 from .plan import NEXT_COPY, Plan, path_key
 
 
-def store_stamps(
-    inventory: Inventory, before: dict[str, dict[str, str]], owner: str
-) -> tuple[dict[str, dict[str, str]], dict[int, list[Listing]]]:
+def store_stamps(inventory: Inventory, before: Stamps, owner: str) -> tuple[Stamps, dict[int, list[Listing]]]:
     """Each store's file stamps, and for the stores that need no full listing, the listings of what has changed."""
     stamps, changed = {}, {}
     for store in inventory.stores:

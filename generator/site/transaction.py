@@ -64,28 +64,24 @@ class Transaction:
         self.root, self.staging, self.sums = root, root / STAGING, dict(sums)
         self._before = sums
         self._staged: dict[str, str] = {}
-        self._written = 0
         self.staging.mkdir()
 
     def put(self, name: str, data: bytes) -> None:
         """Stage a file, unless the site already has it so."""
-        if not self._keeps(name, digest(data)):
-            self._written += 1
-            (self.staging / str(self._written)).write_bytes(data)
-            self._staged[name] = str(self._written)
+        staged = digest(name.encode())[:16]
+        self.adopt(name, staged, digest(data))
+        if name in self._staged:
+            (self.staging / staged).write_bytes(data)
 
     def adopt(self, name: str, staged: str, content: str) -> None:
         """Like `put`, for a file that a worker left in the staging folder."""
-        if not self._keeps(name, content):
-            self._staged[name] = staged
-
-    def _keeps(self, name: str, content: str) -> bool:
         self.sums[name] = content
         self._staged.pop(name, None)
         exists = (self.root / name).exists()
         if exists and name not in self._before:
             raise SiteError(f"{self.root / name} is in the way: Tracefolio did not write it")
-        return exists and content == (file_digest(self.root / name) if self._repair else self._before[name])
+        if not exists or content != (file_digest(self.root / name) if self._repair else self._before[name]):
+            self._staged[name] = staged
 
     def delete(self, name: str) -> None:
         self.sums.pop(name, None)

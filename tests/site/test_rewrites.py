@@ -141,6 +141,7 @@ EDITS = {
     "punctuation": ([prompt("rm -r ./tmp")], [prompt("rm -r /tmp")]),
     "order": ([prompt("a"), prompt("b")], [prompt("b"), prompt("a")]),
     "inserted": ([prompt("a"), prompt("b")], [prompt("a"), prompt("go ahead"), prompt("b")]),
+    "call-inserted": ([prompt("a"), reply("x"), prompt("b")], [prompt("a"), reply("x", call()), prompt("b")]),
     "repeat-deleted": ([prompt("go"), prompt("go")], [prompt("go")]),
     "time": ([reply("a")], [later(reply("a"), 1)]),
     "outcome": ([reply(call("failed"))], [reply(call())]),
@@ -291,3 +292,30 @@ def test_reconciling_diverged_copies_takes_linear_time():
         return time.process_time() - started
 
     assert seconds(4000) < 8 * max(seconds(1000), 0.05)
+
+
+def test_a_status_or_a_number_that_changes_with_the_release_stays_and_punctuation_is_a_rewrite(tmp_path):
+    other = ToolCall("sh", "c2", {"command": "test"}, outcome="failed", exit_code=1)
+    cases = {
+        "status": [[reply(call("failed", exit_code=1), other)], [reply(call(), other)]],
+        "number": [[prompt("a", raw=[{"amount": amount}])] for amount in (4711, 12)],
+        "signs": EDITS["punctuation"],
+    }
+    for step in (0, 1):
+        for name, states in cases.items():
+            sidecar.save(tmp_path / "store", name, *states[step], reader=f"release-{step}")
+        site = build(tmp_path / "store", tmp_path / "site")
+
+    assert revised(site) == {"signs"}
+    assert "c1 failed 1." in held_by(site)
+    assert "4711" in json.dumps(site.sidecar("number")[0]["session"]["superseded"])
+
+
+def test_a_total_is_kept_unless_it_rose_as_the_session_grew(tmp_path):
+    for step, costs in enumerate([{"cut": 7.25, "edited": 7.25, "risen": 7.25}, {"cut": 1.5, "edited": 9, "risen": 9}]):
+        for name, cost in costs.items():
+            events = {"record": 1 + step * (name != "edited")}
+            sidecar.save(tmp_path / "store", name, prompt("a"), cost=cost, events=events)
+        site = build(tmp_path / "store", tmp_path / "site")
+
+    assert {name for name in costs if "7.25" in json.dumps(site.sidecar(name)[0]["session"])} == {"cut", "edited"}

@@ -197,3 +197,27 @@ def test_a_site_inside_a_store_is_refused(cli, agent):
         assert not out.exists()
 
     assert len(cli.build(cli.home, out=cli.home / "site").entries) == 2
+
+
+def test_builders_that_keep_undoing_an_option_are_refused_and_the_order_of_rules_is_none(cli, agent):
+    store = agent.save("one", "first")
+    for zone, words in [("+01:00", '"ant", "bee"'), ("+02:00", '"bee", "ant"')] * 2:
+        (cli.folder / "rules.toml").write_text(f"words = [{words}]")
+        site = cli.build(store, "--tz", zone, "--redact-rules", "rules.toml")
+    before = site.files()
+    (cli.folder / "rules.toml").write_text('words = ["ant", "bee"]')
+    build = "build", store, "--out", "site", "--redact-rules", "rules.toml"
+
+    assert "--tz back and forth" in cli(*build, "--tz", "+01:00", status=1).stderr
+    cli(*build)
+    assert site.files() == before
+
+
+def test_a_merged_site_does_not_unmask_what_the_rules_of_its_source_masked(cli, agent):
+    (cli.folder / "rules.toml").write_text('words = ["Bluebird"]')
+    first = cli.build(agent.save("one", "about Bluebird"), "--redact-rules", "rules.toml", out="first")
+    site = cli.build(cli.build(first.path, out="second").path)
+
+    assert "--redact-rules" in cli("build", agent.path, "--out", "site", status=1).stderr
+    assert "Bluebird" not in cli.build(agent.path, "--redact-rules", "rules.toml").page("one")
+    assert len(site.entries) == 1

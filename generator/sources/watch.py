@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..sources.discovery import SearchedPlace
+from .discovery import SearchedPlace
 
 _SHORTEST_PAUSE = 1.0
 _IDLE_SHARE = 0.02  # of one core
