@@ -23,7 +23,7 @@ Aspect = Literal[
 
 # Ids, times, bills and the store's leftovers, which differ even where a run is repeated exactly.
 _BOOKKEEPING = {"id", "call_id", "time", "started", "ended", "usage", "cost", "raw", "extra", "inherited", "forks_from"}
-_BOOKKEEPING |= {"round"}
+_BOOKKEEPING |= {"round", "untimed"}
 # These are compared as parts of their own, or by the code below.
 _COVERED = {"parts", "files", "approvals", "steps", "shadowed_by", "branch", "model", "provider", "agent", "call"}
 _ASPECTS: dict[str, Aspect] = {

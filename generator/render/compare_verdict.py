@@ -150,7 +150,7 @@ def verdict_record(comparison: Comparison) -> Record:
 
 def _run_record(session: Session, rounds: list[ComparedRound]) -> Record:
     return {name: getattr(session, name) for name in ("id", "source", "title")} | {
-        "started": iso_time(session.started, None, "seconds"),
+        "started": iso_time(session.started, None, "seconds") if session.started else None,
         "rounds": len(rounds),
         "models": used(rounds, "model"),
         "agents": used(rounds, "agent"),

@@ -13,7 +13,7 @@ from ..analysis.part_pairs import PartPair
 from ..analysis.shown import without_escapes, without_file_header
 from ..analysis.word_diff import DiffSegment, word_diff
 from ..model import Approval, File, Injection, Notice, ToolCall
-from .facts import notice_label
+from .facts import detail, notice_label, origin_word
 from .figures import joined, preview
 from .line_diff import diff_runs
 from .rows import Labels
@@ -102,6 +102,8 @@ def field_views(pair: PartPair, labels: Labels, premasked: bool) -> list[FieldVi
             caption = name.removeprefix(ARGUMENT)
             if not is_argument or caption.startswith("<"):
                 caption = own["field"].get(caption.strip("<>"), caption)
+            elif pair.either.place == "settings":
+                caption, _ = detail(caption, "", labels)
             a, b = (own["value"].get(name, {}).get(text, text) for text in texts)
             exact = pair.either.aspect_of(name) in ("prompt", "injections", "arguments", "settings")
             views.append(FieldView(caption, a, b, changed, exact, premasked))
@@ -137,7 +139,7 @@ def part_heading(each: ComparedPart, labels: Labels) -> tuple[str, str]:
         case Notice():
             return name or labels["session"]["notice"][part.kind], preview(notice_label(part, labels))
         case Injection():
-            return name, joined(part.origin, part.label)
+            return name, joined(origin_word(part.origin, labels), part.label)
         case Approval():
             return name, joined(own["value"]["decision"][part.decision], part.scope, part.by)
         case File():

@@ -33,7 +33,7 @@ from tracefolio.render.theme import Theme
 THEME = Theme("en", UTC)
 # Not received or done by the model. Every other field is changed in turn, so a new one is tested too.
 IGNORED = {"id", "call_id", "time", "started", "ended", "usage", "cost", "raw", "extra", "inherited", "forks_from"}
-IGNORED |= {"round", "shape", "first_token_ms", "latency_ms", "streams", "context_known"}
+IGNORED |= {"round", "untimed", "shape", "first_token_ms", "latency_ms", "streams", "context_known"}
 
 
 def session(rng):

@@ -12,6 +12,7 @@ from tests.conftest import Cli
 
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 FIREFOX = os.environ.get("TRACEFOLIO_TEST_BROWSER") == "firefox"
+NOT_IN_FIREFOX = {"java_script_enabled": True, "reduced_motion": None}  # options, each with the value that it keeps
 
 
 def launch_firefox(playwright):
@@ -36,11 +37,16 @@ def visit(browser):
     pages = []
 
     def open_file(path, fragment="", init_script="", **context_options):
+        for name, fixed in NOT_IN_FIREFOX.items():
+            if FIREFOX and context_options.get(name, fixed) != fixed:
+                pytest.skip(f"Firefox's driver ignores {name}")
         context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | context_options)
         context.set_default_timeout(15_000)
         if init_script:
             context.add_init_script(init_script)
         page = context.new_page()
+        if FIREFOX:
+            page.emulate_media = lambda **_: pytest.skip("Firefox's driver ignores emulate_media")
         page.requests, page.errors = [], []
         page.on("request", lambda request: page.requests.append(request.url))
         page.on("pageerror", lambda error: page.errors.append(str(error)))

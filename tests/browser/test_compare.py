@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.layout import rounds_of_estimated_height
 from tests.builders.sidecar import prompt, reply, save
-from tracefolio.model import Approval, File, Injection, Notice, NoticeKind, Reasoning, ToolCall, ToolShape
+from tracefolio.model import Approval, File, Injection, ModelCall, Notice, NoticeKind, Reasoning, ToolCall, ToolShape
 
 MARKUP = '</pre><img src="x.png" onerror="window.ran=1"><script>window.ran=1</script>{a}'
 RULES = "Keep to the rules. " * 60
@@ -119,11 +119,11 @@ def details(module_cli):
         ]
         given = {"路径": "价格", "旧": "开头\n原价", "新": f"开头\n{price}"}
         edit = ToolCall("编辑", input=given, outcome="ok", shape=ToolShape("edit", "路径", old="旧", new="新"))
-        return save(module_cli.folder, name, opener, reply(edit, *parts))
+        return save(module_cli.folder, name, opener, reply(edit, *parts, call=ModelCall({"tier": name})))
 
     notices = [Notice(kind, text="内容") for kind in get_args(NoticeKind)]
     a = run("1", "原价乘九折", b"\xff\0\0", "要含税", Approval("allowed"))
-    b = run("2", "原价乘一折", b"\0\0\xff", "不含税", Approval("refused"), *notices)
+    b = run("2", "原价乘一折", b"\0\0\xff", "不含税", Approval("refused"), Injection("图", "image-source"), *notices)
     module_cli("compare", a, b, "--out", "details.html", "--lang", "zh-CN")
     return module_cli.folder / "details.html"
 

@@ -36,7 +36,7 @@ def test_nothing_scrolls_sideways_or_is_clipped_on_a_phone(show, scripts):
 
     page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = true")
 
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.locator("html").evaluate("root => root.scrollWidth - root.clientWidth") == 0
     assert page.evaluate("[...document.querySelectorAll('.round')].every(r => r.scrollWidth <= r.clientWidth)")
 
 
@@ -85,6 +85,12 @@ def test_a_code_blocks_language_stands_clear_of_its_first_line(show):
     )
 
     assert room >= needed
+
+
+def test_on_a_phone_an_open_calls_command_has_the_whole_width(show):
+    page = show("#r4-2-1", viewport=PHONE)
+
+    assert page.locator("#r4-2-1 > summary > span").bounding_box()["width"] > 300
 
 
 def test_reduced_motion_is_respected(show):

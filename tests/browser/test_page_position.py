@@ -36,6 +36,15 @@ def test_scrolling_straight_to_the_top_leaves_the_round(show):
     expect(page).not_to_have_url(re.compile("#."))
 
 
+def test_the_navigator_marks_a_failures_entry_and_not_its_tick_on_the_rounds_bar(visit, long_round):
+    page = visit(long_round, "#round-1")
+
+    page.keyboard.press("e")
+
+    expect(page.locator("nav [aria-current]")).to_contain_text("make test")
+    expect(page.locator("nav [aria-current]")).to_be_in_viewport()
+
+
 def test_the_navigator_follows_the_reader_through_a_long_round(visit, long_round):
     page = visit(long_round, "#round-1")
 

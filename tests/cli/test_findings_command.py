@@ -106,3 +106,12 @@ def test_what_forks_share_is_counted_once_with_or_without_their_parent(cli):
     parent.save(home)
     assert totals() == [4, 4, 4 * 370, 1.0]
     assert not any(entry["rewritten"] for entry in site.entries)
+
+
+def test_last_words_keep_headings_and_list_items_apart(cli):
+    words = "## Cause\r\nThe **clock** went\nback\n\n### Fix\n- use UTC\n- add a test.\n1. run `make`\n```sh\nls\n```"
+    save(cli.home, "s", prompt("Why?"), reply(words))
+
+    page = cli.build(cli.home).page_path("s").read_text(encoding="utf-8")
+
+    assert "Cause · The clock went back · Fix · use UTC · add a test. 1. run make · ls" in page

@@ -273,6 +273,9 @@ def test_list_sorts_before_it_limits_and_has_counts_from_a_site_or_when_asked(te
     assert team("list", "--counts").stdout.splitlines()[2].split("\t")[6:] == ["2", "1", "170,000", "~$2.53"]
     assert module_cli("list", "--db", site.path).stdout == team("list", "--counts").stdout
     assert "1970" not in team("list").stdout
+    assert (
+        site.entry("delta")["started"] is json.loads(team("list", "--json").stdout.splitlines()[-1])["started"] is None
+    )
 
 
 def test_dates_go_by_the_start_unless_activity_is_asked_for(team):

@@ -91,7 +91,7 @@ function showPlace(target) {
 
 function markEntry(round, entry, moved) {
   const before = tree.querySelector("[aria-current]");
-  const link = entry ? round.node.querySelector(`ol a[href="#${entry.target.id}"]`) : null;
+  const link = entry ? round.node.querySelector(`:scope > ol a[href="#${entry.target.id}"]`) : null;
   if (link === before) return;
   before?.removeAttribute("aria-current");
   if (!link) return;
