@@ -2,7 +2,7 @@
 const data = JSON.parse(document.getElementById("index-data").textContent);
 
 export const labels = data.labels;
-export const segments = data.segments;
+const segments = data.segments;
 export const projects = new Map(Object.entries(data.projects)); // by folder
 
 // Newest first.

@@ -1,5 +1,5 @@
 // Search of the whole site. Lists of words rule segments out, and the text decides. site/search_index.py writes both.
-import { cached, loadShard, segments, segmentsOf } from "./index-data.js";
+import { cached, loadShard, segmentsOf, sessions } from "./index-data.js";
 import { hitsQuery, matchesQuery, parseQuery } from "./query.js";
 
 const NOT_IN_A_WORD = /[^\w.\u0080-\uffff-]|[\s“”「」]/g;
@@ -14,19 +14,21 @@ const wordsOf = cached((segment) => loadShard(segment.words));
 const pagesOf = cached(async (segment) => (await loadShard(segment.text)).split("\x1b\x1b").map((each) => each.split("\x1b")), SEGMENTS_KEPT);
 const bodyOf = (page) => page.slice(page.indexOf("\0"));
 
-// Only a large site has lists of words. With them at hand, a rare word is found as quickly as a common one.
+// The newest text gives a common word's first results, and a large site's lists of words give a rare one's.
 export async function prepareSearch() {
-  for (const segment of segments) if (segment.words) await wordsOf(segment).catch(() => {});
+  const { found } = segmentsOf(sessions);
+  if (found[0]?.words) await Promise.allSettled([pagesOf(found[0]), wordsOf(found[0])]);
+  for (const segment of found) if (segment.words) await wordsOf(segment).catch(() => {});
 }
 
-// Searches the sessions, roughly in their order. After each segment it yields its matches, each with the position of
+// Searches these sessions, roughly in their order. After each segment it yields its matches, each with the position of
 // the first page that matches, the share that is done, and whether anything could not be searched.
-export async function* search(query, sessions) {
+export async function* search(query, among) {
   const words = parseQuery(query.terms.join(" ").replace(NOT_IN_A_WORD, " "));
   const mayMatch = async (segment) => !segment.words || matchesQuery(words, [await wordsOf(segment)]);
   const load = async (segment) => ((await mayMatch(segment)) ? pagesOf(segment) : []);
-  const wanted = new Set(sessions);
-  const { found, missing } = segmentsOf(sessions);
+  const wanted = new Set(among);
+  const { found, missing } = segmentsOf(among);
   const loading = [];
   if (missing) yield { matches: [], done: 0, failed: true };
   for (const [number, segment] of found.entries()) {
