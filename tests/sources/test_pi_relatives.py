@@ -109,7 +109,7 @@ def test_any_tool_of_openclaws_can_fail_in_its_details(tmp_path, tool, arguments
 
 def test_what_openclaw_puts_around_a_chat_message_is_not_what_was_typed(tmp_path):
     log, about = Log("s"), 'Sender (untrusted metadata):\n```json\n{\n  "name": "a"\n}\n```\n\n'
-    log.prompt(f"System: [2026-02-18 11:21:05 GMT+8] A message came\n\n{about * 2}在吗")
+    log.prompt(f"System: [2026-02-18 11:21:05 GMT+8] A message came\n\n{about * 2}[System: No access]\n在吗")
     log.prompt("[Bootstrap pending]\nRead the notes.\n\n[Wed 2026-02-18 11:21 GMT+1] Wake up")
     log.prompt("[OpenClaw heartbeat poll]")
     log.prompt("[Wed 2026-02-18 11:21 GMT+1] [Subagent Context] You help.\n\n[Subagent Task]: Count")

@@ -30,7 +30,7 @@ _ABORTED = ("Command aborted", "Operation aborted")
 _PREAMBLE = re.compile(
     r"(?:(?P<timestamp>\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,20}\]) (?=\S)"
     r"|(?P<system>System(?: \(untrusted\))?: \[\d{4}-\d\d-\d\d \d\d:\d\d.*(?:\nSystem.*)*+)\n\n"
-    r"|(?P<channel>[A-Z].{0,60} \(untrusted[^)\n]{0,40}\):\n```json\n(?s:.*?)\n```)"
+    r"|(?P<channel>[A-Z].{0,60} \(untrusted[^)\n]{0,40}\):\n```json\n(?s:.*?)\n```|\[System: [^]]*\])"
     r"|(?P<subagent>\[Subagent Context\] .*(?:\n\n\[Subagent Task\]:)?)"
     r"|(?P<bootstrap>\[Bootstrap pending\](?:\n.+)++)"
     r"|(?P<heartbeat>\[OpenClaw heartbeat poll\]))\s*"
