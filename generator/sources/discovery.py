@@ -15,9 +15,10 @@ from .store import Place, Store, files_under
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
 _RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
 _LOG_SUFFIXES = (*_STORE_SUFFIXES, *_RECEIVED_LOGS)
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
 # Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
-SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, ".zip", ".gz", ".tgz", ".tar", ".txt", ".log", ".out")
+SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, *_ARCHIVES, ".gz", ".txt", ".log", ".out")
 _NAMED_SKIPS = 8
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
@@ -95,7 +96,7 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
             stores = None if renamed else _claim(probe)
             if stores is not None:
                 yield from stores
-                pending.extend(_received_among(stores) if search.named and probe.is_folder else ())
+                pending.extend(_received_in(path, stores) if search.named and probe.is_folder else ())
             elif probe.is_folder:
                 pending.extend(sorted(_candidates(path), reverse=True))
             elif renamed or (search.named and (received.is_packed(probe) or received.is_indented(probe))):
@@ -118,10 +119,12 @@ def _claim(probe: Probe) -> list[Store] | None:
     return next((claim for claim in claims if claim is not None), None)
 
 
-def _received_among(stores: list[Store]) -> Iterator[Path]:
-    """Logs that were compressed or renamed where they lay, which their store does not list."""
+def _received_in(claimed: Path, stores: list[Store]) -> list[Path]:
+    """What an agent's folder holds and its stores do not list: archives at its top, and compressed or renamed logs."""
+    found = {path for path in _candidates(claimed) if path.name.lower().endswith((*_ARCHIVES, *_RECEIVED_LOGS))}
     for folder in (folder for store in stores if isinstance(store, LogStore) for folder in store.folders()):
-        yield from files_under(folder, lambda name: name.endswith(_RECEIVED_LOGS))
+        found.update(files_under(folder, lambda name: name.endswith(_RECEIVED_LOGS)))
+    return sorted(found, reverse=True)
 
 
 def _candidates(folder: Path) -> Iterator[Path]:

@@ -111,6 +111,13 @@ def test_a_log_that_was_compressed_inside_its_store_is_read(cli):
     assert {entry["id"] for entry in cli.json("list", "--db", plain.parent)} == {"a", "b"}
 
 
+def test_an_archive_that_was_put_into_an_agents_folder_is_read(cli, log):
+    (plain,) = pi.write(cli.home, [Script("a")]).rglob("*.jsonl")
+    plain.with_name("sent.zip").write_bytes(zipped({"b.jsonl": log("b")}))
+
+    assert {entry["id"] for entry in cli.json("list", "--db", plain.parent)} == {"a", "b"}
+
+
 def test_standard_input_is_a_store_and_one_input_does_not_replace_another(cli, inbox, log):
     cli.build("-", input=log("first").decode())
     site = cli.build("-", input=gzip.compress(log("second")), encoding=None)
