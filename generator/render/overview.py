@@ -20,9 +20,9 @@ _LINES, _LINE_LENGTH = 14, 115  # where errors are long, fewer rows fit on the s
 # How many rows each sort may take while another sort has none. Twelve corrections must not hide one push.
 _SHARES = {"unresolved": 3, "risk": 3, "failure": 2}  # the others have one
 _MOST_LINKS = 12
-_MARKDOWN = re.compile(r"^ *```.*|^[-=*_|: ]{3,}$|\*\*|`+", re.MULTILINE)
+_MARKDOWN = re.compile(r"^ *```.*|^[-=*_|: ]{3,}$|\*\*|`+|\[(?=[^\[\]]*\]\()|\]\([^()]*\)", re.MULTILINE)
 # A heading or a list item has no full stop to divide it from its neighbours once all are on one line.
-_NEXT_BLOCK = re.compile(r"\n *(?:\n|#{1,6} +|[-*+] +|(?=\d{1,3}[.)] |\|))")
+_NEXT_BLOCK = re.compile(r"\n\s*+(?:#{1,6} +|[-*+] +|(?=\d{1,3}[.)] |\|))|\n *\n")
 _HEADING = re.compile(r"^(#{1,6} .*)", re.MULTILINE)
 
 
@@ -143,7 +143,7 @@ def _preview(passage: Passage | None, length: int) -> Passage | None:
     if passage is None:
         return None
     text = _HEADING.sub(r"\1\n", _MARKDOWN.sub("", passage.text[: 4 * length].replace("\r", "")))
-    blocks = filter(None, map(str.strip, _NEXT_BLOCK.split("\n" + text.replace("\n\n", "\n\n\n"))))
+    blocks = filter(None, map(str.strip, _NEXT_BLOCK.split("\n" + text)))
     line = "".join(block + (" " if block[-1] in ".:!?。：！？" else " · ") for block in blocks).removesuffix(" · ")
     return Passage(figures.preview(line, length), passage.place)
 

@@ -12,7 +12,8 @@ from tests.conftest import Cli
 
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 FIREFOX = os.environ.get("TRACEFOLIO_TEST_BROWSER") == "firefox"
-NOT_IN_FIREFOX = {"java_script_enabled": True, "reduced_motion": None}  # options, each with the value that it keeps
+# Options that its driver ignores, each with the value that it keeps.
+NOT_IN_FIREFOX = {"java_script_enabled": True, "reduced_motion": None, "permissions": None}
 
 
 def launch_firefox(playwright):

@@ -109,9 +109,9 @@ def test_what_forks_share_is_counted_once_with_or_without_their_parent(cli):
 
 
 def test_last_words_keep_headings_and_list_items_apart(cli):
-    words = "## Cause\r\nThe **clock** went\nback\n\n### Fix\n- use UTC\n- add a test.\n1. run `make`\n```sh\nls\n```"
+    words = "# Why\r\nIt **went**\nback\n\n# A\n\n## B\n- [use](u) UTC\n- add a test.\n1. run `make`\n```sh\nls\n```"
     save(cli.home, "s", prompt("Why?"), reply(words))
 
     page = cli.build(cli.home).page_path("s").read_text(encoding="utf-8")
 
-    assert "Cause · The clock went back · Fix · use UTC · add a test. 1. run make · ls" in page
+    assert "Why · It went back · A · B · use UTC · add a test. 1. run make · ls" in page
