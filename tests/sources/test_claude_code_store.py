@@ -160,6 +160,29 @@ def test_a_fork_counts_only_its_own_work(cli, mark):
     assert [line.get("inherited", False) for line in site.sidecar(OTHER)] == [True] * 3 + [False] * 2
 
 
+def test_the_result_that_an_old_resume_writes_again_is_no_second_result(cli):
+    parent = Log(SESSION, **OLD)
+    parent.prompt("Hello")
+    parent.reply(use("a", "Bash", command="ls"))
+    parent.result("a", "a.py")
+    resumed = fork(parent, OTHER, MARKS["old sessionId"])
+    resumed.records.insert(3, resumed.records[2] | {"sessionId": OTHER, "timestamp": resumed.records[3]["timestamp"]})
+    resumed.save(cli.home)
+    parent.save(cli.home)
+
+    site = cli.build()
+
+    assert (site.entry(OTHER)["parent"], site.entry(OTHER)["prompts"], site.parts(OTHER, "notice")) == (SESSION, 1, [])
+
+
+def test_an_old_resumed_log_keeps_its_own_id_under_another_name(cli):
+    fork(chat(**OLD), OTHER, MARKS["old sessionId"]).save(cli.home)
+    (log,) = cli.home.rglob("*.jsonl")
+    before = cli.build(log, out="before")
+
+    assert cli.build(log.rename(cli.folder / "ticket.jsonl")).page(OTHER) == before.page(OTHER)
+
+
 def test_an_unmarked_fork_from_a_compaction_finds_its_parent(cli):
     parent = chat(started=START)
     parent.add("system", None, subtype="compact_boundary", logicalParentUuid=parent.last)

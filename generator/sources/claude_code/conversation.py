@@ -41,7 +41,8 @@ class ClaudeTranscript(ClaudeState):
         self.inherited = self.copying
         self.copying &= uuid != self.locator.last_copied
         repeated = uuid in self.times
-        if repeated and self.times[uuid] == timestamp:  # written again on resuming or compacting
+        # A record is written again on resuming or compacting.
+        if repeated and (self.times[uuid] == timestamp or uuid == self.locator.last_copied):
             self.keep(record)
             return False
         if is_caveat(record):

@@ -81,7 +81,7 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
         locator.stub = is_flat_agent(log) and _looks_like_warm_up(first, rest)
         _find_replay(locator, first, rest)
     else:
-        head.id = log.stem if UUID.fullmatch(log.stem) else written_id or log.stem
+        head.id = log.stem if UUID.fullmatch(log.stem) else _id_of_renamed(locator, written_id) or log.stem
         _find_copy(head, locator, chain([first], rest))
     if desktop_file(log):
         facts, head.details["client"] = desktop_facts(log), "Claude Desktop"
@@ -89,6 +89,16 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
         if head.directory.startswith("/sessions/"):  # inside its virtual machine
             head.directory = as_text(next(iter(as_list(facts.get("userSelectedFolders"))), "")) or head.directory
     return head
+
+
+def _id_of_renamed(locator: ClaudeLocator, session_id: str) -> str:
+    """Before 2.0, a resumed session's log opens with records that carry the earlier session's id."""
+    owners: dict[str, str] = {}
+    for record in filter(in_chain, jsonl.peek_records(locator.log)) if locator.untitled_era else ():
+        owner = owners[as_text(record.get("uuid"))] = as_text(record.get("sessionId"))
+        if owner and owners.get(as_text(record.get("parentUuid"))) == session_id:
+            session_id = owner
+    return session_id
 
 
 def _looks_like_warm_up(first: Record, rest: Iterator[Record]) -> bool:
@@ -119,7 +129,8 @@ def _find_copy(head: Session, locator: ClaudeLocator, records: Iterator[Record])
         elif written_id and written_id != head.id:
             foreign[uuid] = written_id
         else:
-            if (parent := as_text(record.get("parentUuid"))) in foreign:
+            # The last copied record may be written once more, with the new id and time.
+            if (parent := uuid if uuid in foreign else as_text(record.get("parentUuid"))) in foreign:
                 head.kind, head.parent, locator.last_copied = "fork", foreign[parent], parent
             locator.session_id = written_id
             replied = record["type"] == "assistant" and as_record(record.get("message")).get("model") != SYNTHETIC
