@@ -175,6 +175,19 @@ def test_the_result_that_an_old_resume_writes_again_is_no_second_result(cli):
     assert (site.entry(OTHER)["parent"], site.entry(OTHER)["prompts"], site.parts(OTHER, "notice")) == (SESSION, 1, [])
 
 
+@pytest.mark.parametrize("name", [SESSION, "ticket"])
+def test_a_plan_that_is_carried_over_under_the_earlier_id_is_the_sessions_own_prompt(cli, name):
+    log = chat()
+    next(record for record in log.records if record["type"] == "user")["sessionId"] = OTHER
+    log.save(cli.home)
+    (path,) = cli.home.rglob("*.jsonl")
+
+    site = cli.build(path.rename(path.with_stem(name)))
+
+    assert [(e["id"], e["kind"], e["prompts"], e["tool_calls"]) for e in site.entries] == [(SESSION, "main", 1, 1)]
+    assert site.parts(SESSION, "notice") == []
+
+
 def test_an_old_resumed_log_keeps_its_own_id_under_another_name(cli):
     fork(chat(**OLD), OTHER, MARKS["old sessionId"]).save(cli.home)
     (log,) = cli.home.rglob("*.jsonl")

@@ -69,7 +69,7 @@ class ClaudeTranscript(ClaudeState):
     def _is_stray(self, record: Record) -> bool:
         """Sessions that run at the same time have been known to write into each other's logs."""
         own, written = self.locator.session_id, record.get("sessionId")
-        if written == own or not (own and as_text(written)) or self.inherited or (is_caveat(record) and not self.times):
+        if written == own or not (own and as_text(written)) or self.inherited or not self.times:
             return False
         return as_text(record.get("parentUuid")) not in self.times
 

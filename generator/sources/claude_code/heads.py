@@ -81,7 +81,7 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
         locator.stub = is_flat_agent(log) and _looks_like_warm_up(first, rest)
         _find_replay(locator, first, rest)
     else:
-        head.id = log.stem if UUID.fullmatch(log.stem) else _id_of_renamed(locator, written_id) or log.stem
+        head.id = log.stem if UUID.fullmatch(log.stem) else _id_of_renamed(log, written_id) or log.stem
         _find_copy(head, locator, chain([first], rest))
     if desktop_file(log):
         facts, head.details["client"] = desktop_facts(log), "Claude Desktop"
@@ -91,10 +91,10 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
     return head
 
 
-def _id_of_renamed(locator: ClaudeLocator, session_id: str) -> str:
-    """Before 2.0, a resumed session's log opens with records that carry the earlier session's id."""
+def _id_of_renamed(log: Path, session_id: str) -> str:
+    """A log may open under an earlier session's id: after a resume before 2.0, or with a plan that is carried over."""
     owners: dict[str, str] = {}
-    for record in filter(in_chain, jsonl.peek_records(locator.log)) if locator.untitled_era else ():
+    for record in filter(in_chain, jsonl.peek_records(log)):
         owner = owners[as_text(record.get("uuid"))] = as_text(record.get("sessionId"))
         if owner and owners.get(as_text(record.get("parentUuid"))) == session_id:
             session_id = owner
@@ -121,16 +121,17 @@ def _find_replay(locator: ClaudeLocator, first: Record, rest: Iterator[Record]) 
 def _find_copy(head: Session, locator: ClaudeLocator, records: Iterator[Record]) -> None:
     """Read as far as the session's first own reply. In a fork of a fork, the last session named is the parent."""
     foreign: dict[str, str] = {}  # before 2.0, a resumed session's copied records kept their sessionId
+    has_reply = False  # without one they are no copy, but the prompt that carries a plan into a new session
     for record in records:
         uuid, written_id = as_text(record.get("uuid")), as_text(record.get("sessionId"))
         origin = _origin(record)
         if origin and origin not in (head.id, written_id):
             head.kind, head.parent, locator.last_copied = "fork", origin, uuid
         elif written_id and written_id != head.id:
-            foreign[uuid] = written_id
+            foreign[uuid], has_reply = written_id, has_reply or record["type"] == "assistant"
         else:
             # The last copied record may be written once more, with the new id and time.
-            if (parent := uuid if uuid in foreign else as_text(record.get("parentUuid"))) in foreign:
+            if (parent := uuid if uuid in foreign else as_text(record.get("parentUuid"))) in foreign and has_reply:
                 head.kind, head.parent, locator.last_copied = "fork", foreign[parent], parent
             locator.session_id = written_id
             replied = record["type"] == "assistant" and as_record(record.get("message")).get("model") != SYNTHETIC
