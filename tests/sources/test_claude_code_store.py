@@ -7,6 +7,7 @@ import pytest
 
 from tests.builders.claude_code import Log, use
 from tests.builders.script import START
+from tests.sources.loaded import load
 
 SESSION, OTHER, THIRD = (f"{digit * 8}-7a52-4c0b-9d53-0e6a4f1b2c3d" for digit in "531")
 OLD = {"version": "2.0.50"}
@@ -186,6 +187,16 @@ def test_a_plan_that_is_carried_over_under_the_earlier_id_is_the_sessions_own_pr
 
     assert [(e["id"], e["kind"], e["prompts"], e["tool_calls"]) for e in site.entries] == [(SESSION, "main", 1, 1)]
     assert site.parts(SESSION, "notice") == []
+
+
+def test_a_plan_that_clears_the_context_abandons_nothing(cli):
+    log = chat()
+    log.last = None
+    log.prompt("Implement the following plan:\n\nCount")
+    log.reply("Counted")
+    log.save(cli.home)
+
+    assert not any(message.branch for message in load(cli.home).messages)
 
 
 def test_an_old_resumed_log_keeps_its_own_id_under_another_name(cli):

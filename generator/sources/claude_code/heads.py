@@ -94,9 +94,11 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
 def _id_of_renamed(log: Path, session_id: str) -> str:
     """A log may open under an earlier session's id: after a resume before 2.0, or with a plan that is carried over."""
     owners: dict[str, str] = {}
+    earlier = {""}  # hooks may go on writing under these
     for record in filter(in_chain, jsonl.peek_records(log)):
         owner = owners[as_text(record.get("uuid"))] = as_text(record.get("sessionId"))
-        if owner and owners.get(as_text(record.get("parentUuid"))) == session_id:
+        if owner not in earlier and owners.get(as_text(record.get("parentUuid"))) == session_id != owner:
+            earlier.add(session_id)
             session_id = owner
     return session_id
 

@@ -1,11 +1,14 @@
 """The state of a session while its log is being read."""
 
 from ...model import Entry, Message, Notice, Part, Role, Session, ToolCall
+from ..blocks import text_of
 from ..log_transcript import LogTranscript
 from ..values import drop_held
 from .heads import ClaudeLocator
 from .relatives import facts_of_parent
 from .rewinds import Rewinds
+
+_ACCEPTED_PLAN = "Implement the following plan:\n"
 
 
 class ClaudeState(LogTranscript):
@@ -35,7 +38,9 @@ class ClaudeState(LogTranscript):
             self.say(role, parts).unseen = isinstance(parts[0], Notice)
 
     def add_input(self, parts: list[Part], entry: Entry, mid_turn: bool = False) -> None:
-        self.rewinds.open_turn(self.record, len(self.messages), may_rewind=not mid_turn and entry != "brief")
+        # Accepting a plan may clear the context. The prompt then has no parent, but nothing was taken back.
+        may_rewind = not mid_turn and entry != "brief" and not text_of(parts).startswith(_ACCEPTED_PLAN)
+        self.rewinds.open_turn(self.record, len(self.messages), may_rewind)
         message = self.say("user", parts, entry)
         self.command = message if entry == "command" else None
         if entry != "command":
