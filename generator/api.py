@@ -12,7 +12,7 @@ from .intake.load import load, load_heads
 from .intake.selection import find, only_session
 from .model import Session
 from .redact import Redaction, UserRules
-from .render.session_page import render_session
+from .render.session_page import page_pieces
 from .site.settings import Overrides, resolve
 
 __all__ = [
@@ -52,7 +52,7 @@ def read_sidecar(path: PathName, redaction: Redaction = _DEFAULT) -> Session:
 
 def render_page(session: Session, language: str = "en", zone: str = "UTC") -> bytes:
     """The self-contained page, in UTF-8."""
-    return render_session(resolve(Overrides(language=language, zone=zone)).theme, session)
+    return b"".join(page_pieces(resolve(Overrides(language=language, zone=zone)).theme, session))
 
 
 def _load(inventory: Inventory, ref: SessionRef, redaction: Redaction) -> Session:

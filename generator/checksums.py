@@ -1,7 +1,7 @@
 """SHA256SUMS, in the form that `sha256sum -c` reads."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 SUMS_FILE = "SHA256SUMS"
@@ -9,6 +9,15 @@ SUMS_FILE = "SHA256SUMS"
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def write_with_digest(path: Path, pieces: Iterable[bytes]) -> str:
+    content = hashlib.sha256()
+    with path.open("wb") as file:
+        for piece in pieces:
+            content.update(piece)
+            file.write(piece)
+    return content.hexdigest()
 
 
 def read_file(root: Path, name: str) -> bytes:

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from .errors import SiteError
@@ -27,13 +27,21 @@ def make_folder(path: Path) -> None:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """A reader, or a full disk, never leaves half of the file in its place."""
-    partial = path.with_name(f".tracefolio-{os.getpid()}.tmp")
+    write_together({path: [data]})
+
+
+def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
+    """No file is replaced until all are written, so a reader or a full disk never meets half of one."""
+    partials = {path: path.with_name(f".tracefolio-{os.getpid()}-{n}.tmp") for n, path in enumerate(contents)}
     try:
-        partial.write_bytes(data)
-        partial.replace(path)
+        for path, partial in partials.items():
+            with partial.open("wb") as file:
+                file.writelines(contents[path])
+        for path, partial in partials.items():
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
 
 
 def write_own(path: Path, data: bytes, mark: str) -> None:

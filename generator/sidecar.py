@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache
@@ -59,11 +59,11 @@ def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -
     return (moment if zone else moment.astimezone()).isoformat(timespec=timespec)
 
 
-def write_sidecar(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> bytes:
+def sidecar_lines(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> Iterator[bytes]:
     lines = _lines(session, zone)
     if subagents:
         lines[0]["session"]["subagents"] = [_lines(subagent, zone) for subagent in subagents]
-    return b"\n".join([*map(_encoded, lines), b""])
+    return (_encoded(line) + b"\n" for line in lines)
 
 
 def _encoded(line: Record) -> bytes:

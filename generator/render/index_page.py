@@ -50,7 +50,7 @@ def render_index(
     rows = theme.fragment("index-rows.html", rows=_plain_rows(entries, under, theme.labels["common"]["source"]))
     return theme.render(
         "index.html",
-        slots=[rows, _script_data(data)],
+        slots=[rows, [_script_data(data)]],
         demo=demo,
         redaction=min({entry.get("redaction", "all") for entry in entries}, key=_LOOSEST_FIRST.index, default="all"),
         documents=any(entry.get("documents") for entry in entries),

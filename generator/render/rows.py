@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from ..analysis.shown import KEPT_AT_EACH_END, LARGEST_BLOCK, json_source, json_text, output_text, overstruck
-from ..model import MASK_LABEL, Json
+from ..model import MASK_LABEL, File, Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
 from .json_view import json_html
@@ -44,6 +44,19 @@ class Block:
         return len(self.html) > _LONGEST_UNSCROLLED or self.html.count("\n") > _MOST_UNSCROLLED_LINES
 
 
+@dataclass(slots=True)
+class DataUrl:
+    """Its text is made when it is printed, so that a page never holds a second copy of all its images."""
+
+    mime: str
+    file: File  # with valid Base64, which needs no escaping
+
+    def __html__(self) -> str:
+        return f"data:{self.mime};base64,{''.join(self.file.base64.split())}"
+
+    __str__ = __html__
+
+
 @dataclass(slots=True, kw_only=True)
 class PartView:
     anchor: str = ""
@@ -67,8 +80,8 @@ class Attachment(PartView):
     named: bool  # the name is the file's own, which is searched
     facts: str
     sha256: str = ""
-    image: str = ""  # a data URL
-    download: str = ""  # a data URL
+    image: DataUrl | None = None
+    download: DataUrl | None = None
     link: str = ""
     address: str = ""  # where it was
     text: Block | None = None

@@ -1,7 +1,7 @@
 """One session as a self-contained page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -40,17 +40,17 @@ class Transcript:
 def warm_up(theme: Theme) -> None:
     """Compiles and imports what most pages need, so that forked workers need not."""
     reply = Message("1", "assistant", parts=[Text("*Code*\n```python\npass\n```"), ToolCall("tool")])
-    render_session(theme, Session("", "", messages=[reply]))
+    list(page_pieces(theme, Session("", "", messages=[reply])))
 
 
-def render_session(
+def page_pieces(
     theme: Theme,
     session: Session,
     subagents: Sequence[Session] = (),
     found: Findings | None = None,
     template: str = "session.html",
     **more: object,
-) -> bytes:
+) -> Iterator[bytes]:
     """`found` is the session's findings, for a caller that has worked them out already. `more` is for `template`."""
     sessions = [session, *subagents]
     findings = [found or findings_of(session), *map(findings_of, subagents)]
@@ -69,7 +69,7 @@ def render_session(
     transcripts = [_transcript(*each, page) for each in zip(sessions, findings, anchors, strict=True)]
     shared = {"L": SimpleNamespace(**labels), "figures": figures}
     conversations = [theme.fragment("rounds.html", transcript=each, **shared) for each in transcripts]
-    return theme.render(template, slots=conversations, session=session, transcripts=transcripts, **shared, **more)
+    return theme.pieces(template, slots=conversations, session=session, transcripts=transcripts, **shared, **more)
 
 
 def _file_budget(sessions: Sequence[Session]) -> int:

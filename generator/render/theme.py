@@ -4,9 +4,10 @@ import base64
 import hashlib
 import re
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 from functools import cache, lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import minify_html
@@ -23,6 +24,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
 _CONTROL_PICTURES = 0x2400
 _SLOT = "<slot></slot>"
+_OUTPUTS_A_PIECE = 200  # of a template: about ten messages
 
 
 class Theme:
@@ -42,21 +44,26 @@ class Theme:
     def time_of_day(self, millis: int) -> str:
         return f"{self._minute(millis // 60_000)}:{millis // 1000 % 60:02}" if millis else ""
 
-    def render(self, template: str, *, slots: Iterable[bytes] = (), **context: object) -> bytes:
-        """A minified page. Each `{{ slot }}` in it is then filled with the next of `slots`, made by `fragment`."""
+    def render(self, template: str, *, slots: Iterable[Iterable[bytes]] = (), **context: object) -> bytes:
+        return b"".join(self.pieces(template, slots=slots, **context))
+
+    def pieces(self, template: str, *, slots: Iterable[Iterable[bytes]] = (), **context: object) -> Iterator[bytes]:
+        """A minified page. Each `{{ slot }}` in it is filled with the next of `slots`, made by `fragment`."""
         # The minifier unescapes "<" in titles and attributes, so a slot passes it as NUL, which no fragment holds.
-        html = self._filled(template, context).decode().replace(_SLOT, "\0")
+        html = b"".join(self.fragment(template, **context)).decode().replace(_SLOT, "\0")
         page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
         first, *rest = page.split(b"\0")
-        return b"".join([first, *(piece for pair in zip(slots, rest, strict=False) for piece in pair)])
+        yield first
+        for slot, after in zip(slots, rest, strict=False):
+            yield from slot
+            yield after
 
-    def fragment(self, template: str, **context: object) -> bytes:
+    def fragment(self, template: str, **context: object) -> Iterator[bytes]:
         """Not minified: for bulk that is nearly all preformatted text, which the minifier would only copy, slowly."""
-        return self._filled(template, context)
-
-    def _filled(self, template: str, context: dict[str, object]) -> bytes:
         try:
-            html = self._jinja.get_template(template).render(context)
+            outputs = self._jinja.get_template(template).generate(context)
+            while some := list(islice(outputs, _OUTPUTS_A_PIECE)):
+                yield _printable("".join(some))
         except ThemeError:
             raise
         except Exception as error:
@@ -64,14 +71,6 @@ class Theme:
                 raise
             cause = str(error).partition("\n")[0]
             raise ThemeError(f"{self._blamed(error)}: {cause}") from error
-        try:
-            data = html.encode()
-        except UnicodeEncodeError:  # rare, and too slow to search for beforehand
-            data = _SURROGATE.sub("\ufffd", html).encode()
-        for code in _CONTROLS:
-            if code in data:
-                data = data.replace(bytes([code]), chr(_CONTROL_PICTURES + code).encode())
-        return data
 
     def _blamed(self, error: Exception) -> str:
         """The innermost template line, which Jinja puts into the traceback."""
@@ -96,6 +95,17 @@ class Theme:
         if name not in self._files:
             raise ThemeError(f"{self._override}: the theme has no file {name}")
         return read_theme_file(self._files[name])
+
+
+def _printable(html: str) -> bytes:
+    try:
+        data = html.encode()
+    except UnicodeEncodeError:  # rare, and too slow to search for beforehand
+        data = _SURROGATE.sub("\ufffd", html).encode()
+    for code in _CONTROLS:
+        if code in data:
+            data = data.replace(bytes([code]), chr(_CONTROL_PICTURES + code).encode())
+    return data
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:

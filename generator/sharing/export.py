@@ -3,18 +3,17 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from ..file_names import folded, start_label, stems
 from ..model import Session
-from ..output import make_folder, write_whole
-from ..render.session_page import render_session
+from ..output import make_folder, write_together
+from ..render.session_page import page_pieces
 from ..render.theme import Theme
 from ..render.ticket import ticket_text
-from ..sidecar import write_sidecar
+from ..sidecar import sidecar_lines
 from ..site.archive import enclosing_site
 from .edits import ExportFormat
 
@@ -27,7 +26,7 @@ _MARK = rb'<meta [^>]*tracefolio-session[^>]*>|^\{"session":\{"format":\d+,"key"
 
 @dataclass
 class ExportFiles:
-    """The content of each kind of file, made when it is first asked for."""
+    """The content of each kind of file, made when it is asked for."""
 
     sessions: Sequence[Session]  # the session and then its subagents, masked and edited
     theme: Theme
@@ -42,18 +41,16 @@ class ExportFiles:
         start = start_label(session.started, self.theme.zone)
         return (stem + ending for stem in stems(start, session.full_title or session.title, session.id))
 
-    @cached_property
-    def page(self) -> bytes:
-        return render_session(self.theme, self.sessions[0], self.sessions[1:])
-
-    @cached_property
-    def sidecar(self) -> bytes:
-        return write_sidecar(self.sessions[0], self.theme.zone, self.sessions[1:])
+    def pieces(self, stem: str, suffix: str) -> Iterable[bytes]:
+        session, *subagents = self.sessions
+        if suffix == ".html":
+            return page_pieces(self.theme, session, subagents)
+        if suffix == ".jsonl":
+            return sidecar_lines(session, self.theme.zone, subagents)
+        return [self._zip(stem) if suffix == ".zip" else ticket_text(self.theme, self.sessions, stem).encode()]
 
     def content(self, stem: str, suffix: str) -> bytes:
-        if suffix == ".md":
-            return ticket_text(self.theme, self.sessions, stem).encode()
-        return self._zip(stem) if suffix == ".zip" else self.page if suffix == ".html" else self.sidecar
+        return b"".join(self.pieces(stem, suffix))
 
     def _zip(self, stem: str) -> bytes:
         data = io.BytesIO()
@@ -84,8 +81,7 @@ def write_export(files: ExportFiles, out: Path, form: ExportFormat, hides_more: 
         # In a site's own folder, a page of this session is the archive's and not an earlier export.
         if not clashes or (all(_is_of(path, session.key) for path in clashes) and not site):
             break
-    for path, data in [(path, files.content(stem, path.suffix)) for path in reversed(paths)]:
-        write_whole(path, data)
+    write_together({path: files.pieces(stem, path.suffix) for path in reversed(paths)})
     if site:
         return Exported(paths, [f"{out} is in a site, so `verify` will name these files as added"])
 

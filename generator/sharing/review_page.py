@@ -10,7 +10,7 @@ import msgspec
 
 from ..errors import TracefolioError
 from ..model import ReviewItem, Session
-from ..render.session_page import render_session
+from ..render.session_page import page_pieces
 from ..render.theme import Theme
 from .edits import Edits, PlacedNote
 from .places import anchor_name, numbered, parse_place
@@ -42,7 +42,7 @@ def write_review_page(
     )
     review = {"items": items, "edits": msgspec.to_builtins(start), "name": name, "command": command}
     page = folder / "review.html"
-    page.write_bytes(render_session(theme, bare[0], bare[1:], template="review.html", review=review))
+    page.write_bytes(b"".join(page_pieces(theme, bare[0], bare[1:], template="review.html", review=review)))
     return page
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from ..intake.inventory import format_of
@@ -18,6 +18,15 @@ def mentions(session: Session) -> list[str]:
     parts = (part for message in session.messages for part in nested_parts(message.parts))
     children = (part.child for part in parts if isinstance(part, ToolCall))
     return sorted(filter(None, {session.parent, *children}))
+
+
+def with_index_link(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """A new page, whose last piece ends the body."""
+    last = next(pieces)
+    for piece in pieces:
+        yield last
+        last = piece
+    yield with_links(last, {})
 
 
 def with_links(page: bytes, links: dict[str, str]) -> bytes:

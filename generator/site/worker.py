@@ -10,7 +10,7 @@ from ..analysis.read_warnings import read_warnings
 from ..analysis.revisions import Copy, reconcile
 from ..analysis.tallies import SessionTallies
 from ..analysis.totals import SiblingForks
-from ..checksums import digest, file_digest
+from ..checksums import file_digest, write_with_digest
 from ..errors import StoreError, describe
 from ..intake.families import UNTAUGHT, orphans
 from ..intake.inventory import SessionRef, is_firsthand
@@ -18,12 +18,12 @@ from ..intake.load import Loaded, load, mask_again
 from ..model import Record, Session
 from ..parallel import in_processes
 from ..render.search_data import SearchRecord, search_record
-from ..render.session_page import render_session, warm_up
+from ..render.session_page import page_pieces, warm_up
 from ..render.theme_files import ThemeError
-from ..sidecar import drop_records, write_sidecar
+from ..sidecar import drop_records, sidecar_lines
 from ..sources.sidecars import sidecar_listing
 from .catalogue import full_entry
-from .links import mentions, with_links
+from .links import mentions, with_index_link
 from .plan import Job
 from .settings import Settings
 from .transaction import STAGING
@@ -111,12 +111,14 @@ def _build_session(context: JobContext, job: Job, member: Loaded, siblings: Sibl
         if fresh or archived:
             pages = _reconciled(context, job, fresh, archived, result)
             siblings.add(pages[0])
-            sidecars = {each.revision: write_sidecar(each, context.settings.theme.zone) for each in pages}
-            digests = {number: digest(data) for number, data in sidecars.items()}
+            zone = context.settings.theme.zone
+            digests = {
+                each.revision: _write(context, result, each, "jsonl", sidecar_lines(each, zone)) for each in pages
+            }
             if fault and digests[0] != job.sidecars[0]:
                 raise fault
             if fault or not job.intact or digests != job.sidecars:
-                _stage(context, pages, sidecars, digests, result)
+                _stage(context, pages, digests, result)
                 result.named_after = list(map(member.mask_text, job.state.named_after if job.state else ()))
             result.fingerprints = fingerprints
     except StoreError as error:
@@ -172,19 +174,18 @@ def _reconciled(
     return [session, *revisions]
 
 
-def _stage(
-    context: JobContext, pages: list[Session], sidecars: dict[int, bytes], digests: dict[int, str], result: JobResult
-) -> None:
-    session, theme, staging = pages[0], context.settings.theme, context.root / STAGING
+def _write(context: JobContext, result: JobResult, page: Session, extension: str, pieces: Iterator[bytes]) -> str:
+    """Returns the digest. A staged file that the result does not name is thrown away."""
+    return write_with_digest(context.root / STAGING / staged_name(result.key, page.revision, extension), pieces)
+
+
+def _stage(context: JobContext, pages: list[Session], sidecar_digests: dict[int, str], result: JobResult) -> None:
+    session, theme = pages[0], context.settings.theme
     found = findings_of(session)
     for each in pages:
-        number, page = (
-            each.revision,
-            with_links(render_session(theme, each, (), found if each is session else None), {}),
-        )
-        (staging / staged_name(result.key, number, "html")).write_bytes(page)
-        (staging / staged_name(result.key, number, "jsonl")).write_bytes(sidecars[number])
-        result.files |= {(number, "html"): digest(page), (number, "jsonl"): digests[number]}
+        pieces = with_index_link(page_pieces(theme, each, (), found if each is session else None))
+        result.files[each.revision, "html"] = _write(context, result, each, "html", pieces)
+        result.files[each.revision, "jsonl"] = sidecar_digests[each.revision]
     tallies = SessionTallies(session, found, theme.zone, context.settings.prices)
     result.search = search_record(pages, tallies)
     result.title, result.mentions = session.full_title or session.title, mentions(session)

@@ -4,7 +4,7 @@ from datetime import UTC
 
 from tests.builders.script import START
 from tracefolio.model import Message, Session, Text
-from tracefolio.sidecar import write_sidecar
+from tracefolio.sidecar import sidecar_lines
 
 
 def prompt(text, **fields):
@@ -22,5 +22,5 @@ def save(folder, session_id, *messages, **fields):
     fields = {"source": "pi", "started": START, "title": session_id} | fields
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{session_id}.jsonl"
-    path.write_bytes(write_sidecar(Session(session_id, messages=list(messages), **fields), UTC))
+    path.write_bytes(b"".join(sidecar_lines(Session(session_id, messages=list(messages), **fields), UTC)))
     return path

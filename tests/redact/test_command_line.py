@@ -12,7 +12,7 @@ from tests.builders.script import START
 from tests.builders.sidecar import prompt, reply, save
 from tests.redact.labelled import filled
 from tracefolio import model
-from tracefolio.sidecar import write_sidecar
+from tracefolio.sidecar import sidecar_lines
 
 MARK = "Zq7Leak"
 
@@ -62,7 +62,7 @@ def planted_session():
 @pytest.fixture(scope="module")
 def planted(module_cli):
     path = module_cli.folder / "planted.jsonl"
-    path.write_bytes(write_sidecar(planted_session(), UTC))
+    path.write_bytes(b"".join(sidecar_lines(planted_session(), UTC)))
     return path
 
 

@@ -9,7 +9,7 @@ from tests.builders.script import START
 from tests.builders.sidecar import prompt, reply
 from tests.redact.labelled import filled
 from tracefolio.model import Session, ToolCall, ToolShape
-from tracefolio.sidecar import write_sidecar
+from tracefolio.sidecar import sidecar_lines
 
 KEY, PASSWORD, SMTP = filled("‹b43›="), filled("Otter#‹a8›7"), filled("‹a16›")
 PIN, HEX = filled("‹d8›"), filled("‹h64›")
@@ -44,7 +44,7 @@ def exported(module_cli):
         "s", "pi", START, title="Give nightowl the shop", directory="/home/nightowl/shop", messages=messages
     )
     path, out = module_cli.folder / "s.jsonl", module_cli.folder / "out"
-    path.write_bytes(write_sidecar(session, UTC))
+    path.write_bytes(b"".join(sidecar_lines(session, UTC)))
     module_cli("--from", path, "export", "latest", "--out", out)
     listed = module_cli("--from", path, "list").stdout
     return listed + "\n".join(file.name + file.read_text(encoding="utf-8") for file in out.iterdir())

@@ -10,7 +10,7 @@ import pytest
 from tests.browser.showcase import call, encoded
 from tests.builders.sidecar import prompt, reply, save
 from tracefolio.model import File, Loss, Revision, Session, ToolCall, ToolShape
-from tracefolio.render.session_page import render_session
+from tracefolio.render.session_page import page_pieces
 from tracefolio.render.theme import Theme
 from tracefolio.render.theme_files import theme_files
 
@@ -89,7 +89,7 @@ def test_a_long_page_is_little_larger_than_its_text(site):
     ],
 )
 def test_a_banner_says_how_the_page_stands_to_its_store(fields, banner):
-    page = render_session(Theme("en", UTC), Session("id", "pi", **fields))
+    page = b"".join(page_pieces(Theme("en", UTC), Session("id", "pi", **fields)))
 
     assert banner in text(page.decode())
 

@@ -4,7 +4,7 @@ import json
 from datetime import UTC
 
 from tracefolio.model import Text, nested_parts
-from tracefolio.sidecar import write_sidecar
+from tracefolio.sidecar import sidecar_lines
 from tracefolio.sources.discovery import discover
 
 
@@ -48,4 +48,4 @@ def strings(value):
 
 def strings_lost(records, session):
     """The strings of a log that are nowhere in its sidecar."""
-    return strings(records) - strings([json.loads(line) for line in write_sidecar(session, UTC).splitlines()])
+    return strings(records) - strings([json.loads(line) for line in sidecar_lines(session, UTC)])

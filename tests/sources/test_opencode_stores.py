@@ -218,7 +218,7 @@ def test_values_of_the_wrong_type_never_cost_a_session(every_generation, random)
                     db.execute(f"UPDATE {table} SET data = ? WHERE id = ?", (json.dumps(record), key))
         (store,) = READER.recognise(Probe(path))
         for session in map(store.load, store.listings()):
-            lines = sidecar.write_sidecar(session, None).splitlines()
+            lines = list(sidecar.sidecar_lines(session, None))
             read_back = [sidecar.message_from(json.loads(line), 0) for line in lines]
             assert [len(message.parts) for message in read_back] == [len(message.parts) for message in session.messages]
             assert len({message.id for message in session.messages}) == len(session.messages) > 0
