@@ -19,6 +19,12 @@ RASTER_TYPES = {f"image/{name}" for name in ("png", "jpeg", "jpg", "gif", "webp"
 LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
 LARGEST_BLOCK = 3_000_000  # characters; of a longer text a page shows only the ends
 KEPT_AT_EACH_END = 500_000
+# A theme translates these origins of injections, so they are the page's labels and not the session's text.
+OWN_ORIGINS = {
+    *("agent-message", "command", "compaction", "editor", "extension", "file", "image-source", "instructions"),
+    *("knowledge", "replacement", "stop-hook", "subagent-brief", "synthetic", "system-prompt", "timestamp"),
+    "tool-result",
+}
 _LARGEST_TEXT = 1_000_000
 _EMPTY: tuple[Json, ...] = (None, {}, [], "")
 
@@ -154,8 +160,9 @@ def file_address(file: File) -> str:
 
 
 def injection_name(part: Injection) -> str:
-    origin = "" if part.system and part.origin in ("system", "system-prompt") else part.origin  # says no more
-    return " · ".join(filter(None, dict.fromkeys((origin, part.label, *part.selected))))
+    """Without an origin that is a reader's own word, or that says no more than that it is the system prompt."""
+    is_label = part.origin in OWN_ORIGINS or (part.system and part.origin == "system")
+    return " · ".join(filter(None, dict.fromkeys(("" if is_label else part.origin, part.label, *part.selected))))
 
 
 def approval_text(part: Approval) -> str:

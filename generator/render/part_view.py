@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..analysis.findings import Mark, shorten
-from ..analysis.shown import LONGEST_REPEATED, approval_text, has_content, injection_name
+from ..analysis.shown import LONGEST_REPEATED, OWN_ORIGINS, approval_text, has_content, injection_name
 from ..model import Approval, File, Injection, Notice, Part, Reasoning, Text, ToolCall
 from . import figures
 from .attachments import attachment
@@ -97,9 +97,8 @@ class PartViews:
         labels = self.page.labels
         row = Row("injection", labels["system_prompt" if part.system else "injection"])
         row.subject = injection_name(part)
-        origin, separator, rest = row.subject.partition(" · ")
-        if origin == part.origin and (word := origin_word(origin, self.page.theme_labels)) != origin:
-            row.around, row.subject = (word + separator, ""), rest
+        if part.origin in OWN_ORIGINS and not (part.system and part.origin == "system-prompt"):
+            row.around = origin_word(part.origin, self.page.theme_labels) + " · " * bool(row.subject), ""
         if self.directory and self.directory in part.label:
             row.short = shorten(part.label, self.directory)
         row.hint = "" if part.label or part.selected else figures.preview(part.text)

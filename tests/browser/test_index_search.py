@@ -1,5 +1,6 @@
 import random
 import re
+from datetime import UTC
 from urllib.parse import urlencode
 
 import pytest
@@ -15,6 +16,7 @@ from tracefolio.intake.inventory import open_inventory
 from tracefolio.intake.selection import sessions_matching
 from tracefolio.model import Approval, Injection, Notice, Reasoning, ToolCall, ToolShape
 from tracefolio.redact import Redaction
+from tracefolio.render.theme import Theme
 
 WORDS = [
     *("cart", "total", "Cart", "package.json", "package", "json", "read_file", "100%", "a+b", "(x)", "[1]", "C:\\tmp"),
@@ -228,3 +230,14 @@ def test_the_index_lists_no_hit_that_a_page_leaves_out_and_the_terminal_says_whe
     assert listed == [{"Log": 1}, {}, {"Log": 1}]
     assert "buried" not in site.page_path("s").read_text(encoding="utf-8")
     assert [hit["place"] for hit in cli.json("search", "--db", cli.home, "buried")] == ["sidecar"]
+
+
+def test_an_origin_that_the_page_translates_is_no_hit_in_the_index_either(cli, visit):
+    origins = list(Theme("zh-CN", UTC).labels["facts"]["origin"])
+    save(cli.home, "s", prompt("好"), reply(*(Injection("好", each) for each in (*origins, "skills"))), title="甲")
+    site, queries = cli.build(cli.home, "--lang", "zh-CN"), [*origins, "skills"]
+
+    in_index = visit(site.path / "index.html").evaluate(ASK_INDEX, queries)
+
+    assert [hits.get("甲", 0) for hits in in_index] == visit(site.page_path("s")).evaluate(ASK_PAGE, queries)
+    assert in_index[-1] == {"甲": 1}
