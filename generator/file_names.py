@@ -46,3 +46,8 @@ def folded(name: str) -> str:
 def file_name(stem: str, revision: int, extension: str) -> str:
     """Relative to the site."""
     return f"sessions/{stem}{f'.rev{revision}' if revision else ''}.{extension}"
+
+
+def looks_like_revision(stem: str) -> bool:
+    _, marker, number = stem.lower().rpartition(".rev")
+    return bool(marker) and number.isdecimal()

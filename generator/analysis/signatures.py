@@ -7,6 +7,7 @@ from ..model import Message, Session, ToolCall
 from .rounds import message_text
 
 _STREAM = "stream"
+_OPENING_MESSAGES = 8
 
 
 def is_stream(session: Session) -> bool:
@@ -24,6 +25,15 @@ def message_digests(copies: Sequence[Session]) -> set[str]:
 def are_one_session(these: set[str], those: set[str]) -> bool:
     """For two with the same id. A CI stream may have no times in common with the agent's own log, so the id decides."""
     return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
+
+
+def opening_times(copies: Sequence[Session]) -> set[int | str]:
+    """The times in a session's first records, as they were written."""
+    from .superseded import as_records, leaves
+
+    records = (record for copy in copies for record in as_records(copy, copy.messages[:_OPENING_MESSAGES]))
+    found = (leaf.text for leaf in leaves(records) if leaf.key in ("time", "timestamp"))
+    return {int(text) if text.isdecimal() else text for text in found}
 
 
 def _opening(message: Message) -> str:

@@ -1,5 +1,6 @@
 """Which file supplies each part of the theme. Apart from `theme`, so that an idle rebuild loads no renderer."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -23,18 +24,22 @@ def read_theme_file(path: Path) -> str:
 
 def theme_files(override: Path | None) -> dict[str, Path]:
     """Paths by name within the theme, such as "css/variables.css". A file in `override` replaces the built-in one."""
-    built_in = Path(import_module("tracefolio.themes").__path__[0]) / "dark"
-    return {
-        path.relative_to(root).as_posix(): path
-        for root in filter(None, (built_in, override))
-        for folder in _FOLDERS
-        for path in sorted((root / folder).rglob("*"))
-        if path.is_file()
-    }
+    return _files_in(_built_in()) | (_files_in(override) if override else {})
 
 
 def theme_digest(folder: Path | None) -> str:
     """Of the files that the folder supplies, or of the built-in theme. Line ends differ between checkouts."""
-    files = sorted(pair for pair in theme_files(folder).items() if not folder or pair[1].is_relative_to(folder))
-    contents = (name.encode() + path.read_bytes().replace(b"\r\n", b"\n") for name, path in files)
-    return digest(b"\0".join(contents))[:12]
+    files = sorted(_files_in(folder or _built_in()).items())
+    return digest(b"\0".join(name.encode() + path.read_bytes().replace(b"\r\n", b"\n") for name, path in files))[:12]
+
+
+def _built_in() -> Path:
+    return Path(import_module("tracefolio.themes").__path__[0]) / "dark"
+
+
+def _files_in(root: Path) -> dict[str, Path]:
+    files = {}
+    for folder, _, names in sorted(step for name in _FOLDERS for step in os.walk(root / name)):
+        prefix = Path(folder).relative_to(root).as_posix()
+        files |= {f"{prefix}/{name}": path for name in sorted(names) if (path := Path(folder, name)).is_file()}
+    return files

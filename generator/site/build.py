@@ -97,7 +97,8 @@ def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
         archive, chosen = _admit(found, prepare(inventory, selected), request.demo, inventory.errors)
         if not chosen and inventory.errors and (found.demo or not found.head):
             return _Survey(found.head, Archive(root=request.out), settings, Plan([], [], idle=True), {})
-        settings = resolve(request.overrides, archive.settings)
+        if found.demo:  # its settings count only if it stays
+            settings = resolve(request.overrides, archive.settings)
         if not request.overrides.may_revert:
             check_not_reverted(settings, archive.settings, archive.replaced)
         plan = plan_build(archive, inventory, chosen, None if request.force else settings.hash, request.owner)

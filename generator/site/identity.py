@@ -6,14 +6,16 @@ A key is made from a session's id and start. A new key with a known id is the sa
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
-from ..analysis.signatures import are_one_session, message_digests
+from ..analysis.signatures import are_one_session, message_digests, opening_times
 from ..checksums import digest
 from ..errors import SiteError
 from ..intake.families import name_of, subagents_of
-from ..intake.inventory import Inventory, SessionRef, prepare
+from ..intake.inventory import Inventory, SessionRef, prepare, session_key
 from ..model import RedactionLevel, Session
 from ..redact import Redaction
+from ..sources.values import as_time
 from .archive import Archive, MergedRules, Tombstone, is_site, read_archive
 
 
@@ -28,17 +30,22 @@ def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict
 
 def tombstone(ref: SessionRef) -> Tombstone:
     """What a site keeps of a removed session, to know it and its subagents by. The ref must be prepared."""
-    return Tombstone(_name_digest(ref.head), " ".join(sorted(_message_digests(ref))))
+    return Tombstone(_name_digest(ref.head), " ".join(sorted(message_digests(copies_of(ref)))))
 
 
 def recognise_sessions(archive: Archive, inventory: Inventory) -> None:
     """Adds to the archive's aliases and removals."""
     before = dict(archive.aliases), dict(archive.removed), dict(archive.merged_rules)
     _merge_sites(archive, inventory)
-    for ref in prepare(inventory, [ref for ref in inventory.refs if archive.removed.get(ref.key) == Tombstone()]):
-        archive.removed[ref.key] = tombstone(ref)  # format 1 kept only the key
     known = archive.states.keys() | archive.aliases.keys() | archive.removed.keys()
-    if new := [ref for ref in reversed(inventory.refs) if ref.key not in known]:
+    new = [ref for ref in reversed(inventory.refs) if ref.key not in known]
+    if bare := {key for key, stone in archive.removed.items() if stone == Tombstone()}:
+        # Release 0.1.0 kept only a removed session's key, and may have made it from another of its first times.
+        for ref in prepare(inventory, [ref for ref in inventory.refs if ref.key in bare or ref.key not in known]):
+            starts = map(as_time, opening_times(copies_of(ref, "none")))
+            for key in bare & {ref.key, *(session_key(replace(ref.head, started=start)) for start in starts)}:
+                archive.removed[key], archive.aliases[ref.key] = tombstone(ref), key
+    if new := [ref for ref in new if ref.key not in archive.aliases]:
         _find_aliases(archive, inventory, new)
         _remove_late_subagents(archive, inventory, [ref for ref in new if ref.key not in archive.aliases])
     archive.unsaved |= before != (archive.aliases, archive.removed, archive.merged_rules)
@@ -68,9 +75,12 @@ def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef])
     for ref in (archive.ref(key, with_sidecar=True) for key, entry in archive.entries.items() if entry["id"] in ids):
         earlier[name_of(ref.head)].append(ref)
     for ref in new:
-        rivals = [(each.key, _message_digests(each)) for each in prepare(inventory, earlier[name_of(ref.head)])]
+        namesakes = prepare(inventory, earlier[name_of(ref.head)])
+        rivals = [(each.key, message_digests(copies_of(each))) for each in namesakes]
         rivals += removed.get(_name_digest(ref.head), ()) if removed else ()
-        own = set().union(*map(_message_digests, prepare(inventory, [ref]))) if rivals else set()
+        own = message_digests(
+            [copy for each in prepare(inventory, [ref] if rivals else []) for copy in copies_of(each)]
+        )
         if same := next((key for key, messages in rivals if are_one_session(own, messages)), None):
             archive.aliases[ref.key] = same
         else:
@@ -95,7 +105,3 @@ def copies_of(ref: SessionRef, level: RedactionLevel = "all") -> list[Session]:
     from ..intake.load import load
 
     return [copy for member in load([ref], Redaction(level), {ref.key}) for copy in member.copies.values()]
-
-
-def _message_digests(ref: SessionRef) -> set[str]:
-    return message_digests(copies_of(ref))

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import asdict
 
 from ..checksums import file_digest, format_sums
-from ..file_names import file_name, folded, start_label, stems, title_label
+from ..file_names import file_name, folded, looks_like_revision, start_label, stems, title_label
 from ..intake.families import families
 from ..intake.inventory import SessionRef
 from ..ledger import CHANGES, next_entry
@@ -104,7 +104,7 @@ class Publisher:
         if self._taken is None:
             self._taken = set(map(folded, self._names_in_use()))
         for state.stem in stems(*state.named_after):  # noqa: B020
-            if self._taken.isdisjoint(map(folded, state.all_files)) and not _looks_like_revision(state.stem):
+            if self._taken.isdisjoint(map(folded, state.all_files)) and not looks_like_revision(state.stem):
                 break
         self._taken.update(map(folded, state.all_files))
 
@@ -156,8 +156,3 @@ class Publisher:
 def _must_rename(named_after: list[str], redacted_now: list[str]) -> bool:
     (_, title, session_id), (_, new_title, new_id) = named_after, redacted_now
     return session_id != new_id or (title != new_title and title_label(title) != title_label(new_title))
-
-
-def _looks_like_revision(stem: str) -> bool:
-    _, marker, number = stem.lower().rpartition(".rev")
-    return bool(marker) and number.isdecimal()

@@ -1,5 +1,6 @@
 """One session stays one entry, whatever is cut from its log."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +8,11 @@ import pytest
 
 from tests.builders import claude_code, codex, quick
 from tests.builders.script import START, Script, Turn
+from tracefolio.intake.inventory import session_key
+from tracefolio.model import Session
+from tracefolio.site.archive import Tombstone, read_archive
+from tracefolio.site.publish import Publisher
+from tracefolio.site.settings import Overrides, resolve
 
 PARENT = "0b6f6c52-7c1e-4a57-9d0e-3f5a1c2b4d6e"
 
@@ -101,3 +107,16 @@ def test_a_later_subagent_of_a_removed_session_is_not_published_once_the_parents
     child.save(cli.home)
 
     assert cli.build().entries == []
+
+
+def test_a_session_that_release_0_1_0_removed_under_another_start_stays_removed(cli, agent):
+    cli.build(agent.save("other", "hello"))
+    agent.save("one", "first")
+    stale = {"type": "user", "isMeta": True, "uuid": "c", "timestamp": "2020-01-01T00:00:00Z", "sessionId": "one"}
+    stale["message"] = {"role": "user", "content": "Caveat: local commands follow."}
+    agent.log("one").write_bytes(json.dumps(stale).encode() + b"\n" + agent.log("one").read_bytes())
+    archive = read_archive(cli.folder / "site")
+    archive.removed[session_key(Session("one", "claude-code", 1577836800000))] = Tombstone()
+    Publisher(archive, resolve(Overrides(), archive.settings)).commit()
+
+    assert [entry["id"] for entry in cli.build(agent.path).entries] == ["other"]
