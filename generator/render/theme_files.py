@@ -38,7 +38,7 @@ def _built_in() -> Path:
 
 
 def _files_in(root: Path) -> dict[str, Path]:
-    files = {}
+    files: dict[str, Path] = {}
     for folder, _, names in sorted(step for name in _FOLDERS for step in os.walk(root / name)):
         prefix = Path(folder).relative_to(root).as_posix()
         files |= {f"{prefix}/{name}": path for name in sorted(names) if (path := Path(folder, name)).is_file()}
