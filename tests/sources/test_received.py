@@ -9,8 +9,9 @@ import zipfile
 
 import pytest
 
-from tests.builders import pi
+from tests.builders import claude_code, pi
 from tests.builders.script import Script, Turn
+from tests.sources.loaded import load_all
 from tracefolio.sources import archives, limits
 from tracefolio.sources.discovery import discover
 
@@ -116,6 +117,15 @@ def test_an_archive_that_was_put_into_an_agents_folder_is_read(cli, log):
     plain.with_name("sent.zip").write_bytes(zipped({"b.jsonl": log("b")}))
 
     assert {entry["id"] for entry in cli.json("list", "--db", plain.parent)} == {"a", "b"}
+
+
+def test_another_agents_log_that_is_named_like_claude_codes_is_read_beside_them(inbox, log, tmp_path):
+    ids = [f"{digit * 8}-7a52-4c0b-9d53-0e6a4f1b2c3d" for digit in "12"]
+    (claudes,) = claude_code.write(tmp_path / "claude", [Script(ids[0])]).rglob("*.jsonl")
+    claudes.rename(inbox / claudes.name)
+    (inbox / f"{ids[1]}.jsonl").write_bytes(log(ids[1]))
+
+    assert sorted(load_all(inbox)) == ids
 
 
 def test_standard_input_is_a_store_and_one_input_does_not_replace_another(cli, inbox, log):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -70,13 +71,18 @@ def _is_projects(folder: Path) -> bool:
 
 def _is_project(folder: Path) -> bool:
     logs = (folder / name for name in _names_if_all(folder, _PROJECT_ENTRY) if _LOG_NAME.fullmatch(name))
-    for log in islice(logs, _TRIES):
-        try:
-            if log.is_file() and not log.is_symlink() and _is_log(Probe(log)):
-                return True
-        except (OSError, StoreError):
-            continue  # reported when the folder is listed or searched
-    return False
+    verdicts = _verdicts(islice(logs, _TRIES))
+    if _SLUG.fullmatch(folder.resolve().name):
+        return any(verdicts)
+    return set(verdicts) == {True}  # other agents name their logs alike, and a person may have put them together
+
+
+def _verdicts(logs: Iterable[Path]) -> Iterator[bool]:
+    """Whether each is Claude Code's. One that cannot be read is reported when the folder is listed or searched."""
+    for log in logs:
+        with suppress(OSError, StoreError):
+            if log.is_file() and not log.is_symlink() and (probe := Probe(log)).records:
+                yield _is_log(probe)
 
 
 def _names_if_all(folder: Path, pattern: re.Pattern[str]) -> list[str]:
