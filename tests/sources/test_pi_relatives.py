@@ -141,16 +141,18 @@ def test_logs_that_were_joined_into_one_file_do_not_pass_for_one_session(tmp_pat
     assert [(notice.fact, notice.label) for notice in parts(session, Notice)] == [("a record of another session", "b")]
 
 
-def test_openclaws_older_logs_are_known_outside_its_home(tmp_path):
+@pytest.mark.parametrize("place", ["sessions", "agents/main/sessions"])
+def test_openclaws_older_logs_are_known_outside_its_home(tmp_path, place):
     for name in ("now.jsonl", "was.jsonl.reset.2026"):
         log = Log(name[:3])
         log.add("custom", customType="model-snapshot", data={})
         log.exchange("Hello")
-        as_file(tmp_path / "sessions", log, name)
-    (tmp_path / "sessions/sessions.json").write_text("{}")
+        as_file(tmp_path / place, log, name)
+    if place == "sessions":
+        (tmp_path / "sessions/sessions.json").write_text("{}")
 
     assert {name: each.source for name, each in load_all(tmp_path).items()} == {"now": "openclaw", "was": "openclaw"}
-    assert load(tmp_path / "sessions/now.jsonl").source == "openclaw"
+    assert load(tmp_path / place / "now.jsonl").source == "openclaw"
 
 
 def test_openclaws_leaf_and_side_entries_choose_the_conversation(tmp_path):

@@ -43,7 +43,8 @@ def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if not probe.is_folder:
         return [OpenClawDatabase(SOURCE, path)] if {_EVENTS, _WINDOWS} <= probe.tables else None
-    if path.name == "sessions" and (path / "sessions.json").is_file() and any(map(_is_log, _logs_in(path))):
+    is_marked = (path / "sessions.json").is_file() or path.absolute().parent.parent.name == "agents"
+    if path.name == "sessions" and is_marked and any(map(_is_log, _logs_in(path))):
         return [OpenClawLogs(SOURCE, path)]
     is_home = (path / "openclaw.json").is_file() and (path / "agents").is_dir()
     if not (is_home or _HOME_NAME.fullmatch(path.name) or path == _usual_home()):
