@@ -36,13 +36,16 @@ def align(a: Sequence[RoundTraits], b: Sequence[RoundTraits]) -> list[tuple[int 
 
 
 def _coded(traits: RoundTraits, numbers: dict[Hashable, int]) -> _Coded:
-    """A number for each trait, since the table compares them many times over, and the start of the prompt."""
+    """Each trait as a number, which is quick to compare, followed by the start of the prompt."""
     prompt, tools, details = (numbers.setdefault(trait, len(numbers)) for trait in traits)
     return prompt, tools, details, traits.prompt[:_PROMPT_CHARACTERS].casefold()
 
 
 def _moves(a: list[_Coded], b: list[_Coded]) -> Iterator[int]:
-    """The best-scoring way through the table, which is filled from the end so that it can be read from the start."""
+    """The moves of the best-scoring alignment.
+
+    The table is filled backwards, so that the moves can be read forwards.
+    """
     margin = max(_MARGIN, _CELLS // (2 * len(a) + 1))
     below, above = max(0, len(a) - len(b)) + margin, max(0, len(b) - len(a)) + margin
     best = [0] * (len(b) + 1)

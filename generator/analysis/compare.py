@@ -60,7 +60,10 @@ class Comparison:
         return next((pair for pair in self.pairs if any(aspect in pair.differences for aspect in aspects)), None)
 
     def same(self, pair: RoundPair | None = None) -> bool | None:
-        """Of one round, or of the whole runs. None where only masked values, which cannot be compared, may differ."""
+        """Whether one round, or the whole runs, are the same.
+
+        None if they may differ in values that were masked before.
+        """
         if pair.differences if pair else self.outside or self.first(*ASPECTS):
             return False
         return None if self.matching.premasked else True
@@ -70,7 +73,7 @@ class Comparison:
         return [p.a for p in self.pairs if p.a.messages], [p.b for p in self.pairs if p.b.messages]
 
     def differs_in(self, what: Literal["model", "agent"]) -> bool | None:
-        """None where a store does not say."""
+        """Whether the runs used different models or agents. None if a store does not record that."""
         a, b = (set(used(rounds, what)) for rounds in self.rounds)
         return a != b or self.first(what) is not None if a and b else None
 

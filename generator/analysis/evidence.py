@@ -49,7 +49,7 @@ class Piece(NamedTuple):
     text: str
     round: int
     message: Message
-    final: bool  # else the agent may yet replace it
+    final: bool  # false if the agent may still replace this value
 
     @property
     def places(self) -> tuple[Hashable, ...]:
@@ -66,7 +66,7 @@ def changed_messages(earlier: Session, later: Session) -> tuple[list[Message], l
 def open_end(earlier: Session, later: Session) -> set[int]:
     """The `id()`s of the last reply and what follows it, if records were added since.
 
-    A reader has to guess what the end of a log means, and the next record can correct it.
+    A reader has to guess how an unfinished log ends, so these messages may change when the log grows.
     """
     if not Counter(earlier.events) < Counter(later.events):
         return set()

@@ -36,8 +36,8 @@ def same_reading(one: Session, other: Session) -> bool:
 def losses(earlier: Session, later: Session, masked_alike: bool = False, strictly: bool = False) -> list[Loss]:
     """The evidence of `earlier` that `later` lacks. A difference in masking is no loss.
 
-    If the copies were `masked_alike`, by the same rules and secrets, a label that `later` alone has was typed into
-    the store. `strictly` makes no allowance for another reading, or for growth.
+    If the copies were `masked_alike`, by the same rules and secrets, a label that only `later` has was typed into the
+    store and is a loss. With `strictly`, differences due to another reader or to a log's growth are losses too.
     """
     exact = strictly or same_reading(earlier, later)
     old, new = map(_pieces, (earlier, later), changed_messages(earlier, later))
@@ -51,7 +51,7 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
         for position, piece in enumerate(missing)
         # A running turn may replace what it has written, but not merely lose it.
         if position not in twins and (piece.final or (piece.message.running and not added))
-        # Until it is priced, a reply may name only a tier.
+        # A reply may name only a tier, such as "fast", until its cost record gives the real model.
         if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
     ]
     unsettled = set() if strictly else open_end(earlier, later)
@@ -135,14 +135,14 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
 
 
 def _extended(missing: list[Piece], added: list[Piece], earlier: Session) -> list[Piece]:
-    """The speech in whose place there are now words that `earlier` has nowhere."""
+    """The prompts and replies that were replaced by a text with words that occur nowhere in `earlier`."""
     speech = {piece.places[0]: piece for piece in missing if piece.what in _SPEECH and "[masked-" not in piece.text}
     successors = [piece for piece in added if piece.places[0] in speech]
     return [speech[piece.places[0]] for piece in _with_words_not_in(earlier, successors, in_order=False)]
 
 
 def _repunctuated(missing: list[Piece], added: list[Piece]) -> list[Piece]:
-    """The speech and calls in whose place there are now the same words with other signs between them."""
+    """The prompts, replies and calls whose words are unchanged but whose punctuation differs."""
 
     def words(piece: Piece) -> Hashable:
         return piece.places[0], tuple(filter(None, _WORD.findall(piece.text)))
@@ -156,7 +156,10 @@ def _repunctuated(missing: list[Piece], added: list[Piece]) -> list[Piece]:
 
 
 def _with_words_not_in(session: Session, suspects: list[Piece], in_order: bool) -> list[Piece]:
-    """The pieces with a word that the session has nowhere. `in_order` also asks for each pair of words in speech."""
+    """The pieces with a word that occurs nowhere in the session.
+
+    With `in_order`, each pair of adjacent words in a prompt or a reply must occur too.
+    """
     if not suspects:
         return []
     texts = {leaf.text for leaf in leaves(as_records(session, session.messages))}
@@ -181,7 +184,7 @@ def _lines(text: str) -> Iterator[list[str]]:
 
 
 def _moved(earlier: Session, later: Session) -> list[Piece]:
-    """Prompts and replies that have changed places, or times. One that occurs twice has no place to tell by."""
+    """Prompts and replies whose order or time has changed. Repeated texts are skipped, as they cannot be told apart."""
 
     def said_once(session: Session) -> dict[str, Piece]:
         speech = _speech(session)

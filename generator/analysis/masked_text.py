@@ -65,7 +65,10 @@ def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: boo
 
 
 def _may_pair(one: list[str], other: list[str], level: int) -> bool:
-    """A quick test on the texts around the masks. A bare label fits anything, so it pairs in its exact place only."""
+    """A quick test of the text around the labels.
+
+    A text that is mostly a label pairs only in exactly the same place.
+    """
     return (
         (one[0].startswith(other[0]) or other[0].startswith(one[0]))
         and (one[-1].endswith(other[-1]) or other[-1].endswith(one[-1]))

@@ -136,7 +136,7 @@ def _same_success(a: ToolCall, b: ToolCall) -> bool:
 
 
 def _in_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key]) -> Iterator[Facing]:
-    """Parts with the same first key face each other; between those, parts with the same second key, and so on."""
+    """Pairs the parts by their first key, then the parts between those pairs by their second key, and so on."""
     if not (keys and a and b):
         yield from (*((each, None) for each in a), *((None, each) for each in b))
         return

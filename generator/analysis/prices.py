@@ -56,7 +56,7 @@ class _ListPrice(Price):
 
 class _PricedModels(msgspec.Struct):
     names: list[str]
-    prices: list[_ListPrice]  # the last that applies is the one
+    prices: list[_ListPrice]  # the last one whose conditions hold is used
 
 
 class PriceTable(msgspec.Struct):
@@ -93,7 +93,7 @@ def model_name(model: str) -> str:
 
 
 def estimate(model: str, usage: Usage, time: int, own: OwnPrices) -> float | None:
-    """None for a model with no known price. A near name is no match: "-mini" and "-free" are other models."""
+    """The estimated cost, or None for a model with no known price. "-mini" and "-free" variants are other models."""
     names = _names(model)
     if own:
         by_name = {model_name(name): price for name, price in own.items()}

@@ -13,7 +13,7 @@ from .superseded import keep_superseded
 class Copy:
     session: Session
     store: str
-    firsthand: bool = False  # from the agent's own store, and not from a sidecar
+    firsthand: bool = False  # read from the agent's own store, and not from a sidecar
     whole: bool = True  # its store could be read in full
     masked_alike: bool = False  # it is firsthand, and the site's copies were masked by the same rules
 
@@ -43,7 +43,7 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
         if other.revision:
             differs = not _is_restored(other, current)
         else:
-            # A copy elsewhere that lacks something in its middle is damaged. Nothing was inserted since.
+            # If another copy lacks messages in its middle, it is damaged. They do not count as inserted.
             differs = bool(_rewrites(other, current, may_insert=other is former and not restored))
         if differs:
             known = len(revisions)
@@ -66,7 +66,7 @@ def _current(fresh: list[Copy], archived: list[Session], former: Session | None,
     if former:
         for copy in offers:
             _carry_over(former, copy.session)
-    # Only its own store can take content from a session. A shorter copy elsewhere is older, or damaged.
+    # Content counts as deleted only if the session's own store lacks it. Another short copy is older or damaged.
     if former and not any(copy.store == origin and copy.whole for copy in offers):
         offers.insert(0, Copy(former, origin))
     offers = offers or fresh[:1] or [Copy(archived[0], origin)]
@@ -82,7 +82,7 @@ def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert:
 
 
 def _is_restored(revision: Session, current: Copy) -> bool:
-    """Only an exact comparison can show that the store has all of a revision again."""
+    """Whether the store has all of a revision again, by an exact comparison."""
     return same_reading(revision, current.session) and not _rewrites(revision, current, strictly=True)
 
 
@@ -103,7 +103,7 @@ def _keep_revision(offered: Session, revisions: dict[int, Session], may_extend: 
 
 
 def _carry_over(former: Session, session: Session) -> None:
-    """Workspace files and prices are kept beside a conversation, and can be cleaned up while that stays."""
+    """Copies workspace files, costs and the owner from the former state, since a store may clean up the first two."""
     present = {(file.folder, file.name) for file in session.files}
     session.files += [file for file in former.files if (file.folder, file.name) not in present]
     priced = {message.id: message for message in former.messages if message.cost is not None}

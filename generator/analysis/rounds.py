@@ -62,7 +62,7 @@ def own_rounds(rounds: Iterable[Round]) -> list[Round]:
 
 
 def _take_lead_in(previous: Round, opener: Message) -> list[Message]:
-    """Several agents log the context for a prompt just before it. That belongs to the round in which it was sent."""
+    """Removes and returns the injections that end the previous round, if they were logged for the prompt `opener`."""
     messages = previous.messages
     start = len(messages)
     for position in range(len(messages) - 1, -1, -1):

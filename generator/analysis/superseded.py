@@ -61,7 +61,7 @@ def _plain(item: Json) -> Json:
     values = ((field.name, getattr(item, field.name)) for field in fields(item) if field.name not in _NOT_KEPT)
     plain = _Fields((name, _plain(value)) for name, value in values if value)
     if type(item) is ToolCall and item.outcome != "unfinished":
-        # Other calls have the same status, so it counts as still there only together with its call's id.
+        # The status includes the call's id. Otherwise another call with the same status would hide a change.
         status = (item.call_id or item.name, item.outcome, item.exit_code, *(each.decision for each in item.approvals))
         plain["status"] = " ".join(str(each) for each in status if each not in (None, "pending")) + "."
     return plain
@@ -93,11 +93,11 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
 def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike: bool) -> None:
     """Adds to `later.superseded` every value of `earlier` that `later` lacks.
 
-    Unless the copies are `exact`ly comparable, the names of keys are the format's, and a number may stand under any.
+    Without `exact`, the copies are in different formats, so keys are not compared and a number may be under any key.
     """
     old_messages, new_messages = changed_messages(earlier, later)
     unsettled = open_end(earlier, later)
-    # A record that was half written read as damaged. It may hold half a secret, which no rule can find.
+    # A half-written record was read as damaged. It is not kept, since it may hold half a secret that no rule finds.
     old_messages = [message for message in old_messages if not (id(message) in unsettled and is_damaged(message))]
     old = as_records(earlier, old_messages)
     if not later.superseded:
@@ -120,7 +120,7 @@ def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike:
 
 
 def _risen(old: Iterable[Leaf], new: list[Leaf]) -> set[str]:
-    """The running totals that are higher now. As a session grows, they lose nothing."""
+    """The old values of running totals that have since risen. They need not be kept."""
     amounts = ((leaf, float(leaf.text)) for leaf in new if leaf.is_amount)
     highest = {leaf.key: amount for leaf, amount in sorted(amounts, key=itemgetter(1))}
     return {leaf.identity for leaf in old if leaf.is_amount and float(leaf.text) < highest.get(leaf.key, -inf)}

@@ -53,7 +53,7 @@ class SiblingForks:
         self._seen: set[tuple[object, ...]] = set()
 
     def add(self, session: Session) -> None:
-        """Agents give the copies new ids and times, so a message is known by its position and what it used."""
+        """Sets `counted_by_sibling`. Copies get new ids and times, so messages are matched by position and usage."""
         inherited = enumerate(takewhile(lambda message: session.parent_absent and message.inherited, session.messages))
         marks = [(session.parent, n, m.role, len(m.parts), m.usage and m.usage.total, m.cost) for n, m in inherited]
         session.counted_by_sibling = len(list(takewhile(self._seen.__contains__, marks)))

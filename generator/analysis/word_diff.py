@@ -20,7 +20,7 @@ class DiffSegment(NamedTuple):
 
 
 def unnumbered(text: str) -> str:
-    """For labels that were given out at different times, whose numbers mean nothing to each other."""
+    """Removes the numbers from labels, so that texts that were masked separately can be compared."""
     return MASK_LABEL.sub(r"[masked-\1]", text)
 
 
@@ -45,7 +45,7 @@ def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> I
 
 
 def _tidied(segments: list[DiffSegment]) -> list[DiffSegment]:
-    """A lone space or character that two changes share is chance, and would only break them up."""
+    """Joins two changes that only one shared character separates, since that match is chance."""
     groups: list[tuple[bool, list[DiffSegment]]] = []
     for position, segment in enumerate(segments):
         between = 0 < position < len(segments) - 1 and not (segments[position - 1].same or segments[position + 1].same)

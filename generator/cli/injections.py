@@ -1,17 +1,16 @@
 """`injections`: what was put into the model's context that nobody typed."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+from ..analysis.hits import holds
+from ..analysis.injections import Injected, injections_of
+from ..render.terminal import injection_text
+from ..sources.registry import SOURCES
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
 from .options import example, json_option, store_options
 from .styled import print_spans
-
-if TYPE_CHECKING:
-    from ..analysis.injections import Injected
 
 
 @click.command(epilog=example("injections latest", "injections ses_4f2a --grep workspacePath --json"))
@@ -26,11 +25,6 @@ def injections(run: Run, session: str, grep: str, as_json: bool) -> None:
     System prompts, instruction files, reminders and DeepWorks' Knowledge selections, each marked as new or as a repeat.
     SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
-    from ..analysis.hits import holds
-    from ..analysis.injections import injections_of
-    from ..render.terminal import injection_text
-    from ..sources.registry import SOURCES
-
     (read,) = run.load(session)
     every = injections_of(read)
     shown = [one for one in every if any(holds(t, grep) for t in (one.part.text, one.part.origin, one.part.label))]
@@ -50,7 +44,7 @@ def injections(run: Run, session: str, grep: str, as_json: bool) -> None:
     click.echo(result, err=as_json)
 
 
-def _record(found: "Injected") -> dict[str, object]:
+def _record(found: Injected) -> dict[str, object]:
     message, part = found.message, found.part
     return {
         "number": found.number,

@@ -80,6 +80,7 @@ def listing(
 
 
 def _counted(run: Run, inventory: Inventory, refs: list[SessionRef], prices: "OwnPrices") -> dict[str, Record]:
+    # These are slow to import, and a plain `list` does not need them.
     from ..analysis.findings import findings_of
     from ..analysis.tallies import SessionTallies
 

@@ -34,7 +34,7 @@ def _stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-    """Store options may stand before or after the command, so they gather on the run."""
+    """Saves a store option on the `Run`, since it may be given before or after the command."""
     run = context.ensure_object(Run)
     if not value or (context.resilient_parsing and parameter.name == "rule_file" and not value.is_file()):
         return

@@ -2,6 +2,10 @@
 
 import click
 
+from ..analysis.hits import holds
+from ..analysis.rounds import split_rounds
+from ..model import Reasoning, nested_parts
+from ..render.terminal import reasoning_text
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
@@ -20,11 +24,6 @@ def reasoning(run: Run, session: str, grep: str, as_json: bool) -> None:
 
     SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
-    from ..analysis.hits import holds
-    from ..analysis.rounds import split_rounds
-    from ..model import Reasoning, nested_parts
-    from ..render.terminal import reasoning_text
-
     (read,) = run.load(session)
     every = [
         (round_.number, message, part.text)

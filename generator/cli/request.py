@@ -3,6 +3,7 @@
 import click
 
 from ..errors import TracefolioError
+from ..sources.registry import READERS, reader_of
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
@@ -21,8 +22,6 @@ def request(run: Run, session: str, call: int | None) -> None:
     Prints a line of JSON for each of the session's own calls, failed attempts included, with config, tools, system and
     messages. SESSION is an id, a unique prefix of one, "latest", or the path of a log.
     """
-    from ..sources.registry import READERS, reader_of
-
     (read,) = run.load(session)
     reader = reader_of(read.source)
     if reader is None or reader.requests is None:

@@ -12,7 +12,7 @@ COUNTS = (
 
 
 def counts_in_sites(inventory: Inventory, refs: list[SessionRef]) -> dict[str, Record]:
-    """By key, the counts of the sessions that come from one site alone, if that site has them all."""
+    """The catalogue's counts for each session, by key, if it comes from one site alone and that site has them all."""
     entries = {
         (store, entry["key"]): entry
         for store, catalogue in site_catalogues(inventory).items()

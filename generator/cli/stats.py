@@ -17,6 +17,7 @@ from ..locales import zone_named
 from ..model import Record
 from ..site.archive import read_archive
 from ..site.catalogue import dollars, site_catalogues
+from ..site.search_index import site_tallies
 from . import console
 from .context import Run, pass_run
 from .options import csv_option, example, filter_options, json_option, prices_option, store_options, zone_option
@@ -97,11 +98,9 @@ def stats(
 
 
 def _in_site(run: Run, inventory: Inventory, by: Grouping) -> dict[str, Tallied]:
-    """A site has added its sessions up already. That serves unless other stores or more masking are asked for."""
+    """The tallies that a site has stored. They cannot be used with other stores or with more masking."""
     if len(inventory.stores) > 1 or run.rules:
         return {}
-    from ..site.search_index import site_tallies
-
     try:
         archive = read_archive(inventory.stores[0].path)
         tallies = dict(site_tallies(archive, by)) if archive.settings["redact"] == "all" else {}
@@ -130,7 +129,10 @@ def _record(by: Grouping, group: Group) -> Record:
 
 def _members(group: Group) -> Record:
     owners = sorted({about["owner"] for about, _ in group.members} - {None})
-    return {"owners": ", ".join(owners), "ids": [about["id"] for about, _ in group.members[:500]]}  # a cell's limit
+    return {
+        "owners": ", ".join(owners),
+        "ids": [about["id"] for about, _ in group.members[:500]],
+    }  # Excel limits a cell
 
 
 def _print_table(by: Grouping, groups: list[Group], every_session: bool) -> None:

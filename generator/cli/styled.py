@@ -2,14 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..render.terminal import Span
 from . import console
-
-if TYPE_CHECKING:
-    from ..render.terminal import Span
 
 _STYLES: dict[str, dict[str, Any]] = {
     "heading": {"bold": True},
@@ -26,11 +24,11 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def plain(spans: "Iterable[Span]") -> str:
+def plain(spans: Iterable[Span]) -> str:
     return console.printable("".join(span.text for span in spans))
 
 
-def print_spans(spans: "Iterable[Span]") -> None:
+def print_spans(spans: Iterable[Span]) -> None:
     if not console.in_colour():
         sys.stdout.write(plain(spans))
         return

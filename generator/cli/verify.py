@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ..site.verify import verify_site
 from . import console
 from .context import Run, pass_run
 from .options import DEFAULT_SITE, PATH, example, store_options
@@ -26,8 +27,6 @@ def verify(run: Run, site: Path, head: str) -> None:
 
     Names changed, missing and added files, and a broken ledger. SITE is site_out by default.
     """
-    from ..site.verify import verify_site
-
     verdict = verify_site(site, head)
     for fault in verdict.faults:
         click.echo(console.one_line(run.safe(fault)))

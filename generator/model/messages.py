@@ -179,7 +179,7 @@ class ToolCall(BasePart):
     started: int = 0
     ended: int = 0
     first_line: int = 0  # where a file read starts, if its output is bare lines that the view should number
-    changes: list[Change] = field(default_factory=list)  # only where the shape's old, new or body do not tell
+    changes: list[Change] = field(default_factory=list)  # set only if the arguments that `shape` names do not give them
     todos: list[Todo] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     approvals: list[Approval] = field(default_factory=list)
@@ -188,7 +188,7 @@ class ToolCall(BasePart):
     child: str = ""  # id of the session that this call spawned
     by_user: bool = False  # a person's "!" command
     truncated: bool = False  # the agent cut the output before storing it
-    shadowed_by: str = ""  # id of the message from which on the model no longer saw this output in full
+    shadowed_by: str = ""  # id of the message after which the model no longer saw this output in full
 
     @property
     def failed(self) -> bool:
@@ -223,7 +223,7 @@ class ModelCall:
     first_token_ms: int | None = None
     latency_ms: int | None = None
     streams: list[Stream] = field(default_factory=list)
-    # The store tells exactly what was sent: every earlier message that is neither `unseen` nor shadowed by then.
+    # True if the request held exactly the earlier messages that were neither `unseen` nor shadowed by then.
     context_known: bool = False
 
 
@@ -250,7 +250,7 @@ class Message:
     branch: int = 0  # 0 is the path that the session ended on; abandoned branches count from 1
     forks_from: str = ""  # on a branch's first message, the id of the message that it follows
     raw: list[Json] = field(default_factory=list)  # whatever else the store recorded
-    round: int = 0  # set by an export that leaves things out, so that every place keeps its number
+    round: int = 0  # set by an export that leaves things out, so that anchors keep their round numbers
 
 
 @dataclass(slots=True)

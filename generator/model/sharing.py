@@ -7,7 +7,7 @@ from typing import Literal
 
 
 def round_ranges(numbers: Iterable[int], comma: str = ", ", dash: str = "–") -> str:
-    """Rising numbers in short, as in "3, 21, 85–88"."""
+    """Ascending numbers written as ranges, as in "3, 21, 85–88"."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     return comma.join(f"{run[0]}{dash}{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 

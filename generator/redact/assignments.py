@@ -59,7 +59,8 @@ _IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the
 _SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
-# No code or sentence looks like "token:a=b:c=d..." for this long. Masked whole, it need not be read name by name.
+# A run as long as this of "token:a=b:c=d..." is neither code nor prose. It is masked whole, which is far quicker than
+# reading each name.
 _RUN_ON = LazyRegex(r"""(?:[:=][^\s"'`:=,;&/\\]{0,24}+){40}[^\s"'`]*+""")
 _HEADERS = {"authorization": authorization, "cookie": cookies}
 
@@ -153,7 +154,7 @@ def _passphrase(data: bytes, value: ValueSpan, is_setting: bool) -> tuple[int, i
 
 
 def _is_no_literal(name: SecretName, data: bytes, start: int, joint: bytes, value: ValueSpan, is_setting: bool) -> bool:
-    """Without quotes, what follows a name may be code, or the rest of a sentence or of a path."""
+    """Whether an unquoted value is really code, or the rest of a sentence or of a path."""
     text = data[value.start : value.end]
     if text.isdigit():
         return len(text) < 4
@@ -206,7 +207,7 @@ def _listed(name: SecretName, data: bytes, position: int) -> Iterator[Find]:
 def _is_given(
     name: SecretName, data: bytes, start: int, written: bytes, notation: str | None, value: ValueSpan
 ) -> bool:
-    """After a space, a comma, a bracket or a table's bar, the next word is often not a value. Whether this one is."""
+    """Whether the word after a space, a comma, a bracket or a table's bar is the name's value. Often it is not."""
     text = data[value.start : value.end]
     if written.startswith(b"-") and notation in ("spaced", "argument"):
         if value.quoted and notation == "spaced" and name.trust == "any":
@@ -238,7 +239,7 @@ def _is_given(
 _FLAG = LazyRegex(r"-[A-Za-z]|--?[a-z-]+(?:=.*)?")
 _NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")  # C, or an exclamation
 _RESOURCE_NAME = LazyRegex(r"[a-z]+\d?(?:[-./][a-z0-9]+)*")  # as in: secret "db-v2" not found
-# What must follow a name for it to be read at all. RE2 checks this, which spares Python most mentions of "token".
+# What must follow a name for it to be considered. RE2 checks this, so most mentions of "token" never reach Python.
 _FOLLOWS = (
     r"""["'`*.]*(?:\]|["']\))?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
     r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9#]*[0-9!@$%^&*]|--value)"""

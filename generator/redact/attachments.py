@@ -1,4 +1,4 @@
-"""Base64 attachments: text is redacted, images pass unseen, and other documents cannot be inspected."""
+"""Base64 attachments: text is redacted, images are kept uninspected, and other documents cannot be inspected."""
 
 import binascii
 import codecs
@@ -33,7 +33,7 @@ def encoded(text: bytes) -> str:
 
 
 def _attachment(written: str, mime: str) -> EncodedAttachment | None:
-    """None where the string is not Base64, and so is text like any other."""
+    """The decoded attachment, or None if the string is not Base64 and must be scanned as ordinary text."""
     url = re.match(_DATA_URL, written)
     header, mime = (url[0], url[1] or mime) if url else ("", mime)
     payload = written[len(header) :].replace("\n", "").replace("\r", "").rstrip("=")

@@ -6,7 +6,7 @@ from .literals import value_at, whole_end
 from .matching import Find, LazyRegex, Rule, as_kind
 from .values import is_placeholder, is_sentence, looks_like_data, looks_like_lone_password, looks_like_password
 
-# Arguments are parted by spaces, a continued line, or the punctuation of a list of strings.
+# Arguments are separated by spaces, a continued line, or the punctuation of a list of strings.
 _GAP = r"""(?:["'], ?(?=["'])|(?:[ \t]|\\\r?\n)++)"""
 _ARGUMENT = rf"""(?:{_GAP}(?:"[^"\n]{{0,200}}"(?!,)|'[^'\n]{{0,200}}'(?!,)|["']?[^\s"'|;&]{{1,200}}+))"""
 _STRING = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w.]{1,60}|\{[^{}\n]{0,200}\})"""
@@ -28,7 +28,7 @@ def _call_argument(count: int) -> str:
     return rf"""\(\s*(?:{_STRING},\s*){{{count}}}(?=b?["'])"""
 
 
-# (what the line holds, as clues; what stands between that and the password)
+# Each entry is (the programs or words to look for, the pattern for the text between them and the password).
 _PLACES = [
     ("mysql|mysqldump|mysqladmin|mysqlimport|mysqlsh|mysqlcheck|mariadb|mariadb-dump|7za?|unrar|rar", _attached("-p")),
     ("mysqladmin", _flag("password")),
@@ -100,7 +100,7 @@ _password = as_kind(
 
 
 def _user_and_password(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """Not `docker run -u node:node` or `-u 1000:1000`."""
+    """The password in `curl -u user:password`. `docker run -u node:node` and `-u 1000:1000` hold none."""
     value = data[start:end]
     line = data[max(0, start - 300) : start].rpartition(b"\n")[2]
     if (b"curl" in line and b"docker" not in line) or (looks_like_password(value) and not value.isdigit()):

@@ -1,4 +1,4 @@
-"""Seeing through colour codes, backslash escapes, URL encoding and character references."""
+"""Decoding colour codes, backslash escapes, URL encoding and character references, so that rules can match."""
 
 import binascii
 import html
@@ -36,7 +36,7 @@ def _meaning(escape: bytes) -> bytes:
 
 
 class Unwrapped:
-    """A text with one layer of escapes removed, and the way back to positions in the original."""
+    """A text with one layer of escapes removed, and a map from its positions to those of the original."""
 
     def __init__(self, original: bytes) -> None:
         self._written = _ESCAPE.regex.split(original)
@@ -69,7 +69,7 @@ def from_base64(written: bytes) -> bytes:
 
 
 def plain(value: bytes) -> bytes:
-    """The value with all its layers removed, which is the same however it was wrapped."""
+    """The value with every layer of escapes removed, so that all its spellings compare equal."""
     for _ in range(MAX_LAYERS):
         if not _ESCAPE.search(value):
             break
@@ -78,7 +78,7 @@ def plain(value: bytes) -> bytes:
 
 
 def base64_spellings(value: bytes) -> set[bytes]:
-    """The value's Base64 by itself, and the part of a longer text's Base64 that it alone decides."""
+    """The forms of the value in Base64: encoded alone, or inside a longer text at each of the three alignments."""
     whole = {binascii.b2a_base64(value + end, newline=False) for end in (b"", b"\n")}
     groups = (value[skip : skip + (len(value) - skip) // 3 * 3] for skip in range(3))
     return whole | {binascii.b2a_base64(group, newline=False) for group in groups if len(group) >= 9}

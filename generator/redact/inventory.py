@@ -1,4 +1,4 @@
-"""Every string of a session, found by the model's annotations so that a new field is covered by itself."""
+"""Every string of a session. Fields are found from the model's annotations, so a new one is covered automatically."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -28,7 +28,7 @@ _hints = cache(get_type_hints)
 
 @cache
 def _text_fields(kind: type) -> tuple[tuple[str, ...], Callable[[object], tuple[object, ...]]]:
-    # What a reader sees comes before the leftovers, so that labels are numbered in reading order.
+    # Text that the page shows comes before raw records, so that labels are numbered in reading order.
     declared = sorted((field.name for field in fields(kind)), key=lambda name: name == "extra")
     names = tuple(name for name in declared if (kind, name) not in _LEFT_ALONE and _may_hold_text(_hints(kind)[name]))
     if len(names) > 1:

@@ -12,13 +12,13 @@ from .ordinary import TECHNICAL, is_distinctive
 from .personal import PERSONAL_KINDS
 from .words import VOCABULARY
 
-_HEAD = 16  # RE2 looks for this much of each spelling, and a dictionary does the rest
-_STANDS_ANYWHERE = 12  # a shorter value counts only as a word of its own
+_HEAD = 16  # RE2 searches for this many bytes of each spelling; a dictionary lookup confirms the match
+_STANDS_ANYWHERE = 12  # a shorter value is masked only as a whole word
 _COMMON = word_set("base64 sha256 sha512 python2 python3 oauth2 utf8mb4 ed25519 x86_64 12345678 123456789 1234567890")
 _PHRASE = LazyRegex(r"(?=.{16})\S+(?: \S+){2}|[\x80-\xff]{18}")
 _PUNCTUATION = LazyRegex(r"[^A-Za-z0-9]")
 _TECHNICAL = LazyRegex(TECHNICAL)
-# User names that mostly mean something else, as do those of three letters or fewer.
+# User names that are also ordinary words. Names of up to three letters are treated in the same way.
 _ORDINARY_NAMES = VOCABULARY | word_set(
     "admin administrator agent analyst android apple assistant backup bash bill bitnami build builder chase claude "
     "cloud code coder codespace codex container dashboard debian demo deploy deployer developer development dell "
@@ -39,7 +39,7 @@ _USER_PLACES = [
 class _Spelling(NamedTuple):
     kind: str
     value: bytes
-    lead: int = 0  # bytes of context that stay, on each side
+    lead: int = 0  # bytes of the match before the value (`trail`: after it) that stay unmasked
     trail: int = 0
     in_prose: bool = True  # whether it is also masked in one line of plain words
 
@@ -78,13 +78,16 @@ class KnownSecrets:
                     self.learn(part, kind, part)
 
     def learn_user(self, name: bytes, *, own: bool) -> None:
-        """The session's `own` user is known from its folder, so a title can be masked without reading the rest."""
+        """Learns a user name.
+
+        `own` is true for the name in the session's folder, which is masked even in plain prose.
+        """
         if len(name) > 3 and name.lower() not in _ORDINARY_NAMES:
             self._add(name, _Spelling("user", name, in_prose=own or is_distinctive(name)))
             if name.isalnum() and self._spellings[name].in_prose:
-                return  # nothing else is needed, and RE2 finds a single word much faster than several
+                return  # the bare word covers every context, and RE2 finds one word much faster than several
         else:
-            # "dev@" is as likely the end of a package's name.
+            # A short name is not matched before "@", since "dev@" is often the end of a package's name.
             for before, after in (*_USER_PLACES, *[(b"", b"@")] * (len(name) > 3)):
                 self._add(before + name + after, _Spelling("user", name, len(before), len(after), in_prose=False))
             self._add(name + b" " + name, _Spelling("user", name, in_prose=False))  # owner and group in a listing
@@ -92,7 +95,7 @@ class KnownSecrets:
             self._add(before + _PUNCTUATION.regex.sub(b"-", name), _Spelling("user", name, len(before)))
 
     def learn_hidden(self, values: Iterable[tuple[str, str]], level: str) -> None:
-        """Takes the kinds and values that an earlier redaction masked, as far as this level masks those kinds."""
+        """Learns the values that an earlier redaction masked, if `level` masks their kind."""
         for kind, value in values:
             if level == "all" or (level == "secrets" and kind not in PERSONAL_KINDS):
                 self.learn(encode(value), kind, plain(encode(value)))
@@ -102,7 +105,7 @@ class KnownSecrets:
             self._add(text, spelling)
 
     def finds_more_than(self, own: "KnownSecrets", texts: Callable[[], list[bytes]]) -> bool:
-        """Whether the texts hold a value that `own`, which is a part of these secrets, does not know."""
+        """Whether the texts hold a secret that is in this set but not in its subset `own`."""
         if len(self) == len(own):
             return False
         values = {spelling.value for spelling in own._spellings.values()}

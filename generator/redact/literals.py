@@ -64,7 +64,7 @@ def value_at(data: bytes, position: int, *, in_url: bool = False, own_line: bool
 
 
 def whole_end(data: bytes, value: ValueSpan) -> int:
-    """A bare value is read only as far as is needed to judge it. This is where a long one really ends."""
+    """The real end of a value. `value_at` stops early in a long unquoted one, once it has enough to judge."""
     rest = _BARE_REST.match(data, value.end) if not value.quoted and value.end - value.start > 290 else None
     return rest.end() if rest else value.end
 

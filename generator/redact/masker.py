@@ -1,4 +1,4 @@
-"""From finds to labels: numbering, spreading learnt values, and rewriting texts."""
+"""Replacing what the rules found with numbered labels, and masking each found value wherever else it occurs."""
 
 import re
 from bisect import bisect_right
@@ -20,7 +20,7 @@ from .user_rules import user_scanner
 _MAX_ROUNDS = 6
 _HIGHEST_NUMBER = 900_000_000  # leaves room below the nine digits that a label may have
 _LABEL = LazyRegex(MASK_LABEL.pattern)
-# Anthropic's and OpenAI's encrypted reasoning. It is long and random, so it holds nearly every clue by chance.
+# Anthropic's and OpenAI's encrypted reasoning. It is long and random, so scanning it would trigger nearly every rule.
 _SIGNATURE = LazyRegex(r"(?:E[g-v][A-Za-z0-9+/]++|gAAAAA[\w-]++)=*")
 
 
@@ -30,7 +30,7 @@ class Replacement(NamedTuple):
     label: bytes
 
 
-History = dict[int, list[list[Replacement]]]  # by the index of the text: its edits, round by round
+History = dict[int, list[list[Replacement]]]  # by the index of the text: the replacements of each pass
 
 
 class MaskLabels:
@@ -42,7 +42,7 @@ class MaskLabels:
         self.any_reserved = False
 
     def reserve(self, data: bytes) -> None:
-        """Makes new labels number on from those that the text already has."""
+        """Starts new labels above the highest number that the text already has."""
         for kind, number in _LABEL.regex.findall(data) if b"[masked-" in data else ():
             self.any_reserved = True
             if self._numbers[kind.decode()] < int(number) < _HIGHEST_NUMBER:
@@ -63,7 +63,7 @@ def mask_text(text: str, redaction: Redaction, known: KnownSecrets | None = None
 
 class Masker:
     def __init__(self, redaction: Redaction, known: KnownSecrets | None = None) -> None:
-        """`known` holds what relatives have shown to be secret."""
+        """`known` holds the secrets that were found in related sessions."""
         self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
         self._user = user_scanner(redaction.rules) if redaction.rules else None
         self.found = KnownSecrets()
@@ -115,7 +115,7 @@ class Masker:
                 edits = [Replacement(f.start, f.end, self.labels.of(f.kind, f.value)) for f in _merged(found[index])]
                 history.setdefault(index, []).append(edits)
                 (texts[index],) = edited([texts[index]], edits)
-            # Masking a user name uncovers nothing, and most changed texts have no other mask.
+            # Most changed texts have only a user name masked. That exposes no new match, so they are not rescanned.
             pending = [index for index in pending if any(find.kind != "user" for find in found[index])]
             batch = Batch([texts[index] for index in pending])
         return history
@@ -129,7 +129,10 @@ class Masker:
 
 
 def _for_built_in_rules(batch: Batch) -> Batch:
-    """Without signatures, and without the kinds in labels: "password" would make what follows a label look secret."""
+    """The texts with encrypted reasoning emptied, and with each label's kind replaced by "x"s.
+
+    Otherwise the "password" in "[masked-password-1]" would make the text after the label look like a secret.
+    """
 
     def mute(label: re.Match[bytes]) -> bytes:
         return b"[masked-%b-%b]" % (b"x" * len(label[1]), label[2])

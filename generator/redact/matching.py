@@ -1,4 +1,4 @@
-"""What rules are made of. All matching is on UTF-8 bytes, and nothing is compiled before it is needed."""
+"""The building blocks of rules. All matching is on UTF-8 bytes, and nothing is compiled before it is needed."""
 
 import re
 from bisect import bisect_right
@@ -16,7 +16,7 @@ WORD_START = rf"(?:^|[^A-Za-z0-9]|{_WRAPPING})"
 # What a file viewer, a diff or an indent puts before a line's own text.
 LINE_PREFIX = r"(?: *\d+(?:\t|→|: ?))?[-+]?[ \t]*"
 _LINES_AHEAD = 300  # bytes that a pattern of several lines may run on past the block with its clue
-_LONGEST_LEAD = 24  # of WORD_START
+_LONGEST_LEAD = 24  # the most bytes that WORD_START can match
 
 
 class Find(NamedTuple):
@@ -86,7 +86,7 @@ class Rule:
                         for find in self.read(batch.texts[index], start - base, position - base):
                             read_up_to = base + find.end
                             yield index, find
-                    # What the pattern wants after its group may be the start of the next match.
+                    # The text that the pattern matched after its group may also start the next match.
                     position = max(position, read_up_to - _LONGEST_LEAD)
                     if position != match.end():
                         break
@@ -100,7 +100,10 @@ def as_kind(kind: str, test: Callable[[bytes], object] = bool) -> Reader:
 
 
 class LazyRegex:
-    """A pattern for the neighbourhood of a hit, where Python's engine is quicker to call and can look around."""
+    """A lazily compiled `re` pattern, for the text around a hit.
+
+    `re` is cheaper to call than RE2, and has lookaround.
+    """
 
     def __init__(self, source: str) -> None:
         self.source = source

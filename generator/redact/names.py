@@ -32,7 +32,7 @@ SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
 
 class SecretName(NamedTuple):
     kind: str
-    # any: every literal is secret. likely: all but plain words. doubtful: only what looks random.
+    # Which values are masked. any: every literal. likely: all but plain words. doubtful: only random-looking ones.
     # in-url: only as a URL's parameter.
     trust: Literal["any", "likely", "doubtful", "in-url"]
     shouted: bool = False  # written like an environment variable

@@ -1,4 +1,4 @@
-"""Unnamed values that look secret and stand near "talk": a word about secrets or logging in."""
+"""Unnamed values that look secret and stand near a word about secrets or logging in. Such a word is called "talk"."""
 
 from collections.abc import Iterator
 
@@ -35,7 +35,7 @@ _NUMBERED_THING = LazyRegex(
     r"|[a-z]+![01]\Z|\w*sha\d+\Z"
     r"|(?:base|sha|argon|windows|chrome|firefox|user|test|error|errno|rfc|line|build|port|version|ed|[a-z]*sa)\d+\Z"
 )
-# As people choose them: a word, perhaps a sign, and a number; or letters, digits and a sign in any order.
+# Passwords as people choose them: a word, perhaps a symbol, and a number; or letters, digits and a symbol mixed.
 _CHOSEN = LazyRegex(
     r"(?=.*[A-Za-z])(?=.*\d)[\w.-]++[!@#$%^&*?][\w!@#$%^&*?+-]*|[A-Za-z][a-z]{3,}_?\d{3,}|[A-Z][a-z]+\d{5,}"
 )
@@ -63,7 +63,7 @@ def _on_the_line(data: bytes, start: int, end: int) -> Iterator[Find]:
             continue
         before, after = max(first, at - 80), min(last, word.end() + 24)
         if len(value) >= 20 and looks_generated(value):
-            # A commit's id looks the same, so forty hex digits must follow the talk closely.
+            # Forty hex digits may be a commit id, so they count only right after a word about secrets.
             reach = max(before, at - 16) if _is_digest(value) and data[at - 2 : at] != b": " else before
             announced = _has_talk(data[reach:at]) or _CALLED_KEY.match(data, word.end())
             kind = "secret" if announced and not _NOT_A_SECRET.search(data, before, at) else ""
@@ -89,7 +89,10 @@ _NO_PASSWORD = LazyRegex(
 
 
 def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """An account and its password, as in "admin / Kq7!mzPw92". A weak password needs a known account and talk too."""
+    """An account and its password, as in "admin / Kq7!mzPw92".
+
+    A weak password counts only after a well-known account name, and near a word about logging in.
+    """
     if not (pair := _PAIR.match(data, start)) or is_placeholder(value := pair[3].rstrip(b"*.?")):
         return
     known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
@@ -147,7 +150,7 @@ _STRUCTURED = LazyRegex(
 
 
 def _entered(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """A value that is typed into a field, or is called just "value", soon after the talk."""
+    """A value that is typed into a field, or is named just "value", soon after a word about secrets."""
     value, reach = data[start:end], max(0, start - 200)
     if looks_generated(value) or (value.isalnum() and len(value) >= 16 and _SHOWN.search(data, reach, start)):
         talk = _NEAR_KEY.search(data, reach, start) or _NEAR_LOGIN.search(data, reach, start)
@@ -162,7 +165,7 @@ _PASSWORD = LazyRegex("(?i)passw|密码")
 _NUMBERED = r"(?:[A-Za-z][!@#$%^&*_]?[0-9][0-9]|[0-9][A-Za-z!@#$%^&*])"
 _SIGNED = r"[a-z0-9][!@#$%^&*]+[a-z]*[0-9]|[0-9][a-z]*[!#$%^&*]"
 RULES = [
-    # A whole string in the commonest form of a password needs no talk.
+    # A whole string in the commonest form of a password is masked even with no such word nearby.
     Rule(
         r"[a-z][!@$][0-9]{3}|[0-9]{3}!",
         r"""["']([A-Z][a-z]{2,}(?:[!@$][0-9]{3,}[!@#$]?|[0-9]{3,}!))["']""",

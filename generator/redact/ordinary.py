@@ -2,7 +2,8 @@
 
 import re
 
-# No mark is anchored. If "Otter#2031" has one, so has any title that contains it, which `list` relies on.
+# These patterns are unanchored, so a title that contains a matching value, such as "Otter#2031", matches too. `list`
+# relies on that: a title that matches none of them cannot contain such a value.
 _MARKS = (
     r"[A-Za-z][^A-Za-z0-9]*[0-9]|[0-9][^A-Za-z0-9]*[A-Za-z]|[0-9]{8}"
     r"|[@#$%^&*+=~|\\]|[!?][!?A-Za-z0-9]"
@@ -10,7 +11,7 @@ _MARKS = (
 )
 _MARKS_WHEN_LONG = r"[A-Za-z0-9][-_./:][A-Za-z0-9]|[a-z][A-Z]|[a-z]!"
 _LONG = 12
-# A person's name is masked in any text with one of these signs. A title of plain words has none.
+# A person's name is masked in any text that holds one of these characters. A title of plain words holds none.
 TECHNICAL = r"[/\\@=\n\t]|rw[-x]"
 
 

@@ -1,4 +1,4 @@
-"""Personal data that a pattern can tell."""
+"""Personal data that a pattern can recognise."""
 
 from collections.abc import Iterator
 from string import ascii_uppercase
@@ -78,7 +78,10 @@ def _card(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 def _iban(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """A word in capitals after the number looks like its last group, so that is tried without."""
+    """An IBAN with a valid checksum.
+
+    It is also tried without its last group, which may be the next word in capitals.
+    """
     for stop in (end, data.rfind(b" ", start, end)):
         text = data[start : max(start, stop)].replace(b" ", b"").decode()
         if len(text) >= 15 and int("".join(str(int(sign, 36)) for sign in text[4:] + text[:4])) % 97 == 1:
@@ -94,7 +97,7 @@ def _phone(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 def _international_phone(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """Not an added line of a diff, a sum or a signed number."""
+    """A number that starts with "+", unless it is an added line of a diff, a sum or a signed number."""
     in_diff = (
         data[start - 1 : start] in b"\n" and (start > 0 or end < len(data)) and not _COMMON_COUNTRY.match(data, start)
     )
@@ -103,7 +106,7 @@ def _international_phone(data: bytes, start: int, end: int) -> Iterator[Find]:
 
 
 def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """Eleven digits could be any number, so the text around them must say more."""
+    """A Chinese mobile number. Eleven digits could be any number, so the text around them must suggest a phone."""
     among_chinese = _CHINESE_BEFORE.before(data, start, 8)
     called_phone = _CALLED_PHONE.search(data, max(0, start - 300), start)
     if end - start > 11 or ((among_chinese or called_phone) and not _OTHER_NUMBER.before(data, start, 16)):

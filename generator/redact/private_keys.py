@@ -49,7 +49,7 @@ def _lines_from(data: bytes, position: int) -> Iterator[_Span]:
 
 
 def _follows_break(data: bytes, position: int) -> bool:
-    """False for the last word of a remark, such as "your key here"."""
+    """Whether the word can start a line of the key. The last word of a remark such as "your key here" cannot."""
     return not (data[position - 1 : position] == b" " and data[position - 4 : position - 1].strip().islower()) or (
         not data[position : position + 4].islower()
     )

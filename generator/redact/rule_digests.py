@@ -1,4 +1,4 @@
-"""Telling whether the user's rules mask less than earlier ones did, without keeping the earlier ones."""
+"""Detecting that the user's rules mask less than earlier ones did. A site stores only digests of the rules."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,7 @@ from .settings import UserRules
 
 
 def rules_digest(rules: UserRules | None) -> str | None:
-    """The same for two lists of the same rules in any order."""
+    """One digest of all the rules, whatever their order."""
     if rules is None:
         return None
     return _whole_digest(UserRules(*(tuple(sorted(set(each))) for each in (rules.words, rules.patterns, rules.allow))))
@@ -41,5 +41,5 @@ def _whole_digest(rules: UserRules) -> str:
 
 @cache
 def _slow_digest(value: object, cost: int = 12, size: int = 3) -> str:
-    """Rules name what must stay secret. A digest that is slow and short makes them hard to guess."""
+    """A slow, short digest. The rules name what must stay secret, so they must be hard to guess from it."""
     return hashlib.scrypt(ascii(value).encode(), salt=b"tracefolio", n=1 << cost, r=8, p=1, dklen=size).hex()

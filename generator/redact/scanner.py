@@ -1,4 +1,4 @@
-"""Running the built-in rules. RE2 sets of their clues read everything, and tell which rules to try on which lines."""
+"""Running the built-in rules. One RE2 pass finds the rules' clues, and each rule then runs only where its clues are."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ _BASE64_LINES = LazyRegex(r"(?:(?:[\w+/]{64}|[\w+/]{76})\r?\n(?=[\w+/]{2,}=*\r?(
 _BASE64_OF_TEXT = (
     "(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589]|[56][I-Za-z0-9+/][2Gm6CKOSWaeiquy+])[\\w+/-]"
 )
-# Text that is worth a second look once decoded. A string that merely ends in "\n" is not.
+# Matches text that should be decoded and scanned again. A string that merely ends in "\n" does not match.
 _ENCODINGS = [
     Rule(r"\x1b\[", r"\x1b\[.*", lambda data, start, end: [Find(0, len(data), _ESCAPED)]),
     Rule(
@@ -61,7 +61,7 @@ _SECRETS = [
 
 class Scanner:
     def __init__(self, rules: list[Rule]) -> None:
-        """RE2 builds its automaton as it reads. One for words and shapes together would be several times as large."""
+        """Plain words and patterns get separate RE2 sets, since one for both would be several times as large."""
         self._rules = rules
         words: defaultdict[str, list[int]] = defaultdict(list)
         shapes: defaultdict[str, list[int]] = defaultdict(list)

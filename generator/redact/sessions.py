@@ -40,7 +40,7 @@ class Scan:
     redaction: Redaction
     secrets: KnownSecrets = field(default_factory=KnownSecrets)
     contents: list[_Contents] = field(default_factory=list)
-    draft: _Masked = field(default_factory=_Masked)  # the result, unless a relative knows of a further secret
+    draft: _Masked = field(default_factory=_Masked)  # the masked result, used as it is unless a relative adds a secret
 
 
 def find_secrets(sessions: Sequence[Session], redaction: Redaction) -> Scan:
@@ -65,7 +65,7 @@ def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
         owner = session.owner
         written = list(_put_back(each, masked, slot_texts, keep_documents))
         written += each.inventory.texts if masked.labels.any_reserved else ()
-        # Whoever builds a site chooses to show the owner's name, which is often the user name too.
+        # The owner's name was given to be shown, so it stays even where it equals the user name.
         if all(kind in PERSONAL_KINDS for kind, _ in _labels_in([session.owner or ""])):
             session.owner = owner
         session.masked = dict(sorted(Counter(kind for kind, _ in _labels_in(written)).items()))
@@ -77,7 +77,7 @@ def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
 
 
 def redact_sessions(sessions: Sequence[Session], redaction: Redaction) -> None:
-    """Both steps, for sessions that have nothing to learn from a relative."""
+    """Finds and masks in one call, for sessions with no relatives to learn secrets from."""
     mask(find_secrets(sessions, redaction))
 
 

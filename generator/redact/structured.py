@@ -20,7 +20,7 @@ _PASSWORD_BOX = LazyRegex(r"(?i)passw|密码")
 
 
 class Slot(NamedTuple):
-    """One place in the data. The same text elsewhere may be harmless, so it is rewritten by itself."""
+    """One position in JSON data. It is masked alone, since the same text elsewhere may be harmless."""
 
     holder: Any
     key: str | int
@@ -99,7 +99,7 @@ def _in_pairs(inventory: SessionTexts) -> Iterator[Slot]:
 
 
 def _printed(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
-    """A short output is read below its command, as in a terminal, since `echo $API_KEY` says what it is."""
+    """A short output is scanned together with its command, since `echo $API_KEY` shows that it is a secret."""
     calls = [item for item in inventory.objects if type(item) is ToolCall and 6 <= len(item.output) <= 1000]
     calls = [call for call in calls if ANY_TALK.search(encode(call.subject[-200:]))]
     prompts = [b"$ %b\n" % encode(call.subject[-200:].replace("\n", " ")) for call in calls]
@@ -131,7 +131,7 @@ def _in_commands(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Ite
 
 
 def _reads_as_one_text(items: list[Json]) -> bool:
-    """The arguments of a command, or the lines of a private key."""
+    """Whether the list must be scanned joined up, as a command's arguments or a private key's lines must."""
     if len(items) < 2 or set(map(type, items)) != {str}:
         return False
     return bool(_FIRST_ARGUMENT.match(encode(items[0]))) or "PRIVATE KEY" in "".join(items)

@@ -1,4 +1,4 @@
-"""Credentials that their shape alone gives away."""
+"""Credentials that are recognised by their format alone."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -9,7 +9,7 @@ from .words import looks_random
 _ALNUM, _URL, _HEX, _BASE64 = "[A-Za-z0-9]", "[A-Za-z0-9_-]", "[0-9a-f]", "[A-Za-z0-9+/=]"
 _DOTTED = rf"(?:\.{_URL}{{6,}})*"
 
-# (kind, prefix, the rest). Lengths are open-ended, or a longer token would leave its tail.
+# (kind, prefix, the rest). Lengths are open-ended, so that the end of a longer token is not left unmasked.
 # These prefixes occur in nothing else, so they count wherever they stand.
 _UNMISTAKABLE = [
     ("github-token", "gh[pousr]_", f"{_ALNUM}{{20,}}"),
@@ -44,7 +44,7 @@ _SHAPED = [
     ("api-key", "dapi|key-|SK[0-9a-f]", rf"{_HEX}{{31,32}}(?:-[0-9]+)?\b"),
     ("api-key", "base64:", f"{_BASE64}{{43}}="),
 ]
-# And these must also go on at random, since names in code start the same way.
+# These must start a word and be followed by random characters, since names in code have the same prefixes.
 _LIKELY = (
     r"sk-|sk_|pk-lf-|ak-|as-|csk-|nvapi-|tvly-|pcsk_|fw_|lsv2_|jina_|fc-[0-9a-f]{5}|bce-v3/ALTAK-|hv[sbr]\.|dp\.[spc][ta]\."
     r"|sbp_|sb_secret_|glc_|ntn_|secret_|re_|figd_|rnd_|nfp_|pul-|rubygems_|tskey-|ops_eyJ|PMAK-|NRAK-|sq0atp-|sq0csp-"

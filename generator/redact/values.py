@@ -25,7 +25,7 @@ _STAND_IN = LazyRegex(
     | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+] | \d{1,3}(?:,\d{3})+
     | (?:~|\.{1,2})?(?:/\.?[a-z][a-z_.-]+\d{0,2}){2,}/? | \$\([a-z][a-z0-9_./-]*\)? | /(?:tmp|srv|opt|var|app|root)"""
 )
-# A name as people write one: snake_case, UPPER_CASE or camelCase. Generated characters change case too often.
+# A name as people write one: snake_case, UPPER_CASE or camelCase. A random value changes case too often to match.
 _NAME = r"_*+(?:[A-Z][A-Z0-9_]*+|[A-Z]?[a-z][a-z0-9_]*+(?:[A-Z]{1,4}[a-z]{2,}+\d*+|Id|_[A-Z]++)*+(?:[A-Z]{2,4})?)"
 _NAMES = LazyRegex(rf"\W*+(?:(?:{_NAME}|\d[\da-z]*+)(?:\W++|\Z))++")
 _TEXT = r"""[\w .,:/=@|'"\x80-\xff-]*+"""
@@ -72,7 +72,7 @@ def is_placeholder(value: bytes) -> bool:
 
 
 def is_sentence(value: bytes) -> bool:
-    """Such as a label or an error message. A passphrase may be a sentence too, but is seldom written as one."""
+    """Whether this is a sentence, such as a label or an error message. Passphrases are seldom written as one."""
     words = value.lower().split()
     if len(words) < 2 or not reads_as_words(b" ".join(word for word in value.split() if len(word) > 2) or b"the", 0.6):
         return False
@@ -85,7 +85,7 @@ def is_sentence(value: bytes) -> bool:
 
 
 def is_secret(name: SecretName, written: bytes) -> bool:
-    """For a value that is known to be a literal."""
+    """Whether a value that is known to be a literal is a secret."""
     value = plain(written[:JUDGED]).strip()
     if b"%" in written and not (reads_as_words(value, 0.5) if value.isascii() else _FOREIGN.fullmatch(value)):
         value = written[:JUDGED]  # a generated password may hold "%e9" or "%20" by chance
@@ -136,7 +136,7 @@ def _known_letters(value: bytes) -> int:
 
 @lru_cache(maxsize=4096)
 def is_code(value: bytes, *, expected: bool) -> bool:
-    """For a value without quotes. Code is `expected` in an argument list, say, and not in a .env file."""
+    """Whether an unquoted value is code. `expected` is true where code is usual, as in an argument list."""
     value = _ARGUMENTS.regex.sub(b"(", value) if len(value.partition(b"(")[0].partition(b"[")[0]) > 2 else value
     if _TERSE.fullmatch(value) and (len(value) < 8 or reads_as_words(value, 0.5)):
         return True
@@ -202,17 +202,17 @@ def looks_generated(value: bytes) -> bool:
 
 
 def looks_like_password(value: bytes) -> bool:
-    """For places where most words are not secrets, such as a sentence."""
+    """Whether the value looks like a password. Used in prose and other places where most words are not secrets."""
     value = value[:JUDGED]
     marked = len(value) >= 6 and (_PASSWORD_MARK.search(value) or looks_random(value))
     return bool(marked) and not is_placeholder(value) and not _CONSTANT.fullmatch(value)
 
 
 def looks_like_data(value: bytes) -> bool:
-    """Like a password, and unlike the name of a variable."""
+    """Whether the value looks like a password, and not like the name of a variable."""
     return looks_like_password(value) and b" " not in value and not _CODE_NAME.fullmatch(value)
 
 
 def looks_like_lone_password(value: bytes) -> bool:
-    """For a word with nothing around it, which might as well be a setting, a call or a file."""
+    """Whether a word with no context looks like a password, and not like a setting, a call or a file name."""
     return looks_like_data(value) and not HEX.fullmatch(value) and not _HAS_STRUCTURE.match(value[:JUDGED])

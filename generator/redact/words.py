@@ -20,7 +20,7 @@ VOCABULARY = word_set(
     "request res response body form ctx os process result item node match line arg cls info state local module vault "
     "sensitive cls hmac std store header headers provider manager cookie"
 )
-# Nearly every random key has one of these turns of case or digit, and few lines of text do.
+# Nearly every random key switches between cases and digits in one of these ways, and few lines of text do.
 MIXED = "(?:[A-Za-z][0-9]+[A-Za-z]|[a-z][A-Z]+[a-z][A-Z]|[A-Z][A-Z][a-z]+[A-Z][A-Z])"
 _PIECE = LazyRegex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CONSONANT = "[b-df-hj-np-tv-xz]"
@@ -28,7 +28,7 @@ _UNSAYABLE = LazyRegex(
     rf"{_CONSONANT}{{5}}|\A{_CONSONANT}+\Z|[aeiou]{{4}}|q[^ul]|[jv][^aeiouysc]|z[^aeiouyz]|x[^aeiouyptcm]"
     r"|[^aeiouynbdsc][jq]|[^aeiouynzt][xz]|\A(?:[^aeiouysc][^aeiouyhlrws]|[lrmnh][^aeiouy])"
 )
-_FREE = b"._-/:,()[] '\""  # separators, which are left out of the share
+_FREE = b"._-/:,()[] '\""  # separators, which `reads_as_words` does not count
 _BRACKETED = LazyRegex(r"[$#]?\{+([\w. ]*)\}+|<([\w .-]+)>|\A\\?[$%@!:]")
 
 

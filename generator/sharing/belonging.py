@@ -1,12 +1,12 @@
-"""Which of the things that an agent's program adds to a round are known to be that round's own.
+"""Which injections and notices may stay in a round after earlier content was left out.
 
-A program may put anything from earlier rounds into an injection or a notice, in words of its own. So once something
-has been left out, only the sorts that are listed here stay.
+An agent's program may paraphrase earlier rounds in an injection or a notice. So once something has been left out, only
+the kinds that are listed here stay.
 """
 
 from ..model import Injection, Message, Notice
 
-# Origins of injections that tell of the project, the machine or the program, whatever was said.
+# Origins of injections that describe the project, the machine or the program, and never the conversation.
 _SETUP = frozenset(
     {
         *("AGENTS.md", "agent-instructions", "instructions", "user_instructions", "nested_memory", "loaded_context"),
@@ -33,7 +33,7 @@ _LABELLED_BY_NAME = ("hook", "unknown")
 
 
 def injection_belongs(injection: Injection, message: Message, round_intact: bool) -> bool:
-    """`round_intact` is whether all that came before it in its round is kept."""
+    """Whether the injection may stay. `round_intact` is true if nothing before it in its round was left out."""
     if injection.system or injection.origin in _SETUP:
         return True
     attached = injection.origin == "synthetic" and bool(message.entry)
@@ -47,7 +47,7 @@ def notice_belongs(notice: Notice) -> bool:
 
 
 def heading_of(notice: Notice) -> Notice:
-    """What happened, without anything that was said."""
+    """The notice reduced to its kind and fixed name, without any text from the conversation."""
     if notice.kind == "info" and not notice.fact:
         return Notice("omitted")
     return Notice(notice.kind, notice.label if notice.kind in _LABELLED_BY_NAME else "", fact=notice.fact)

@@ -21,13 +21,13 @@ class Applied(NamedTuple):
 
 
 def senders_words(edits: Edits) -> Session:
-    """The title and the notes, to be loaded beside the session. Each may name a secret that the other shows."""
+    """The sender's title and notes as a session, so that they and the real session learn each other's secrets."""
     notes = [SenderNote(note.place, _unnumbered(note.text)) for note in edits.notes]
     return Session("", "", title=_unnumbered(edits.title), sharing=Sharing(notes=notes))
 
 
 def _unnumbered(typed: str) -> str:
-    """A label copied from the page must not take its number away from the value that it stands for."""
+    """Sets to 0 the number of each label that the sender pasted. Otherwise the real value would get a new number."""
     return MASK_LABEL.sub(r"[masked-\1-0]", typed.strip())
 
 
@@ -63,7 +63,8 @@ def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redac
         )
         _sharing(edited[0]).titled = True
     cuts |= any(relative_of(item) is not None for each in sessions for item in each.raw)
-    # This counts the masks anew. A text to mask may hold a label (a path from `review`), and matches only now.
+    # Masking again recounts the masks. It also applies a --mask text that holds a label, such as a path copied from
+    # `review`, which can match only after the first masking.
     if cuts or words.masked or any(map(MASK_LABEL.search, edits.mask)):
         mask_again(edited, redaction)
     return Applied(edited, [anchor_name(*place) for place in withheld])

@@ -19,7 +19,10 @@ class PlacedNote(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Edits(msgspec.Struct, forbid_unknown_fields=True):
-    """A misspelt key is refused, since ignoring it would publish what it was to hide."""
+    """The sender's edits.
+
+    An unknown key is refused, since ignoring a misspelt one would publish what it should hide.
+    """
 
     session: str = ""  # the key of the session that the places belong to
     rounds: str = ""
@@ -50,7 +53,7 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
 
 def parse_rounds(text: str) -> RoundRanges:
     ranges = []
-    # PowerShell may hand on 3,21 with a space for the comma.
+    # PowerShell may pass 3,21 with a space in place of the comma.
     for piece in re.split(r"[\s,，]+", text.strip()):
         found = re.fullmatch("([0-9]{1,9})(?:[-–]([0-9]{1,9}))?", piece)
         if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):

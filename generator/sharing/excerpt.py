@@ -32,7 +32,7 @@ from .selection import RoundRanges, Selection, select
 T = TypeVar("T")
 
 # The fields that are copied. Any other keeps its default, so a new field of the model is left out until it is listed.
-# `raw` and `extra` are not here because a store's leftovers can repeat any part of the conversation.
+# `raw` and `extra` are not here because a store's raw records can repeat any part of the conversation.
 _COPIED: dict[type, str] = {
     Session: "id source started kind parent parent_absent directory group key demo redaction documents excerpt gone "
     "revision reader owner cost_in_parent",
@@ -61,7 +61,8 @@ def leave_out(
 ) -> tuple[list[Session], list[PagePlace]]:
     """Copies of a session and its subagents, with only the rounds in `ranges` (if any), and marks for `drops`.
 
-    With them come the places of what else gave way because it may repeat those, except for `keeps`.
+    Also returns the places of the injections and notices that were withheld because they may repeat what was left out.
+    Those at `keeps` are not withheld.
     """
     selections = select(sessions, ranges, drops)
     for number, place in keeps:
@@ -142,7 +143,7 @@ class _Cutter:
         return cut
 
     def _keeps_title(self, selection: Selection) -> bool:
-        """A store makes its title from the first round, or from any prompt or reply."""
+        """Whether the title may stay. A store may have made it from the first round, or from any prompt or reply."""
         gone = ((place, part) for place, _, part in _parts(selection) if not selection.keeps(place))
         return not any(place[0] <= 1 or isinstance(part, Text) for place, part in gone) and not selection.absent
 
@@ -177,7 +178,8 @@ class _Cutter:
 
     def _part_list(self, selection: Selection, message: Message, parts: list[Part], parent: Place) -> list[Part]:
         cut = [self._part(selection, message, part, (*parent, n)) for n, part in enumerate(parts, 1)]
-        # A notice keeps its heading, as that the context was compacted. Its mark goes last, to move no place.
+        # An emptied notice keeps its heading, such as "context compacted". The omission mark is appended at the end, so
+        # that the other parts keep their numbers.
         pairs = zip(parts, cut, strict=True)
         emptied = (isinstance(new, Notice) and new not in (_mark(), _copy(old)) for old, new in pairs)
         return [*cut, _mark()] if any(emptied) else cut
@@ -215,7 +217,7 @@ class _Cutter:
         return call
 
     def _belongs(self, injection: Injection, message: Message) -> bool:
-        """Work in the background reports in a later round, and names the call that started it."""
+        """Whether the injection may stay. A background job's report stays only if the call that started it is kept."""
         if injection_belongs(injection, message, self._round_intact):
             return True
         named = injection.text.__contains__
@@ -223,14 +225,14 @@ class _Cutter:
         return reports and not any(map(named, self._lost_calls))
 
     def _quotes_left_out(self, text: str) -> bool:
-        """Even a project's instructions can, if a left-out call wrote them."""
+        """Whether the text quotes something left out. Even project instructions can, if a left-out call wrote them."""
         if text not in self._quotes:
             self._quotes[text] = self._left_out.quoted_by(text, self._first_sent[text])
         return self._quotes[text]
 
 
 def _relink(messages: list[Message]) -> None:
-    """Removes the ids of what is not there."""
+    """Clears references to messages and sessions that were left out."""
     ids: dict[str, str] = {}
     for position, message in enumerate(messages, 1):
         old = message.id
@@ -244,7 +246,7 @@ def _relink(messages: list[Message]) -> None:
 
 
 def _sharing(selection: Selection, numbers: list[int], number: int, cut: bool) -> Sharing:
-    """An export can be cut again, and then keeps what its sender said of the places that remain."""
+    """The record of this cut. When an export is cut again, its notes and verdicts stay for the places that remain."""
     before = selection.session.sharing or Sharing()
 
     def remains(name: str) -> bool:

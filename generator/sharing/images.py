@@ -15,7 +15,7 @@ INLINE_IMAGE = re.compile(
 
 
 def may_hold_image(text: str) -> bool:
-    """Many times quicker than the pattern."""
+    """A quick test that saves running the much slower image pattern on most texts."""
     return len(text) > 24 and ("data:image" in text or any(map(text.__contains__, _STARTS)))
 
 
@@ -24,7 +24,7 @@ def is_image(file: File) -> bool:
 
 
 def remove_images(sessions: Sequence[Session]) -> None:
-    """Each image, with its name and its digest, gives way to a label such as "[masked-image-1]"."""
+    """Replaces each image, with its name and its digest, by a label such as "[masked-image-1]"."""
     numbers: dict[str, int] = {}
 
     def label(image: str) -> str:

@@ -18,7 +18,7 @@ _PLACE = re.compile(rf"(?:s({_NUMBER})(?:-|$))?(?:round-({_NUMBER})|r({_NUMBER}(
 
 
 def parse_place(text: str) -> PagePlace:
-    """Also takes a link to a place, as copied from the page."""
+    """Parses an anchor such as "r7-3", or a link to one as copied from the page."""
     name = text.rpartition("#")[2].strip()
     if name == TOP:
         return 0, ()

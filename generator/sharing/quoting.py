@@ -75,7 +75,7 @@ class LeftOutText:
             times[fragment] = min(time, times.get(fragment, time))
 
     def quoted_by(self, value: object, time: int = 0) -> bool:
-        """A text cannot quote what was said after `time`, where that is known."""
+        """Whether the value quotes a left-out fragment. Fragments said after `time`, if it is known, are ignored."""
         data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass") if self._by_head else b""
         windows = (data[start : start + _HEAD] for start in range(len(data) - _HEAD + 1))
         heads = self._by_head.keys() & chain(windows, _values_in(data))

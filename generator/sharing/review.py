@@ -18,7 +18,7 @@ _AROUND = 40  # characters of context on each side
 # Who said it. What a person typed is the likeliest to be private.
 _TYPED, _WRITTEN, _PRINTED, _UNSHOWN = range(4)
 _SHORTEST_REPEAT = 24  # bytes of a line
-_BETWEEN = "\n\0\n"  # nothing that is looked for spans it
+_BETWEEN = "\n\0\n"  # separates joined texts; no pattern matches across it
 
 DroppedLines = dict[bytes, str]  # of the messages and parts that were dropped one by one, each with its place
 _Found = tuple[list[Json] | Part, PagePlace, int]  # texts or a whole part; where it is; and who said it
@@ -33,7 +33,10 @@ def review_items(sessions: Sequence[Session], dropped: DroppedLines) -> list[Rev
 
 
 def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[str]:
-    """By kind. With no need to tell where each thing is, many texts are searched as one, which is far quicker."""
+    """How many possibly private items are left, by kind.
+
+    Their places are not needed, so the texts are joined and searched once, which is far quicker.
+    """
     found = _Review(sessions[0].directory, dropped, located=False)
     shown: list[Json] = []
     unshown: list[Json] = []
@@ -44,7 +47,7 @@ def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[st
             found.add(value, "", speaker)
     texts = set(strings_in(shown))
     for speaker, batch in ((_PRINTED, texts), (_UNSHOWN, set(strings_in(unshown)) - texts)):
-        # One wide character would make all of a joined text wide, and slow.
+        # Python stores a string at the width of its widest character, so one would slow the whole joined text.
         found.add([_BETWEEN.join(filter(test, batch)) for test in (str.isascii, _is_wide)], "", speaker)
     return Counter(item.kind for item in found.ranked())
 
@@ -88,7 +91,7 @@ def _part_contents(part: Part, place: PagePlace, message: Message | None = None)
 
 
 def dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> DroppedLines:
-    """`whole` is the sessions before `drops`."""
+    """The lines of the dropped messages and parts, each with its place. `whole` is the sessions before the drop."""
     lines: DroppedLines = {}
     picked: dict[int, set[Place]] = {}
     for number, place in drops:
@@ -105,7 +108,7 @@ def dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> Dropp
 
 class _Review:
     def __init__(self, directory: str, dropped: DroppedLines, located: bool = True) -> None:
-        """Unless `located`, it gathers only what is left, and neither counts it nor looks for its context."""
+        """With `located` false, only unmasked items are gathered, without their counts or context."""
         self._finder, self._dropped, self._located = SuspectFinder(directory), dropped, located
         self._items: dict[tuple[str, str, str], ReviewItem] = {}
         self._ranks: dict[tuple[str, str, str], tuple[bool, int]] = {}

@@ -32,7 +32,7 @@ def write_review_page(
     ]
     title = (sessions[0].full_title or sessions[0].title) if edits.title else ""
     start = msgspec.structs.replace(edits, session=sessions[0].key, title=title, notes=notes, mask=[])
-    # The page holds no masked value, and the edits that it saves must hold them all. So it loads them from beside it.
+    # The page must not hold the texts to mask, but the edits that it saves need them. It loads them from this file.
     (folder / "masks.js").write_text(f"globalThis.earlierMasks = {json.dumps(edits.mask)};\n", encoding="utf-8")
     # The page's script shows the notes, so that they can be changed.
     bare = [replace(each, sharing=each.sharing and replace(each.sharing, notes=[], titled=False)) for each in sessions]

@@ -14,13 +14,13 @@ RoundRanges = Sequence[tuple[int, int]]
 
 @dataclass(slots=True)
 class Selection:
-    """What is wanted of one session."""
+    """Which rounds and parts of one session are kept."""
 
     session: Session
     rounds: list[Round]
     absent: set[int] = field(default_factory=set)  # rounds that are not in the excerpt
-    dropped: set[Place] = field(default_factory=set)  # places that give way to a mark
-    vouched: set[Place] = field(default_factory=set)  # where the sender wants injections and notices as they are
+    dropped: set[Place] = field(default_factory=set)  # places that are replaced by an omission mark
+    vouched: set[Place] = field(default_factory=set)  # places given to --keep, whose injections and notices stay
 
     def keeps(self, place: Place) -> bool:
         return place[0] not in self.absent and not within(place, self.dropped)
@@ -31,7 +31,7 @@ class Selection:
 
 
 def select(sessions: Sequence[Session], ranges: RoundRanges, drops: Iterable[PagePlace]) -> dict[int, Selection]:
-    """By the number of each session. A subagent's rounds go or stay with the call that they answer."""
+    """A selection for each session, by its number. A subagent's round is kept only if the call that caused it is."""
     selections = {number: Selection(each, split_rounds(each)) for number, each in numbered(sessions).items()}
     for number, place in drops:
         selections[number].dropped.add(place)
@@ -73,7 +73,10 @@ def _spawning_calls(session: Session) -> dict[str, list[Place]]:
 
 
 def _follow(child: Selection, parent: Selection, calls: list[Place]) -> None:
-    """A subagent can be resumed. Where each of its rounds has a call, the nth round answers the nth call."""
+    """Leaves out each of a subagent's rounds whose cause in the parent is left out.
+
+    A subagent can be resumed. If it has as many rounds as calls, the nth round answers the nth call.
+    """
     rounds = own_rounds(child.rounds)
     for position, round_ in enumerate(rounds):
         causes = [calls[position]] if len(calls) == len(rounds) or not position else _causes(round_, parent, calls)

@@ -1,4 +1,4 @@
-"""Saying what takes the room in an export that is too large to attach."""
+"""Advice on what to remove from an export that is too large to attach."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -42,7 +42,7 @@ _PATH = re.compile(
     re.VERBOSE,
 )
 _PATH_PIECE = re.compile(r"[^/\\]+")
-# Folders that say nothing by themselves: what is in them may.
+# Generic folder names. They are not private, but the name of the next folder may be.
 _CONTAINERS = _words(
     "~ home users root mnt srv data media volumes opt var www workspace workspaces work projects code src repos git "
     "dev documents desktop downloads onedrive c d .ssh .aws .kube .gnupg"
@@ -113,7 +113,7 @@ def _address(name: str, addressed: bool) -> Iterator[Suspect]:
 
 
 def _paths(word: str, directory: str) -> Iterator[Suspect]:
-    """Each path outside the project, cut after the first folder that tells something."""
+    """Each path outside the project, cut after its first folder that is not generic."""
     for found in _PATH.finditer(word) if "/" in word or "\\" in word else ():
         path, project = found[0].rstrip("."), _PATH_PIECE.findall(directory.lower())
         if path[0] == "~" and project[:1] in (["home"], ["users"]):
@@ -145,7 +145,7 @@ def _random(word: str) -> Iterator[Suspect]:
 
 
 def _looks_random(token: str) -> bool:
-    """A name in code is made of words. A random value changes between cases and digits every few characters."""
+    """Whether the value changes between cases and digits every few characters, as names in code do not."""
     if max(map(len, re.split("[/_-]", token))) < 12 or _KNOWN_ID.match(token):
         return False
     runs = _RUN.findall(token)

@@ -56,7 +56,7 @@ def quote_of(notice: Notice) -> str:
 
 
 def approvals(parts: Sequence[Located]) -> list[Incident]:
-    """Permissions that were granted. One with no scope or approver is the everyday "yes" to a single call."""
+    """Permissions that were granted. One with no scope allows a single call, and is routine."""
     found: dict[tuple[str, str], Incident] = {}
     for place, message, part in parts:
         for approval in part.approvals if isinstance(part, ToolCall) else [part] if isinstance(part, Approval) else ():

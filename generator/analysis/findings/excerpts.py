@@ -12,7 +12,7 @@ from .walk import Located
 
 
 def verdicts(incidents: Sequence[Incident], rounds: Collection[int]) -> dict[str, str]:
-    """For each place in those rounds, its incidents as "number,kind,reason,standing", which holds no session's text."""
+    """The incidents at each place in those rounds, as "number,kind,reason,standing". No session text is included."""
     found: dict[str, list[str]] = {}
     kept = [incident for incident in incidents if any(number in rounds for number in incident.rounds)]
     for number, incident in enumerate(kept, 1):
@@ -26,7 +26,7 @@ def verdicts(incidents: Sequence[Incident], rounds: Collection[int]) -> dict[str
 def as_judged(
     judged: Mapping[str, str], seen: Sequence[Incident], rounds: Sequence[Round], parts: Sequence[Located]
 ) -> list[Incident]:
-    """`seen` are the incidents that the cut session shows by itself."""
+    """The incidents that `judged` records for the whole session. `seen` are those found in the cut session alone."""
     by_place = {
         (each.kind, each.reason if each.kind == "risk" else "", place): each for each in seen for place in each.places
     }

@@ -26,8 +26,8 @@ class _Series:
     incident: Incident
     last: Attempt
     vague: bool
-    open: list[Attempt] = field(default_factory=list)  # since it last worked
-    streak: list[Attempt] = field(default_factory=list)  # the latest of those, which all ran one command
+    open: list[Attempt] = field(default_factory=list)  # the failed attempts since it last worked
+    streak: list[Attempt] = field(default_factory=list)  # the latest of those, while they all ran the same command
     longest: list[Attempt] = field(default_factory=list)
 
 
@@ -93,7 +93,7 @@ def _extend(series: _Series, attempt: Attempt) -> None:
     series.last = attempt
     series.open.append(attempt)
     if series.streak and _names(series.streak[-1]) != _names(attempt):
-        series.streak = []  # another command that meets the same error is a search for its cause
+        series.streak = []  # a different command with the same error is debugging, not a loop
     if not (judgement.launched_by and series.streak):  # polling one failed run again is no new attempt
         series.streak.append(attempt)
     if len(series.streak) > len(series.longest):
@@ -115,13 +115,16 @@ def _recover(still_failing: dict[str, list[_Series]], success: Attempt) -> None:
 
 
 def _makes_up_for(success: Attempt, failure: Attempt) -> bool:
-    """It is not known which of a line's checks failed, so all must pass. Other commands lead up to the last."""
+    """Whether the success shows that the failure was fixed.
+
+    It is not known which check on a line failed, so all of them must pass. For other lines only the last command must.
+    """
     jobs = failure.judgement.jobs
     return all(_covers(success, failure, job) for job in (jobs if failure.judgement.purpose == "check" else jobs[-1:]))
 
 
 def _covers(success: Attempt, failure: Attempt, job: Job) -> bool:
-    """The same job again, or a check of everything after a check of some files."""
+    """Whether the success ran this job again, or checked everything where the job checked only some files."""
     name, targets = job
     if INLINE in targets and success.place[0] != failure.place[0]:
         return False  # a script typed in a later round is about something else

@@ -38,7 +38,7 @@ class CallJudge:
         self._parse = cache(commands_on)  # an agent runs the same line many times
 
     def judge(self, call: ToolCall) -> Judgement:
-        script = isinstance(call.input, str)  # it has the commands that it runs in its title, and answers with JSON
+        script = isinstance(call.input, str)  # a script lists its commands in its title, and its output is JSON
         line = call.subject.replace(" · ", "\n") if script else call.subject
         commands = self._parse(line) if call.shape.kind == "shell" else []
         if call.outcome in ("refused", "interrupted"):
@@ -82,7 +82,7 @@ def _stem(path: str) -> str:
 
 
 def _turned_down(call: ToolCall) -> Judgement | None:
-    """For a call that is recorded as failed, though it never ran."""
+    """The judgement on a call that is recorded as failed but was rejected before it ran. None for any other call."""
     output = call.output[:1000]
     if pattern("calls", "refusal").match(output):
         return Judgement("stop")
@@ -105,7 +105,7 @@ def _judge_poll(call: ToolCall, launcher: ToolCall, launched: Judgement) -> Judg
     # The exit code of `tail build.log` is not the build's, and neither is that after Ctrl+C.
     code = int(told[1]) if told else None if call.subject.strip() else call.exit_code
     proof = proof_in(text)
-    # Tests that are still running log errors on purpose, so a likely sign is not enough.
+    # Tests that are still running may log errors on purpose, so only a sure sign of failure counts.
     sure = proof == "sure" and launched.purpose == "check"
     if (code and code not in STOPPED_EARLY) or proof == "summary" or sure:
         return judgement.failed("failure" if call.failed else "hidden", read_output(text), text)
@@ -133,7 +133,10 @@ def _judge_tool(call: ToolCall) -> Judgement:
 
 
 def _reports_error(call: ToolCall) -> bool:
-    """For a tool that answers with JSON, or runs the code that it was given."""
+    """Whether the result reports an error.
+
+    Used for a tool that answers with JSON, or runs the code that it is given.
+    """
     output = call.output
     if (
         output.startswith("{")

@@ -54,7 +54,7 @@ def judge_shell(call: ToolCall, commands: list[Command], output: str) -> Judgeme
 
 
 def _reading(text: str, commands: list[Command], working: list[Command]) -> Reading:
-    """Where no compiler or test names the cause, a program of the line itself may."""
+    """The line that names the cause. If no compiler or test gives one, a message such as "cp: cannot stat" is used."""
     reading = read_output(text)
     if (reading.rank > 3 or not working) and (complaint := _own_complaint(text, [*working, *commands])):
         return Reading(reading.proof, 3, complaint)
@@ -64,7 +64,7 @@ def _reading(text: str, commands: list[Command], working: list[Command]) -> Read
 def _failed_unseen(
     call: ToolCall, text: str, commands: list[Command], working: list[Command], masked: list[Command]
 ) -> bool:
-    """For a line that exited 0. Where it also prints a file, an error in the output may be that file's content."""
+    """Whether a line that exited 0 failed all the same. An error inside a file that the line prints does not count."""
     if _own_complaint(text, masked):
         return True
     if all(command.purpose == "run" for command in working) and _prints_a_file(commands):
@@ -76,7 +76,7 @@ def _failed_unseen(
         return "fail" in ending.lower() and proof_in(ending) == "summary"
     if proof_in(text):
         return True
-    # A program that says little, and complains, has failed. Words that the line itself echoes do not count.
+    # A short output with an error message means failure, unless the line itself echoed that message.
     alone = all(command.purpose != "look" or command.piped for command in commands)
     brief = alone and len(text) < _BRIEF and not reports_success(text)
     return brief and any(line not in call.subject for line in complaints(text))
@@ -87,7 +87,7 @@ def _own_complaint(text: str, commands: list[Command]) -> str:
 
 
 def _prints_a_file(commands: list[Command]) -> bool:
-    """A file that the line has just written holds the line's own output."""
+    """Whether the line prints a file, other than one to which it has just written its own output."""
     written = {command.writes for command in commands}
     written.update(word for command in commands if command.program == "tee" for word in command.operands)
     shown = (each for each in commands if each.purpose == "look" and not (each.piped or each.captured or each.writes))
@@ -97,7 +97,7 @@ def _prints_a_file(commands: list[Command]) -> bool:
 
 
 def _with_hidden_exit(commands: list[Command], working: list[Command]) -> list[Command]:
-    """The line's exit code tells of a command only if nothing but `&&` leads from it to the end."""
+    """The commands whose exit code is lost. A code reaches the end of the line only through `&&`."""
     told: set[int] = set()
     for command in reversed(commands):
         if not command.captured and command.then != "|":
@@ -148,6 +148,6 @@ def _is_answer(call: ToolCall, commands: list[Command], working: list[Command], 
     if code in STOPPED_EARLY:
         return code == 141 or (code == 124 and all(command.purpose == "run" for command in working))
     if last.purpose != "look":
-        # `test -f x && make` that printed nothing stopped at the question.
+        # If `test -f x && make` printed nothing, then `test` was false and `make` never ran.
         return not worded_lines(call.output[:500]) and any(is_question(c) and c.then == "&&" for c in commands)
     return code == 1 and is_question(last) and (last.piped or reading.rank == UNQUOTABLE)

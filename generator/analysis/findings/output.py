@@ -61,7 +61,7 @@ def reports_success(text: str) -> bool:
 
 
 def proof_in(text: str) -> Proof:
-    """The quick look that a command gets if it exited 0. Here and below, `text` is plain."""
+    """The strongest sign of failure in an output. Here and below, `text` has been through `plain`."""
     return _first_reading(text).proof
 
 
@@ -88,13 +88,16 @@ def own_complaint(text: str, programs: Iterable[str]) -> str:
 
 
 def complaints(text: str) -> list[str]:
-    """Only those with which the output opens or ends. After any other, the program went on with its work."""
+    """The error messages at the start or the end of the output.
+
+    After one in the middle, the program went on working.
+    """
     lines = worded_lines(text)
     return [line for line in lines[:1] + lines[-2:] if kind_of(line).name == "complaint"]
 
 
 def worded_lines(text: str) -> list[str]:
-    """For an output in which no line is known to name a cause."""
+    """The lines that are neither decoration nor noise. Used when no line is known to name a cause."""
     return [line for line in map(str.strip, text.split("\n")) if not _DECORATION.match(line) and not _is_noise(line)]
 
 
@@ -168,7 +171,7 @@ def _ends(starts: Sequence[int]) -> Sequence[int]:
 
 
 def _telling_lines(text: str) -> list[int]:
-    # Of all letters only this one becomes two in lower case, which would shift the offsets.
+    # "İ" is the only letter whose lower case is two characters, which would shift the offsets.
     lowered = f"\n{text}\n".replace("İ", "i").lower()
     starts = set()
     for word in table("output")["telling"]:

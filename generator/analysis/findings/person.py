@@ -1,4 +1,4 @@
-"""What the person did about it: corrected the agent, stopped it, or asked again."""
+"""Incidents in what the person did: corrections, stops and repeated requests."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ _REASON = re.compile(
 
 
 def is_correction(prompt: str, reply: str = "") -> bool:
-    """By rules/corrections.toml, or because the prompt pastes the output of something that failed."""
+    """Whether the prompt matches rules/corrections.toml, or pastes the output of something that failed."""
     text = _bare(prompt[:_READ])
     report = text
     for wishes in _signs("wishes", text):
@@ -54,7 +54,7 @@ def _sign(language: str, key: str) -> re.Pattern[str]:
 
 
 def corrections(rounds: Sequence[Round]) -> Iterator[Incident]:
-    """A first request that reports a bug is the task, so only later prompts count."""
+    """The prompts that correct the agent. The first request is skipped, since a bug that it reports is the task."""
     started = False
     for round_ in rounds:
         prompt, replies = round_.prompt, [message for message in round_.messages if message.role == "assistant"]
@@ -67,7 +67,7 @@ def corrections(rounds: Sequence[Round]) -> Iterator[Incident]:
 
 
 def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:
-    """One request sent again and again. "Continue" is none, and neither is a scheduled run's brief."""
+    """Requests that were sent again and again. "Continue" and a scheduled run's brief do not count."""
     typed = (round_ for round_ in rounds if round_.opener and round_.opener.entry == "typed" and not round_.branch)
     for prompt, group in groupby(typed, lambda round_: round_.prompt.strip()):
         same = list(group)
@@ -78,14 +78,14 @@ def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:
 
 
 def _said(refusal: Approval) -> str:
-    """A reason with no author is the agent's, for asking. One word is a code such as "rule"."""
+    """The reason that the person typed for a refusal. A reason with no author, or a code such as "rule", is not one."""
     return refusal.reason if refusal.by and (" " in refusal.reason or not refusal.reason.isascii()) else ""
 
 
 def stops(
     rounds: Sequence[Round], parts: Sequence[Located], attempts: Sequence[Attempt], directory: str
 ) -> list[Incident]:
-    """One for each thing that the person said. A refusal, the calls queued behind it and the abort are one stop."""
+    """The person's refusals and aborts. A refusal, the calls queued behind it and the abort that follows count once."""
     found: dict[tuple[int, str], Incident] = {}
     for attempt in attempts:
         refusals = [_said(approval) for approval in attempt.call.approvals if approval.decision == "refused"]

@@ -26,7 +26,7 @@ def subcommands(command: Command) -> list[str]:
 
 
 def _names(command: Command) -> list[str]:
-    """In `gh pr view` the second word says what it does."""
+    """The keys under which the tables may list this command. For `gh pr view` they include the second word."""
     depth = 2 if command.program in ("gh", "glab") else 1
     return [command.program, *(f"{command.program}:{word}" for word in subcommands(command)[:depth])]
 
@@ -82,7 +82,7 @@ def is_script(command: Command) -> bool:
 
 
 def job_of(command: Command) -> Job:
-    """Equal for two runs that differ only in their options and filters."""
+    """What the command ran and on which files. Two runs that differ only in options and filters give the same job."""
     name, rest = command.program, subcommands(command)
     checker = _listed("checking", name)
     if (command.document or not {"-c", "-e"}.isdisjoint(command.arguments[:2])) and not checker and name != "git":

@@ -63,7 +63,7 @@ def _parser() -> "Parser":
 
 
 def parse(line: str, depth: int = 0) -> list[Command]:
-    """In the order in which they run. Bash's grammar also serves for the one-liners of PowerShell and cmd."""
+    """The line's commands in the order in which they run. Bash's grammar also parses PowerShell and cmd one-liners."""
     if len(line) > _LONGEST:
         line = "\n".join(_without_documents(line))[:_LONGEST]
     # One byte for each character, so that a node's offsets are also offsets in `line`.
@@ -75,7 +75,7 @@ def parse(line: str, depth: int = 0) -> list[Command]:
 
 
 def _is_for_windows(line: str) -> bool:
-    """There a backslash divides folders. A here-document, or a quote escaped inside a word, shows that it is bash."""
+    """Whether a backslash in the line separates folders. A here-document or an escaped quote shows that it is bash."""
     bash = "<<" in line or '\\"' in line.replace('\\" ', "").removesuffix('\\"')
     return not bash and bool(_WINDOWS.search(line, 0, 500))
 
