@@ -5,29 +5,52 @@ import gc
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .. import __version__
 from ..errors import TracefolioError, explain
 from . import console
-from .context import Run
-from .options import example, store_options
+from .common_options import example, store_options
 
+if TYPE_CHECKING:
+    from .context import Run
+
+# The first line of each command's help, so that listing the commands imports none of them.
+_SUMMARIES = {
+    "build": "Build or update a site.",
+    "export": "Write one session as a page to attach, or as a ticket's text.",
+    "review": "List what an export masks, and what it leaves that might be private.",
+    "list": "List sessions, newest first.",
+    "search": "Find the sessions and rounds that match a query.",
+    "findings": "Show what went wrong, the most important first.",
+    "stats": "Add up errors, tools, changed files, actions or costs.",
+    "injections": "Show what the model was given that nobody typed.",
+    "reasoning": "Show the model's reasoning, round by round.",
+    "dump": "Print a whole session as text.",
+    "events": "List a session's records in log order, with type, time and round.",
+    "compare": "Find where two runs part.",
+    "request": "Rebuild the model requests of a DeepSeek Harness session.",
+    "sources": "Show the stores found and the places tried.",
+    "verify": "Check that a site is as it was built.",
+    "remove": "Take a session out of a site for good.",
+}
 # Each command is the function of the same name in the module of that name, unless this table says otherwise.
-_COMMANDS = (
-    *("build", "export", "review", "list", "search", "findings", "stats"),
-    *("injections", "reasoning", "dump", "events", "compare", "request", "sources", "verify", "remove"),
-)
-_MODULES = {name: name for name in _COMMANDS} | {"list": "listing"}
+_MODULES = {name: name for name in _SUMMARIES} | {"list": "listing"}
 
 
 class Commands(click.Group):
     """Imports a command's module only when that command is asked for, so that none pays for the others."""
 
+    _run: "Run | None" = None  # made once there is a command to run
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_SUMMARIES)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_SUMMARIES.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _MODULES.get(cmd_name)
@@ -35,20 +58,30 @@ class Commands(click.Group):
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
         """Every failure that a user can meet ends as one line and an exit status."""
-        run = Run()
+        self._run = None
         try:
             try:
-                super().main(*arguments, obj=run, **settings)
+                super().main(*arguments, **settings)
             except SystemExit as ending:
                 sys.stdout.flush()
-                sys.exit(ending.code or int(run.failed))
+                sys.exit(ending.code or self._exit_status())
         except (TracefolioError, OSError, MemoryError) as error:
             _discard_output()
             if not _is_closed_pipe(error):
-                run.error(explain(error))
-        sys.exit(int(run.failed))
+                self._current_run(click.Context(self)).error(explain(error))
+        sys.exit(self._exit_status())
+
+    def _current_run(self, ctx: click.Context) -> "Run":
+        from .context import Run
+
+        self._run = self._run or ctx.ensure_object(Run)
+        return self._run
+
+    def _exit_status(self) -> int:
+        return int(bool(self._run and self._run.failed))
 
     def invoke(self, ctx: click.Context) -> Any:
+        self._current_run(ctx)
         try:
             return super().invoke(ctx)
         except OSError as error:

@@ -6,87 +6,23 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from ..errors import TracefolioError
 from ..intake.selection import Filters
 from ..locales import zone_named
-from ..output import keep_private
 from ..render.theme_files import LANGUAGES
 from ..sources.registry import SOURCES
-from .context import Run
+from .common_options import PATH as PATH
+from .common_options import F as F
+from .common_options import example as example
+from .common_options import stacked
+from .common_options import store_options as store_options
 
-F = TypeVar("F", bound=Callable[..., Any])
-PATH = click.Path(path_type=Path, readable=False)
 DEFAULT_SITE = Path("site_out")
 _SECONDS = {"h": 3600, "d": 86400, "w": 604800}
-
-
-def _stack(*decorators: Callable[[F], F]) -> Callable[[F], F]:
-    def apply(command: F) -> F:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
-
-
-def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-    """Saves a store option on the `Run`, since it may be given before or after the command."""
-    run = context.ensure_object(Run)
-    if not value or (context.resilient_parsing and parameter.name == "rule_file" and not value.is_file()):
-        return
-    if parameter.name == "paths":
-        run.paths += value
-    elif parameter.name in ("rule_file", "secrets"):
-        from ..redact.rule_files import read_rules, read_secrets
-
-        if parameter.name == "rule_file":
-            run.rule_file = read_rules(value)
-        else:
-            run.secrets += [secret for path in value for secret in read_secrets(path)]
-    else:
-        setattr(run, str(parameter.name), value)
-    if run.level == "none":
-        keep_private()
-
-
-def _store_option(*names: str, **settings: Any) -> Callable[[F], F]:
-    return click.option(*names, expose_value=False, callback=_remember, **settings)
-
-
-def store_options(command: F) -> F:
-    return _stack(
-        _store_option(
-            "--db",
-            "--from",
-            "paths",
-            type=PATH,
-            multiple=True,
-            help="A database, log, export, sidecar, site, or folder of them. Default: every store in its usual place.",
-        ),
-        _store_option("--env", type=click.Choice(["prod", "dev", "test"]), help="That DeepWorks store alone."),
-        _store_option("--demo", is_flag=True, help="The packaged demo stores."),
-        _store_option(
-            "--redact",
-            "level",
-            type=click.Choice(["all", "secrets", "none"]),
-            help="What to mask. Default: all, which is secrets and personal data.",
-        ),
-        _store_option(
-            "--redact-rules", "rule_file", type=PATH, metavar="FILE", help="Your own words and patterns, in TOML."
-        ),
-        _store_option(
-            "--secrets-from",
-            "secrets",
-            type=PATH,
-            multiple=True,
-            metavar="FILE",
-            help="Also mask the values of this .env file, or its lines.",
-        ),
-    )(command)
 
 
 def _moment(_context: click.Context, parameter: click.Parameter, value: str | None) -> int | None:
@@ -116,7 +52,7 @@ def filter_options(limit: int) -> Callable[[Callable[..., None]], Callable[..., 
             names = ("directory", "sources", "since", "until", "grep", "sessions", "limit", "by_activity")
             command(*arguments, filters=Filters(*[options.pop(name) for name in names]), **options)
 
-        return _stack(
+        return stacked(
             click.option(
                 "--dir", "directory", default="", metavar="TEXT", help="The session's folder holds this text."
             ),
@@ -159,7 +95,7 @@ def theme_option(command: F) -> F:
 def page_options(command: F) -> F:
     """Gives the command `language`, `zone` and `theme`."""
     languages = click.Choice(LANGUAGES)
-    return _stack(
+    return stacked(
         click.option("--lang", "language", type=languages, help="The labels' language. Default: from the locale."),
         zone_option,
         theme_option,
@@ -200,8 +136,3 @@ def zone_option(command: F) -> F:
 
 def open_option(command: F) -> F:
     return click.option("--open", "open_it", is_flag=True, help="Open the result in a browser.")(command)
-
-
-def example(*lines: str) -> str:
-    """An epilog that click leaves unwrapped."""
-    return f"\b\nExample{'s' if len(lines) > 1 else ''}:\n" + "\n".join(f"  tracefolio {line}" for line in lines)

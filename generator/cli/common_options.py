@@ -1,0 +1,83 @@
+"""What the program itself and every command take. It imports little, so that `--help` is quick."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    """Saves a store option on the `Run`, since it may be given before or after the command."""
+    if not value or (context.resilient_parsing and parameter.name == "rule_file" and not value.is_file()):
+        return
+    from ..output import keep_private
+    from .context import Run
+
+    run = context.ensure_object(Run)
+    if parameter.name == "paths":
+        run.paths += value
+    elif parameter.name in ("rule_file", "secrets"):
+        from ..redact.rule_files import read_rules, read_secrets
+
+        if parameter.name == "rule_file":
+            run.rule_file = read_rules(value)
+        else:
+            run.secrets += [secret for path in value for secret in read_secrets(path)]
+    else:
+        setattr(run, str(parameter.name), value)
+    if run.level == "none":
+        keep_private()
+
+
+def _store_option(*names: str, **settings: Any) -> Callable[[F], F]:
+    return click.option(*names, expose_value=False, callback=_remember, **settings)
+
+
+def store_options(command: F) -> F:
+    return stacked(
+        _store_option(
+            "--db",
+            "--from",
+            "paths",
+            type=PATH,
+            multiple=True,
+            help="A database, log, export, sidecar, site, or folder of them. Default: every store in its usual place.",
+        ),
+        _store_option("--env", type=click.Choice(["prod", "dev", "test"]), help="That DeepWorks store alone."),
+        _store_option("--demo", is_flag=True, help="The packaged demo stores."),
+        _store_option(
+            "--redact",
+            "level",
+            type=click.Choice(["all", "secrets", "none"]),
+            help="What to mask. Default: all, which is secrets and personal data.",
+        ),
+        _store_option(
+            "--redact-rules", "rule_file", type=PATH, metavar="FILE", help="Your own words and patterns, in TOML."
+        ),
+        _store_option(
+            "--secrets-from",
+            "secrets",
+            type=PATH,
+            multiple=True,
+            metavar="FILE",
+            help="Also mask the values of this .env file, or its lines.",
+        ),
+    )(command)
+
+
+def example(*lines: str) -> str:
+    """An epilog that click leaves unwrapped."""
+    return f"\b\nExample{'s' if len(lines) > 1 else ''}:\n" + "\n".join(f"  tracefolio {line}" for line in lines)
