@@ -1,6 +1,7 @@
 """Digests of the program's own code. They change with it, whether or not anyone raises the version."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -9,9 +10,12 @@ from pathlib import Path
 def code_digest(*packages: str) -> str:
     """Of the named packages, or of the whole program."""
     root, code = Path(__file__).parent, hashlib.sha256()
-    files = (path for package in packages or ("",) for path in (root / package).rglob("*.*"))
-    for path in sorted((path for path in files if path.suffix in (".py", ".json", ".toml")), key=Path.as_posix):
-        code.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    for package in packages or ("",):
+        for folder, inner, names in os.walk(root / package):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
+            for name in sorted(names):
+                if name.endswith((".py", ".json", ".toml")):
+                    code.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
     return code.hexdigest()[:12]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from ..probe import Probe
 from ..store import Place, Store, home_folder
 from .rollouts import SESSION_FOLDERS, header_of, is_rollout_name, logs_under
-from .threads import CodexStore
 
 
 def places() -> list[Place]:
@@ -16,7 +15,7 @@ def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if probe.is_folder:
         if path.name == ".codex" or path == places()[0].path or _is_home(path):
-            return [CodexStore("codex", path, root=path, is_home=True)]
+            return [_store(path, path, is_home=True)]
         if not _holds_only_rollouts(path):
             return None
     elif not probe.records or (header_of(probe.records[0]) is None and not is_rollout_name(path.name)):
@@ -25,8 +24,14 @@ def recognise(probe: Probe) -> list[Store] | None:
     # Other files of the thread, its parent and its title lie elsewhere in the home.
     for above in (folder, *folder.parents[:3]):
         if above.name in SESSION_FOLDERS and all(map(str.isdigit, folder.relative_to(above).parts)):
-            return [CodexStore("codex", path, root=above.parent, is_home=True)]
-    return [CodexStore("codex", path, root=folder)]
+            return [_store(path, above.parent, is_home=True)]
+    return [_store(path, folder, is_home=False)]
+
+
+def _store(path: Path, root: Path, is_home: bool) -> Store:
+    from .threads import CodexStore  # only a machine with such a store pays for its reader
+
+    return CodexStore("codex", path, root=root, is_home=is_home)
 
 
 def _is_home(path: Path) -> bool:

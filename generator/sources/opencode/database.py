@@ -22,10 +22,6 @@ from .tables import CONTENT, SESSIONS, Tables
 _SCHEMA_SAMPLE = 5000
 
 
-def holds_sessions(names: set[str]) -> bool:
-    return {"session", "message"} <= names or {"session_v2", "session_message"} <= names
-
-
 class DatabaseStore(RecordStore):
     def listings(self) -> Iterator[Listing | StoreError]:
         found: dict[str, Listing] = {}

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..probe import Probe
 from ..store import Place, Store, app_data_folders, file_inside, home_folder
-from .database import DatabaseStore, holds_sessions
-from .export import ExportStore, is_export
-from .tree import TreeStore, is_tree
+
+# Each kind of store is imported where one is found, so that only a machine with such a store pays for its reader.
+if TYPE_CHECKING:
+    from .database import DatabaseStore
 
 # For each DeepWorks environment: the app's folder, and the engine's folder inside it.
 _DEEPWORKS = {
@@ -46,16 +48,26 @@ def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if probe.is_folder:
         return _recognise_folder(path)
-    if holds_sessions(probe.tables):
+    if _holds_sessions(probe.tables):
         return [_database(path)]
+    from .export import ExportStore, is_export
+
     return [ExportStore(_owner(path)[0], path)] if is_export(probe.head) else None
+
+
+def _holds_sessions(names: set[str]) -> bool:
+    return {"session", "message"} <= names or {"session_v2", "session_message"} <= names
+
+
+def _is_tree(folder: Path) -> bool:
+    return (folder / "session").is_dir() and any(folder.glob("session/*/ses*.json"))
 
 
 def _recognise_folder(folder: Path) -> list[Store] | None:
     if env := _ENV_OF_APP.get(folder.name.lower()):
         data = _data_folder(folder, env)
         return (_stores_in(data) or None) if data.resolve().is_relative_to(folder.resolve()) else None
-    if is_tree(folder):
+    if _is_tree(folder):
         return [_tree(folder)]
     if not any((folder / name).exists() for name in _OWN_FILES):
         return None
@@ -68,21 +80,25 @@ def _data_folder(app: Path, env: str) -> Path:
 
 def _stores_in(data: Path) -> list[Store]:
     storage = data / "storage"
-    return [*_databases(data), *([_tree(storage)] if is_tree(storage) and not storage.is_symlink() else [])]
+    return [*_databases(data), *([_tree(storage)] if _is_tree(storage) and not storage.is_symlink() else [])]
 
 
-def _databases(data: Path) -> list[DatabaseStore]:
+def _databases(data: Path) -> list["DatabaseStore"]:
     paths = (path for program in _PROGRAMS for path in sorted(data.glob(f"{program}*.db")))
     return [_database(path) for path in paths if file_inside(data, path)]
 
 
-def _database(path: Path) -> DatabaseStore:
+def _database(path: Path) -> "DatabaseStore":
+    from .database import DatabaseStore
+
     source, env = _owner(path)
     program, _, channel = path.stem.partition("-")
     return DatabaseStore(source, path, env or (channel if program in _PROGRAMS else ""))
 
 
-def _tree(storage: Path) -> TreeStore:
+def _tree(storage: Path) -> Store:
+    from .tree import TreeStore
+
     source, env = _owner(storage)
     return TreeStore(source, storage, env, _databases(storage.absolute().parent))
 

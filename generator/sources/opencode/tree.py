@@ -19,10 +19,6 @@ from .database import DatabaseStore
 from .heads import head_from_info, project_folder
 
 
-def is_tree(folder: Path) -> bool:
-    return (folder / "session").is_dir() and any(folder.glob("session/*/ses*.json"))
-
-
 @dataclass
 class TreeStore(LogStore, RecordStore):
     # 1.2 imports the files once and leaves them behind, so a session in one of these is newer there.
