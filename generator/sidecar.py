@@ -1,9 +1,8 @@
 """The sidecar format, in both directions. docs/formats.md describes it."""
 
 import json
-import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, Field, fields, is_dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from itertools import compress
@@ -48,9 +47,29 @@ _WORDS: dict[type, tuple[str, dict[str, str]]] = {
 _CLASS_OF_TYPE = {word: kind for kind, (word, _) in _WORDS.items() if kind is not Injection}
 _CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _WORDS}
 _STATUS = {"ok": "completed", "unrecorded": "completed", "unfinished": "running"}
-# Line breaks to some readers of lines. Each pattern starts with one byte, which is quick to look for.
-_LINE_BREAKS = re.compile(b"\xe2\x80[\xa8\xa9]"), re.compile(b"\xc2\x85")
+# Line breaks to some readers of lines.
+_LINE_BREAKS = {each.encode(): b"\\u%04x" % ord(each) for each in "\u2028\u2029\x85"}
 _PART_LISTS = ("parts", "steps", "files", "approvals")
+
+
+def _default(field: Field[Any]) -> object:
+    return field.default if field.default_factory is MISSING else field.default_factory()
+
+
+# A line starts with these keys, of which only `session` may be absent. The message's other fields follow where they
+# differ from their defaults. msgspec sorts that out several times as fast as Python would.
+_FIRST_KEYS = ("session", "mid", "time", "role", "agent", "model", "system", "parts")
+_LATER_FIELDS = [field for field in fields(Message) if field.name not in ("id", *_FIRST_KEYS)]
+_line_values = attrgetter(*[field.name for field in _LATER_FIELDS])
+_Line: Any = msgspec.defstruct(
+    "Line",
+    [
+        *[(key, Any, None if key == "session" else msgspec.UNSET) for key in _FIRST_KEYS],
+        *[(field.name, Any, _default(field)) for field in _LATER_FIELDS],
+        ("system_facts", Any, None),
+    ],
+    omit_defaults=True,
+)
 
 
 def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -> str:
@@ -62,43 +81,44 @@ def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -
 def sidecar_lines(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> Iterator[bytes]:
     lines = _lines(session, zone)
     if subagents:
-        lines[0]["session"]["subagents"] = [_lines(subagent, zone) for subagent in subagents]
+        lines[0].session["subagents"] = [_lines(subagent, zone) for subagent in subagents]
     return (_encoded(line) + b"\n" for line in lines)
 
 
-def _encoded(line: Record) -> bytes:
+def _encoded(line: object) -> bytes:
     try:
         data = msgspec.json.encode(line)
     except UnicodeEncodeError:  # a lone surrogate comes out as the JSON escape that it arrived as
-        data = json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
-    for pattern in _LINE_BREAKS:
-        if pattern.pattern[0] in data:
-            data = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+        text = json.dumps(msgspec.to_builtins(line), ensure_ascii=False, separators=(",", ":"))
+        data = text.encode("utf-8", "backslashreplace")
+    for character, escape in _LINE_BREAKS.items():
+        if character[-1] in data:  # one byte is far quicker to look for than three
+            data = data.replace(character, escape)
     return data
 
 
-def _lines(session: Session, zone: tzinfo) -> list[Record]:
+def _lines(session: Session, zone: tzinfo) -> list[Any]:
     lines = [_line(message, zone) for message in session.messages or [Message("", "system", session.started)]]
     own = {name: getattr(session, name) for name in ("key", "id", "source", "kind", "title", "parent", "directory")}
     own |= _set_fields(session) | {"started": iso_time(session.started, zone)}
     own.pop("messages", None)
-    lines[0] = {"session": {"format": FORMAT, **own}, **lines[0]}
+    lines[0].session = {"format": FORMAT, **own}
     return lines
 
 
-def _line(message: Message, zone: tzinfo) -> Record:
-    rest = _set_fields(message)
-    parts = rest.pop("parts", [])
-    line: Record = {"mid": rest.pop("id"), "time": "", "role": "", "agent": "", "model": "", "system": None}
-    line |= {"parts": [], **rest}
-    line["time"] = iso_time(message.time, zone)
+def _line(message: Message, zone: tzinfo) -> Any:
+    time, parts = iso_time(message.time, zone), message.parts
+    line = _Line(None, message.id, time, message.role, message.agent, message.model, None, [], *_line_values(message))
+    if message.usage:
+        line.usage = _set_fields(message.usage)
+    if message.call:
+        line.call = _set_fields(message.call)
     if message.cost is not None:
-        line["cost"] = float(message.cost)
+        line.cost = float(message.cost)
     if parts and type(parts[0]) is Injection and parts[0].system:
-        facts = _set_fields(parts[0])
-        line |= {"system": facts.pop("text"), "system_facts": facts}
-        parts = parts[1:]
-    line["parts"] = list(map(_part, parts))
+        line.system_facts = _set_fields(parts[0])
+        line.system, parts = line.system_facts.pop("text"), parts[1:]
+    line.parts = list(map(_part, parts))
     return line
 
 
@@ -108,20 +128,26 @@ def _part(part: BasePart) -> Record:
     facts = _set_fields(part)
     extra = dict(facts.pop("extra", ()))
     written = {"type": extra.pop("type", word)}
-    written |= {key: facts.pop(name) for name, key in names.items() if name in facts}
+    for name, key in names.items():
+        if name in facts:
+            written[key] = facts.pop(name)
     if isinstance(part, ToolCall):
         state = extra.pop("state") if isinstance(extra.get("state"), dict) else {}
-        ours = {"input": facts.pop("input", None), "output": facts.pop("output", "")}
-        written |= {"callID": part.call_id, "state": {"status": _STATUS.get(part.outcome, "error"), **state, **ours}}
-        facts["outcome"] = part.outcome
+        state = {"status": _STATUS.get(part.outcome, "error"), **state}
+        state["input"], state["output"] = facts.pop("input", None), facts.pop("output", "")
+        written["callID"], written["state"], facts["outcome"] = part.call_id, state, part.outcome
     elif kind is Injection:
         extra.pop("synthetic", None)
         written["synthetic"] = True
     if _implied_class(written["type"]) is not kind:
         facts["is"] = kind.__name__.lower()
-    if clashes := {key: extra.pop(key) for key in (*names.values(), "facts", *written) if key in extra}:
-        facts["extra"] = clashes
-    return written | extra | ({"facts": facts} if facts else {})
+    if extra:
+        if clashes := {key: extra.pop(key) for key in (*names.values(), "facts", *written) if key in extra}:
+            facts["extra"] = clashes
+        written |= extra
+    if facts:
+        written["facts"] = facts
+    return written
 
 
 def _implied_class(part_type: Json) -> type:
@@ -132,7 +158,7 @@ class _Layout(NamedTuple):
     names: list[str]
     values: Callable[[object], tuple[object, ...]]
     defaults: list[object]
-    nested: set[str]  # hold more of the model; messages and their parts are left to `_lines`
+    nested: list[str]  # hold more of the model; messages are left to `_lines`
 
 
 @cache
@@ -141,8 +167,8 @@ def _layout(kind: type) -> _Layout:
         return is_dataclass(hint) or any(map(is_model, get_args(hint)))
 
     names = [field.name for field in fields(kind)]
-    defaults = [f.default if f.default_factory is MISSING else f.default_factory() for f in fields(kind)]
-    nested = {name for name in names if is_model(_hints(kind)[name])} - {"messages", "parts"}
+    defaults = list(map(_default, fields(kind)))
+    nested = [name for name in names if name != "messages" and is_model(_hints(kind)[name])]
     # One name more, since for a single one attrgetter gives no tuple.
     return _Layout(names, attrgetter(*names, "__class__"), defaults, nested)
 
@@ -153,9 +179,9 @@ def _set_fields(item: object) -> Record:
     names, values_of, defaults, nested = _layout(kind)
     values = values_of(item)
     found = dict(compress(zip(names, values), map(ne, values, defaults)))  # noqa: B905
-    for name in nested.intersection(found):
-        value = found[name]
-        found[name] = list(map(_plain, value)) if isinstance(value, list) else _plain(value)
+    for name in nested:
+        if (value := found.get(name)) is not None:
+            found[name] = list(map(_plain, value)) if isinstance(value, list) else _plain(value)
     return found
 
 

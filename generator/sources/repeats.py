@@ -5,15 +5,17 @@ message to the value, as in `["parts", 2, "output"]`. An empty id stands for the
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from msgspec.json import encode
 
-from ..model import File, Json, Message, Part, Record, Session, ToolCall
+from ..model import File, Json, Message, Notice, Part, Record, Session, ToolCall
 from .values import as_list, as_record, as_text
 
 _SHORTEST = 100  # about the length of a reference
 
-_Path = tuple[str | int, ...]  # a message id, then the steps from that message
+# The path so far and one more step, which is cheaper to make than a list. The first step is a message id.
+_Path = tuple["_Path | None", str | int]
 
 
 def reference(message_id: str, *steps: str | int) -> Record:
@@ -24,13 +26,21 @@ def drop_repeats(session: Session) -> None:
     """Call it once, when messages and parts have their final ids and places."""
     values = _Values()
     for message in session.messages:
-        values.visit_parts(message.parts, (message.id, "parts"))
+        values.visit_parts(message.parts, ((None, message.id), "parts"))
     values.repeats.clear()  # parts stay whole
-    values.visit(session.raw, ("", "raw"))
+    values.visit(session.raw, ((None, ""), "raw"))
     for message in session.messages:
-        values.visit(message.raw, (message.id, "raw"))
-    for node, key, (message_id, *steps) in values.repeats:
-        node[key] = reference(str(message_id), *steps)
+        values.visit(message.raw, ((None, message.id), "raw"))
+    for node, key, path in values.repeats:
+        node[key] = reference(*_steps(path))
+
+
+def _steps(path: _Path | None) -> list[Any]:
+    steps = []
+    while path:
+        path, step = path
+        steps.append(step)
+    return steps[::-1]
 
 
 class _Values:
@@ -50,11 +60,11 @@ class _Values:
             kind = type(value)
             if kind is str:
                 if len(value) >= _SHORTEST:
-                    place = (*path, key)
+                    place = path, key
                     if (first := self._texts.setdefault(value, place)) is not place:
                         self.repeats.append((node, key, first))
             elif (kind is dict or kind is list) and value:
-                place = (*path, key)
+                place = path, key
                 first = self._seen.setdefault(id(value), place)
                 if type(key) is str and first is place:
                     last = self._last.get(key)
@@ -69,18 +79,20 @@ class _Values:
 
     def visit_parts(self, parts: Sequence[Part], path: _Path) -> None:
         for position, part in enumerate(parts):
-            place = (*path, position)
+            place = path, position
             if isinstance(part, ToolCall):
                 self.visit({"output": part.output, "input": part.input, "meta": part.meta}, place)
                 for number, change in enumerate(part.changes):
-                    self.visit({"patch": change.patch, "new": change.new}, (*place, "changes", number))
+                    self.visit({"patch": change.patch, "new": change.new}, ((place, "changes"), number))
                 if part.files or part.steps:
-                    self.visit_parts(part.files, (*place, "files"))
-                    self.visit_parts(part.steps, (*place, "steps"))
+                    self.visit_parts(part.files, (place, "files"))
+                    self.visit_parts(part.steps, (place, "steps"))
             elif isinstance(part, File):
                 self.visit({"data": part.data, "url": part.url}, place)
-            else:
-                self.visit({"text": getattr(part, "text", ""), "data": getattr(part, "data", None)}, place)
+            elif isinstance(part, Notice):
+                self.visit({"text": part.text, "data": part.data}, place)
+            elif len(text := getattr(part, "text", "")) >= _SHORTEST:
+                self._texts.setdefault(text, (place, "text"))
 
 
 def _is_same_and_long(one: Json, other: Json) -> bool:
