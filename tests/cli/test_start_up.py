@@ -30,7 +30,7 @@ def test_readers_of_absent_stores_are_not_imported():
     modules = imported_by("list")
 
     assert "tracefolio.sources.registry" in modules
-    assert not modules & {f"tracefolio.sources.{name}" for name in ("codex.threads", "opencode.v1")}
+    assert not modules & {f"tracefolio.sources.{name}" for name in ("codex.threads", "opencode.v1", "pi.entries")}
 
 
 def test_help_gives_each_command_the_first_line_of_its_own_help():

@@ -19,15 +19,10 @@ from ..values import (
     take_text,
     take_usage,
 )
+from .headers import title_after
 from .messages import answer, injected, prompt_parts, reply_parts, shell_command
 
 _USAGE_KEYS = ("input", "output", "reasoning", "cacheRead", "cacheWrite")
-
-
-def title_after(title: str, entry: Record) -> str:
-    """The latest name counts, on whichever branch, and an empty one clears it."""
-    key = {"session_info": "name", "title": "title", "title_change": "title"}.get(as_text(entry.get("type")))
-    return as_text(entry.get(key)) if key else title
 
 
 class PiTranscript(LogTranscript):

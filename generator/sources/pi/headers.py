@@ -1,4 +1,4 @@
-"""The line that names a session."""
+"""The lines that name a session."""
 
 import re
 from collections.abc import Iterable
@@ -48,3 +48,9 @@ def session_id(name: str, path: Path | None) -> str:
     with suppress(OSError, StoreError):
         header = path and header_in(jsonl.peek_records(path), path)
     return as_text((header or header_from_name(name)).get("id")) or name.removesuffix(".jsonl")
+
+
+def title_after(title: str, entry: Record) -> str:
+    """The latest name counts, on whichever branch, and an empty one clears it."""
+    key = {"session_info": "name", "title": "title", "title_change": "title"}.get(as_text(entry.get("type")))
+    return as_text(entry.get(key)) if key else title

@@ -11,11 +11,11 @@ from ...errors import StoreError
 from ...model import File, Record, Session, nested_parts
 from .. import jsonl
 from ..forks import infer_parents
+from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..store import Listing, file_inside, files_under, read_attachment
 from ..values import as_text, as_time
-from .entries import PiTranscript, title_after
-from .headers import header_from_name, header_in, session_id, source_of
+from .headers import header_from_name, header_in, session_id, source_of, title_after
 
 _BLOB = re.compile("blob:sha256:([0-9a-f]{64})")
 _RUN_FOLDER = re.compile(r"run-\d+")
@@ -88,7 +88,9 @@ class PiStore(TranscribedStore):
             title = title_after(title, entry)
         return title
 
-    def transcript(self, listing: Listing) -> PiTranscript:
+    def transcript(self, listing: Listing) -> LogTranscript:
+        from .entries import PiTranscript  # a listing does not need it
+
         return PiTranscript(listing.head, _copy_test(listing))
 
     def load(self, listing: Listing) -> Session:

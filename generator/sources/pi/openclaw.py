@@ -19,8 +19,7 @@ from ..prefilter import Prefilter
 from ..probe import Probe
 from ..store import Listing, Place, Store, file_inside, home_folder
 from ..values import Damage, as_count, as_text, as_time
-from .entries import PiTranscript, title_after
-from .headers import header_in
+from .headers import header_in, title_after
 from .logs import PiStore
 
 SOURCE = "openclaw"
@@ -114,7 +113,9 @@ class OpenClawDatabase(TranscribedStore):
                 title = title_after(title, record) if isinstance(record, dict) else title
         return title
 
-    def transcript(self, listing: Listing) -> PiTranscript:
+    def transcript(self, listing: Listing) -> LogTranscript:
+        from .entries import PiTranscript  # a listing does not need it
+
         return PiTranscript(listing.head)
 
     def records(self, listing: Listing, transcript: LogTranscript) -> Iterator[Record | Damage]:
