@@ -1,6 +1,6 @@
 """Counts and sums over a session's own work."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -18,9 +18,9 @@ class Totals:
     ended: int = 0
 
 
-def model_calls(message: Message) -> Iterator[ToolCall]:
+def model_calls(message: Message) -> list[ToolCall]:
     """The tool calls that the model made, as opposed to a person's shell commands."""
-    return (part for part in message.parts if isinstance(part, ToolCall) and not part.by_user)
+    return [part for part in message.parts if isinstance(part, ToolCall) and not part.by_user]
 
 
 def add_up(messages: Iterable[Message]) -> Totals:

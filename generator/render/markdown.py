@@ -16,7 +16,7 @@ from .rows import is_safe_link
 from .simple_markdown import Fence, heading_tag, simple_inline
 
 _DEEPEST = 20  # the parser drops what is nested deeper
-_CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]")
+_CJK = "[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef“”‘’]"  # slow to compile, so left until needed
 # __init__.py is not bold, and the backslashes of \\server\share\.git escape nothing.
 _LITERAL = re.compile(r"__[a-z][a-z0-9_]{0,40}__|\\\\|(?<![0-9])\\\.")
 
@@ -63,7 +63,8 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     if not emphasis.tokenize(state, silent):
         return False
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    if state.src[start] == "*" and state.pos - start > 1 and _CJK.search(before + after):
+    beside = before + after
+    if state.src[start] == "*" and state.pos - start > 1 and not beside.isascii() and re.search(_CJK, beside):
         for delimiter in state.delimiters[start - state.pos :]:
             delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
     return True

@@ -23,7 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # A browser drops these or draws an empty box, so each is shown as its picture, such as ␀.
 _CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
 _CONTROL_PICTURES = 0x2400
-_SLOT = "<slot></slot>"
+_SLOT, _BUNDLE = "<slot></slot>", "<slot bundle></slot>"
 _OUTPUTS_A_PIECE = 200  # of a template: about ten messages
 
 
@@ -49,9 +49,21 @@ class Theme:
 
     def pieces(self, template: str, *, slots: Iterable[Iterable[bytes]] = (), **context: object) -> Iterator[bytes]:
         """A minified page. Each `{{ slot }}` in it is filled with the next of `slots`, made by `fragment`."""
-        # The minifier unescapes "<" in titles and attributes, so a slot passes it as NUL, which no fragment holds.
-        html = b"".join(self.fragment(template, **context)).decode().replace(_SLOT, "\0")
+        bundles: list[str] = []
+
+        def inline(bundle: str) -> Markup:
+            """A bundle is minified already, and is most of a small page, so it goes around the minifier."""
+            bundles.append(bundle)
+            return Markup(_BUNDLE)
+
+        # The minifier unescapes "<" in titles and attributes, so places pass it as controls, which no fragment holds.
+        html = b"".join(self.fragment(template, inline=inline, **context)).decode()
+        html = html.replace(_SLOT, "\0").replace(_BUNDLE, "\1")
         page = minify_html.minify(html, keep_closing_tags=True, keep_html_and_head_opening_tags=True).encode()
+        start, *rest = page.split(b"\1")
+        page = b"".join(
+            [start, *[_printable_bundle(bundle) + after for bundle, after in zip(bundles, rest, strict=True)]]
+        )
         first, *rest = page.split(b"\0")
         yield first
         for slot, after in zip(slots, rest, strict=False):
@@ -106,6 +118,9 @@ def _printable(html: str) -> bytes:
         if code in data:
             data = data.replace(bytes([code]), chr(_CONTROL_PICTURES + code).encode())
     return data
+
+
+_printable_bundle = cache(_printable)
 
 
 def _policy(styles: str, *scripts: str, shards: bool = False) -> str:
