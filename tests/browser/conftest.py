@@ -13,7 +13,7 @@ from tests.conftest import Cli
 NO_BROWSER = "NO BROWSER: install Chromium, Chrome or Edge, or run `python -m playwright install chromium`"
 FIREFOX = os.environ.get("TRACEFOLIO_TEST_BROWSER") == "firefox"
 # Options that its driver ignores, each with the value that it keeps.
-NOT_IN_FIREFOX = {"java_script_enabled": True, "reduced_motion": None, "permissions": None}
+NOT_IN_FIREFOX = {"java_script_enabled": True, "reduced_motion": None}
 
 
 def launch_firefox(playwright):

@@ -128,6 +128,7 @@ def test_the_policy_stops_a_script_that_is_not_the_page_s_own(page_path, visit, 
 
     expect(page.locator("main > script")).to_have_count(1)
     assert page.evaluate("window.ran") is None
+    page.errors[:] = [error for error in page.errors if "blocked an inline script" not in error]  # Firefox reports it
 
 
 def test_a_title_cannot_pose_as_the_conversation_s_place(cli, visit):

@@ -68,7 +68,7 @@ def test_back_from_a_finding_returns_to_the_overview(show):
     page = show()
     page.locator(".failure a").last.click()
 
-    page.go_back()
+    page.evaluate("history.back()")  # Firefox's driver would wait for a load
 
     expect(page.locator("h1")).to_be_in_viewport()
     expect_open(page, 1)

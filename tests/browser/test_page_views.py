@@ -110,9 +110,9 @@ def test_a_message_has_a_link_and_a_copy_button(show):
     page = show("#round-3", permissions=["clipboard-read", "clipboard-write"])
 
     page.locator("#r3-3 > a").click()
+    page.wait_for_url("**#r3-3", wait_until="commit")
     page.locator("#r3-3").get_by_role("button", name="Copy").click()
 
-    assert page.url.endswith("#r3-3")
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.splitlines()[:3] == ["Answer 3, paragraph 0.", "", "Answer 3, paragraph 1."]
 

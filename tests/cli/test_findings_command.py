@@ -115,3 +115,9 @@ def test_last_words_keep_headings_and_list_items_apart(cli):
     page = cli.build(cli.home).page_path("s").read_text(encoding="utf-8")
 
     assert "Why · It went back · A · B · use UTC · add a test. 1. run make · ls" in page
+
+
+def test_a_quote_has_no_backspace_or_bell(cli):
+    save(cli.home, "s", prompt("go"), reply(shell("make", "ValueError: bax\bd\a input", 1)))
+
+    assert cli.json("findings", "s", "--db", cli.home)[0]["quote"] == "ValueError: bad input"

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
+from ..shown import output_text
 from .tables import any_of, pattern, table
 
 LONGEST_QUOTE = 300
@@ -17,7 +18,6 @@ UNQUOTABLE = 99
 _READ = 100_000  # characters at each end of an output
 _LONGEST_LINE = 400
 _MOST_LINES = 100  # at each end
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-B])")
 _DECORATION = re.compile(r"[\W\d_]*$|Line \||\d+ +\||</?[\w-]+>$")
 _COMPLAINS = re.compile(
     r": (?!warning)(?:.*?\b)?(?:can.?n?o?t|no such|not |fail|err|invalid|un[a-z]|denied|missing|无法|没有)", re.I | re.A
@@ -43,11 +43,10 @@ class Reading(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """Without colour codes, and without the middle of a huge output."""
+    """As a terminal shows it, and without the middle of a huge output."""
     if len(text) > 2 * _READ:
         text = f"{text[:_READ]}\n{text[-_READ:]}"
-    if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
+    text = output_text(text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
