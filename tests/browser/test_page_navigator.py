@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import FIREFOX
 from tests.browser.showcase import ROUNDS, call
 from tests.builders.sidecar import reply, save
 
@@ -46,6 +47,7 @@ def test_the_arrow_folds_a_round_without_moving_the_page(show):
     assert page.evaluate("scrollY") == 0
 
 
+@pytest.mark.skipif(FIREFOX, reason="Firefox's driver sends two single clicks")
 @pytest.mark.parametrize("part", ["a", "button"])
 def test_a_double_click_jumps_to_the_round_though_rows_move_under_it(show, part):
     page = show()
