@@ -16,14 +16,17 @@ def is_stream(session: Session) -> bool:
 
 
 def message_digests(copies: Sequence[Session]) -> set[str]:
-    """Of each message's time and first words."""
+    """A digest of each message's time and first words."""
     signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
     digests = {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
     return digests | {_STREAM} if any(map(is_stream, copies)) else digests
 
 
 def are_one_session(these: set[str], those: set[str]) -> bool:
-    """For two with the same id. A CI stream may have no times in common with the agent's own log, so the id decides."""
+    """Whether two sessions with the same id are one, by their message digests.
+
+    A CI stream may have no times in common with the agent's own log, so for that pair the id is enough.
+    """
     return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
 
 
@@ -37,6 +40,6 @@ def opening_times(copies: Sequence[Session]) -> set[int | str]:
 
 
 def _opening(message: Message) -> str:
-    """It stops at any mask, since another release may mask more or less."""
+    """The start of a message's text, up to its first mask, since another release may mask more or less."""
     calls = (part.name + part.subject for part in message.parts if isinstance(part, ToolCall))
     return (message_text(message) or next(calls, "")).partition("[masked-")[0][:24]
