@@ -26,7 +26,7 @@ class Find(NamedTuple):
     value: bytes = b""  # what the label stands for, where that is not simply the text of the span
 
 
-Reader = Callable[[bytes, int, int], Iterable[Find]]
+MatchReader = Callable[[bytes, int, int], Iterable[Find]]
 
 
 def encode(text: str) -> bytes:
@@ -61,7 +61,7 @@ class Rule:
 
     clues: str
     pattern: str
-    read: Reader
+    read: MatchReader
     one_line: bool = True
 
     @cached_property
@@ -94,7 +94,7 @@ class Rule:
                     break
 
 
-def as_kind(kind: str, test: Callable[[bytes], object] = bool) -> Reader:
+def as_kind(kind: str, test: Callable[[bytes], object] = bool) -> MatchReader:
     """The reader for a pattern whose group is the value itself."""
     return lambda data, start, end: [Find(start, end, kind)] if test(data[start:end]) else []
 

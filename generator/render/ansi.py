@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..analysis.shown import ESCAPE
-from .spans import Run
+from .spans import StyledText
 
 _ATTRIBUTES = {1: "bold", 2: "faint", 3: "italic", 4: "underline"}
 _ATTRIBUTES_OFF = {22: {"bold", "faint"}, 23: {"italic"}, 24: {"underline"}}
@@ -18,7 +18,7 @@ class _Pen(NamedTuple):
     attributes: frozenset[str] = frozenset()
 
 
-def ansi_runs(text: str) -> Iterator[Run]:
+def ansi_runs(text: str) -> Iterator[StyledText]:
     pen, style, position = _Pen(), "", 0
     for match in ESCAPE.finditer(text):
         yield style, text[position : match.start()]

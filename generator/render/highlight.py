@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from markupsafe import escape
 
 from .line_diff import patch_runs
-from .spans import Run, spans
+from .spans import StyledText, spans
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -52,7 +52,7 @@ _STYLES = {
 class Highlighter:
     budget: int  # characters
 
-    def runs(self, code: str, language: str) -> list[Run]:
+    def runs(self, code: str, language: str) -> list[StyledText]:
         language = language.lower()
         if language in ("diff", "patch"):
             return patch_runs(code)

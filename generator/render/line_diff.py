@@ -3,7 +3,7 @@
 import re
 
 from ..analysis.shown import signed_lines
-from .spans import Run
+from .spans import StyledText
 
 FILE_NAMES = re.compile(r"--- .*\n\+\+\+ .*\n")
 _PATCH_RUN = re.compile(
@@ -13,9 +13,9 @@ _PATCH_RUN = re.compile(
 _SIGN_STYLES = {" ": "", "-": "removed", "+": "added"}
 
 
-def patch_runs(patch: str) -> list[Run]:
+def patch_runs(patch: str) -> list[StyledText]:
     return [(match.lastgroup or "", match[0]) for match in _PATCH_RUN.finditer(patch.removesuffix("\n") + "\n")]
 
 
-def diff_runs(old: str, new: str) -> list[Run]:
+def diff_runs(old: str, new: str) -> list[StyledText]:
     return [(_SIGN_STYLES[sign], text) for sign, text in signed_lines(old, new)]

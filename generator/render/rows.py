@@ -12,7 +12,7 @@ from ..model import MASK_LABEL, File, Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
 from .json_view import json_html
-from .spans import Run, escaped, spans
+from .spans import StyledText, escaped, spans
 
 Labels = Mapping[str, Any]
 
@@ -142,7 +142,7 @@ class Page:
         text = overstruck(text)
         return Block(style, spans(ansi_runs(text)) if "\x1b" in text else Markup(escaped(text)), caption)
 
-    def coloured(self, style: str, runs: list[Run], caption: str = "") -> Block:
+    def coloured(self, style: str, runs: list[StyledText], caption: str = "") -> Block:
         if sum([len(text) for _, text in runs]) > LARGEST_BLOCK:
             return self.block(style, "".join([text for _, text in runs]), caption)
         return Block(style, spans(runs), caption)

@@ -25,7 +25,7 @@ _TOP = "top"
 
 
 @dataclass(slots=True)
-class Transcript:
+class SessionView:
     session: Session
     anchor: str
     parent: Note | None
@@ -90,14 +90,14 @@ def _parent_link(session: Session, page: Page) -> Note | None:
     return Note(session.parent, call) if call else page.session_link(session.parent, session.parent)
 
 
-def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> Transcript:
+def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> SessionView:
     prefix = "" if anchor == _TOP else f"{anchor}-"
     rounds = split_rounds(session)
     views = Conversation(session, rounds, found.marks, prefix, page).rounds
     by_round = Counter(place[0] for place, mark in found.marks.items() if mark in FAILURE_MARKS)
     for view in views:
         view.failures = by_round[view.number]
-    return Transcript(
+    return SessionView(
         session=session,
         anchor=anchor,
         parent=_parent_link(session, page),

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from markupsafe import Markup
 
-Run = tuple[str, str]  # CSS classes, which never come from a store, and text
+StyledText = tuple[str, str]  # CSS classes, which never come from a store, and text
 
 
 def escaped(text: str) -> str:
@@ -14,7 +14,7 @@ def escaped(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;")
 
 
-def spans(runs: Iterable[Run]) -> Markup:
+def spans(runs: Iterable[StyledText]) -> Markup:
     html = []
     for style, group in groupby(runs, itemgetter(0)):
         text = escaped("".join([run[1] for run in group]))

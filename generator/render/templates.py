@@ -7,10 +7,10 @@ import jinja2
 
 from .. import __version__
 
-Source = tuple[str, str, None] | None
+TemplateSource = tuple[str, str, None] | None
 
 
-def environment(source: Callable[[str], Source], built_in: bool) -> jinja2.Environment:
+def environment(source: Callable[[str], TemplateSource], built_in: bool) -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FunctionLoader(source),
         autoescape=True,

@@ -90,7 +90,7 @@ class Theme:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
         return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else str(self._override)
 
-    def _template(self, name: str) -> templates.Source:
+    def _template(self, name: str) -> templates.TemplateSource:
         path = self._files.get(f"templates/{name}")
         return (read_theme_file(path), str(path), None) if path else None
 

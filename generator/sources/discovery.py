@@ -10,7 +10,7 @@ from . import received
 from .logs import LogStore
 from .probe import Probe
 from .registry import READERS
-from .store import Place, Store, files_under
+from .store import Store, StorePlace, files_under
 
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
 _RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
@@ -27,7 +27,7 @@ _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 class SearchedPlace:
     """What one place turned out to hold."""
 
-    place: Place
+    place: StorePlace
     named: bool  # by the user, so finding nothing there is an error
     stores: list[Store] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class SearchedPlace:
             yield f"skipped {', '.join(names[:_NAMED_SKIPS])}{more}: {reason}"
 
 
-def usual_places(env: str | None = None) -> list[Place]:
+def usual_places(env: str | None = None) -> list[StorePlace]:
     places = dict.fromkeys(place for reader in READERS for place in reader.places())
     return [place for place in places if env is None or place.env == env]
 
@@ -51,7 +51,7 @@ def usual_places(env: str | None = None) -> list[Place]:
 def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = None) -> list[SearchedPlace]:
     """Search the named paths, or else the usual places. `skip` is the site being built, which is not its own input."""
     paths = [received.standard_input() if path == received.STANDARD_INPUT else path for path in paths]
-    searches = [SearchedPlace(Place("", path), named=True) for path in paths]
+    searches = [SearchedPlace(StorePlace("", path), named=True) for path in paths]
     searches = searches or [SearchedPlace(place, named=False) for place in usual_places(env)]
     seen: set[tuple[Path, type]] = set()
     skipped = skip.resolve() if skip else None

@@ -18,7 +18,7 @@ from .values import Damage, as_int, as_list, as_record, as_time
 
 
 @dataclass(slots=True)
-class Locator:
+class SidecarLocator:
     path: Path
     subagent: int | None = None  # an export carries its subagents inside its first line
     digest: str | None = None  # what the site's checksums say; "" if they do not know the file
@@ -31,14 +31,14 @@ class SidecarStore(LogStore):
         return files_under(self.path / "sessions", lambda name: name.endswith(".jsonl"))
 
     def describe(self, log: Path) -> Listing | None:
-        return Listing(self, _head(_first_line(log)), Locator(log))
+        return Listing(self, _head(_first_line(log)), SidecarLocator(log))
 
     def listings(self) -> Iterator[Listing | StoreError]:
         for listing in super().listings():
             yield listing
             if isinstance(listing, Listing) and not self.path.is_dir():
                 for position, lines in enumerate(_subagents(_first_line(self.path))):
-                    yield Listing(self, _head(as_record(next(iter(lines), None))), Locator(self.path, position))
+                    yield Listing(self, _head(as_record(next(iter(lines), None))), SidecarLocator(self.path, position))
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
         return [listing.locator.path]
@@ -54,7 +54,7 @@ class SidecarStore(LogStore):
                 listing.locator.digest = sums.get(listing.locator.path.relative_to(self.path).as_posix(), "")
 
     def load(self, listing: Listing) -> Session:
-        at: Locator = listing.locator
+        at: SidecarLocator = listing.locator
         if at.digest is not None and file_digest(at.path) != at.digest:
             raise StoreError(f"{at.path.name} is not as its site wrote it; see `tracefolio verify`")
         first = _first_line(at.path)
@@ -66,7 +66,7 @@ class SidecarStore(LogStore):
 
 def sidecar_listing(path: Path, key: str, recorded: str | None) -> Listing:
     """For a site that reads one of its own sidecars back."""
-    return Listing(SidecarStore("sidecar", path), Session(key, "", key=key), Locator(path, None, recorded))
+    return Listing(SidecarStore("sidecar", path), Session(key, "", key=key), SidecarLocator(path, None, recorded))
 
 
 def _first_line(path: Path) -> Record:

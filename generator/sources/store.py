@@ -114,7 +114,7 @@ class Store(ABC):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class StorePlace:
     """Where a source usually keeps a store. The path need not exist."""
 
     source: str
@@ -135,7 +135,7 @@ class Reader:
     """One format. Several sources may share it."""
 
     sources: tuple[Source, ...]
-    places: Callable[[], Iterable[Place]]
+    places: Callable[[], Iterable[StorePlace]]
     # The stores in a file or folder of this format, else None. A folder that is claimed is searched no further.
     recognise: Callable[[Probe], list[Store] | None]
     # Rebuilds model calls from a loaded and redacted session, which may have come from a sidecar.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from .attempts import Attempt
 from .incidents import Incident, Place
-from .programs import INLINE, Job
+from .programs import INLINE, Invocation
 
 SHORTEST_LOOP = 3
 _MOST_OPEN = 20  # failures of one program that a later success is compared with
@@ -123,7 +123,7 @@ def _makes_up_for(success: Attempt, failure: Attempt) -> bool:
     return all(_covers(success, failure, job) for job in (jobs if failure.judgement.purpose == "check" else jobs[-1:]))
 
 
-def _covers(success: Attempt, failure: Attempt, job: Job) -> bool:
+def _covers(success: Attempt, failure: Attempt, job: Invocation) -> bool:
     """Whether the success ran this job again, or checked everything where the job checked only some files."""
     name, targets = job
     if INLINE in targets and success.place[0] != failure.place[0]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from ...model import ToolCall
 from .output import NAMES_NO_CAUSE, Reading, one_line, worded_lines
-from .programs import Job
+from .programs import Invocation
 from .shell import Command, Purpose
 
 # unknown: it may have worked, but its output was filtered away or it is still running.
@@ -19,7 +19,7 @@ class Judgement:
     result: CallResult
     quote: str = ""
     vague: bool = False  # the quote names no cause
-    jobs: list[Job] = field(default_factory=list)  # what was tried, to be recognised when it is tried again
+    jobs: list[Invocation] = field(default_factory=list)  # what was tried, to be recognised when it is tried again
     purpose: Purpose = "run"
     commands: list[Command] = field(default_factory=list)
     launched_by: ToolCall | None = None  # for a poll, the call that started the work

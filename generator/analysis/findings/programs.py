@@ -5,7 +5,7 @@ import re
 from .shell import Command, Purpose, parse
 from .tables import words
 
-Job = tuple[str, frozenset[str]]  # what was run, and on what
+Invocation = tuple[str, frozenset[str]]  # what was run, and on what
 
 INLINE = "-c"  # stands for a script that is typed on the command line
 _ABOUT_ITSELF = frozenset(("--version", "--help", "-version", "--collect-only"))
@@ -81,7 +81,7 @@ def is_script(command: Command) -> bool:
     )
 
 
-def job_of(command: Command) -> Job:
+def job_of(command: Command) -> Invocation:
     """What the command ran and on which files. Two runs that differ only in options and filters give the same job."""
     name, rest = command.program, subcommands(command)
     checker = _listed("checking", name)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...errors import StoreError
 from ...model import Record
 from ..probe import Probe
-from ..store import Place, Store, app_data_folders, home_folder
+from ..store import Store, StorePlace, app_data_folders, home_folder
 from .heads import SOURCE, in_chain
 from .layout import UUID
 from .store import ClaudeStore, DesktopStore
@@ -37,11 +37,11 @@ def usual_home() -> Path:
     return home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
-def places() -> Iterator[Place]:
-    yield Place(SOURCE, usual_home())
+def places() -> Iterator[StorePlace]:
+    yield StorePlace(SOURCE, usual_home())
     packages = home_folder("LOCALAPPDATA", "AppData", "Local") / "Packages"  # for an app from the Microsoft Store
     for base in (*app_data_folders(), *sorted(packages.glob("Claude_*/LocalCache/Roaming"))):
-        yield Place(SOURCE, base / "Claude" / _DESKTOP_SESSIONS)
+        yield StorePlace(SOURCE, base / "Claude" / _DESKTOP_SESSIONS)
 
 
 def recognise(probe: Probe) -> list[Store] | None:

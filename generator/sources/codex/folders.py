@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ..probe import Probe
-from ..store import Place, Store, home_folder
+from ..store import Store, StorePlace, home_folder
 from .rollouts import SESSION_FOLDERS, header_of, is_rollout_name, logs_under
 
 
-def places() -> list[Place]:
-    return [Place("codex", home_folder("CODEX_HOME", ".codex"))]
+def places() -> list[StorePlace]:
+    return [StorePlace("codex", home_folder("CODEX_HOME", ".codex"))]
 
 
 def recognise(probe: Probe) -> list[Store] | None:

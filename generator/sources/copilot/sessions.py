@@ -11,15 +11,15 @@ from .. import jsonl
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..probe import Probe
-from ..store import Listing, Place, Store, file_inside, home_folder, read_whole
+from ..store import Listing, Store, StorePlace, file_inside, home_folder, read_whole
 from ..values import as_record, as_text, as_time, decoded, parse_json
 
 _LOG, _FACTS, _SESSIONS = "events.jsonl", "workspace.yaml", "session-state"
 _FORKED = re.compile(r'Forked from ".*" \(([\w-]+)\) as ".*" \(([\w-]+)\)\.', re.DOTALL)
 
 
-def places() -> list[Place]:
-    return [Place("copilot", home_folder("COPILOT_HOME", ".copilot"))]
+def places() -> list[StorePlace]:
+    return [StorePlace("copilot", home_folder("COPILOT_HOME", ".copilot"))]
 
 
 def recognise(probe: Probe) -> list[Store] | None:

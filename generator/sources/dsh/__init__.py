@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...model import Request, Session
-from ..store import Place, Reader, Source
+from ..store import Reader, Source, StorePlace
 from .finding import recognise, usual_home
 from .header import SOURCE
 
@@ -24,7 +24,7 @@ READER = Reader(
             when_missing="DSH_HOME moves its home, and a profile can keep its sessions elsewhere.",
         ),
     ),
-    places=lambda: [Place(SOURCE, usual_home())],
+    places=lambda: [StorePlace(SOURCE, usual_home())],
     recognise=recognise,
     requests=_requests,
 )

@@ -12,13 +12,13 @@ from ...model import File, Record
 from .. import limits
 from ..store import file_inside, files_under
 from ..values import Damage, as_int, as_text
-from .layout import Log
+from .layout import DshLog
 
 _DIGEST = re.compile("[0-9a-f]{64}")
 _known_types = cache(mimetypes.MimeTypes)  # Python's own table, the same on every machine
 
 
-def folder_of(log: Log) -> Path | None:
+def folder_of(log: DshLog) -> Path | None:
     """The home's attachments, or the top of an unpacked export."""
     if log.filed:
         shared = log.path.parents[3] / "attachments"
@@ -28,7 +28,7 @@ def folder_of(log: Log) -> Path | None:
 
 
 class Attachments:
-    def __init__(self, log: Log, warn: Callable[[Damage], None]) -> None:
+    def __init__(self, log: DshLog, warn: Callable[[Damage], None]) -> None:
         self._log, self._warn = log, warn
         self._encoded: dict[str, str] = {}
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from ...model import Json, Record
 from ..values import as_int, as_list, as_record
-from .event import ROLES, Event, Seqs
-from .surface import Entry
+from .event import ROLES, DshEvent, Seqs
+from .surface import SurfaceEntry
 from .tools import call_id_of, result_of
 
 # The event that closes a pair, with the one that opens it and the key of their id.
@@ -42,7 +42,7 @@ class Order:
         self.next_seq, self.after_damage = seq + 1, False
         return seq
 
-    def follow(self, event: Event) -> None:
+    def follow(self, event: DshEvent) -> None:
         if not self._nests(event):
             self._warn("an event is out of order among the turns and steps", event.label)
         if key := _OPENERS.get(event.type):
@@ -55,7 +55,7 @@ class Order:
         if "surfaceOp" in event.record and event.type not in ROLES:
             self._warn("an event changes what the model sees, but is no known message", event.label)
 
-    def _nests(self, event: Event) -> bool:
+    def _nests(self, event: DshEvent) -> bool:
         turn, step = as_int(event.data.get("turn")) or 0, as_int(event.data.get("step")) or 0
         here = (turn, step) == (self._turn, self._step)
         match event.type:
@@ -86,7 +86,7 @@ class Order:
             if opener != "command/run":
                 self._warn("still open when its turn completed", f"{opener} {pair_id}")
 
-    def shadows(self, event: Event, seqs: list[int]) -> None:
+    def shadows(self, event: DshEvent, seqs: list[int]) -> None:
         """A summary or a pruning names what the next event is going to replace."""
         if self._promised is not None and self._promised != seqs and event.type != "compaction/end":
             self._warn("an event does not replace what the compaction before it names", event.label)
@@ -94,7 +94,9 @@ class Order:
         self._promised = as_list(event.data.get("shadowedSeqs")) if announces else None
 
 
-def surface_faults(event: Event, shadowed: list[Entry], head: Entry | None, version: int) -> Iterator[str]:
+def surface_faults(
+    event: DshEvent, shadowed: list[SurfaceEntry], head: SurfaceEntry | None, version: int
+) -> Iterator[str]:
     """`head` was the first entry before this event."""
     if not event.replaces and event.record.get("surfaceOp") != "append":
         yield "an event does not say how it changes what the model sees"
@@ -118,6 +120,6 @@ def surface_faults(event: Event, shadowed: list[Entry], head: Entry | None, vers
         yield "an event replaces the system prompt with something else"
 
 
-def _frame(event: Event) -> Json:
+def _frame(event: DshEvent) -> Json:
     facts = (event.data.get("turn"), event.data.get("step"), event.message.get("id"), result_of(event).get("isError"))
     return event.type, call_id_of(event), facts

@@ -20,7 +20,7 @@ _WRITTEN_PIECES = re.compile(
 
 
 @dataclass(slots=True)
-class Block:
+class StreamedBlock:
     stream: Stream
     name: str = ""  # of the tool, where the block is a call
     shapes: list[Record] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Chunks:
 
     def __init__(self, start: int) -> None:
         self.start = start
-        self.blocks: dict[int | None, Block] = {}
+        self.blocks: dict[int | None, StreamedBlock] = {}
         self.opened: set[int | None] = set()
         self.kept: list[Json] = []
         self.unknown: list[Record] = []
@@ -65,7 +65,7 @@ class Chunks:
 
     def _add_pieces(self, row: Record, chunk: Record, key: str, kind: str, time: int) -> int:
         index = as_int(chunk.get("index"))
-        block = self.blocks.get(index) or self.blocks.setdefault(index, Block(Stream(_stream_kind(key, kind))))
+        block = self.blocks.get(index) or self.blocks.setdefault(index, StreamedBlock(Stream(_stream_kind(key, kind))))
         stream, pieces = block.stream, chunk.pop(key)
         offset = time - self.start if time else 0
         if isinstance(pieces, list):

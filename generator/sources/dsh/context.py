@@ -8,10 +8,10 @@ from ..values import as_count, as_display, as_record, as_text
 from .checks import surface_faults
 from .chunks import Chunks
 from .draft import Draft
-from .event import Event
+from .event import DshEvent
 from .inputs import Inbox, input_message, origin_of
 from .replies import Replies, usage_of
-from .surface import Entry, Surface
+from .surface import Surface, SurfaceEntry
 from .tools import Calls, call_id_of, result_of
 
 _WITHDRAWN = {"system-prompt": "no system prompt from here on", "tool-catalogue": "no tools from here on"}
@@ -25,7 +25,7 @@ class Context:
         self._standing: dict[str, tuple[Json, Message]] = {}  # what request headers carry, by origin
         self._summary: Message | None = None  # until the message that hands it to the model
 
-    def add(self, event: Event, chunks: Chunks) -> list[int]:
+    def add(self, event: DshEvent, chunks: Chunks) -> list[int]:
         """Takes a message event. Returns the seqs that it shadows."""
         head = self._surface.first
         entry, shadowed = self._surface.apply(event)
@@ -44,7 +44,7 @@ class Context:
             _shadow(shadowed, entry.message)
         return [old.event.seq for old in shadowed]
 
-    def _input(self, event: Event) -> Message:
+    def _input(self, event: DshEvent) -> Message:
         self._inbox.deliver(event.message)
         message = input_message(self._draft, event.message, event.time)
         if event.replaces:
@@ -57,7 +57,7 @@ class Context:
                 return summary
         return self._draft.add(message)
 
-    def _result(self, entry: Entry) -> None:
+    def _result(self, entry: SurfaceEntry) -> None:
         event = entry.event
         if not event.replaces:
             entry.call = self._calls.answer(event)
@@ -67,7 +67,7 @@ class Context:
         notice = Notice("info", call.name if call else "", text, fact="a result was shortened")
         entry.message = self._add(event, [notice, *rest])
 
-    def _instruction(self, event: Event, shadowed: list[Entry]) -> Message | None:
+    def _instruction(self, event: DshEvent, shadowed: list[SurfaceEntry]) -> Message | None:
         text, parts = split_text(self._draft.parts(event.message.get("content")))
         if text:
             system = event.type == "system/message"
@@ -77,10 +77,10 @@ class Context:
             return replaced[0]
         return self._add(event, parts) if parts or any(old.message or old.call for old in shadowed) else None
 
-    def _add(self, event: Event, parts: list[Part]) -> Message:
+    def _add(self, event: DshEvent, parts: list[Part]) -> Message:
         return self._draft.add(Message(as_text(event.message.get("id")), "system", event.time, parts))
 
-    def request_header(self, event: Event) -> None:
+    def request_header(self, event: DshEvent) -> None:
         """Each is a full snapshot, of which only the changes are shown."""
         header = as_record(event.data.get("header"))
         before, config = self._replies.config, as_record(header.get("config"))
@@ -92,7 +92,7 @@ class Context:
         if tools != self._standing.get("tool-catalogue", (None,))[0]:  # spares writing out an unchanged one
             self._stand(event, tools, _catalogue(tools))
 
-    def _stand(self, event: Event, value: Json, part: Injection) -> None:
+    def _stand(self, event: DshEvent, value: Json, part: Injection) -> None:
         known, previous = self._standing.get(part.origin, (None, None))
         if (known or None) == (value or None):
             return
@@ -102,7 +102,7 @@ class Context:
         if previous and not previous.unseen:
             previous.shadowed_by = message.id
 
-    def summarise(self, event: Event) -> None:
+    def summarise(self, event: DshEvent) -> None:
         text, rest = split_text(self._draft.parts(event.data.get("summary")))
         label = f"{as_count(event.data.get('shadowedTokenCount')):,}"
         message = self._summary = self._draft.tell(event, "compaction", "tokens replaced by a summary", label, text)
@@ -111,7 +111,7 @@ class Context:
         message.usage = usage_of(event.data.get("usage"))
 
 
-def _shadow(shadowed: list[Entry], by: Message) -> None:
+def _shadow(shadowed: list[SurfaceEntry], by: Message) -> None:
     """A result is marked on its own only where the reply that holds its call stays in view."""
     hidden: set[int] = set()
     for old in shadowed:

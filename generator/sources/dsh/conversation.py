@@ -10,18 +10,18 @@ from .checks import Order
 from .chunks import rejoined, take_stream
 from .context import Context
 from .draft import Draft
-from .event import ROLES, Event, event_of
+from .event import ROLES, DshEvent, event_of
 from .header import details, header_faults
 from .inputs import Inbox
-from .layout import Log
+from .layout import DshLog
 from .notices import Notices
 from .relatives import Children, first_difference, link_by_brief
 from .replies import Replies
 from .tools import Calls
 
 
-def read_log(head: Session, log: Log, parent: Log | None, children: list[tuple[Log, Session]]) -> Draft:
-    conversation = _Conversation(head, log)
+def read_log(head: Session, log: DshLog, parent: DshLog | None, children: list[tuple[DshLog, Session]]) -> Draft:
+    conversation = _DshConversation(head, log)
     with log.path.open("rb") as file:
         conversation.draft.feed(conversation.mended(jsonl.records_in(file)), conversation.take)
     conversation.finish(parent)
@@ -29,8 +29,8 @@ def read_log(head: Session, log: Log, parent: Log | None, children: list[tuple[L
     return conversation.draft
 
 
-class _Conversation:
-    def __init__(self, head: Session, log: Log) -> None:
+class _DshConversation:
+    def __init__(self, head: Session, log: DshLog) -> None:
         self._log = log
         draft = self.draft = Draft(head, log)
         calls = self._calls = Calls(draft)
@@ -44,7 +44,7 @@ class _Conversation:
         self._label = ""
         self._seed_length: int | None = None  # up to format 1, until it has been reached
         self._seed: tuple[int, int] | None = None  # how many events and messages were inherited
-        self._handlers: dict[str, Callable[[Event], object]] = {
+        self._handlers: dict[str, Callable[[DshEvent], object]] = {
             "step/start": self._start_call,
             "llm/retry-started": self._start_call,
             "step/end": self._end_step,
@@ -121,7 +121,7 @@ class _Conversation:
         self.draft.show_warnings()
         return found
 
-    def _take_event(self, event: Event) -> None:
+    def _take_event(self, event: DshEvent) -> None:
         chunks = take_stream(event.data, self._replies.start)
         self._order.follow(event)
         shadowed: list[int] = []
@@ -138,32 +138,32 @@ class _Conversation:
         if chunks.blocks and event.type not in ("assistant/message", "assistant/attempt"):
             self.draft.add(Message("", "system", event.time, call=ModelCall(streams=chunks.streams), unseen=True))
 
-    def _start_call(self, event: Event) -> None:
+    def _start_call(self, event: DshEvent) -> None:
         self._replies.close()
         self._replies.start = event.time
 
-    def _end_compaction(self, event: Event) -> None:
+    def _end_compaction(self, event: DshEvent) -> None:
         self._start_call(event)
         self._notices.end_compaction(event)
 
-    def _end_step(self, _: Event) -> None:
+    def _end_step(self, _: DshEvent) -> None:
         self._replies.close()
         self._calls.end_step()
 
-    def _end_turn(self, event: Event) -> None:
+    def _end_turn(self, event: DshEvent) -> None:
         self._replies.end_turn(event)
         self._inbox.place()
 
-    def _retitle(self, event: Event) -> None:
+    def _retitle(self, event: DshEvent) -> None:
         self.draft.session.title = event.text("title") or self.draft.session.title
 
-    def _describe(self, event: Event) -> None:
+    def _describe(self, event: DshEvent) -> None:
         if self.draft.session.kind == "subagent":
             self._label = event.text("label") or self._label
             facts = {"subagent mode": event.text("mode"), "subagent provider": event.text("provider")}
             self.draft.session.details |= {name: value for name, value in facts.items() if value}
 
-    def _end_seed(self, event: Event) -> None:
+    def _end_seed(self, event: DshEvent) -> None:
         """Of the markers that say `inherited`, all but the last were themselves copied."""
         self._replies.close()
         if event.data.get("inherited") is True and (self._header or {}).get("isSeeded"):
@@ -175,7 +175,7 @@ class _Conversation:
         self._seed, self._seed_length = (length, len(self.draft.session.messages)), None
         self._inbox.place()
 
-    def finish(self, parent: Log | None) -> None:
+    def finish(self, parent: DshLog | None) -> None:
         draft, session = self.draft, self.draft.session
         self._handlers.clear()  # they refer back to this, which would keep the session in memory
         self._replies.close(at_end=True)

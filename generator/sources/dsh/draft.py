@@ -7,8 +7,8 @@ from ...model import Json, Message, Notice, NoticeKind, Part, Reasoning, Session
 from ..transcript import Transcript
 from ..values import Damage, as_display, as_record, as_text
 from .attachments import Attachments
-from .event import Event
-from .layout import Log
+from .event import DshEvent
+from .layout import DshLog
 
 _WORDS: dict[str, type[Text | Reasoning]] = {"text": Text, "reasoning": Reasoning}
 _TOOL_CHANGES = {"tool-addition": "tool added", "tool-removal": "tool removed"}
@@ -17,7 +17,7 @@ _TOOL_CHANGES = {"tool-addition": "tool added", "tool-removal": "tool removed"}
 class Draft(Transcript):
     TURN_STARTS = frozenset({"turn/start"})
 
-    def __init__(self, head: Session, log: Log) -> None:
+    def __init__(self, head: Session, log: DshLog) -> None:
         super().__init__(head)
         self.warnings: list[Damage] = []  # broken rules, which are shown after the event that broke them
         self.undelivered: list[tuple[int, Message]] = []  # each with its position among the other messages
@@ -27,7 +27,7 @@ class Draft(Transcript):
         return [message for _, message in merge(self.undelivered, enumerate(self.messages), key=itemgetter(0))]
 
     def tell(
-        self, event: Event, kind: NoticeKind, fact: str, label: str = "", text: str = "", data: Json = None
+        self, event: DshEvent, kind: NoticeKind, fact: str, label: str = "", text: str = "", data: Json = None
     ) -> Message:
         return self.notice(kind, label, text, data, event.time, fact)
 

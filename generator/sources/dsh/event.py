@@ -23,7 +23,7 @@ ROLES = {
 
 
 @dataclass(slots=True)
-class Event:
+class DshEvent:
     type: str
     seq: int
     time: int
@@ -52,9 +52,9 @@ class Event:
         return isinstance(self.record.get("surfaceOp"), dict)
 
 
-def event_of(record: Record, seq: int) -> Event:
+def event_of(record: Record, seq: int) -> DshEvent:
     name, time = as_text(record.get("type")), as_time(record.get("time") or record.get("time0"))
-    return Event(_RENAMED.get(name, name), seq, time, as_record(record.get("data")), record)
+    return DshEvent(_RENAMED.get(name, name), seq, time, as_record(record.get("data")), record)
 
 
 class Seqs:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..probe import Probe
 from ..store import Store, file_inside, home_folder
 from .header import SOURCE, is_header
-from .layout import LOG_NAME, PROJECT_NAME, Log
+from .layout import LOG_NAME, PROJECT_NAME, DshLog
 from .store import SessionStore, SqliteStore
 
 _APPLICATION_ID = b"DSHP"
@@ -29,7 +29,7 @@ def recognise(probe: Probe) -> list[Store] | None:
     if _is_database(probe):
         return [SqliteStore(SOURCE, path)]
     has_header = bool(probe.records) and is_header(probe.records[0])
-    return [SessionStore(SOURCE, path)] if has_header or Log(path.resolve()).filed else None
+    return [SessionStore(SOURCE, path)] if has_header or DshLog(path.resolve()).filed else None
 
 
 def _is_home(folder: Path) -> bool:
@@ -59,11 +59,11 @@ def _is_session(folder: Path) -> bool:
     """One session's folder or an unpacked export, with nothing else in it."""
     entries = [path for path in _entries(folder) if path.name not in _BESIDE_A_LOG and path.suffix != ".tmp"]
     return all(LOG_NAME.fullmatch(path.name) and file_inside(folder, path) for path in entries) and any(
-        _has_header(Log(path)) for path in entries
+        _has_header(DshLog(path)) for path in entries
     )
 
 
-def _has_header(log: Log) -> bool:
+def _has_header(log: DshLog) -> bool:
     return is_header(next(log.peek(), {}))
 
 

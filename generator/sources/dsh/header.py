@@ -7,7 +7,7 @@ from itertools import islice
 from ...errors import StoreError
 from ...model import Json, Record, Session, SessionKind
 from ..values import Damage, as_display, as_int, as_list, as_number, as_record, as_text, as_time
-from .layout import Log, escaped, project_key, unescaped
+from .layout import DshLog, escaped, project_key, unescaped
 
 SOURCE = "dsh"
 _NEWEST_VERSION = 4
@@ -19,7 +19,7 @@ def is_header(record: Record) -> bool:
     return record.get("type") == "session" and as_number(record.get("createdAt")) is not None
 
 
-def read_head(log: Log) -> Session | None:
+def read_head(log: DshLog) -> Session | None:
     """None for a log that is still empty."""
     first = next(log.peek(), None)
     if first is None:
@@ -39,17 +39,17 @@ def read_head(log: Log) -> Session | None:
     )
 
 
-def read_title(log: Log, head: Session) -> str:
+def read_title(log: DshLog, head: Session) -> str:
     """A subagent's title may be its parent's, so it goes by its label."""
     label = subagent_label(log) if head.kind == "subagent" else ""
     return label or _last_text(log, "session/title", "title") or ("" if head.parent else _first_prompt(log))
 
 
-def subagent_label(log: Log) -> str:
+def subagent_label(log: DshLog) -> str:
     return _last_text(log, "subagent/descriptor", "label")
 
 
-def _first_prompt(log: Log) -> str:
+def _first_prompt(log: DshLog) -> str:
     """Empty unless the first thing queued was also the first prompt delivered."""
     queued = None
     for record in islice(log.peek(), _OPENING_ROWS):
@@ -61,7 +61,7 @@ def _first_prompt(log: Log) -> str:
     return ""
 
 
-def _last_text(log: Log, event_type: str, key: str) -> str:
+def _last_text(log: DshLog, event_type: str, key: str) -> str:
     events = (record for record in log.peek(event_type.rpartition("/")[2].encode()) if record.get("type") == event_type)
     texts = (as_text(as_record(event.get("data")).get(key)) for event in events)
     return "".join(deque(filter(None, texts), maxlen=1))
@@ -77,7 +77,7 @@ def details(header: Record) -> dict[str, str]:
     return {name: str(value) for name, value in facts.items() if isinstance(value, int | str)}
 
 
-def header_faults(header: Record, log: Log) -> Iterator[Damage]:
+def header_faults(header: Record, log: DshLog) -> Iterator[Damage]:
     version = as_int(header.get("version"))
     if version is None or not 0 <= version <= _NEWEST_VERSION:
         yield Damage("the log's format is unknown, and was read as far as it fits", label=as_display(version))

@@ -6,7 +6,7 @@ from ...model import Injection, Message, Notice, Part, Record
 from ..blocks import split_text
 from ..values import as_display, as_list, as_record, as_text
 from .draft import Draft
-from .event import Event
+from .event import DshEvent
 
 # Up to format 3 most origins were plugins, some under other names.
 _RENAMED = {
@@ -60,7 +60,7 @@ class Inbox:
         self._queued: dict[tuple[str, str], _Queued] = {}
         self._unplaced: list[_Queued] = []
 
-    def splice(self, event: Event, in_turn: bool) -> None:
+    def splice(self, event: DshEvent, in_turn: bool) -> None:
         for written in map(as_record, as_list(event.data.get("inserted"))):
             if (identity := _identity(written)) not in self._queued:
                 self._queued[identity] = _Queued(written, event.seq, event.time)

@@ -15,7 +15,7 @@ _LONGEST_KEY = 251
 
 
 @dataclass(frozen=True, slots=True)
-class Log:
+class DshLog:
     path: Path
 
     @property
@@ -39,12 +39,12 @@ class Log:
         return jsonl.peek_records(self.path, marker)
 
 
-def logs_under(root: Path) -> list[Log]:
+def logs_under(root: Path) -> list[DshLog]:
     """An upgrade leaves the older generations behind, frozen. A plain and a compressed file are both copies."""
-    folders: dict[Path, list[Log]] = {}
+    folders: dict[Path, list[DshLog]] = {}
     for path in files_under(root, LOG_NAME.fullmatch):
         if not _is_upload(path):
-            folders.setdefault(path.parent, []).append(Log(path))
+            folders.setdefault(path.parent, []).append(DshLog(path))
     highest = {folder: max(log.generation or 0 for log in found) for folder, found in folders.items()}
     return [log for folder, found in folders.items() for log in found if log.generation == highest[folder]]
 

@@ -3,7 +3,7 @@
 from ...model import Message, NoticeKind, Text
 from ..values import as_display
 from .draft import Draft
-from .event import Event
+from .event import DshEvent
 from .replies import failure_notice
 
 _BOOKKEEPING = frozenset(
@@ -55,7 +55,7 @@ class Notices:
         self._draft = draft
         self._settings: dict[str, str] = {}
 
-    def other(self, event: Event) -> None:
+    def other(self, event: DshEvent) -> None:
         """Any event that has no handler of its own."""
         if event.type in _SETTINGS:
             self._setting(event, *_SETTINGS[event.type])
@@ -67,22 +67,22 @@ class Notices:
         elif event.type not in _BOOKKEEPING:
             self._draft.unknown(event.type or "record", event.record.pop("data", event.record.copy()), event.time)
 
-    def _setting(self, event: Event, name: str, key: str) -> None:
+    def _setting(self, event: DshEvent, name: str, key: str) -> None:
         if value := as_display(event.data.get(key)):
             before, self._settings[name] = self._settings.get(name, value), value
             self._draft.session.details.setdefault(name, value)
             if before != value:
                 self._draft.tell(event, "setting", name, f"{before} → {value}")
 
-    def run_command(self, event: Event) -> None:
+    def run_command(self, event: DshEvent) -> None:
         line = f"/{event.text('name')} {as_display(event.data.get('args')).strip()}".rstrip()
         self._draft.add(Message("", "user", event.time, [Text(line)], entry="command", unseen=True))
 
-    def end_command(self, event: Event) -> None:
+    def end_command(self, event: DshEvent) -> None:
         failed = event.text("kind") == "error"
         if failed or event.data.get("text"):
             self._draft.tell(event, "command", "failed" if failed else "", text=as_display(event.data.get("text")))
 
-    def end_compaction(self, event: Event) -> None:
+    def end_compaction(self, event: DshEvent) -> None:
         if event.data.get("error"):
             self._draft.tell(event, "error", "compaction failed", text=failure_notice(event.data["error"]).text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...model import Json, Message, Record, Request, Session
 from ..repeats import holders_of, restored
 from ..values import as_count, as_record
-from .event import ROLES, Event, event_of
+from .event import ROLES, DshEvent, event_of
 from .surface import Surface
 
 
@@ -28,11 +28,11 @@ def requests(session: Session) -> Iterator[Request]:
                 surface.apply(event)
 
 
-def _is_sent(event: Event) -> bool:
+def _is_sent(event: DshEvent) -> bool:
     return event.type in ("user/message", "tool/result") or bool(event.data.get("content"))
 
 
-def _message(event: Event) -> Json:
+def _message(event: DshEvent) -> Json:
     """Shapes from before the first release are brought to the form in which DSH sends them."""
     message = event.message
     if "role" in message:

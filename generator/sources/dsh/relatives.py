@@ -8,9 +8,9 @@ from ...errors import StoreError
 from ...model import Record, Session, ToolCall, ToolShape, nested_parts
 from ..values import as_count, as_list, as_record, as_text
 from .draft import Draft
-from .event import Event
+from .event import DshEvent
 from .header import subagent_label
-from .layout import Log
+from .layout import DshLog
 from .tools import Calls
 
 
@@ -21,7 +21,7 @@ class Children:
         self._draft, self._calls = draft, calls
         self._agents: dict[str, ToolCall] = {}
 
-    def catalogue(self, event: Event) -> None:
+    def catalogue(self, event: DshEvent) -> None:
         child, label = event.text("childId"), event.text("label")
         free = [call for call in self._calls.running() if not call.child]
         fitting = [call for call in free if label and call.argument("description") == label]
@@ -30,17 +30,17 @@ class Children:
         else:
             self._add_step(event)
 
-    def start_agent(self, event: Event) -> None:
+    def start_agent(self, event: DshEvent) -> None:
         if step := self._add_step(event):
             step.outcome = "unfinished"
             self._agents[f"{event.text('runId')} {event.data.get('seq')}"] = step
 
-    def end_agent(self, event: Event) -> None:
+    def end_agent(self, event: DshEvent) -> None:
         if step := self._agents.pop(f"{event.text('runId')} {event.data.get('seq')}", None):
             step.outcome, step.ended = "ok" if event.text("outcome") == "completed" else "failed", event.time
             step.output = event.text("outcome")
 
-    def _add_step(self, event: Event) -> ToolCall | None:
+    def _add_step(self, event: DshEvent) -> ToolCall | None:
         """A workflow or a program can start many children in one call."""
         child, running = event.text("childId"), self._calls.running()
         if not running:
@@ -57,7 +57,7 @@ class Children:
         return step
 
 
-def link_by_brief(session: Session, children: list[tuple[Log, Session]]) -> None:
+def link_by_brief(session: Session, children: list[tuple[DshLog, Session]]) -> None:
     """Before format 3, the log does not name a child that ran in the foreground."""
     parts = (part for message in session.messages if not message.inherited for part in nested_parts(message.parts))
     calls = [part for part in parts if isinstance(part, ToolCall) and part.shape.kind == "subagent"] if children else []
@@ -78,7 +78,7 @@ def link_by_brief(session: Session, children: list[tuple[Log, Session]]) -> None
                 linked.add(child.id)
 
 
-def _inputs_of(log: Log) -> set[str]:
+def _inputs_of(log: DshLog) -> set[str]:
     prompts: set[str] = set()
     for record in log.peek(b"user/message"):
         blocks = as_list(as_record(record.get("data")).get("content"))
@@ -86,7 +86,7 @@ def _inputs_of(log: Log) -> set[str]:
     return prompts
 
 
-def first_difference(log: Log, parent: Log, length: int) -> int | None:
+def first_difference(log: DshLog, parent: DshLog, length: int) -> int | None:
     """The first seq at which an inherited prefix is not the parent's. An upgrade of either one renumbers it."""
     with suppress(OSError, StoreError):
         if next(log.peek(), {}).get("version") == next(parent.peek(), {}).get("version"):
@@ -96,7 +96,7 @@ def first_difference(log: Log, parent: Log, length: int) -> int | None:
     return None
 
 
-def _prefix(log: Log, length: int) -> Iterator[Record]:
+def _prefix(log: DshLog, length: int) -> Iterator[Record]:
     """Without chunks and the lists that cite them, which two files may pack differently."""
     for record in islice(log.peek(), 1, length + 1):
         if as_count(record.get("seq")) >= length:

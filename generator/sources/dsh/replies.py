@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ...model import Json, Message, ModelCall, Notice, NoticeKind, Reasoning, Record, Text, Usage
 from ..values import as_count, as_display, as_record, as_text, as_usage
-from .chunks import Block, Chunks
+from .chunks import Chunks, StreamedBlock
 from .draft import Draft
-from .event import Event, Seqs
+from .event import DshEvent, Seqs
 from .tools import Calls
 
 _TURN_ENDS: dict[str, tuple[NoticeKind, str]] = {
@@ -46,7 +46,7 @@ class Replies:
         self._open: _Attempt | None = None  # up to format 1, chunks are events that come before their message
         self._ending: Notice | None = None  # how the latest attempt failed, which later events tell again
 
-    def _begin(self, event: Event, chunks: Chunks) -> _Attempt:
+    def _begin(self, event: DshEvent, chunks: Chunks) -> _Attempt:
         self.close()
         self._ending = None
         parameters = {name: value for name, value in self.config.items() if name not in ("provider", "model")}
@@ -54,7 +54,7 @@ class Replies:
         message.provider, message.model = as_text(self.config.get("provider")), as_text(self.config.get("model"))
         return _Attempt(self._draft.add(message), chunks, event.seq)
 
-    def chunk(self, event: Event) -> int:
+    def chunk(self, event: DshEvent) -> int:
         """Returns how many chunks the row stands for."""
         attempt, step = self._open, (event.data.get("turn"), event.data.get("step"))
         if attempt is None or attempt.step != step or attempt.chunks.starts_anew(event.data):
@@ -63,7 +63,7 @@ class Replies:
             attempt.step, attempt.chunks.kept = step, attempt.message.raw
         return attempt.chunks.add(event.record, event.data, event.time)
 
-    def reply(self, event: Event, chunks: Chunks) -> Message:
+    def reply(self, event: DshEvent, chunks: Chunks) -> Message:
         attempt, cited = self._open, event.record.get("sourceEventSeqs")
         if attempt and (cited is None or attempt.first_seq in Seqs(cited)):
             self._open = None
@@ -112,7 +112,7 @@ class Replies:
                 call.first_token_ms = max(min(firsts), 0) if firsts else None
         self.start = ended
 
-    def attempt(self, event: Event, chunks: Chunks) -> None:
+    def attempt(self, event: DshEvent, chunks: Chunks) -> None:
         self._open = self._begin(event, chunks)
         self.close()
 
@@ -137,7 +137,7 @@ class Replies:
             self._ending = Notice("cutoff", fact=_NO_REPLY)
         message.parts.append(self._ending)
 
-    def retry(self, event: Event) -> None:
+    def retry(self, event: DshEvent) -> None:
         self.close()
         if event.data.get("failure"):
             self._report(event, failure_notice(event.data["failure"]))
@@ -145,7 +145,7 @@ class Replies:
         delay = as_count(event.data.get("delayMs"))
         self._draft.tell(event, "retry", "", f"{as_count(event.data.get('retry'))}{most}, +{delay:,} ms")
 
-    def end_turn(self, event: Event) -> None:
+    def end_turn(self, event: DshEvent) -> None:
         self.close()
         reason = as_record(event.data.get("reason"))
         kind = as_text(reason.get("kind"))
@@ -158,7 +158,7 @@ class Replies:
             self._draft.tell(event, "unknown", "", f"turn/end: {kind}", data=event.data.get("reason"))
         self._ending = None
 
-    def _report(self, event: Event, notice: Notice) -> None:
+    def _report(self, event: DshEvent, notice: Notice) -> None:
         """A failure that the attempt already shows is not shown again."""
         known, self._ending = self._ending, None
         if known and (known.fact == _NO_REPLY or (known.kind, known.text) == (notice.kind, notice.text)):
@@ -168,7 +168,7 @@ class Replies:
             self._draft.tell(event, notice.kind, notice.fact, notice.label, notice.text)
 
 
-def _partial(block: Block) -> Text | Reasoning | Notice:
+def _partial(block: StreamedBlock) -> Text | Reasoning | Notice:
     text = "".join(block.stream.pieces)
     if block.stream.kind == "arguments":
         return Notice("info", block.name, text, fact="a call was streamed but not made")

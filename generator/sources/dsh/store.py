@@ -14,7 +14,7 @@ from ..store import Listing, file_stamp
 from ..transcript import RecordStore, Transcript
 from ..values import as_record, as_text
 from .header import read_head, read_title
-from .layout import PROJECT_NAME, Log, logs_under
+from .layout import PROJECT_NAME, DshLog, logs_under
 
 _SEARCH_LINES = 500
 # Where one of these occurs, a reply may exist only as chunks, in which no search of the bytes finds a word.
@@ -22,34 +22,34 @@ _BROKEN_OFF = (b"assistant/attempt", b"llm/retry", b'"max-tokens"', b'"interrupt
 
 
 @dataclass(slots=True)
-class Locator:
-    log: Log
-    parent: Log | None = None  # to check an inherited prefix against
-    children: list[tuple[Log, Session]] = field(default_factory=list)
+class DshLocator:
+    log: DshLog
+    parent: DshLog | None = None  # to check an inherited prefix against
+    children: list[tuple[DshLog, Session]] = field(default_factory=list)
 
     @property
-    def relatives(self) -> list[Log]:
+    def relatives(self) -> list[DshLog]:
         return [log for log in (self.parent, *(child for child, _ in self.children)) if log]
 
 
 class SessionStore(RecordStore):
-    def _logs(self) -> list[Log]:
-        return [Log(self.path.resolve())] if self.path.is_file() else logs_under(self.path.resolve())
+    def _logs(self) -> list[DshLog]:
+        return [DshLog(self.path.resolve())] if self.path.is_file() else logs_under(self.path.resolve())
 
-    def _neighbours(self, logs: list[Log]) -> list[Log]:
+    def _neighbours(self, logs: list[DshLog]) -> list[DshLog]:
         """When one session was named, the others of its store, among which are its relatives."""
         path = self.path.resolve()
         folder = path if path.is_dir() else path.parent
         if PROJECT_NAME.fullmatch(folder.parent.name):
             roots = [each for each in folder.parents[1].iterdir() if PROJECT_NAME.fullmatch(each.name)]
         else:  # an export that shares its folder with other files is found log by log
-            roots = [Log(path).export / "subagents"] if path.is_file() else []
+            roots = [DshLog(path).export / "subagents"] if path.is_file() else []
         found = (log for root in roots if not root.is_symlink() for log in logs_under(root))
         return [log for log in found if log not in logs]
 
     def listings(self) -> Iterator[Listing | StoreError]:
         logs = self._logs()
-        heads: dict[Log, Session] = {}
+        heads: dict[DshLog, Session] = {}
         for position, log in enumerate([*logs, *self._neighbours(logs)]):
             try:
                 if head := read_head(log):
@@ -64,13 +64,13 @@ class SessionStore(RecordStore):
                 children[head.parent].append((log, head))
         for log in logs:
             if head := heads.get(log):
-                yield Listing(self, head, Locator(log, by_id.get(head.parent or ""), children.get(head.id, [])))
+                yield Listing(self, head, DshLocator(log, by_id.get(head.parent or ""), children.get(head.id, [])))
 
     def prepare(self, listings: list[Listing]) -> None:
         from .attachments import folder_of
 
         for listing in listings:
-            at: Locator = listing.locator
+            at: DshLocator = listing.locator
             own, listing.size = file_stamp([at.log.path])
             others, _ = file_stamp(log.path for log in at.relatives)
             listing.fingerprint = f"{own}-{others}-{folder_of(at.log) is not None:d}"
@@ -81,7 +81,7 @@ class SessionStore(RecordStore):
     def transcribe(self, listing: Listing) -> Transcript:
         from .conversation import read_log
 
-        at: Locator = listing.locator
+        at: DshLocator = listing.locator
         return read_log(listing.head, at.log, at.parent, at.children)
 
     def files(self) -> Iterable[Path]:
@@ -104,7 +104,7 @@ class SessionStore(RecordStore):
         return keys
 
 
-def _may_hold(log: Log, prefilter: Prefilter) -> bool:
+def _may_hold(log: DshLog, prefilter: Prefilter) -> bool:
     streaming = False
     try:
         with log.path.open("rb") as file:
@@ -122,7 +122,7 @@ def _may_hold(log: Log, prefilter: Prefilter) -> bool:
 
 
 class SqliteStore(SessionStore):
-    def _logs(self) -> list[Log]:
+    def _logs(self) -> list[DshLog]:
         return []
 
     def listings(self) -> Iterator[Listing | StoreError]:

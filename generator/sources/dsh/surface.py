@@ -7,40 +7,40 @@ from dataclasses import dataclass
 
 from ...model import Message, ToolCall
 from ..values import as_int, as_record
-from .event import Event
+from .event import DshEvent
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
-    event: Event
+class SurfaceEntry:
+    event: DshEvent
     rank: int  # rises along the list, where seqs need not
     message: Message | None = None  # what shows it
     call: ToolCall | None = None  # for a result
-    before: Entry | None = None
-    after: Entry | None = None
+    before: SurfaceEntry | None = None
+    after: SurfaceEntry | None = None
 
 
 class Surface:
     """A linked list, so that a replacement costs only what it removes."""
 
     def __init__(self) -> None:
-        self.first: Entry | None = None
-        self._last: Entry | None = None
-        self._by_seq: dict[int, Entry] = {}  # of a seq that was written twice, the later
+        self.first: SurfaceEntry | None = None
+        self._last: SurfaceEntry | None = None
+        self._by_seq: dict[int, SurfaceEntry] = {}  # of a seq that was written twice, the later
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[SurfaceEntry]:
         entry = self.first
         while entry:
             yield entry
             entry = entry.after
 
-    def apply(self, event: Event) -> tuple[Entry, list[Entry]]:
+    def apply(self, event: DshEvent) -> tuple[SurfaceEntry, list[SurfaceEntry]]:
         """The new entry and those that it shadows. A replacement whose ends are not there is appended."""
         shadowed = self._span(event)
         if shadowed:
-            entry = Entry(event, shadowed[0].rank, before=shadowed[0].before, after=shadowed[-1].after)
+            entry = SurfaceEntry(event, shadowed[0].rank, before=shadowed[0].before, after=shadowed[-1].after)
         else:
-            entry = Entry(event, self._last.rank + 1 if self._last else 0, before=self._last)
+            entry = SurfaceEntry(event, self._last.rank + 1 if self._last else 0, before=self._last)
         for old in shadowed:
             old.before = old.after = None
             if self._by_seq.get(old.event.seq) is old:
@@ -56,7 +56,7 @@ class Surface:
         self._by_seq[event.seq] = entry
         return entry, shadowed
 
-    def _span(self, event: Event) -> list[Entry]:
+    def _span(self, event: DshEvent) -> list[SurfaceEntry]:
         operation = as_record(event.record.get("surfaceOp"))
         seqs = (as_int(operation.get(f"{end}Seq", operation.get(end))) for end in ("start", "end"))
         entry, last = (None if seq is None else self._by_seq.get(seq) for seq in seqs)

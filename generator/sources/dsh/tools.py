@@ -7,7 +7,7 @@ from ...model import Approval, Change, Json, Message, Notice, Record, ToolCall, 
 from ..tool_calls import SHELL, set_result, todo_list
 from ..values import as_display, as_list, as_record, as_text, unpacked
 from .draft import Draft
-from .event import Event, Seqs
+from .event import DshEvent, Seqs
 
 _READ = ToolShape("read", "file_path")
 _SEARCH = ToolShape("search", "pattern")
@@ -43,13 +43,13 @@ def _new_call(name: Json, call_id: str, arguments: Json) -> ToolCall:
     return call
 
 
-def result_of(event: Event) -> Record:
+def result_of(event: DshEvent) -> Record:
     """What holds `content` and `isError`: up to format 3 a block of the message, then the message itself."""
     blocks = map(as_record, as_list(event.message.get("content")))
     return next((block for block in blocks if block.get("type") == "tool-result"), event.message)
 
 
-def call_id_of(event: Event) -> str:
+def call_id_of(event: DshEvent) -> str:
     return as_text(event.source.get("callId") or result_of(event).get("toolCallId") or event.data.get("callId"))
 
 
@@ -74,7 +74,7 @@ class Calls:
         self._announced.append(call)
         return self._draft.calls.open(call, message.id)
 
-    def start(self, event: Event) -> None:
+    def start(self, event: DshEvent) -> None:
         data, call_id = event.data, event.text("callId")
         if not self._unstarted[call_id]:
             self._draft.warn("a call is in no reply", call_id)
@@ -89,14 +89,14 @@ class Calls:
                 Notice("damaged", call_id, "", {key: data.get(key) for key in ("name", "arguments")}, fact)
             )
 
-    def answer(self, event: Event) -> ToolCall | None:
+    def answer(self, event: DshEvent) -> ToolCall | None:
         """None if no call is waiting for this result."""
         sources = (self._started.get(first) for first, _ in Seqs(event.record.get("sourceEventSeqs")).spans)
         cited = next(filter(None, sources), None)
         call_id = call_id_of(event) or (cited.call_id if cited else "")
         return self._draft.calls.answer(call_id, lambda call: self._finish(call, event, result_of(event)), cited)
 
-    def _finish(self, call: ToolCall, event: Event, result: Record) -> None:
+    def _finish(self, call: ToolCall, event: DshEvent, result: Record) -> None:
         set_result(call, self._draft.parts(result.get("content")))
         call.ended, call.outcome = event.time, "ok"
         call.truncated = bool(_SPILLED.search(call.output))
@@ -118,7 +118,7 @@ class Calls:
         for pending in (self._announced, self._unstarted, self._started):
             pending.clear()
 
-    def dispatch(self, event: Event) -> None:
+    def dispatch(self, event: DshEvent) -> None:
         """A call that a `run_code` program made."""
         call_id, parent_id = event.text("subCallId"), event.text("parentCallId")
         call = self._latest.get(call_id)
@@ -137,7 +137,7 @@ class Calls:
         if not event.type.endswith("start"):
             self._finish(call, event, event.data)
 
-    def ask(self, event: Event) -> None:
+    def ask(self, event: DshEvent) -> None:
         approval = self._approvals[event.text("id")] = Approval("pending", reason=event.text("reason"), time=event.time)
         if call := self._latest.get(event.text("callId")) if "callId" in event.data else None:
             call.approvals.append(approval)
@@ -145,7 +145,7 @@ class Calls:
             approval.scope = event.text("toolName")
             self._draft.add(Message("", "system", event.time, [approval], unseen=True))
 
-    def decide(self, event: Event) -> None:
+    def decide(self, event: DshEvent) -> None:
         if event.text("id") not in self._approvals:
             self.ask(event)
         approval, outcome = self._approvals.pop(event.text("id")), event.text("outcome")
@@ -153,7 +153,7 @@ class Calls:
         manner = "" if outcome == "rejected" else outcome.removeprefix("allowed").lstrip("-")
         approval.scope = ", ".join(filter(None, (approval.scope, manner)))
 
-    def settle_job(self, event: Event) -> None:
+    def settle_job(self, event: DshEvent) -> None:
         """Every shell call is a job. Only one that outlived its call has anything to add."""
         call = self._latest.get(as_text(as_record(event.data.get("toolCall")).get("callId")))
         label, detail = f"{event.text('label')} ({event.text('status')})", as_display(event.data.get("detail"))
@@ -162,7 +162,7 @@ class Calls:
         elif call.outcome != "unfinished":
             call.steps.append(Notice("info", label, detail, fact="job ended"))
 
-    def write_todos(self, event: Event) -> None:
+    def write_todos(self, event: DshEvent) -> None:
         if not any(call.shape.kind == "todo" for call in self.running()):
             self._draft.tell(event, "info", "todo list", data=event.data.pop("todos", None))
 

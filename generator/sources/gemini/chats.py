@@ -13,7 +13,7 @@ from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..probe import Probe
 from ..received import both_ends
-from ..store import Listing, Place, Store, file_inside, files_under, home_folder, read_whole
+from ..store import Listing, Store, StorePlace, file_inside, files_under, home_folder, read_whole
 from ..values import Damage, as_list, as_record, as_text, as_time, checked, decoded, parse_json, parse_record
 from .content import CONTEXT, parts_of
 
@@ -22,9 +22,9 @@ _WHOLE_SESSION = re.compile(rb'[^{\[]{0,100}\{(?:[^{}]|\{[^{}]*\})*?"messages"\s
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 
 
-def places() -> list[Place]:
+def places() -> list[StorePlace]:
     home = home_folder("GEMINI_CLI_HOME")
-    return [Place("gemini", home / ".gemini"), Place("gemini", home / ".cache" / ".gemini")]
+    return [StorePlace("gemini", home / ".gemini"), StorePlace("gemini", home / ".cache" / ".gemini")]
 
 
 def recognise(probe: Probe) -> list[Store] | None:

@@ -48,7 +48,7 @@ class ExportStore(LogStore, RecordStore):
         if any("parts" in record or "info" in record for record in map(as_record, messages)):
             v1.read_messages(transcript, list(map(_stored, messages)))
         else:
-            transcript.feed(map(checked, messages), v2.Log(transcript).read)
+            transcript.feed(map(checked, messages), v2.MessageLog(transcript).read)
         return history.settle(transcript, as_record(document.get("info")))
 
     def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..probe import Probe
-from ..store import Place, Store, app_data_folders, file_inside, home_folder
+from ..store import Store, StorePlace, app_data_folders, file_inside, home_folder
 
 # Each kind of store is imported where one is found, so that only a machine with such a store pays for its reader.
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ def _named_database(program: str) -> Path | None:
     return None if name in ("", ":memory:") else _usual_folder(program) / name
 
 
-def places() -> Iterator[Place]:
+def places() -> Iterator[StorePlace]:
     for name in _PROGRAMS:
-        yield Place(name, _usual_folder(name))
+        yield StorePlace(name, _usual_folder(name))
         if override := _named_database(name):
-            yield Place(name, override)
+            yield StorePlace(name, override)
     for env, (app, _) in _DEEPWORKS.items():
         for base in app_data_folders():
-            yield Place("deepworks", _data_folder(base / app, env), env)
+            yield StorePlace("deepworks", _data_folder(base / app, env), env)
 
 
 def recognise(probe: Probe) -> list[Store] | None:

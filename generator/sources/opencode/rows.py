@@ -34,10 +34,10 @@ def read_rows(transcript: Transcript, tables: Tables, key: Json) -> Record:
     if stored:
         read_upgraded(transcript, stored, _records(tables, key), _upgrade_time(tables))
     else:
-        transcript.feed(_records(tables, key), v2.Log(transcript).read)
+        transcript.feed(_records(tables, key), v2.MessageLog(transcript).read)
     add_standing_instructions(transcript, map(_with_json, tables.of_session("instruction_entry", key)))
     inbox = sorted(tables.of_session("session_inbox", key), key=lambda row: as_number(row.get("enqueued_seq")) or 0)
-    transcript.feed((_record(row, "payload") for row in inbox), v2.Log(transcript).read_waiting)
+    transcript.feed((_record(row, "payload") for row in inbox), v2.MessageLog(transcript).read_waiting)
     return new
 
 

@@ -23,7 +23,7 @@ def read_upgraded(
     records = list(records)
     copied = {as_text(as_record(record).get("id")) for record in records}
     originals = {message.id: message for message in old.session.messages}
-    pending, log, messages = deque(originals.values()), v2.Log(transcript), transcript.session.messages
+    pending, log, messages = deque(originals.values()), v2.MessageLog(transcript), transcript.session.messages
     undone = [] if "" in copied else _undone(old.session.messages, copied, upgrade_time)
 
     def catch_up(time: float) -> None:

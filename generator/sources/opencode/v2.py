@@ -19,7 +19,7 @@ _CONTENT: dict[str, Callable[[Record], Part]] = {
 _SHELL_OUTCOMES: dict[str, Outcome] = {"running": "unfinished", "timeout": "interrupted", "killed": "interrupted"}
 
 
-class Log:
+class MessageLog:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._run_failed = False  # and a message already says so

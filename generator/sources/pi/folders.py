@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import StoreError
 from ..probe import Probe
-from ..store import Place, Store, home_folder
+from ..store import Store, StorePlace, home_folder
 from ..values import as_record, as_text, parse_json
 from . import openclaw
 from .headers import header_in, source_of
@@ -21,18 +21,18 @@ def _agent_folder() -> Path:
     return home_folder("PI_CODING_AGENT_DIR", ".pi", "agent")
 
 
-def places() -> Iterator[Place]:
+def places() -> Iterator[StorePlace]:
     """Sessions stay where they were written, so an override adds a place rather than replacing one."""
-    yield Place("pi", _agent_folder())
+    yield StorePlace("pi", _agent_folder())
     if (override := home_folder("PI_CODING_AGENT_SESSION_DIR")) != Path.home():
-        yield Place("pi", override)
+        yield StorePlace("pi", override)
     with suppress(OSError, RuntimeError, ValueError, StoreError):
         settings = as_record(parse_json((_agent_folder() / "settings.json").read_bytes()))
         # A relative one lies in each project's own folder.
         if (configured := Path(as_text(settings.get("sessionDir"))).expanduser()).is_absolute():
-            yield Place("pi", configured)
+            yield StorePlace("pi", configured)
     for home in _omp_homes():
-        yield Place("oh-my-pi", home)
+        yield StorePlace("oh-my-pi", home)
     yield from openclaw.places()
 
 

@@ -17,7 +17,7 @@ from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..prefilter import Prefilter
 from ..probe import Probe
-from ..store import Listing, Place, Store, file_inside, home_folder
+from ..store import Listing, Store, StorePlace, file_inside, home_folder
 from ..values import Damage, as_count, as_text, as_time
 from .headers import header_in, title_after
 from .logs import PiStore
@@ -33,9 +33,9 @@ def _usual_home() -> Path:
     return home_folder("OPENCLAW_STATE_DIR", str(home_folder("OPENCLAW_HOME") / ".openclaw"))
 
 
-def places() -> Iterator[Place]:
+def places() -> Iterator[StorePlace]:
     others = (path for path in sorted(home_folder("OPENCLAW_HOME").glob(".*")) if _HOME_NAME.fullmatch(path.name))
-    return (Place(SOURCE, path) for path in (_usual_home(), *others))
+    return (StorePlace(SOURCE, path) for path in (_usual_home(), *others))
 
 
 def recognise(probe: Probe) -> list[Store] | None:

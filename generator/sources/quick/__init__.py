@@ -1,7 +1,7 @@
 """Amazon Quick Desktop. Its schema is unofficial, so the reader relies on few names and shows all the rest."""
 
 from ..probe import Probe
-from ..store import Place, Reader, Source, Store
+from ..store import Reader, Source, Store, StorePlace
 from .heads import SOURCE
 from .profiles import find_profiles, usual_roots
 
@@ -24,6 +24,6 @@ READER = Reader(
             when_missing="Newer builds may keep conversations in the cloud, and no local copy or an old one.",
         ),
     ),
-    places=lambda: [Place(SOURCE, root) for root in usual_roots()],
+    places=lambda: [StorePlace(SOURCE, root) for root in usual_roots()],
     recognise=_recognise,
 )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from ...model import Approval
 from ..values import as_text
-from .event import Event, words_of
+from .event import QuickEvent, words_of
 
 Decision = Literal["allowed", "refused", "pending"]
 
@@ -17,7 +17,7 @@ _DECISIONS: tuple[tuple[Decision, frozenset[str]], ...] = (
 _VERDICT_KEYS = ("decision", "approved", "allowed", "granted", "status", "outcome", "response")
 
 
-def approval_from(event: Event) -> Approval | None:
+def approval_from(event: QuickEvent) -> Approval | None:
     """None unless the event is about permission and says what was decided: a grant is never assumed."""
     decision = _decision(event) if event.words & _TOPIC else None
     if decision is None:
@@ -31,12 +31,12 @@ def approval_from(event: Event) -> Approval | None:
     )
 
 
-def request_key(event: Event) -> str:
+def request_key(event: QuickEvent) -> str:
     """What a request shares with its answer; empty if it has nothing of the kind."""
     return event.call_id or event.name("paramsHash", "request_id", "requestId", "approval_id")
 
 
-def _decision(event: Event) -> Decision | None:
+def _decision(event: QuickEvent) -> Decision | None:
     verdict = event.get(*_VERDICT_KEYS)
     if isinstance(verdict, bool):
         return "allowed" if verdict else "refused"

@@ -23,7 +23,7 @@ from ..transcript import Transcript
 from ..values import Damage, as_count, as_display, as_list, as_record, as_text, take_text
 from . import tools
 from .approvals import approval_from, request_key
-from .event import TEXT_KEYS, Event, event_from
+from .event import TEXT_KEYS, QuickEvent, event_from
 
 _THINKING_WORDS = frozenset(("thinking", "reasoning"))
 _ABORT_WORDS = frozenset(("abort", "aborted", "cancelled", "canceled", "interrupted"))
@@ -39,8 +39,8 @@ _TOKEN_KEYS = {
 def read_events(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry, copied: int) -> None:
     """The first `copied` rows came from the session that this one was forked from."""
     events = [row if isinstance(row, Damage) else event_from(row) for row in rows]
-    called = {event.call_id for event in events if isinstance(event, Event) and event.type in tools.CALL_TYPES}
-    conversation = _Conversation(transcript, entry, called - {""})
+    called = {event.call_id for event in events if isinstance(event, QuickEvent) and event.type in tools.CALL_TYPES}
+    conversation = _QuickConversation(transcript, entry, called - {""})
     for position, event in enumerate(events):
         transcript.inherited = position < copied
         if isinstance(event, Damage):
@@ -51,7 +51,7 @@ def read_events(transcript: Transcript, rows: Sequence[Record | Damage], entry: 
     conversation.finish()
 
 
-class _Conversation:
+class _QuickConversation:
     def __init__(self, transcript: Transcript, entry: Entry, called: set[str]) -> None:
         self._transcript = transcript
         self._entry = entry
@@ -64,7 +64,7 @@ class _Conversation:
         self._arriving: dict[str, Stream] = {}  # those whose whole text has not come, by kind or call id
         self._failure: Notice | None = None  # the step's
 
-    def read(self, event: Event) -> None:
+    def read(self, event: QuickEvent) -> None:
         self._transcript.log(event.type, event.time)
         if isinstance(event.payload, Damage):
             message = self._transcript.damaged(replace(event.payload, label=event.type))
@@ -72,7 +72,7 @@ class _Conversation:
         elif event.payload is not None and not isinstance(event.payload, dict):
             message = self._place(event, Notice("unknown", event.type, data=event.row.pop("data")))
         else:
-            message = self._HANDLERS.get(event.type, _Conversation._by_words)(self, event)
+            message = self._HANDLERS.get(event.type, _QuickConversation._by_words)(self, event)
             if rest := event.take_unfamiliar():
                 message.parts.append(Notice("unknown", event.type, data=rest))
         message.raw.append(event.row)
@@ -82,7 +82,7 @@ class _Conversation:
             step.running = True
         self._end_step()
 
-    def _by_words(self, event: Event) -> Message:
+    def _by_words(self, event: QuickEvent) -> Message:
         words = event.words
         if approval := approval_from(event):
             return self._approval(event, approval)
@@ -103,16 +103,16 @@ class _Conversation:
     def _open_step(self) -> Message | None:
         return self._step if self._step and self._step.call is None else None
 
-    def _add(self, event: Event, message: Message) -> Message:
+    def _add(self, event: QuickEvent, message: Message) -> Message:
         message.id = as_display(event.row.get("id"))
         return self._transcript.add(message)
 
-    def _place(self, event: Event, part: Part) -> Message:
+    def _place(self, event: QuickEvent, part: Part) -> Message:
         message = self._open_step or self._add(event, Message("", "system", event.time, unseen=True))
         message.parts.append(part)
         return message
 
-    def _user(self, event: Event) -> Message:
+    def _user(self, event: QuickEvent) -> Message:
         self._end_step()
         self._failure = None
         text = event.take("content", "full_content")
@@ -123,7 +123,7 @@ class _Conversation:
         parts += (_attachment(item if isinstance(item, dict) else {"name": item}) for item in attached)
         return self._add(event, Message("", "user", event.time, parts, entry=self._entry))
 
-    def _begin(self, event: Event) -> Message:
+    def _begin(self, event: QuickEvent) -> Message:
         self._end_step()
         self._failure, self._has_result = None, False
         self._step = self._add(event, Message("", "assistant", event.time))
@@ -140,7 +140,7 @@ class _Conversation:
                 step.call.streams = self._streams
         self._step, self._streams, self._arriving = None, [], {}
 
-    def _complete(self, event: Event) -> Message:
+    def _complete(self, event: QuickEvent) -> Message:
         step = self._open_step or self._begin(event)
         step.ended, step.call = event.time, ModelCall()
         if text := event.take(*TEXT_KEYS):
@@ -164,14 +164,14 @@ class _Conversation:
                 step.parts.append(self._failure)
         return step
 
-    def _think(self, event: Event) -> Message:
+    def _think(self, event: QuickEvent) -> Message:
         step = self._open_step or self._begin(event)
         if text := event.take(*TEXT_KEYS, "thinking"):
             step.parts.append(Reasoning(text))
             self._arriving.pop("reasoning", None)
         return step
 
-    def _piece(self, event: Event) -> Message:
+    def _piece(self, event: QuickEvent) -> Message:
         step = self._open_step or self._begin(event)
         kind: Literal["text", "reasoning", "arguments"] = "reasoning" if event.words & _THINKING_WORDS else "text"
         key = event.call_id or kind
@@ -182,7 +182,7 @@ class _Conversation:
         self._arriving[key].offsets.append(max(event.time - step.time, 0))
         return step
 
-    def _call(self, event: Event) -> tuple[ToolCall, Message]:
+    def _call(self, event: QuickEvent) -> tuple[ToolCall, Message]:
         call_id = event.call_id
         if call_id not in self._calls:
             # A step's calls come before or after its completion, but never after a result that followed it.
@@ -192,7 +192,7 @@ class _Conversation:
             self._calls[call_id] = call, step
         return self._calls[call_id]
 
-    def _call_event(self, event: Event) -> Message:
+    def _call_event(self, event: QuickEvent) -> Message:
         call, step = self._call(event)
         tools.merge(call, event)
         self._has_result |= step is self._step and call.outcome != "unfinished"
@@ -201,7 +201,7 @@ class _Conversation:
             call.steps.append(Notice("unknown", event.type, data=rest or None))
         return step
 
-    def _approval(self, event: Event, approval: Approval) -> Message:
+    def _approval(self, event: QuickEvent, approval: Approval) -> Message:
         key = request_key(event)
         request = None
         if approval.decision == "pending":
@@ -228,7 +228,7 @@ class _Conversation:
         message.parts += about
         return message
 
-    def _fail(self, event: Event) -> Message:
+    def _fail(self, event: QuickEvent) -> Message:
         kind: Literal["error", "abort"] = "abort" if event.words & _ABORT_WORDS else "error"
         text, code = event.take("message", "error", "reason", *TEXT_KEYS), event.name("code")
         rest = event.take_unfamiliar()
@@ -241,7 +241,7 @@ class _Conversation:
         self._failure = Notice(kind, code or event.type, text, rest or None)
         return self._place(event, self._failure)
 
-    _HANDLERS: ClassVar[dict[str, Callable[["_Conversation", Event], Message]]] = {
+    _HANDLERS: ClassVar[dict[str, Callable[["_QuickConversation", QuickEvent], Message]]] = {
         "message_user": _user,
         "message_assistant_start": _begin,
         "message_assistant_complete": _complete,

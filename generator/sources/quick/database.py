@@ -32,7 +32,7 @@ _FEW = 40
 
 
 @dataclass(slots=True)
-class Locator:
+class QuickLocator:
     row: Record
     children: dict[str, str]  # each sub-task's objective, by its id
     # Filled in by `prepare`.
@@ -102,7 +102,7 @@ class ProfileStore(RecordStore):
         for session_id, row in rows.items():
             folder = as_display(folders.get(str(row.get("folder_id")), {}).get("name"))
             head = session_head(session_id, row, first_times.get(session_id, 0), self.label, folder)
-            yield Listing(self, head, Locator(row, children.get(session_id, {})))
+            yield Listing(self, head, QuickLocator(row, children.get(session_id, {})))
 
     def prepare(self, listings: list[Listing]) -> None:
         if not listings:
@@ -114,18 +114,18 @@ class ProfileStore(RecordStore):
         metrics, problems = passes.metrics
         with sqlite.snapshot(self.path) as db:
             for listing in listings:
-                at: Locator = listing.locator
+                at: QuickLocator = listing.locator
                 at.metrics, at.problems = metrics.get(listing.head.id, Lines()), list(problems)
                 listing.size, stamp = _locate(passes, db, listing.head, at)
                 files = [(entry.size, entry.modified, len(entry.name)) for entry in self._workspace(listing)]
                 facts = (stamp, at.metrics.size, files, at.problems, list(at.children), self.label, _row_stamp(listing))
                 listing.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
-    def _workspace(self, listing: Listing) -> list[workspace.Entry]:
+    def _workspace(self, listing: Listing) -> list[workspace.WorkspaceEntry]:
         return list(workspace.entries(self.path.parent, listing.head.id))
 
     def transcribe(self, listing: Listing) -> Transcript:
-        at: Locator = listing.locator
+        at: QuickLocator = listing.locator
         limits.check_session(listing.size, len(at.rowids))
         transcript = Transcript(listing.head)
         session = transcript.session
@@ -162,7 +162,7 @@ class ProfileStore(RecordStore):
             return [listing for listing in listings if self._may_hold(db, listing, prefilter)]
 
     def _may_hold(self, db: sqlite3.Connection, listing: Listing, prefilter: Prefilter) -> bool:
-        at: Locator = listing.locator
+        at: QuickLocator = listing.locator
         if at.problems or listing.size > limits.SESSION_BYTES:
             return True
         try:
@@ -182,7 +182,7 @@ class ProfileStore(RecordStore):
         return store_schema(self.path)
 
 
-def _locate(passes: _Passes, db: sqlite3.Connection, head: Session, at: Locator) -> tuple[int, str]:
+def _locate(passes: _Passes, db: sqlite3.Connection, head: Session, at: QuickLocator) -> tuple[int, str]:
     for table in _READERS:
         survey = passes.survey(db, table)
         if survey.damage:

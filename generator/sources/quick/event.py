@@ -23,7 +23,7 @@ def words_of(name: str) -> frozenset[str]:
 
 
 @dataclass(slots=True)
-class Event:
+class QuickEvent:
     type: str
     time: int
     payload: Json  # a Damage if it is not JSON
@@ -79,9 +79,9 @@ def may_be_piece(row: Record) -> bool:
     return bool(words_of(as_text(row.get("type"))) & _PIECE_WORDS) or '"delta"' in as_text(row.get("data"))
 
 
-def event_from(row: Record) -> Event:
+def event_from(row: Record) -> QuickEvent:
     text = take_text(row, "data")
     payload = parse_json(text.removeprefix("\ufeff")) if text.strip() else row.get("data")
     if not isinstance(payload, Damage):
         row["data"] = payload
-    return Event(as_display(row.get("type")) or "event", seconds(row.get("timestamp")), payload, row)
+    return QuickEvent(as_display(row.get("type")) or "event", seconds(row.get("timestamp")), payload, row)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ...model import Json, Message, Notice, Part, ToolCall, ToolShape
 from ..values import as_display, as_list, as_record, as_text
-from .event import Event
+from .event import QuickEvent
 
 _PROJECTION = "tool_result_projection"
 _RESULT_TYPES = ("tool_result", _PROJECTION)
@@ -27,7 +27,7 @@ _MEMORY_TOOL = "save_to_memory"
 _ID = re.compile(r"[\w-]+")
 
 
-def merge(call: ToolCall, event: Event) -> None:
+def merge(call: ToolCall, event: QuickEvent) -> None:
     """What contradicts an earlier event of the call is left in the event, as unfamiliar."""
     name = event.name("tool_name", "toolName")
     call.name = call.name or name
@@ -36,14 +36,14 @@ def merge(call: ToolCall, event: Event) -> None:
         _merge_result(call, event)
 
 
-def _merge_arguments(call: ToolCall, event: Event) -> None:
+def _merge_arguments(call: ToolCall, event: QuickEvent) -> None:
     wrapped = as_record(event.data.get("params"))
     holder = wrapped if "arguments" in wrapped and "arguments" not in event.data else event.data
     if "arguments" in holder and (not call.input or call.input == holder["arguments"]):
         call.input = holder.pop("arguments")
 
 
-def _merge_result(call: ToolCall, event: Event) -> None:
+def _merge_result(call: ToolCall, event: QuickEvent) -> None:
     data = event.data
     error = data.get("error")
     failed = (

@@ -45,7 +45,7 @@ _DOCUMENTS = {
 _TEXTS = {".md": "text/markdown", ".csv": "text/csv", ".html": "text/html", ".xml": "text/xml"}
 
 
-class Entry(NamedTuple):
+class WorkspaceEntry(NamedTuple):
     folder: Path
     path: Path
     size: int
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
         return self.path.relative_to(self.folder).as_posix()
 
 
-def entries(sessions: Path, session_id: str) -> Iterator[Entry]:
+def entries(sessions: Path, session_id: str) -> Iterator[WorkspaceEntry]:
     """`sessions` is the database's folder, with links resolved: the stored `workspace_path` may be foreign."""
     try:
         present = os.listdir(os.path.join(sessions, session_id, "workspace"))  # noqa: PTH118, PTH208 (thousands)
@@ -75,12 +75,12 @@ def entries(sessions: Path, session_id: str) -> Iterator[Entry]:
             if folder.parents[2] == sessions and folder.resolve() == folder:
                 for path in files_under(folder, bool):
                     status = path.stat()
-                    yield Entry(folder, path, status.st_size, status.st_mtime_ns)
+                    yield WorkspaceEntry(folder, path, status.st_size, status.st_mtime_ns)
         except OSError as error:
-            yield Entry(folder, folder, 0, 0, describe(error))
+            yield WorkspaceEntry(folder, folder, 0, 0, describe(error))
 
 
-def add_workspace(transcript: Transcript, found: list[Entry]) -> None:
+def add_workspace(transcript: Transcript, found: list[WorkspaceEntry]) -> None:
     session = transcript.session
     room = WORKSPACE_BYTES
     for entry in sorted(found, key=lambda entry: entry.size):
