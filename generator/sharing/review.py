@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from ..analysis.findings import Place
 from ..model import MASK_LABEL, Bookkeeping, File, Injection, Json, Message, Part, ReviewItem, Session, ToolCall
@@ -18,6 +19,8 @@ _AROUND = 40  # characters of context on each side
 # Who said it. What a person typed is the likeliest to be private.
 _TYPED, _WRITTEN, _PRINTED, _UNSHOWN = range(4)
 _SHORTEST_REPEAT = 24  # bytes of a line
+# Most texts of a store's own records are ids and times. They can only look random, which does not count there.
+_RECORD_ID = re.compile(r"[\w-]{0,40}|[0-9T:-]{19}\.[0-9]+Z", re.ASCII)
 _BETWEEN = "\n\0\n"  # separates joined texts; no pattern matches across it
 
 DroppedLines = dict[bytes, str]  # of the messages and parts that were dropped one by one, each with its place
@@ -46,7 +49,8 @@ def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[st
         else:
             found.add(value, "", speaker)
     texts = set(strings_in(shown))
-    for speaker, batch in ((_PRINTED, texts), (_UNSHOWN, set(strings_in(unshown)) - texts)):
+    others = set(filterfalse(_RECORD_ID.fullmatch, strings_in(unshown))) - texts
+    for speaker, batch in ((_PRINTED, texts), (_UNSHOWN, others)):
         # Python stores a string at the width of its widest character, so one would slow the whole joined text.
         found.add([_BETWEEN.join(filter(test, batch)) for test in (str.isascii, _is_wide)], "", speaker)
     return Counter(item.kind for item in found.ranked())

@@ -57,7 +57,7 @@ _KNOWN_ID = re.compile(
 _IN_PATH = re.compile("(?:^|/)[a-z_-]{2,}/")
 _RUN = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*\w[!@#$%^&])[A-Za-z0-9!@#$%^&*_]{8,32}")
-_WORTH_JUDGING = re.compile(r"[./\\!@#$%^&]|[\w+-]{16}")
+_WORTH_JUDGING = re.compile(r"[/\\!@#$%^&]|\.\w|[\w+-]{16}")
 _JUDGED = 200  # characters of a long value
 
 
