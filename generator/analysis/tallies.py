@@ -58,7 +58,7 @@ class SessionTallies:
         self.rows: dict[tuple[Grouping, str], Tally] = {}
         self.total = Tally()  # counts rounds
         self.days: set[date] = set()  # on which anything happened
-        self._session, self._zone, self._dates = session, zone, dict[int, date]()
+        self._session, self._zone, self._weeks = session, zone, dict[int, Tally]()
         self._spellings: dict[str, str] = {}
         rounds = own_rounds(split_rounds(session))
         contexts = self._add_messages(rounds, prices)
@@ -89,11 +89,11 @@ class SessionTallies:
     def _week(self, time: int) -> Tally:
         if not time:
             return self._row("week", "")
-        if (quarter := time // _QUARTER_HOUR) not in self._dates:
-            self._dates[quarter] = datetime.fromtimestamp(time / 1000, self._zone).date()
-        self.days.add(day := self._dates[quarter])
-        year, week, _ = day.isocalendar()
-        return self._row("week", f"{year}-W{week:02}")
+        if (quarter := time // _QUARTER_HOUR) not in self._weeks:
+            self.days.add(day := datetime.fromtimestamp(time / 1000, self._zone).date())
+            year, week, _ = day.isocalendar()
+            self._weeks[quarter] = self._row("week", f"{year}-W{week:02}")
+        return self._weeks[quarter]
 
     def _add_messages(self, rounds: list[Round], prices: OwnPrices) -> dict[Place, list[Tally]]:
         """Returns, for each message, the rows of its week and of the model that was at work."""
@@ -118,7 +118,7 @@ class SessionTallies:
                     week.add(spent)
                     spent.count = 1
                     self._row("model", model).add(spent)
-                contexts[round_.number, position] = [week, *filter(None, [self.rows.get(("model", model))])]
+                contexts[round_.number, position] = [week, row] if (row := self.rows.get(("model", model))) else [week]
         if session.cost is not None:
             self._share_out(session.cost)
         return contexts

@@ -37,7 +37,7 @@ _STRENGTH: tuple[Mark, ...] = ("routine", "stop", "hidden", "failure")
 def findings_of(session: Session) -> Findings:
     """An inherited prefix has none, since it is the parent's work."""
     rounds = own_rounds(split_rounds(session))
-    parts = list(parts_of(rounds))
+    parts = parts_of(rounds)
     attempts = attempts_of(parts)
     incidents = [
         *failures(attempts, session.directory),

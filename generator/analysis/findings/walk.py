@@ -1,6 +1,6 @@
 """Every part of a conversation, with its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...model import Message, Part, ToolCall
 from ..rounds import Round
@@ -9,15 +9,18 @@ from .incidents import Place
 Located = tuple[Place, Message, Part]
 
 
-def parts_of(rounds: Sequence[Round]) -> Iterator[Located]:
+def parts_of(rounds: Sequence[Round]) -> list[Located]:
     """A call is followed by the steps inside it."""
+    found: list[Located] = []
     for round_ in rounds:
         for position, message in enumerate(round_.messages, 1):
-            yield from _inside((round_.number, position), message, message.parts)
+            _add_parts(found, (round_.number, position), message, message.parts)
+    return found
 
 
-def _inside(place: Place, message: Message, parts: list[Part]) -> Iterator[Located]:
+def _add_parts(found: list[Located], outer: Place, message: Message, parts: list[Part]) -> None:
     for number, part in enumerate(parts, 1):
-        yield (*place, number), message, part
+        place = (*outer, number)
+        found.append((place, message, part))
         if isinstance(part, ToolCall) and part.steps:
-            yield from _inside((*place, number), message, part.steps)
+            _add_parts(found, place, message, part.steps)
