@@ -21,7 +21,7 @@ Aspect = Literal[
     "actions", "arguments", "results", "subagents", "errors", "events", "wording",
 ]  # fmt: skip
 
-# Ids, times, bills and the store's leftovers, which differ even where a run is repeated exactly.
+# Ids, times, costs and raw records, which differ even where a run is repeated exactly.
 _BOOKKEEPING = {"id", "call_id", "time", "started", "ended", "usage", "cost", "raw", "extra", "inherited", "forks_from"}
 _BOOKKEEPING |= {"round", "untimed"}
 # These are compared as parts of their own, or by the code below.

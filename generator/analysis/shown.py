@@ -73,7 +73,7 @@ def _take(arguments: Record, name: str) -> str:
 
 
 def without_file_header(patch: str) -> str:
-    """Some agents start a patch with four lines that only name the file three times."""
+    """The patch without the four lines with which some agents start it, which only name the file."""
     header = _FILE_HEADER.match(patch)
     return patch[header.end() :] if header else patch
 
@@ -93,7 +93,7 @@ def without_escapes(text: str) -> str:
 
 
 def overstruck(output: str) -> str:
-    """As a terminal leaves it: a bell is not seen, and text after a backspace replaces the text before it."""
+    """The text as a terminal shows it: a bell is dropped, and text after a backspace replaces the text before it."""
     if "\a" in output:
         output = ESCAPE.sub(lambda found: "" if found[0].endswith("\a") else found[0], output).replace("\a", "")
     if "\b" not in output:
@@ -160,7 +160,7 @@ def file_address(file: File) -> str:
 
 
 def injection_name(part: Injection) -> str:
-    """Without an origin that is a reader's own word, or that says no more than that it is the system prompt."""
+    """The injection's name, without an origin that the theme translates or that only says "system prompt"."""
     is_label = part.origin in OWN_ORIGINS or (part.system and part.origin == "system")
     return " · ".join(filter(None, dict.fromkeys(("" if is_label else part.origin, part.label, *part.selected))))
 
@@ -174,7 +174,7 @@ def has_content(value: Json) -> bool:
 
 
 def shown_texts(part: Part) -> list[str]:
-    """Without what a call holds (see `nested_parts`). A reply is given as its Markdown. Some texts are empty."""
+    """The texts that a page shows for the part, without its nested parts. A reply is Markdown. Some may be empty."""
     match part:
         case Text() | Reasoning():
             return [part.text]

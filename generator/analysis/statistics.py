@@ -20,7 +20,7 @@ class Group:
         return self.total.failures / self.total.count
 
 
-# What puts a group first. For the others it is the cost.
+# The figure by which each grouping's rows are sorted. Other groupings are sorted by cost.
 _WEIGHTS: dict[Grouping, Callable[[Group], float]] = {
     "tool": lambda group: group.failure_rate,
     "error": lambda group: len(group.members),

@@ -17,7 +17,7 @@ Grouping = Literal["tool", "error", "file", "project", "model", "week", "owner",
 _FAILED = ("failure", "hidden")
 _MOST_PLACES = 20
 _LONGEST_QUOTE = 300
-_QUARTER_HOUR = 900_000  # every time zone's day begins on one
+_QUARTER_HOUR = 900_000  # midnight falls on a quarter hour in every time zone
 
 
 @dataclass(slots=True)
@@ -30,7 +30,7 @@ class Tally:
     estimated_cost: float | None = None
     unpriced: int = 0  # replies with neither a cost nor an estimate
     places: list[str] = field(default_factory=list)  # the first few
-    quote: str = ""  # of an error or an action, the first in its own words
+    quote: str = ""  # for an error or an action, the text of its first occurrence
 
     def add(self, other: "Tally") -> None:
         self.count += other.count
@@ -49,7 +49,7 @@ class Tally:
 
 
 def row_identity(by: Grouping, name: str) -> str:
-    """Equal for the names of one row. One agent's `Bash` is another's `bash`."""
+    """The key by which names are merged into one row, so that `Bash` and `bash` count together."""
     return name.lower() if by == "tool" else path_identity(name) if by in ("file", "project") else name
 
 

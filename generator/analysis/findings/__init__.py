@@ -28,14 +28,14 @@ __all__ = [
     "verdicts_for",
 ]
 
-# After what is unresolved. A failure that was seen to work later counts as "recovered", and that of a script
+# Order of importance, after unresolved failures. A failure that later worked is "recovered", and that of a script
 # typed on the command line as "script".
 _ORDER = ("loop", "correction", "risk", "failure", "error", "recovered", "script", "stop", "damage", "context")
 _STRENGTH: tuple[Mark, ...] = ("routine", "stop", "hidden", "failure")
 
 
 def findings_of(session: Session) -> Findings:
-    """An inherited prefix has none, since it is the parent's work."""
+    """The session's findings. Messages that a fork inherited are skipped, since they are the parent's work."""
     rounds = own_rounds(split_rounds(session))
     parts = parts_of(rounds)
     attempts = attempts_of(parts)
@@ -73,7 +73,7 @@ def _excuse_warm_up(incidents: list[Incident], rounds: Sequence[Round]) -> None:
 
 
 def _importance(incident: Incident) -> tuple[bool, bool, bool, int, Place]:
-    """Of the unresolved the latest comes first, since it is how the session ended."""
+    """The sort key of an incident. The latest unresolved one comes first, since it is how the session ended."""
     if incident.state == "unresolved":
         return incident.routine, False, incident.abandoned, 0, tuple(-number for number in incident.places[-1])
     sort = "script" if incident.reason == "script" else "recovered" if incident.state else incident.kind

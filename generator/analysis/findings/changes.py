@@ -45,7 +45,7 @@ def _edited(call: ToolCall) -> list[str]:
 
 
 def _known_to_have_run(call: ToolCall, commands: list[Command]) -> list[Command]:
-    """In `sed -i … && pytest && cp a b`, a failure is taken to be that of pytest."""
+    """The commands that are known to have run. A failed `sed -i … && pytest && cp a b` is blamed on pytest."""
     if call.outcome != "failed":
         return commands if call.outcome in ("ok", "unrecorded") else []
     suspects = (n for n, each in enumerate(commands) if each.then == "&&" and each.purpose == "check")
