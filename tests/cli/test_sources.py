@@ -33,7 +33,7 @@ def test_each_store_is_listed_with_its_count_before_the_places_that_held_none(cl
 def test_with_no_store_it_lists_the_places_tried_without_the_home_folder(cli):
     done = cli("sources")
 
-    assert {line.split("\t")[0] for line in done.stdout.splitlines()} == {*BUILDERS, "deepworks"}
+    assert {line.split("\t")[0] for line in done.stdout.splitlines()} == {*BUILDERS, "deepworks", "kilo"}
     assert str(cli.home) not in done.stdout
     assert "in the cloud" in done.stderr
 
