@@ -72,7 +72,7 @@ def test_a_console_that_lacks_chinese_gets_escapes(cli, noisy):
     ("words", "offered"),
     [
         ("comp", ["plain,compare"]),
-        ("dump bad --ro", ["plain,--roles"]),
+        ("dump bad --rol", ["plain,--roles"]),
         ("injections g", ["plain,good"]),
         ("compare good ", ["plain,latest", "plain,bad", "plain,good"]),
         ("--demo export ses_demo_pair_b", ["plain,ses_demo_pair_bad"]),
