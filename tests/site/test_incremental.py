@@ -155,7 +155,9 @@ def test_watch_outlasts_an_absent_share_and_captures_a_session_before_it_is_wipe
             time.sleep(0.1)
 
     command = cli.command("build", "--all", "--out", "site", "--watch")
-    with subprocess.Popen(command, cwd=cli.folder, env=cli.env, stderr=subprocess.PIPE, text=True) as watcher:
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=cli.folder, env=cli.env, text=True, **options) as watcher:
         timeout = threading.Timer(100, watcher.kill)  # reading its output would else wait for ever
         timeout.start()
         try:
