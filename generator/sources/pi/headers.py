@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z_(.+)\.js
 
 def header_in(records: Iterable[Record], path: Path) -> Record | None:
     """None if the log is not pi's. A derivative puts a title first; for a lost header the file's name stands in."""
-    for record in islice(records, 2):
+    for record in islice(records, 4 if _FILE_NAME.fullmatch(path.name) else 2):  # the first few may be damaged
         if record.get("type") == "session" and "timestamp" in record and "createdAt" not in record:
             return header_from_name(path.name) | {key: value for key, value in record.items() if as_text(value)}
         if "parentId" in record and "type" in record:
