@@ -1,14 +1,20 @@
 import re
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 
 
 def test_the_command_reference_is_current():
-    writer = runpy.run_path(str(ROOT / "docs/write_commands.py"))
+    """In its own process, since click keeps the help option of whichever test ran a command first."""
+    check = (
+        "import runpy, sys; w = runpy.run_path(sys.argv[1]); sys.exit(w['PAGE'].read_text('utf-8') != w['reference']())"
+    )
 
-    assert writer["PAGE"].read_text(encoding="utf-8") == writer["reference"](), "run `make docs`"
+    done = subprocess.run([sys.executable, "-c", check, ROOT / "docs/write_commands.py"], check=False)
+
+    assert done.returncode == 0, "run `make docs`"
 
 
 def test_links_between_the_docs_lead_somewhere():
