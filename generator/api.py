@@ -6,9 +6,10 @@ from os import PathLike
 from pathlib import Path
 
 from .errors import StoreError, TracefolioError
+from .intake.examine import load_heads
 from .intake.families import families, orphans, untaught
 from .intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
-from .intake.load import load, load_heads
+from .intake.load import load
 from .intake.selection import find, only_session
 from .model import Session
 from .redact import Redaction, UserRules
@@ -30,10 +31,12 @@ PathName = str | PathLike[str]
 _DEFAULT = Redaction()
 
 
-def list_sessions(stores: Iterable[PathName] = (), redaction: Redaction = _DEFAULT) -> list[Session]:
-    """Newest first, without their messages. With no `stores`, those in the usual places."""
+def list_sessions(
+    stores: Iterable[PathName] = (), redaction: Redaction = _DEFAULT, limit: int | None = None
+) -> list[Session]:
+    """Newest first, without their messages. Each one is read to mask its title, so a `limit` saves time."""
     inventory = open_inventory(map(Path, stores))
-    heads = load_heads(inventory, inventory.refs, redaction)
+    heads = load_heads(inventory, inventory.refs[:limit], redaction)
     if inventory.errors:
         raise StoreError(inventory.errors[0])
     return heads

@@ -8,6 +8,8 @@ import click
 from click.shell_completion import CompletionItem
 
 from ..errors import TracefolioError
+from ..intake.examine import unread_head
+from ..render.terminal import local_time
 from . import console
 from .context import Run
 from .options import F
@@ -20,15 +22,14 @@ def session_argument(name: str = "session") -> Callable[[F], F]:
 
 
 def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
-    """The newest ids that start so, each with its title. Failing those, the shell's own file names."""
-    from ..intake.load import load_heads
-
+    """The newest ids with that prefix, or else file names. A title would need the session to be read, which is slow."""
     run = context.ensure_object(Run)
     offers = [CompletionItem("latest", help="The newest session")] if "latest".startswith(typed) else []
     # Trouble with a store is for the command to tell, not for the Tab key.
     with suppress(TracefolioError, OSError, click.UsageError), context:
         inventory = run.open_inventory()
         refs = (ref for ref in inventory.refs if ref.head.id.startswith(typed))
-        heads = load_heads(inventory, list(islice(refs, _OFFERED)), run.redaction)
-        offers += [CompletionItem(console.one_line(head.id), help=console.one_line(head.title)) for head in heads]
+        for head in (unread_head(ref, run.redaction) for ref in islice(refs, _OFFERED)):
+            about = f"{local_time(head.started)[:16]} {head.source} {head.kind}"
+            offers.append(CompletionItem(console.one_line(head.id), help=console.one_line(about)))
     return offers or [CompletionItem(typed, type="file")]

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..intake.examine import examine, load_heads
 from ..intake.inventory import Inventory, SessionRef
-from ..intake.load import Loaded, load_heads
-from ..intake.selection import Filters, examine, select
+from ..intake.load import Loaded
+from ..intake.selection import Filters, select
 from ..model import Record
 from ..site.catalogue import full_entry, head_entry
 from . import console

@@ -9,7 +9,8 @@ import click
 
 from ..analysis.hits import Hit
 from ..analysis.query import Query
-from ..intake.selection import Filters, SessionHits, select, sessions_matching
+from ..intake.search import SessionHits, sessions_matching
+from ..intake.selection import Filters, select
 from ..render.terminal import Span, line, local_time, round_name
 from ..site.catalogue import head_entry
 from . import console

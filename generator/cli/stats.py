@@ -10,9 +10,10 @@ from ..analysis.statistics import Group, Tallied, grouped
 from ..analysis.tallies import Grouping, SessionTallies, Tally
 from ..analysis.totals import SiblingForks
 from ..errors import SiteError
+from ..intake.examine import examine
 from ..intake.inventory import Inventory
 from ..intake.load import Loaded
-from ..intake.selection import Filters, examine, select
+from ..intake.selection import Filters, select
 from ..locales import zone_named
 from ..model import Record
 from ..site.archive import read_archive

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..intake.examine import load_heads
 from ..intake.inventory import Inventory, SessionRef, open_inventory
-from ..intake.load import load_heads
 from ..sources.discovery import usual_places
 from . import console
 from .context import Run

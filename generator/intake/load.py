@@ -8,21 +8,19 @@ from dataclasses import dataclass, field, replace
 from tempfile import SpooledTemporaryFile
 
 from ..analysis.history import fullest, hidden_values
-from ..analysis.titles import give_title, is_real_title, set_aside_empty_title
+from ..analysis.titles import give_title, set_aside_empty_title
 from ..errors import StoreError, describe
 from ..model import Session
-from ..redact import Redaction, may_hold_learnt_secret
+from ..redact import Redaction
 from ..redact.known import KnownSecrets
 from ..redact.masker import mask_text
 from ..redact.sessions import Scan, find_secrets, mask
 from ..release import code_digest
 from ..sources.store import Listing, LogEvent
 from .families import orphans
-from .inventory import Inventory, SessionRef, is_firsthand
-from .selection import examine, head_of
+from .inventory import SessionRef, is_firsthand
 from .undecoded import learn_from_undecoded
 
-_NO_TYPO = 30  # characters; a shorter prompt is a title only if it led to work
 _BYTES_IN_MEMORY = 16 << 20  # of logs; the rest of a family waits in a temporary file
 
 
@@ -112,39 +110,6 @@ def load_events(
             types = {kind: member.mask_text(kind) for kind in {event.type for event in events}}
             return session, [event._replace(type=types[event.type]) for event in events]
     return best, None
-
-
-def load_heads(inventory: Inventory, refs: list[SessionRef], redaction: Redaction) -> list[Session]:
-    """The sessions without their messages. A family is read only if it could show that a title holds a secret."""
-    heads = {}
-    for ref in refs:
-        listing = next((copy for copy in ref.copies if copy.head is ref.head), ref.copies[0])
-        title = listing.head.full_title or _listed_title(listing)
-        heads[ref.key] = replace(listing.head, title=title, full_title="", details=dict(ref.head.details), key=ref.key)
-    unsure = {key for key, head in heads.items() if _needs_messages(head, redaction)}
-    for key, head in heads.items():
-        head.title = "" if key in unsure else head.title  # a title that cannot be checked is not shown
-        mask_again([head], redaction)
-    unread, quiet = [ref for ref in refs if ref.key in unsure], replace(inventory, errors=[])
-    for ref, head in examine(quiet, unread, redaction, lambda member: head_of(member.session)) if unread else ():
-        heads[ref.key] = head
-    return list(heads.values())
-
-
-def _listed_title(listing: Listing) -> str:
-    """The title that loading would give, if the start of the log is enough to tell."""
-    if is_real_title(title := listing.store.title(listing)):
-        return title
-    with suppress(OSError, StoreError):  # loading it will say what is wrong
-        first = next(filter(is_real_title, listing.store.first_prompts(listing, 1) or ()), "")
-        return first if len(first) >= _NO_TYPO else ""
-    return ""
-
-
-def _needs_messages(head: Session, redaction: Redaction) -> bool:
-    """What a parent hands on may hold a passphrase, which looks like any other words."""
-    may_leak = head.kind in ("subagent", "fork") or may_hold_learnt_secret(head.title)
-    return not is_real_title(head.title) or (redaction.level != "none" and may_leak)
 
 
 def _read_copies(member: Loaded) -> dict[int, Session]:

@@ -1,26 +1,14 @@
 """Choosing sessions: by filter, by name, and by the text that they hold."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
-from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ..analysis.hits import Hit, hits_in
 from ..analysis.query import Query
-from ..errors import StoreError, TracefolioError, describe
+from ..errors import TracefolioError
 from ..model import MASK_LABEL, Session
 from ..redact import Redaction
-from ..release import code_text
-from ..sources.prefilter import Prefilter
-from .families import families, subagents_of
-from .inventory import Inventory, SessionRef, by_store, prepare
-
-if TYPE_CHECKING:
-    from .load import Loaded
-
-T = TypeVar("T")
+from .families import subagents_of
+from .inventory import Inventory, SessionRef
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +21,6 @@ class Filters:
     sessions: tuple[str, ...] = ()
     limit: int = 0
     by_activity: bool = False  # any message between `since` and `until` counts, and not only the start
-
-
-class SessionHits(NamedTuple):
-    head: Session  # of the page that has the hits, which may be a revision
-    hits: list[Hit]
 
 
 def find(refs: list[SessionRef], name: str) -> SessionRef:
@@ -71,84 +54,19 @@ def select(inventory: Inventory, filters: Filters, redaction: Redaction) -> list
     refs = _named(inventory, filters.sessions) if filters.sessions else inventory.refs
     refs = [ref for ref in refs if _passes(ref.head, filters)]
     if filters.by_activity:
+        from .examine import examine  # slow to import, and a rebuild with no change does not need it
+
         unsure = [ref for ref in refs if not _in_period(ref.head.started, filters)]
         activity = examine(inventory, unsure, redaction, lambda member: _was_active(member.session, filters))
         active = {ref.key for ref, was_active in activity if was_active}
         refs = [ref for ref in refs if ref.key in active or _in_period(ref.head.started, filters)]
     if filters.grep.strip():
+        from .search import sessions_matching
+
         matching = sessions_matching(inventory, refs, Query.phrase(filters.grep), redaction)
         keys = {ref.key for ref, _ in islice(matching, filters.limit or None)}
         refs = [ref for ref in refs if ref.key in keys]
     return refs[: filters.limit or None]
-
-
-def examine(
-    inventory: Inventory, refs: list[SessionRef], redaction: Redaction, work: Callable[["Loaded"], T]
-) -> Iterator[tuple[SessionRef, T]]:
-    """What `work` makes of each session that can be read, in the order of `refs`. Each family is loaded once."""
-    from .load import load
-
-    family_of, wanted = families(inventory.refs), {ref.key for ref in refs}
-    needed = {member.key: member for ref in refs for member in family_of[ref.key]}
-    ready = {ref.key: ref for ref in prepare(inventory, list(needed.values()))}
-    results: dict[str, T] = {}
-    for ref in refs:
-        if ref.key in ready:
-            family = [ready.pop(each.key) for each in family_of[ref.key] if each.key in ready]
-            for member in load(family, redaction, wanted):
-                inventory.errors += member.problems.values()
-                if member.copies:
-                    results[member.ref.key] = work(member)
-        if ref.key in results:
-            yield ref, results.pop(ref.key)
-
-
-def head_of(session: Session) -> Session:
-    return replace(session, messages=[], raw=[], files=[])
-
-
-def sessions_matching(
-    inventory: Inventory, refs: list[SessionRef], query: Query, redaction: Redaction
-) -> Iterator[tuple[SessionRef, SessionHits]]:
-    """A session matches by the text of its page, or failing that, of a revision that a site kept."""
-    from ..render.page_texts import page_texts
-
-    def found_in(member: "Loaded") -> SessionHits | None:
-        revisions = sorted((copy for copy in member.copies.values() if copy.revision), key=attrgetter("revision"))
-        for session in (member.session, *revisions):
-            texts = page_texts(session)
-            if query.matches([each.text for each in texts]):
-                return SessionHits(head_of(session), hits_in(texts, query))
-        return None
-
-    for ref, found in examine(inventory, _candidates(inventory, refs, query), redaction, found_in):
-        if found:
-            yield ref, found
-
-
-def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> list[SessionRef]:
-    """Leaves out the sessions whose stored records lack the query's longest word."""
-    words = [word for term in query.terms for word in re.findall(r"\w+", term) if not _may_be_added(word)]
-    if not words:
-        return refs
-    word, refs = max(words, key=len), prepare(inventory, refs)
-    possible: set[int] = set()
-    for store, listings in by_store(refs):
-        try:
-            possible.update(map(id, store.may_hold(listings, Prefilter(word))))
-        except (OSError, StoreError) as error:
-            inventory.errors.append(f"{store.path}: {describe(error)}")
-    in_head = Query.phrase(word).matches
-    return [
-        ref
-        for ref in refs
-        if in_head([ref.head.title, ref.head.id, ref.head.directory]) or not possible.isdisjoint(map(id, ref.copies))
-    ]
-
-
-def _may_be_added(word: str) -> bool:
-    """A page also has words that are in no store, such as a count, a mask's label or a reader's name for an event."""
-    return word.isdigit() or word.lower() in code_text("model", "redact", "sources")
 
 
 def _named(inventory: Inventory, names: tuple[str, ...]) -> list[SessionRef]:

@@ -2,8 +2,6 @@
 
 import re
 
-# These patterns are unanchored, so a title that contains a matching value, such as "Otter#2031", matches too. `list`
-# relies on that: a title that matches none of them cannot contain such a value.
 _MARKS = (
     r"[A-Za-z][^A-Za-z0-9]*[0-9]|[0-9][^A-Za-z0-9]*[A-Za-z]|[0-9]{8}"
     r"|[@#$%^&*+=~|\\]|[!?][!?A-Za-z0-9]"
@@ -11,21 +9,12 @@ _MARKS = (
 )
 _MARKS_WHEN_LONG = r"[A-Za-z0-9][-_./:][A-Za-z0-9]|[a-z][A-Z]|[a-z]!"
 _LONG = 12
-# A person's name is masked in any text that holds one of these characters. A title of plain words holds none.
+# A person's name is masked in any text that holds one of these characters.
 TECHNICAL = r"[/\\@=\n\t]|rw[-x]"
 
 
-def may_hold_learnt_secret(text: str) -> bool:
-    """Whether a value found elsewhere could be masked in this text. A passphrase of plain words may be missed."""
-    return bool(re.search(TECHNICAL, text)) or _has_unusual_word(text)
-
-
-def _has_unusual_word(text: str) -> bool:
+def is_distinctive(value: bytes) -> bool:
     return any(
         re.search(_MARKS, word) or (len(word) >= _LONG and re.search(_MARKS_WHEN_LONG, word))
-        for word in re.findall(r"[!-~]{6,}", text)
+        for word in re.findall(r"[!-~]{6,}", value[:200].decode("latin-1"))
     )
-
-
-def is_distinctive(value: bytes) -> bool:
-    return _has_unusual_word(value[:200].decode("latin-1"))

@@ -8,14 +8,11 @@ from pathlib import Path
 from ..errors import StoreError, describe
 from ..model import Record
 from . import jsonl
-from .blocks import text_of
 from .log_transcript import LogTranscript
 from .prefilter import Prefilter
 from .store import Listing, Skipped, Store, file_stamp, files_under, links_out_of
 from .transcript import RecordStore
 from .values import Damage, as_text
-
-_FIRST_RECORDS = 16
 
 
 class LogStore(Store):
@@ -84,7 +81,7 @@ class LogStore(Store):
 
 
 class TranscribedStore(LogStore, RecordStore):
-    """Logs that are read record by record. Loading, events and first prompts all follow from `transcript`."""
+    """Logs that are read record by record. Loading and events both follow from `transcript`."""
 
     @abstractmethod
     def transcript(self, listing: Listing) -> LogTranscript:
@@ -98,20 +95,6 @@ class TranscribedStore(LogStore, RecordStore):
         transcript = self.transcript(listing)
         transcript.read(self.records(listing, transcript))
         return transcript
-
-    def first_prompts(self, listing: Listing, count: int) -> list[str]:
-        transcript = self.transcript(listing)
-        for number, record in enumerate(self.records(listing, transcript), 1):
-            transcript.read([record])
-            is_time_to_look = number >= _FIRST_RECORDS and number.bit_count() == 1  # at 16, 32, 64 and so on
-            if is_time_to_look and len(_prompts(transcript)) >= count:
-                break
-        return _prompts(transcript)[:count]
-
-
-def _prompts(transcript: LogTranscript) -> list[str]:
-    own = (message for message in transcript.messages if not message.inherited)
-    return [text_of(message.parts) for message in own if message.entry in ("typed", "brief")]
 
 
 def _may_hold(path: Path, prefilter: Prefilter) -> bool:

@@ -97,21 +97,6 @@ class Store(ABC):
         """The session's records in log order. None if the store keeps no such order."""
         return None
 
-    def first_prompts(self, listing: Listing, count: int) -> list[str] | None:
-        """The session's own first prompts or briefs, unmasked. None if only `load` can tell."""
-        return None
-
-    def title(self, listing: Listing) -> str:
-        """The title that `load` will give, uncut. Asked only for the sessions that are shown."""
-        try:
-            return self.find_title(listing)
-        except (OSError, StoreError):
-            return ""  # loading it will say what is wrong
-
-    def find_title(self, listing: Listing) -> str:
-        """For a store whose titles lie too deep for `listings`."""
-        return listing.head.title
-
 
 @dataclass(frozen=True, slots=True)
 class StorePlace:

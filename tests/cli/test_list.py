@@ -6,6 +6,8 @@ import pytest
 
 from tests.builders import claude_code, opencode
 from tests.builders.script import START, Script, Turn
+from tracefolio.api import list_sessions
+from tracefolio.sources import limits
 
 
 def test_list_is_newest_first_and_stops_at_twenty_unless_told(cli):
@@ -33,6 +35,48 @@ def test_a_secret_that_only_the_messages_reveal_is_masked_in_a_listed_title(cli)
 
     assert secret not in cli("list").stdout
     assert secret in cli("list", "--redact", "none").stdout
+
+
+@pytest.mark.parametrize("builder", [claude_code, opencode])
+def test_a_passphrase_in_a_title_and_a_secret_in_a_folder_are_listed_as_the_page_shows_them(cli, builder):
+    phrase, secret = "purple otter sings loudly", "tq7" + "wzk4" + "hv9xm2"
+    in_title = Script("ses_1", f"Try {phrase} again", [Turn(f'DB_PASSWORD="{phrase}"')])
+    in_folder = Script("ses_2", "Plain words", [Turn(f"DB_PASSWORD={secret}")], directory=f"/srv/{secret}")
+    builder.write(cli.home, [in_title, in_folder])
+
+    listed, site = cli.json("list"), cli.build()
+
+    assert len(listed) == 2
+    assert all(entry.items() <= site.entry(entry["id"]).items() for entry in listed)
+    for shown in (str(listed), str(list_sessions([cli.home]))):
+        assert phrase not in shown
+        assert secret not in shown
+
+
+def test_a_session_that_cannot_be_read_is_listed_without_its_title_and_folder(cli):
+    claude_code.write(cli.home, [Script("one", "A title", directory="/srv/shop")])
+    (log,) = cli.home.rglob("*.jsonl")
+    log.write_bytes(log.read_bytes() + b"{broken\n" * (limits.DAMAGED_RECORDS + 1))
+
+    done = cli("list", "--json")
+
+    assert json.loads(done.stdout).items() >= {"title": "one", "directory": ""}.items()
+    assert "damaged records" in done.stderr
+
+
+def test_the_python_interface_lists_only_the_newest_when_given_a_limit(cli):
+    opencode.write(cli.home, [Script(f"ses_{n}", started=START + n) for n in range(3)])
+
+    assert [head.id for head in list_sessions([cli.home], limit=2)] == ["ses_2", "ses_1"]
+
+
+def test_completion_describes_a_session_without_its_title(cli):
+    opencode.write(cli.home, [Script("ses_1", "Try purple otter sings loudly")])
+    asking = {"COMP_WORDS": "tracefolio dump ses", "COMP_CWORD": "2", "_TRACEFOLIO_COMPLETE": "zsh_complete"}
+
+    _, offered, about = cli(env=asking).stdout.splitlines()
+
+    assert (offered, about.split()[2:]) == ("ses_1", ["opencode", "main"])
 
 
 def test_a_title_cannot_drive_the_terminal(cli):
@@ -80,9 +124,9 @@ def test_wrong_usage_exits_with_two(cli, arguments):
     assert arguments[0] in cli("list", *arguments, status=2).stderr
 
 
-def test_a_site_with_a_broken_ledger_is_still_listed_without_the_titles_that_need_reading(cli):
+def test_a_site_with_a_broken_ledger_is_still_listed_without_titles(cli):
     opencode.write(cli.home, [Script("ses_1", "Try tq7wzk4hv9"), Script("ses_2", "Plain", started=START - 1)])
     site = cli.build()
     (site.path / "ledger.jsonl").write_text("edited")
 
-    assert [entry["title"] for entry in cli.json("list", "--db", site.path)] == ["ses_1", "Plain"]
+    assert [entry["title"] for entry in cli.json("list", "--db", site.path)] == ["ses_1", "ses_2"]

@@ -10,14 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.redact.labelled import FILES, cases, filled
-from tracefolio.model import MASK_LABEL, Session
-from tracefolio.redact import Redaction, may_hold_learnt_secret
+from tracefolio.model import MASK_LABEL
+from tracefolio.redact import Redaction
 from tracefolio.redact.known import KnownSecrets
 from tracefolio.redact.masker import mask_text
 from tracefolio.redact.matching import Batch
 from tracefolio.redact.personal import PERSONAL_KINDS
 from tracefolio.redact.scanner import scanner_for
-from tracefolio.redact.sessions import find_secrets
 
 ALL_CASES = [case for path in FILES for case in cases(path)]
 # Nothing says that a logged SQL parameter is a password, and a digest that is named "secret" is masked.
@@ -156,25 +155,6 @@ def test_redacting_twice_changes_nothing(fragments):
     once = redacted("".join(text[:cut] for text, cut in fragments))
 
     assert redacted(once) == once
-
-
-@pytest.mark.parametrize(
-    "title",
-    ["Fix the login page", "Why is authentication slow?", "连接MES查看当前告警", "Add TypeScript types to parser.py"],
-)
-def test_ordinary_titles_cannot_hold_a_learnt_secret(title):
-    assert not may_hold_learnt_secret(title)
-
-
-def test_every_one_word_value_that_spreads_is_noticed_in_a_title():
-    spread = 0
-    for case in ALL_CASES:
-        for title in (f"try {secret} again" for secret in case.secrets if " " not in secret):
-            known = find_secrets([Session("s", "pi", title=case.text)], Redaction()).secrets
-            if mask_text(title, Redaction(), known) != redacted(title) and not MASK_LABEL.search(redacted(title)):
-                spread += 1
-                assert may_hold_learnt_secret(title), title
-    assert spread > 200
 
 
 def test_a_rule_finds_nothing_more_where_other_text_holds_its_clues():

@@ -9,14 +9,13 @@ from tracefolio.sources.discovery import discover
 
 
 def load_all(path):
-    """By id. A listing must agree with the session that it stands for."""
+    """By id."""
     sessions = {}
     for store in discover([path])[0].stores:
         listings = list(store.listings())
         store.prepare(listings)
         for listing in listings:
             session = sessions[listing.head.id] = store.load(listing)
-            assert store.title(listing) == session.title
             assert len({message.id for message in session.messages}) == len(session.messages)
     return sessions
 

@@ -74,7 +74,7 @@ def test_results_find_their_calls_in_any_order_and_under_one_id(tmp_path):
 
 
 @pytest.mark.parametrize("source", LOG_SOURCES)
-def test_events_and_first_prompts_agree_with_the_session(tmp_path, source):
+def test_events_agree_with_the_session(tmp_path, source):
     log = write_log(source, tmp_path, *(Turn(f"Ask {number}") for number in range(40)))
     (store,) = discover([log])[0].stores
     (listing,) = store.listings()
@@ -83,7 +83,6 @@ def test_events_and_first_prompts_agree_with_the_session(tmp_path, source):
 
     assert len(events) == len(log.read_bytes().splitlines()) == sum(session.events.values())
     assert list(dict.fromkeys(event.message for event in events if event.message)) == [m.id for m in session.messages]
-    assert store.first_prompts(listing, 12) == [f"Ask {number}" for number in range(12)]
 
 
 @pytest.mark.parametrize("source", LOG_SOURCES)

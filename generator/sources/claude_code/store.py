@@ -15,7 +15,6 @@ from . import layout
 from .changes import stamps_under, stands_alone
 from .heads import read_head
 from .relatives import link_unmarked_forks, spawned_agents
-from .titles import read_title
 
 _NO_SESSIONS = {"memory", "tool-results", "subagents"}
 
@@ -91,9 +90,6 @@ class ClaudeStore(TranscribedStore):
 
     def text_beside(self, listing: Listing) -> str:
         return "\n".join([listing.head.title, *listing.locator.summaries.values()])
-
-    def find_title(self, listing: Listing) -> str:
-        return read_title(listing.head, listing.locator)
 
     def transcript(self, listing: Listing) -> LogTranscript:
         from .conversation import ClaudeTranscript  # a listing does not need it

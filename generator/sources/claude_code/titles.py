@@ -3,11 +3,9 @@
 from collections.abc import Container
 
 from ...model import Record, Session
-from .. import jsonl
 from ..values import as_text
 from .heads import ClaudeLocator
 from .layout import facts_beside
-from .relatives import chain_lines
 
 TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 
@@ -27,20 +25,7 @@ class Titles:
         elif kind in self._named and self._session_id in ("", record.get("sessionId", self._session_id)):
             self._named[kind] = as_text(record.get(TITLE_KEYS[kind]))
 
-    @property
-    def named(self) -> str:
-        return self._named["custom-title"] or self._named["ai-title"]
-
     def best(self, uuids: Container[str]) -> str:
         """A summary counts only if it ends on a record of this session."""
-        return self.named or next((text for leaf, text in reversed(self.summaries.items()) if leaf in uuids), "")
-
-
-def read_title(head: Session, locator: ClaudeLocator) -> str:
-    titles = Titles(head, locator)
-    for record in jsonl.peek_records(locator.log, b'-title"'):
-        titles.add(record)
-    if not titles.named:
-        for record in jsonl.peek_records(locator.log, b'"summary"'):
-            titles.add(record)
-    return titles.best(chain_lines(locator.log) if titles.summaries and not titles.named else ())
+        named = self._named["custom-title"] or self._named["ai-title"]
+        return named or next((text for leaf, text in reversed(self.summaries.items()) if leaf in uuids), "")

@@ -15,7 +15,7 @@ from ..logs import TranscribedStore
 from ..store import Listing, file_inside
 from ..values import Damage, as_record, as_text, as_time
 from .conversation import CodexTranscript
-from .history import RolloutSet, renamed_to, thread_records
+from .history import RolloutSet, thread_records
 from .rollouts import SESSION_FOLDERS, Rollout, ids_in_name, is_rollout_name, logs_under, payload_of, read_rollout
 
 _INDEX = "session_index.jsonl"
@@ -83,13 +83,6 @@ class CodexStore(TranscribedStore):
         super().prepare(listings)
         for listing in listings:
             listing.fingerprint += f"-{len(listing.locator.parent_logs)}-{listing.locator.name_stamp}"
-
-    def find_title(self, listing: Listing) -> str:
-        if listing.head.title:
-            return listing.head.title
-        events = (line for log in self.files_of(listing) for line in jsonl.peek_records(log, b"thread_name_updated"))
-        names = (renamed_to(payload_of(event), listing.head) for event in events)
-        return ["", *(name for name in names if name is not None)][-1]
 
     def transcript(self, listing: Listing) -> CodexTranscript:
         return CodexTranscript(listing.head)

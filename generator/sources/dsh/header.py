@@ -1,17 +1,15 @@
-"""A log's first line, and the few facts that a listing needs from further on."""
+"""A log's first line, and a subagent's label."""
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
 
 from ...errors import StoreError
 from ...model import Json, Record, Session, SessionKind
-from ..values import Damage, as_display, as_int, as_list, as_number, as_record, as_text, as_time
+from ..values import Damage, as_display, as_int, as_number, as_record, as_text, as_time
 from .layout import DshLog, escaped, project_key, unescaped
 
 SOURCE = "dsh"
 _NEWEST_VERSION = 4
-_OPENING_ROWS = 50
 
 
 def is_header(record: Record) -> bool:
@@ -39,32 +37,10 @@ def read_head(log: DshLog) -> Session | None:
     )
 
 
-def read_title(log: DshLog, head: Session) -> str:
-    """A subagent's title may be its parent's, so it goes by its label."""
-    label = subagent_label(log) if head.kind == "subagent" else ""
-    return label or _last_text(log, "session/title", "title") or ("" if head.parent else _first_prompt(log))
-
-
 def subagent_label(log: DshLog) -> str:
-    return _last_text(log, "subagent/descriptor", "label")
-
-
-def _first_prompt(log: DshLog) -> str:
-    """Empty unless the first thing queued was also the first prompt delivered."""
-    queued = None
-    for record in islice(log.peek(), _OPENING_ROWS):
-        data = as_record(record.get("data"))
-        queued = queued or next(iter(as_list(data.get("inserted"))), None)
-        if record.get("type") == "user/message" and as_record(data.get("source")).get("kind") == "user":
-            blocks = map(as_record, as_list(data.get("content")) if queued in (None, data) else ())
-            return "\n\n".join(filter(None, (as_text(b.get("text")) for b in blocks if b.get("type") == "text")))
-    return ""
-
-
-def _last_text(log: DshLog, event_type: str, key: str) -> str:
-    events = (record for record in log.peek(event_type.rpartition("/")[2].encode()) if record.get("type") == event_type)
-    texts = (as_text(as_record(event.get("data")).get(key)) for event in events)
-    return "".join(deque(filter(None, texts), maxlen=1))
+    events = (record for record in log.peek(b"descriptor") if record.get("type") == "subagent/descriptor")
+    labels = (as_text(as_record(event.get("data")).get("label")) for event in events)
+    return "".join(deque(filter(None, labels), maxlen=1))
 
 
 def details(header: Record) -> dict[str, str]:

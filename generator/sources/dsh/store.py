@@ -13,7 +13,7 @@ from ..prefilter import Prefilter
 from ..store import Listing, file_stamp
 from ..transcript import RecordStore, Transcript
 from ..values import as_record, as_text
-from .header import read_head, read_title
+from .header import read_head
 from .layout import PROJECT_NAME, DshLog, logs_under
 
 _SEARCH_LINES = 500
@@ -74,9 +74,6 @@ class SessionStore(RecordStore):
             own, listing.size = file_stamp([at.log.path])
             others, _ = file_stamp(log.path for log in at.relatives)
             listing.fingerprint = f"{own}-{others}-{folder_of(at.log) is not None:d}"
-
-    def find_title(self, listing: Listing) -> str:
-        return read_title(listing.locator.log, listing.head)
 
     def transcribe(self, listing: Listing) -> Transcript:
         from .conversation import read_log

@@ -95,13 +95,6 @@ class GeminiStore(TranscribedStore):
         folders = {project / "tool-outputs" for log in self.logs() if (project := _project_folder(log))}
         return [*self.logs(), *(path for folder in sorted(folders) for path in files_under(folder, bool))]
 
-    def find_title(self, listing: Listing) -> str:
-        log, title = listing.locator, ""
-        if listing.head.kind == "main":  # a subagent's summary is its answer
-            for record in _records(log) if _is_whole(log) else jsonl.peek_records(log, b'"summary"'):
-                title = title_after(title, as_record(record))
-        return title
-
     def every_record(self, log: Path) -> Iterable[Record]:
         return map(as_record, _records(log))
 

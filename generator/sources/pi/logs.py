@@ -15,7 +15,7 @@ from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..store import Listing, file_inside, files_under, read_attachment
 from ..values import as_text, as_time
-from .headers import header_from_name, header_in, session_id, source_of, title_after
+from .headers import header_from_name, header_in, session_id, source_of
 
 _BLOB = re.compile("blob:sha256:([0-9a-f]{64})")
 _RUN_FOLDER = re.compile(r"run-\d+")
@@ -79,14 +79,6 @@ class PiStore(TranscribedStore):
         super().prepare(listings)
         for listing in listings:
             listing.fingerprint += "+parent" if listing.locator.copied_from else ""
-
-    def find_title(self, listing: Listing) -> str:
-        title = title_after("", next(jsonl.peek_records(listing.locator.path), {}))
-        for entry in jsonl.peek_records(
-            listing.locator.path, b"title_change" if listing.head.source == "oh-my-pi" else b"session_info"
-        ):
-            title = title_after(title, entry)
-        return title
 
     def transcript(self, listing: Listing) -> LogTranscript:
         from .entries import PiTranscript  # a listing does not need it

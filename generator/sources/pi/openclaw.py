@@ -19,13 +19,12 @@ from ..prefilter import Prefilter
 from ..probe import Probe
 from ..store import Listing, Store, StorePlace, file_inside, home_folder
 from ..values import Damage, as_count, as_text, as_time
-from .headers import header_in, title_after
+from .headers import header_in
 from .logs import PiStore
 
 SOURCE = "openclaw"
 _HOME_NAME = re.compile(r"\.(?:openclaw(?:-.+)?|clawdbot|moltbot|kimi_openclaw|qclaw)")
 _LOG_NAME = re.compile(r"(?!.*\.(?:checkpoint|trajectory)\.).+\.jsonl(?:\.reset\..+)?")  # not copies or deleted ones
-_HOLDS = "(:marker = '' OR instr(event_json, :marker))"
 _EVENTS, _WINDOWS, _ARCHIVES = "transcript_events", "session_windows", "session_transcript_archives"
 
 
@@ -106,13 +105,6 @@ class OpenClawDatabase(TranscribedStore):
             tables = sorted(sqlite.table_names(db) & {_EVENTS, _WINDOWS, _ARCHIVES})
             return {table: [column["name"] for column in db.execute(f"PRAGMA table_info({table})")] for table in tables}
 
-    def find_title(self, listing: Listing) -> str:
-        title = listing.head.title
-        with sqlite.snapshot(self.path) as db:
-            for record in _records(db, listing.locator[0], listing.locator[1], marker="session_info"):
-                title = title_after(title, record) if isinstance(record, dict) else title
-        return title
-
     def transcript(self, listing: Listing) -> LogTranscript:
         from .entries import PiTranscript  # a listing does not need it
 
@@ -141,17 +133,15 @@ def _session_at(windows: list[Record], key: str, time: int) -> str | None:
     return earlier[-1] if earlier else None
 
 
-def _records(
-    db: sqlite3.Connection, session_id: str, generation: str | None, marker: str = ""
-) -> Generator[Record | Damage, None, None]:
+def _records(db: sqlite3.Connection, session_id: str, generation: str | None) -> Generator[Record | Damage, None, None]:
     if generation is not None:
         query = f"SELECT archive_blob FROM {_ARCHIVES} WHERE session_id = ? AND generation = ?"
         rows = db.execute(query, (session_id, generation))
     else:
         columns = {column["name"] for column in db.execute(f"PRAGMA table_info({_EVENTS})")}
         cell = "coalesce(event_json, event_zstd)" if "event_zstd" in columns else "event_json"
-        query = f"SELECT CAST({cell} AS BLOB) FROM {_EVENTS} WHERE session_id = :id AND {_HOLDS} ORDER BY seq"
-        rows = db.execute(query, {"id": session_id, "marker": marker})
+        query = f"SELECT CAST({cell} AS BLOB) FROM {_EVENTS} WHERE session_id = ? ORDER BY seq"
+        rows = db.execute(query, (session_id,))
     size = 0
     for count, (data,) in enumerate(rows):
         for line in jsonl.lines(io.BytesIO(data or b"")):
