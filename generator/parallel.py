@@ -20,8 +20,7 @@ _MOST_PROCESSES = 8
 def in_processes(
     work: Callable[[Task], list[Result]], tasks: list[Task], cost: Callable[[Task], int], warm_up: Callable[[], object]
 ) -> Iterator[Result]:
-    """The results in a fixed order, those of the largest tasks first. Forked workers inherit what `warm_up` loads."""
-    tasks = sorted(tasks, key=cost, reverse=True)
+    """The results in the order of the tasks. Forked workers inherit what `warm_up` loads."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(cores, len(tasks), _MOST_PROCESSES, sum(map(cost, tasks)) // _WORTH_A_PROCESS)
     if processes < 2:
@@ -43,9 +42,7 @@ def in_processes(
         while running:
             yield from running.popleft().result()
     except BrokenProcessPool as error:
-        raise TracefolioError(
-            "a worker process was killed, perhaps for lack of memory; the site is unchanged"
-        ) from error
+        raise TracefolioError("a worker process was killed, perhaps for lack of memory; nothing was written") from error
     finally:
         pool.shutdown(cancel_futures=True)
 

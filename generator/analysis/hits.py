@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..model import Message, Part, Text, ToolCall
 from .query import Query
@@ -12,7 +12,7 @@ _BEFORE, _AFTER = 24, 48
 _TEXT_PLACES = {"typed": "prompt", "brief": "prompt", "command": "command"}
 
 
-class PageText(NamedTuple):
+class PageText(Struct):
     text: str
     what: str  # the kind of content, in one word
     anchor: str = ""  # empty above the first round
@@ -20,8 +20,7 @@ class PageText(NamedTuple):
     message_id: str | None = None
 
 
-@dataclass(slots=True)
-class Hit:
+class Hit(Struct):
     """The first occurrence in one round, or outside all rounds."""
 
     within: PageText

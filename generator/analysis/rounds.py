@@ -1,13 +1,13 @@
 """Dividing a session into rounds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..model import Injection, Message, Session, Text
 
 
-@dataclass(slots=True)
-class Round:
+class Round(Struct):
     number: int  # 0 holds the prefix that a fork inherited
     opener: Message | None = None  # the prompt or brief; None where nobody gave one
     messages: list[Message] = field(default_factory=list)

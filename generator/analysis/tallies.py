@@ -1,8 +1,9 @@
 """What one session adds to each row of `stats` and of the index's Insights. Both only add these up."""
 
-from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ..model import Approval, Message, Part, Session, ToolCall
 from .error_names import error_name
@@ -20,8 +21,7 @@ _LONGEST_QUOTE = 300
 _QUARTER_HOUR = 900_000  # midnight falls on a quarter hour in every time zone
 
 
-@dataclass(slots=True)
-class Tally:
+class Tally(Struct):
     count: int = 0
     failures: int = 0
     unresolved: int = 0

@@ -1,14 +1,14 @@
 """Counts and sums over a session's own work."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import takewhile
+
+from msgspec import Struct, field
 
 from ..model import Message, Session, ToolCall, Usage
 
 
-@dataclass(slots=True)
-class Totals:
+class Totals(Struct):
     prompts: int = 0
     tool_calls: int = 0
     tool_errors: int = 0  # as the store recorded them; the findings say which really failed

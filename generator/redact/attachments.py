@@ -4,8 +4,9 @@ import binascii
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ..model import File
 from .inventory import SessionTexts
@@ -16,8 +17,7 @@ _DATA_KEYS = ("data", "base64", "blob")
 _MIME_KEYS = ("mime", "media_type", "mimeType", "mediaType", "mime_type", "type")
 
 
-@dataclass(frozen=True)
-class EncodedAttachment:
+class EncodedAttachment(Struct, frozen=True):
     written: str  # the string that holds it
     header: str  # of a data: URL
     nature: Literal["text", "image", "document"]

@@ -1,11 +1,13 @@
 """Every string of a session. Fields are found from the model's annotations, so a new one is covered automatically."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from msgspec import Struct, field
 
 from ..model import File, Json, Record, SenderNote, Session, Sharing, Stream, ToolShape
 
@@ -36,8 +38,7 @@ def _text_fields(kind: type) -> tuple[tuple[str, ...], Callable[[object], tuple[
     return names, lambda item: tuple(getattr(item, name) for name in names)
 
 
-@dataclass
-class SessionTexts:
+class SessionTexts(Struct):
     texts: dict[str, None] = field(default_factory=dict)  # distinct, in order of first appearance
     keys: dict[str, None] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)

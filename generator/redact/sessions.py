@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, islice
+
+from msgspec import Struct, field
 
 from ..model import MASK_LABEL, Session
 from .attachments import EncodedAttachment, encoded, find_attachments, withhold_documents
@@ -16,24 +17,21 @@ from .settings import Redaction
 from .structured import Slot, secret_slots
 
 
-@dataclass
-class _Contents:
+class _Contents(Struct):
     inventory: SessionTexts
     attachments: list[EncodedAttachment]
     slots: list[Slot]
     directory: str
 
 
-@dataclass
-class _Masked:
+class _Masked(Struct):
     changes: dict[str, str] = field(default_factory=dict)
     edits: dict[str, list[list[Replacement]]] = field(default_factory=dict)
     slot_texts: list[str] = field(default_factory=list)  # in the order of the sessions' slots
     labels: MaskLabels = field(default_factory=MaskLabels)
 
 
-@dataclass
-class Scan:
+class Scan(Struct):
     """What was found in some sessions that will share one table of labels."""
 
     sessions: Sequence[Session]

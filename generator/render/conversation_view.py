@@ -1,9 +1,10 @@
 """A session's rounds and messages, arranged for the templates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ..analysis.findings import Mark, Place, place_name
 from ..analysis.rounds import Round, message_text
@@ -22,8 +23,7 @@ _SHORTEST_FOLDED_RUN = 4  # injections
 Speaker = Literal["user", "assistant", "context"]
 
 
-@dataclass(slots=True)
-class Card:
+class Card(Struct):
     message: Message
     anchor: str
     role: Speaker
@@ -42,8 +42,7 @@ class Card:
     closes_run: bool = False
 
 
-@dataclass(slots=True)
-class Stretch:
+class Stretch(Struct):
     """Messages in a row that are on one branch. With a label it is folded away."""
 
     cards: list[Card]
@@ -53,8 +52,7 @@ class Stretch:
     fork: str = ""  # anchor of the message that the branch follows
 
 
-@dataclass(slots=True)
-class RoundView:
+class RoundView(Struct):
     number: int
     anchor: str
     name: str

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from markupsafe import escape
+from msgspec import Struct
 
 from .line_diff import patch_runs
 from .spans import StyledText, spans
@@ -48,8 +48,7 @@ _STYLES = {
 }
 
 
-@dataclass(slots=True)
-class Highlighter:
+class Highlighter(Struct):
     budget: int  # characters
 
     def runs(self, code: str, language: str) -> list[StyledText]:

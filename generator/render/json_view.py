@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup
 
 from ..analysis.shown import JSON_STRING, unescaped
-from .spans import escaped
+from .spans import as_html, escaped
 
 _LONGEST_ON_ONE_LINE = 100
 _DEEPEST_INDENT = 12
@@ -19,7 +19,7 @@ _TOKENS = re.compile(rf"{_STRING}|{_FLAT}|(?P<open>[\[{{])|(?P<close>[\]}}])|, ?
 def json_html(source: str) -> Markup:
     """`source` is valid JSON. The text of the result is `json_text(source)`."""
     if "\n" in source.rstrip() or (len(source) <= _LONGEST_ON_ONE_LINE and "\\n" not in source):
-        return Markup(_STRINGS.sub(_string, source))
+        return as_html(_STRINGS.sub(_string, source))
     depth = 0
 
     def token(found: re.Match[str]) -> str:
@@ -36,7 +36,7 @@ def json_html(source: str) -> Markup:
             return f"</span>{found[0]}" if 0 < depth < _DEEPEST_INDENT else found[0]
         return f"{found[0]}<br>"
 
-    return Markup(_TOKENS.sub(token, source))
+    return as_html(_TOKENS.sub(token, source))
 
 
 def _string(found: re.Match[str]) -> str:

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..analysis.findings import Findings, Incident, Passage, Place, place_name, shorten
 from ..analysis.rounds import Round, own_rounds
@@ -26,8 +28,7 @@ _NEXT_BLOCK = re.compile(r"\n\s*+(?:#{1,6} +|[-*+] +|(?=\d{1,3}[.)] |\|))|\n *\n
 _HEADING = re.compile(r"^(#{1,6} .*)", re.MULTILINE)
 
 
-@dataclass(slots=True)
-class IncidentRow:
+class IncidentRow(Struct):
     incident: Incident
     place: Place  # the occurrence to read first
     times: int
@@ -53,8 +54,7 @@ class IncidentRow:
         return state_label(self.incident, labels)
 
 
-@dataclass(slots=True)
-class Overview:
+class Overview(Struct):
     asked: Passage | None  # None where the title says it all
     last_words: Passage | None
     ending: str

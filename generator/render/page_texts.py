@@ -1,5 +1,7 @@
 """Every text that a session's page shows, with its place: what the index and the terminal search."""
 
+from msgspec.structs import replace
+
 from ..analysis.findings import place_name
 from ..analysis.findings.walk import parts_of
 from ..analysis.hits import PageText, place_of
@@ -30,6 +32,8 @@ def page_texts(session: Session) -> list[PageText]:
             injected.add(part.text)
         what, anchor = place_of(message, part), place_name(place)
         found += [PageText(text, what, anchor, place[0], message.id) for text in texts if text]
+    if all(len(each.text) <= LARGEST_BLOCK for each in found):
+        return found
     return [piece for each in found for piece in _pieces(each)]
 
 
@@ -37,5 +41,5 @@ def _pieces(whole: PageText) -> list[PageText]:
     text, end = whole.text, KEPT_AT_EACH_END
     if len(text) <= LARGEST_BLOCK:
         return [whole]
-    middle = whole._replace(text=text[end - _OVERLAP : _OVERLAP - end], what=LEFT_OUT)
-    return [whole._replace(text=text[:end]), middle, whole._replace(text=text[-end:])]
+    middle = replace(whole, text=text[end - _OVERLAP : _OVERLAP - end], what=LEFT_OUT)
+    return [replace(whole, text=text[:end]), middle, replace(whole, text=text[-end:])]

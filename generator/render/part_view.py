@@ -1,6 +1,6 @@
 """Each kind of part, as the view that the templates print."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from ..analysis.findings import Mark, shorten
 from ..analysis.shown import LONGEST_REPEATED, OWN_ORIGINS, approval_text, has_content, injection_name
@@ -16,8 +16,7 @@ _PROMPT_LINES, _PROMPT_LENGTH = 14, 1400  # shown before the fold, which comes o
 _LONGEST_SUBJECT, _LONGEST_SHORT = 500, 80
 
 
-@dataclass(slots=True)
-class PartViews:
+class PartViews(Struct):
     """Makes the views of one session's parts, which must come in order."""
 
     page: Page

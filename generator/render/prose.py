@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from .highlight import Highlighter, code_block
 from .simple_markdown import Fence, simple_blocks
+from .spans import as_html
 
 _LONGEST = 300_000
 _MOST_BRACKETS = 3000  # each can cost the parser a scan of its paragraph
@@ -19,7 +20,7 @@ def prose(text: str, highlighter: Highlighter) -> Markup | None:
     """None where the text is too large or too tangled to parse, and has to be shown as it is."""
     if (pieces := _parsed(text)) is None:
         return None
-    return Markup("".join([code_block(*each, highlighter) if isinstance(each, Fence) else each for each in pieces]))
+    return as_html("".join([code_block(*each, highlighter) if isinstance(each, Fence) else each for each in pieces]))
 
 
 def reply_text(text: str) -> str:

@@ -1,18 +1,18 @@
 """What the templates print for a part of a message: a row of one line, which opens onto blocks of text."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from markupsafe import Markup
+from msgspec import Struct, field
 
 from ..analysis.shown import KEPT_AT_EACH_END, LARGEST_BLOCK, json_source, json_text, output_text, overstruck
 from ..model import MASK_LABEL, File, Json
 from .ansi import ansi_runs
 from .highlight import Highlighter
 from .json_view import json_html
-from .spans import StyledText, escaped, spans
+from .spans import StyledText, as_html, escaped, spans
 
 Labels = Mapping[str, Any]
 
@@ -29,8 +29,7 @@ class Note(NamedTuple):
     quote: str = ""  # the session's own text, which follows
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct):
     style: str
     html: Markup
     caption: str = ""
@@ -44,8 +43,7 @@ class Block:
         return len(self.html) > _LONGEST_UNSCROLLED or self.html.count("\n") > _MOST_UNSCROLLED_LINES
 
 
-@dataclass(slots=True)
-class DataUrl:
+class DataUrl(Struct):
     """Its text is made when it is printed, so that a page never holds a second copy of all its images."""
 
     mime: str
@@ -57,13 +55,11 @@ class DataUrl:
     __str__ = __html__
 
 
-@dataclass(slots=True, kw_only=True)
-class PartView:
+class PartView(Struct, kw_only=True):
     anchor: str = ""
     remarks: Sequence[str] = ()  # the sender's notes
 
 
-@dataclass(slots=True)
 class Words(PartView):
     """A prompt or a reply."""
 
@@ -74,7 +70,6 @@ class Words(PartView):
     view = "words"
 
 
-@dataclass(slots=True)
 class Attachment(PartView):
     name: str
     named: bool  # the name is the file's own, which is searched
@@ -88,7 +83,6 @@ class Attachment(PartView):
     view = "attachment"
 
 
-@dataclass(slots=True)
 class Row(PartView):
     kind: Literal["call", "injection", "reasoning", "notice"]
     name: str
@@ -113,8 +107,7 @@ class Row(PartView):
 View = Words | Attachment | Row
 
 
-@dataclass(slots=True)
-class Page:
+class Page(Struct):
     """What the views of one page share."""
 
     labels: Labels
@@ -133,14 +126,14 @@ class Page:
         return f"{text[:KEPT_AT_EACH_END]}\n\n[… {notice} …]\n\n{text[-KEPT_AT_EACH_END:]}"
 
     def block(self, style: str, text: str, caption: str = "") -> Block:
-        return Block(style, Markup(escaped(self.shortened(text))), caption)
+        return Block(style, as_html(escaped(self.shortened(text))), caption)
 
     def output(self, style: str, text: str, caption: str = "") -> Block:
         """What a program printed, as its terminal showed it."""
         if len(text) > LARGEST_BLOCK:
             return self.block(style, output_text(text), caption)
         text = overstruck(text)
-        return Block(style, spans(ansi_runs(text)) if "\x1b" in text else Markup(escaped(text)), caption)
+        return Block(style, spans(ansi_runs(text)) if "\x1b" in text else as_html(escaped(text)), caption)
 
     def coloured(self, style: str, runs: list[StyledText], caption: str = "") -> Block:
         if sum([len(text) for _, text in runs]) > LARGEST_BLOCK:

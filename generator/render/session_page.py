@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from types import SimpleNamespace
+
+from msgspec import Struct
 
 from ..analysis.findings import Findings, findings_of
 from ..analysis.rounds import split_rounds
@@ -24,8 +24,7 @@ _FILE_BUDGET = 4_000
 _TOP = "top"
 
 
-@dataclass(slots=True)
-class SessionView:
+class SessionView(Struct):
     session: Session
     anchor: str
     parent: Note | None
@@ -67,7 +66,7 @@ def page_pieces(
         on_page,
     )
     transcripts = [_transcript(*each, page) for each in zip(sessions, findings, anchors, strict=True)]
-    shared = {"L": SimpleNamespace(**labels), "figures": figures}
+    shared = {"L": theme.template_labels["session"], "figures": figures}
     conversations = [theme.fragment("rounds.html", transcript=each, **shared) for each in transcripts]
     return theme.pieces(template, slots=conversations, session=session, transcripts=transcripts, **shared, **more)
 

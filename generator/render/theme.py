@@ -24,6 +24,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
 _CONTROL_PICTURES = 0x2400
 _SLOT, _BUNDLE = "<slot></slot>", "<slot bundle></slot>"
+_QUARTER_HOUR = 900_000
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _OUTPUTS_A_PIECE = 200  # of a template: about ten messages
 
 
@@ -32,9 +34,10 @@ class Theme:
         self.language, self.zone = language, zone
         self.labels = load_labels(language, override)
         self._files, self._override = theme_files(override), override
-        self._minute = lru_cache(maxsize=64)(lambda minute: self.clock(minute * 60_000 + 1, "%H:%M"))
+        self._offset = lru_cache(maxsize=64)(self._offset_in)
         self._jinja = templates.environment(self._template, built_in=not override)
-        self._jinja.globals.update(t=self.labels, lang=language, bundle=cache(self._bundle), csp=_policy)
+        self.template_labels = templates.LabelTable(self.labels)
+        self._jinja.globals.update(t=self.template_labels, lang=language, bundle=cache(self._bundle), csp=_policy)
         self._jinja.globals.update(slot=Markup(_SLOT), detail=partial(detail, labels=self.labels))
         self._jinja.filters.update(clock=self.clock)
 
@@ -42,7 +45,15 @@ class Theme:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
 
     def time_of_day(self, millis: int) -> str:
-        return f"{self._minute(millis // 60_000)}:{millis // 1000 % 60:02}" if millis else ""
+        if not millis:
+            return ""
+        minutes, second = divmod(millis // 1000 + self._offset(millis // _QUARTER_HOUR), 60)
+        return f"{_TWO_DIGITS[minutes // 60 % 24]}:{_TWO_DIGITS[minutes % 60]}:{_TWO_DIGITS[second]}"
+
+    def _offset_in(self, quarter: int) -> int:
+        """The zone's offset in seconds, which changes only on a quarter hour."""
+        offset = datetime.fromtimestamp(quarter * _QUARTER_HOUR / 1000, self.zone).utcoffset()
+        return int(offset.total_seconds()) if offset else 0
 
     def render(self, template: str, *, slots: Iterable[Iterable[bytes]] = (), **context: object) -> bytes:
         return b"".join(self.pieces(template, slots=slots, **context))

@@ -1,7 +1,8 @@
 """The columns of the small chart of time and context size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from . import figures
 from .conversation_view import RoundView
@@ -11,8 +12,7 @@ _MOST_COLUMNS = 100
 _FEWEST_ROUNDS = 2
 
 
-@dataclass(slots=True)
-class Column:
+class Column(Struct):
     number: int  # of its first round
     anchor: str
     title: str
@@ -21,8 +21,7 @@ class Column:
     failed: bool
 
 
-@dataclass(slots=True)
-class Timeline:
+class Timeline(Struct):
     columns: list[Column]
     longest: str
     largest: str

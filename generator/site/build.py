@@ -1,9 +1,10 @@
 """The build, from top to bottom: select, plan, run the jobs, publish."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from ..errors import SiteError, TracefolioError
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, list_sessions, prepare
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
     from .worker import JobResult
 
 
-@dataclass(slots=True)
-class BuildRequest:
+class BuildRequest(Struct):
     out: Path
     overrides: Overrides
     filters: Filters
@@ -33,8 +33,7 @@ class BuildRequest:
     owner: str = ""
 
 
-@dataclass(slots=True)
-class Feedback:
+class Feedback(Struct):
     """How a build keeps its caller informed."""
 
     waiting: Callable[[], None]
@@ -42,8 +41,7 @@ class Feedback:
     warn: Callable[[str], None]
 
 
-@dataclass(slots=True)
-class BuildSummary:
+class BuildSummary(Struct):
     entries: dict[str, Record]  # the catalogue, by key
     head: str
     changes: dict[str, list[str]] = field(default_factory=dict)
@@ -51,8 +49,7 @@ class BuildSummary:
     made: list[Record] = field(default_factory=list)  # the entries of the sessions that were rendered
 
 
-@dataclass(slots=True)
-class _Survey:
+class _Survey(Struct):
     """What a build would do to a site as it was read."""
 
     head: str

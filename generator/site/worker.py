@@ -1,9 +1,10 @@
 """All the work for one family: load, reconcile with the archive, render and stage. It runs in a worker process."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ..analysis.findings import findings_of
 from ..analysis.read_warnings import read_warnings
@@ -33,8 +34,7 @@ _WAYS_OUT = "restore it, give it up by deleting it and its page and building wit
 _LEFT_ALONE = "This session's files stay as they are, and get no tighter redaction"
 
 
-@dataclass(slots=True)
-class JobContext:
+class JobContext(Struct):
     """What is the same for all the jobs of a build."""
 
     settings: Settings
@@ -44,8 +44,7 @@ class JobContext:
     damaged: set[str]  # keys of the stores that could not be read in full
 
 
-@dataclass(slots=True)
-class JobResult:
+class JobResult(Struct):
     key: str
     errors: list[str] = field(default_factory=list)
     fingerprints: dict[str, str] | None = None  # of the stores that were read; None if the job failed
@@ -68,7 +67,8 @@ def build_families(families: list[list[Job]], context: JobContext) -> Iterator[J
     def cost(jobs: list[Job]) -> int:
         return sum(job.size + _JOB_OVERHEAD for job in jobs)
 
-    return in_processes(partial(_build_family, context), families, cost, lambda: warm_up(context.settings.theme))
+    largest_first = sorted(families, key=cost, reverse=True)
+    return in_processes(partial(_build_family, context), largest_first, cost, lambda: warm_up(context.settings.theme))
 
 
 def _build_family(context: JobContext, jobs: list[Job]) -> list[JobResult]:

@@ -1,7 +1,8 @@
 """A session's tool calls, each with its judgement."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ...model import ToolCall
 from .incidents import Incident, IncidentKind, Place
@@ -13,8 +14,7 @@ from .walk import Located
 _LONGEST_SUBJECT = 120  # of a longer line, only the commands that do the work are named
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct):
     place: Place
     branch: int
     call: ToolCall

@@ -1,8 +1,9 @@
 """Findings for a session that was cut: judged on the whole, and quoted only from what is left."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import cast, get_args
+
+from msgspec.structs import replace
 
 from ...model import Notice, ToolCall
 from ..rounds import Round

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from .attempts import Attempt
 from .incidents import Incident, Place
@@ -19,8 +21,7 @@ _COMPLETES = {
 _INCIDENTAL = re.compile(r"(?::\d+)+|\(\d+(?:,\d+)?\)|\[\d+,\d+\]|line \d+|0x[0-9a-f]+|\b[\d.]+ ?m?s\b|==\d+==|^\d+")
 
 
-@dataclass(slots=True)
-class _Series:
+class _Series(Struct):
     """The attempts that failed with one error."""
 
     incident: Incident

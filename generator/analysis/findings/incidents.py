@@ -1,7 +1,8 @@
 """What the findings consist of."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ...model import Message
 
@@ -14,8 +15,7 @@ FailureState = Literal["recovered", "unresolved"]
 Mark = Literal["failure", "hidden", "routine", "stop"]
 
 
-@dataclass(slots=True)
-class Incident:
+class Incident(Struct):
     """One thing that happened, with all its occurrences."""
 
     kind: IncidentKind
@@ -42,16 +42,14 @@ class Incident:
         return self.kind in ("failure", "error") and not self.routine
 
 
-@dataclass(slots=True)
-class Passage:
+class Passage(Struct):
     """Words from the conversation, uncut."""
 
     text: str
     place: Place
 
 
-@dataclass(slots=True)
-class Findings:
+class Findings(Struct):
     incidents: list[Incident]  # the most important first, routine ones last
     marks: dict[Place, Mark]  # of calls and notices; one with no mark went well
     asked: Passage | None  # the first real request
@@ -69,4 +67,4 @@ class Findings:
 
 def place_name(place: Place) -> str:
     """The page's anchor for a place."""
-    return f"round-{place[0]}" if len(place) == 1 else f"r{'-'.join(map(str, place))}"
+    return f"round-{place[0]}" if len(place) == 1 else ("r%d" + "-%d" * (len(place) - 1)) % place

@@ -1,7 +1,8 @@
 """The judgement on one tool call."""
 
-from dataclasses import dataclass, field
 from typing import Literal, Self
+
+from msgspec import Struct, field
 
 from ...model import ToolCall
 from .output import NAMES_NO_CAUSE, Reading, one_line, worded_lines
@@ -14,8 +15,7 @@ CallResult = Literal["passed", "failure", "hidden", "routine", "stop", "unknown"
 STOPPED_EARLY = (124, 130, 141, 143)  # exit codes: by `timeout`, an interrupt, a closed pipe or a signal
 
 
-@dataclass(slots=True)
-class Judgement:
+class Judgement(Struct):
     result: CallResult
     quote: str = ""
     vague: bool = False  # the quote names no cause

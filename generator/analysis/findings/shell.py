@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, field
 
 from .tables import table
 
@@ -36,8 +37,7 @@ _PYTHON = re.compile(r"python[\d.]*|py")
 Purpose = Literal["quiet", "look", "check", "run"]
 
 
-@dataclass(slots=True)
-class Command:
+class Command(Struct):
     program: str  # in lower case, without folder or .exe
     arguments: list[str]
     text: str  # as it was written

@@ -13,7 +13,7 @@ def shorten(text: str, directory: str) -> str:
     """Drops a leading `cd … &&`, and the project's folder from paths inside it."""
     if leading := _LEADING_CD.match(text):
         text = text[leading.end() :]
-    inside = _inside(directory)
+    inside = ("/" in text or "\\" in text) and _inside(directory)
     return inside.sub(lambda match: "" if match[1] else ".", text) if inside else text
 
 
