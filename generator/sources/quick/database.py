@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +19,7 @@ from ..transcript import RecordStore, Transcript
 from ..values import Damage, as_display, as_text
 from . import tables, workspace
 from .conversation import read_events
-from .event import may_be_piece
+from .event import may_have_pieces
 from .heads import copied_rows, is_unattended, session_head
 from .metrics import Lines, metrics_files, read_metrics
 from .schema import store_schema
@@ -35,32 +35,30 @@ _FEW = 40
 class QuickLocator:
     row: Record
     children: dict[str, str]  # each sub-task's objective, by its id
-    # Filled in by `prepare`.
-    table: str = ""
-    rowids: Sequence[int] = ()
-    parent_rowids: Sequence[int] = ()  # of a fork
-    metrics: Lines = field(default_factory=Lines)
+    rows: tables.SessionRows | None = None
+    parent_rows: tables.SessionRows | None = None  # of a fork
     problems: list[Damage] = field(default_factory=list)
+    metrics: Lines = field(default_factory=Lines)  # filled in by `prepare`
 
 
-class _Passes:
-    """What takes a pass over the whole store, for all sessions or `only` some. Each is made once."""
+class _MetricsCache:
+    """Reads the metrics files at most twice, however often `prepare` is called."""
 
-    def __init__(self, database: Path, only: Sequence[str] = ()) -> None:
-        self._database, self._only = database, only
-        self._surveys: dict[str, tables.Survey] = {}
+    def __init__(self, database: Path) -> None:
+        self._database = database
+        self._is_first_call = True
 
-    def survey(self, db: sqlite3.Connection, table: str) -> tables.Survey:
-        if table not in self._surveys:
-            self._surveys[table] = tables.survey(db, table, self._only)
-        return self._surveys[table]
+    def of(self, session_ids: list[str]) -> tuple[dict[str, Lines], list[Damage]]:
+        """A search for a few sessions is far quicker than reading the lines of all."""
+        only_these, self._is_first_call = self._is_first_call and len(session_ids) <= _FEW, False
+        return read_metrics(self._database, session_ids) if only_these else self._of_all
 
     @cached_property
-    def metrics(self) -> tuple[dict[str, Lines], list[Damage]]:
-        return read_metrics(self._database, self._only)
+    def _of_all(self) -> tuple[dict[str, Lines], list[Damage]]:
+        return read_metrics(self._database)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return _Passes, (self._database,)  # a worker needs none of it
+        return _MetricsCache, (self._database,)  # a worker process gets an empty one
 
 
 @dataclass
@@ -68,14 +66,13 @@ class ProfileStore(RecordStore):
     manifest: Path | None = None
 
     def __post_init__(self) -> None:
-        self._passes = _Passes(self.path)
-        self._has_prepared = False
+        self._metrics = _MetricsCache(self.path)
 
     def listings(self) -> Iterator[Listing | StoreError]:
-        self._passes = _Passes(self.path)
+        self._metrics = _MetricsCache(self.path)
         rows: dict[str, Record] = {}
         folders: dict[str, Record] = {}
-        first_times: dict[str, int] = {}
+        surveys: dict[str, tables.Survey] = {}
         problems = [cut] if (cut := sqlite.truncation(self.path)) else []
         with sqlite.snapshot(self.path) as db:
             for table, found in (("sessions", rows), ("session_folders", folders)):
@@ -83,14 +80,15 @@ class ProfileStore(RecordStore):
                     found.update(tables.rows_with_id(db, table))
                 except sqlite3.DatabaseError as error:
                     problems.append(f"{table}: {error}")
-            dated = [session_id for session_id, row in rows.items() if tables.seconds(row.get("created_at"))]
             for table in _READERS:
                 try:
-                    first_times = tables.first_times(db, table, dated) | first_times
+                    surveys[table] = tables.survey(db, table)
                 except (sqlite3.DatabaseError, StoreError) as error:
                     problems.append(f"{table}: {error}")
-                    with suppress(sqlite3.DatabaseError):
-                        first_times = tables.salvaged_first_times(db, self._passes.survey(db, table)) | first_times
+            problems += (f"{table}: {survey.damage}" for table, survey in surveys.items() if survey.damage)
+            located = {name: at for survey in reversed(surveys.values()) for name, at in survey.sessions.items()}
+            undated = (name for name in located if not tables.seconds(rows.get(name, {}).get("created_at")))
+            first_times = {name: tables.first_time(db, located[name]) for name in undated}
         yield from (StoreError(f"{self.path}: {problem}") for problem in problems)
 
         rows = {session_id: {} for session_id in first_times} | rows
@@ -102,21 +100,18 @@ class ProfileStore(RecordStore):
         for session_id, row in rows.items():
             folder = as_display(folders.get(str(row.get("folder_id")), {}).get("name"))
             head = session_head(session_id, row, first_times.get(session_id, 0), self.label, folder)
-            yield Listing(self, head, QuickLocator(row, children.get(session_id, {})))
+            yield Listing(self, head, _locate(head, QuickLocator(row, children.get(session_id, {})), surveys))
 
     def prepare(self, listings: list[Listing]) -> None:
         if not listings:
             return
-        # A pass for a few sessions is far quicker. Where more calls follow, one pass for all serves them.
-        few = [name for listing in listings[: _FEW + 1] for name in (listing.head.id, listing.head.parent) if name]
-        is_few = len(listings) <= _FEW and not self._has_prepared and all(map(str.isascii, few))
-        passes, self._has_prepared = _Passes(self.path, few) if is_few else self._passes, True
-        metrics, problems = passes.metrics
+        metrics, problems = self._metrics.of([listing.head.id for listing in listings])
         with sqlite.snapshot(self.path) as db:
             for listing in listings:
                 at: QuickLocator = listing.locator
-                at.metrics, at.problems = metrics.get(listing.head.id, Lines()), list(problems)
-                listing.size, stamp = _locate(passes, db, listing.head, at)
+                at.metrics = metrics.get(listing.head.id, Lines())
+                at.problems = [problem for problem in problems if problem not in at.problems] + at.problems
+                listing.size, stamp = tables.measure(db, at.rows) if at.rows else (0, "")
                 files = [(entry.size, entry.modified, len(entry.name)) for entry in self._workspace(listing)]
                 facts = (stamp, at.metrics.size, files, at.problems, list(at.children), self.label, _row_stamp(listing))
                 listing.fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
@@ -126,21 +121,17 @@ class ProfileStore(RecordStore):
 
     def transcribe(self, listing: Listing) -> Transcript:
         at: QuickLocator = listing.locator
-        limits.check_session(listing.size, len(at.rowids))
+        limits.check_session(listing.size, at.rows.count if at.rows else 0)
         transcript = Transcript(listing.head)
         session = transcript.session
         session.raw += [dict(at.row)] if at.row else []
         entry: Entry = "brief" if is_unattended(listing.head, at.row) else "typed"
-        if at.table:
+        if at.rows:
             with sqlite.snapshot(self.path) as db:
-                rows = tables.session_rows(db, at.table, session.id, at.rowids)
-                parents = (
-                    tables.session_rows(db, at.table, session.parent or "", at.parent_rowids)
-                    if at.parent_rowids
-                    else []
-                )
+                rows = tables.read_rows(db, at.rows)
+                parents = tables.read_rows(db, at.parent_rows.first(len(rows))) if at.parent_rows else []
             copied = copied_rows(session, rows, parents) if session.kind == "fork" else 0
-            _READERS[at.table](transcript, rows, entry, copied)
+            _READERS[at.rows.table](transcript, rows, entry, copied)
         _add_objective(session, as_text(at.row.get("task_objective")))
         complete_calls(session.messages, at.children)
         join_metrics(transcript, at.metrics)
@@ -166,32 +157,30 @@ class ProfileStore(RecordStore):
         if at.problems or listing.size > limits.SESSION_BYTES:
             return True
         try:
-            rows = tables.session_rows(db, at.table, listing.head.id, at.rowids) if at.table else []
+            rows = tables.undecoded_text(db, at.rows) if at.rows else b""
             files = self._workspace(listing)
             texts = [entry.path.read_bytes() for entry in files if entry.is_read and entry.size <= workspace.TEXT_BYTES]
         except (OSError, StoreError):
             return True  # loading it will say what is wrong
-        for row in (at.row, listing.head.details, {entry.name: entry.name for entry in files}, *rows):
-            if isinstance(row, Damage) or may_be_piece(row):
-                return True
-            if prefilter.found_in_text("\n".join(map(str, row.values()))):
-                return True
-        return any(map(prefilter.found_in, (*texts, b"\n".join(at.metrics))))
+        if rows is None or (at.rows and may_have_pieces(rows, tables.event_types(db, at.rows))):
+            return True
+        facts = (*at.row.values(), *listing.head.details.values(), *(entry.name for entry in files))
+        texts += [rows, b"\n".join(at.metrics)]
+        return prefilter.found_in_text("\n".join(map(str, facts))) or any(map(prefilter.found_in, texts))
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         return store_schema(self.path)
 
 
-def _locate(passes: _Passes, db: sqlite3.Connection, head: Session, at: QuickLocator) -> tuple[int, str]:
-    for table in _READERS:
-        survey = passes.survey(db, table)
+def _locate(head: Session, at: QuickLocator, surveys: dict[str, tables.Survey]) -> QuickLocator:
+    for table, survey in surveys.items():
         if survey.damage:
             at.problems.append(Damage("the database is damaged, so rows of a table are missing", survey.damage, table))
-        if head.id in survey.rowids:
-            at.table, at.rowids = table, survey.rowids[head.id]
-            at.parent_rowids = survey.rowids.get(head.parent or "", ())[: len(at.rowids)] if head.kind == "fork" else ()
-            return tables.measure(db, table, head.id, at.rowids)
-    return 0, ""
+        if rows := survey.sessions.get(head.id):
+            at.rows = rows
+            at.parent_rows = survey.sessions.get(head.parent or "") if head.kind == "fork" and rows.rowids else None
+            break
+    return at
 
 
 def _row_stamp(listing: Listing) -> tuple[list[object], int]:

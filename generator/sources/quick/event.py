@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ...model import Json, Record
-from ..values import Damage, as_display, as_record, as_text, parse_json, take_text
+from ..values import Damage, as_display, as_record, parse_json, take_text
 from .tables import seconds
 
 TEXT_KEYS = ("full_content", "content", "text")
@@ -74,9 +74,9 @@ class QuickEvent:
         return {key: data.pop(key) for key in keys if data[key] not in _EMPTY}
 
 
-def may_be_piece(row: Record) -> bool:
-    """Without parsing the row. A word may be split between such rows."""
-    return bool(words_of(as_text(row.get("type"))) & _PIECE_WORDS) or '"delta"' in as_text(row.get("data"))
+def may_have_pieces(rows: bytes, types: list[str]) -> bool:
+    """Whether any of these unparsed rows could be a piece of streamed text. A word may be split between two pieces."""
+    return b'"delta"' in rows or any(words_of(name) & _PIECE_WORDS for name in types)
 
 
 def event_from(row: Record) -> QuickEvent:

@@ -5,7 +5,9 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import IO
 
 from ...errors import StoreError, describe
 from .. import jsonl
@@ -15,6 +17,7 @@ from ..values import Damage, as_text, parse_json
 _SESSION_ID = re.compile(rb'"session_id"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")')
 _PLAIN_ID = re.compile("[A-Za-z0-9_-]+")  # which JSON writes without escapes
 _BATCH_BYTES = 8 << 20
+_OVERLAP_BYTES = 4096  # an id may lie across two chunks
 
 
 @dataclass(slots=True)
@@ -40,12 +43,12 @@ def metrics_files(database: Path) -> list[Path]:
 
 def read_metrics(database: Path, only: Sequence[str] = ()) -> tuple[dict[str, Lines], list[Damage]]:
     """The lines of each session, unparsed, and what kept any file from being read."""
-    markers = [name.encode() for name in only] if only and all(map(_PLAIN_ID.fullmatch, only)) else [b""]
+    ids = [name.encode() for name in only] if all(map(_PLAIN_ID.fullmatch, only)) else []
     found: dict[str, Lines] = defaultdict(Lines)
     problems = []
     for path in metrics_files(database):
         try:
-            for batch in _batches(path, markers):
+            for batch in _batches(path, ids):
                 for quoted, lines in batch.items():
                     held, text = found[as_text(parse_json(quoted))], b"\n".join(lines)
                     held.batches.append(zlib.compress(text, 1))
@@ -55,11 +58,20 @@ def read_metrics(database: Path, only: Sequence[str] = ()) -> tuple[dict[str, Li
     return dict(found), problems
 
 
-def _batches(path: Path, markers: list[bytes]) -> Iterator[dict[bytes, list[bytes]]]:
+def _names_any(file: IO[bytes], ids: list[bytes]) -> bool:
+    """One search for all the ids, which is several times quicker than a search for each."""
+    pattern = re.compile(rb'_id"\s*:\s*"(?:%b)"' % b"|".join(ids))
+    chunks = chain([b""], (chunk for chunk in jsonl.chunks(file) if isinstance(chunk, bytes)))
+    return any(pattern.search(before[-_OVERLAP_BYTES:] + chunk) for before, chunk in pairwise(chunks))
+
+
+def _batches(path: Path, ids: list[bytes]) -> Iterator[dict[bytes, list[bytes]]]:
     batch: dict[bytes, list[bytes]] = defaultdict(list)
     size = 0
     with path.open("rb") as file:
-        for line in jsonl.lines(file, markers):
+        if ids and not _names_any(file, ids):
+            return
+        for line in jsonl.lines(file, ids or [b""]):
             if isinstance(line, bytes):
                 for quoted in set(_SESSION_ID.findall(line)):
                     batch[quoted].append(line)

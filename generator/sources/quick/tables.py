@@ -2,29 +2,53 @@
 
 import json
 import sqlite3
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from ...errors import StoreError
 from ...model import Json, Record
 from .. import limits, sqlite
-from ..values import Damage, as_record, as_time
+from ..values import Damage, as_record, as_text, as_time
 
 EVENTS = "session_events"
 MESSAGES = "session_messages"
 _BODY = {EVENTS: "data", MESSAGES: "content"}
 _NO_SESSION = "no-session"
 _OWNER = f"coalesce(CAST(session_id AS TEXT), '{_NO_SESSION}')"
+_BY_ROWID = "_rowid_ IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRows:
+    """Where one session's rows are."""
+
+    table: str
+    owner: str
+    rowids: str  # between commas, as SQLite gives and takes them; empty if the table has no rowids
+
+    @property
+    def count(self) -> int:
+        return self.rowids.count(",") + bool(self.rowids)
+
+    def in_order(self) -> list[int]:
+        return sorted(json.loads(f"[{self.rowids}]"))
+
+    def first(self, count: int) -> "SessionRows":
+        return replace(self, rowids=",".join(map(str, self.in_order()[: max(count, 1)])))
+
+    def select(self, db: sqlite3.Connection, columns: str, order: str = "") -> sqlite3.Cursor:
+        """Leaves out any row that has gone to another session since the survey."""
+        where = f"{_BY_ROWID} AND {_OWNER} = ?" if self.rowids else "session_id = ?"
+        values = (f"[{self.rowids}]", self.owner) if self.rowids else (self.owner,)
+        return db.execute(f"SELECT {columns} FROM {self.table} WHERE {where} {order}", values)
 
 
 @dataclass(slots=True)
 class Survey:
-    """Where each session's rows lie in one table."""
+    """The rows of every session in one table."""
 
-    table: str
-    rowids: dict[str, Sequence[int]] = field(default_factory=dict)  # empty for a session if the table has no rowids
+    sessions: dict[str, SessionRows] = field(default_factory=dict)
     damage: str = ""  # why the table could not be read to its end
 
 
@@ -41,22 +65,37 @@ def rows_with_id(db: sqlite3.Connection, table: str) -> Iterator[tuple[str, Reco
             yield _NO_SESSION if row["id"] is None else str(row["id"]), row
 
 
-def first_times(db: sqlite3.Connection, table: str, known: Iterable[str]) -> dict[str, int]:
-    """When each session that is not among the known ones first occurs."""
+def survey(db: sqlite3.Connection, table: str) -> Survey:
+    """One pass over the table, or over an index on `session_id` if it has one."""
     columns = sqlite.column_names(db, table)
     if "session_id" not in columns:
         if columns:
             raise StoreError(f"the table {table} has no column session_id; `tracefolio sources --schema` shows its own")
-        return {}
-    time = "min(timestamp)" if "timestamp" in columns else "NULL"
-    query = f"SELECT {_OWNER}, {time} FROM {table} WHERE {_OWNER} NOT IN (SELECT value FROM json_each(?)) GROUP BY 1"
-    return {owner: seconds(first) for owner, first in db.execute(query, (json.dumps(list(known)),))}
+        return Survey()
+    listed = "group_concat(_rowid_)" if _has_rowids(db, table) else "''"
+    found: dict[str, list[str]] = defaultdict(list)  # a number and a text can spell the same id
+    damage = ""
+    try:
+        db.execute("PRAGMA threads = 2")  # lets SQLite sort while it reads
+        for owner, rowids in db.execute(f"SELECT {_OWNER}, {listed} FROM {table} GROUP BY session_id COLLATE BINARY"):
+            found[owner] += [rowids] if rowids else []
+    except sqlite3.DatabaseError:
+        found, damage = _survey_from_both_ends(db, table)
+    return Survey({owner: SessionRows(table, owner, ",".join(rowids)) for owner, rowids in found.items()}, damage)
 
 
-def salvaged_first_times(db: sqlite3.Connection, found: Survey) -> dict[str, int]:
-    """For a table that no query gets through."""
-    firsts = {owner: _row(db, found.table, owner, rowids[0]) for owner, rowids in found.rowids.items() if rowids}
-    return {owner: seconds(as_record(row).get("timestamp")) for owner, row in firsts.items()}
+def _survey_from_both_ends(db: sqlite3.Connection, table: str) -> tuple[dict[str, list[str]], str]:
+    """Finds the rows before the first damaged page and those after the last."""
+    found: dict[str, set[str]] = defaultdict(set)
+    damage = ""
+    for order in ("", "ORDER BY _rowid_", "ORDER BY _rowid_ DESC"):  # the first may use an index
+        try:
+            for rowid, owner in db.execute(f"SELECT _rowid_, {_OWNER} FROM {table} {order}"):
+                found[owner].add(str(rowid))
+            break
+        except sqlite3.DatabaseError as error:
+            damage = str(error)
+    return {owner: sorted(rowids) for owner, rowids in found.items()}, damage
 
 
 def _has_rowids(db: sqlite3.Connection, table: str) -> bool:
@@ -67,64 +106,78 @@ def _has_rowids(db: sqlite3.Connection, table: str) -> bool:
     return True
 
 
-def survey(db: sqlite3.Connection, table: str, only: Sequence[str] = ()) -> Survey:
-    """One pass, for all sessions or `only` some. What lies behind a damaged page is read from the other end."""
-    if "session_id" not in sqlite.column_names(db, table):
-        return Survey(table)
-    if not _has_rowids(db, table):
-        return Survey(table, {owner: () for (owner,) in db.execute(f"SELECT DISTINCT {_OWNER} FROM {table}")})
-    rowids: dict[bytes, array[int]] = defaultdict(lambda: array("q"))
-    where = f"WHERE {_OWNER} IN ({', '.join('?' * len(only))})" if only else ""
-    damage = ""
-    db.text_factory = bytes  # so that each id is decoded once, and not once for each row
-    for order in ("", "ORDER BY _rowid_", "ORDER BY _rowid_ DESC"):
-        try:
-            for rowid, owner in db.execute(f"SELECT _rowid_, {_OWNER} FROM {table} {where} {order}", only):
-                rowids[owner].append(rowid)
-            break
-        except sqlite3.DatabaseError as error:
-            damage = str(error)
-    db.text_factory = sqlite.text_cell
-    return Survey(
-        table, {sqlite.text_cell(owner): array("q", sorted(set(found))) for owner, found in rowids.items()}, damage
-    )
-
-
-def measure(db: sqlite3.Connection, table: str, owner: str, rowids: Sequence[int]) -> tuple[int, str]:
-    """The size of a session's rows, and a stamp of their count, sizes and times."""
-    columns = sqlite.column_names(db, table)
-    sized = [f"total(length(CAST({name} AS BLOB)))" for name in (_BODY[table], "type", "tool_names") if name in columns]
-    times = "total(timestamp)" if "timestamp" in columns else "0"
-    where = "_rowid_ IN (SELECT value FROM json_each(?))" if rowids else "session_id = ?"
-    query = f"SELECT {' + '.join(sized) or 0}, count(*), {times} FROM {table} WHERE {where}"
+def first_time(db: sqlite3.Connection, rows: SessionRows) -> int:
     try:
-        size, count, time = db.execute(query, (json.dumps(list(rowids)) if rowids else owner,)).fetchone()
+        return seconds(rows.select(db, "min(timestamp)").fetchone()[0])
+    except sqlite3.DatabaseError:  # a row is damaged, or the table has no such column
+        return seconds(as_record(_row(db, rows, rows.in_order()[0])).get("timestamp")) if rows.rowids else 0
+
+
+def measure(db: sqlite3.Connection, rows: SessionRows) -> tuple[int, str]:
+    """The size of a session's rows, and a stamp of their count, sizes and times."""
+    columns = sqlite.column_names(db, rows.table)
+    names = (name for name in (_BODY[rows.table], "type", "tool_names") if name in columns)
+    sizes = " + ".join(f"total(length(CAST({name} AS BLOB)))" for name in names)
+    times = "total(timestamp)" if "timestamp" in columns else "0"
+    try:
+        size, count, time = rows.select(db, f"{sizes or 0}, count(*), {times}").fetchone()
     except sqlite3.DatabaseError:
-        return 0, f"{len(rowids)} damaged"  # loading them says what is wrong
+        return 0, f"{rows.count} damaged"  # loading reports the damage
     return int(size), f"{count} {size} {time}"
 
 
-def session_rows(db: sqlite3.Connection, table: str, owner: str, rowids: Sequence[int]) -> list[Record | Damage]:
+def read_rows(db: sqlite3.Connection, rows: SessionRows) -> list[Record | Damage]:
     """In the order in which they were written."""
-    if not rowids:
-        order = "ORDER BY timestamp" if "timestamp" in sqlite.column_names(db, table) else ""
-        return list(sqlite.plain_rows(db.execute(f"SELECT * FROM {table} WHERE session_id = ? {order}", (owner,))))
-    rows = [_row(db, table, owner, rowid) for rowid in rowids]
-    if None in rows:  # the app has deleted or renumbered rows since the survey
-        rows = [_row(db, table, owner, rowid) for rowid in survey(db, table).rowids.get(owner, ())]
-    return [row for row in rows if row is not None]
+    if not rows.rowids:
+        order = "ORDER BY timestamp" if "timestamp" in sqlite.column_names(db, rows.table) else ""
+        return list(sqlite.plain_rows(rows.select(db, "*", order)))
+    found = _read_by_rowid(db, rows)
+    if len(found) < rows.count:  # the app has deleted or renumbered rows since the survey
+        moved = survey(db, rows.table).sessions.get(rows.owner)
+        return _read_by_rowid(db, moved) if moved else []
+    return found
 
 
-def _row(db: sqlite3.Connection, table: str, owner: str, rowid: int) -> Record | Damage | None:
+def _read_by_rowid(db: sqlite3.Connection, rows: SessionRows) -> list[Record | Damage]:
     try:
-        cursor = db.execute(f"SELECT *, {_OWNER} AS _owner FROM {table} WHERE _rowid_ = ?", (rowid,))
-        record = next(sqlite.plain_rows(cursor), {})
+        return list(_records(db, rows))
+    except sqlite3.DatabaseError:  # read them one at a time, so that only the damaged ones are lost
+        return [row for rowid in rows.in_order() if (row := _row(db, rows, rowid)) is not None]
+
+
+def _row(db: sqlite3.Connection, rows: SessionRows, rowid: int) -> Record | Damage | None:
+    try:
+        return next(_records(db, replace(rows, rowids=str(rowid))), None)
     except sqlite3.DatabaseError as error:
         if sqlite.is_too_big(error):
             raise limits.record_too_large() from error
-        return Damage("a row cannot be read", str(error), table)
-    if record.pop("_owner", None) != owner:
+        return Damage("a row cannot be read", str(error), rows.table)
+
+
+def _records(db: sqlite3.Connection, rows: SessionRows) -> Iterator[Record]:
+    for record in sqlite.plain_rows(rows.select(db, "*", "ORDER BY _rowid_")):
+        record.pop("rowid", None)
+        record.pop("session_id", None)
+        yield record
+
+
+def undecoded_text(db: sqlite3.Connection, rows: SessionRows) -> bytes | None:
+    """All the cells of a session's rows, which is far quicker than `read_rows`. None if a row cannot be read."""
+    cells = " || char(10) || ".join(f"ifnull({_quoted(name)}, '')" for name in sqlite.column_names(db, rows.table))
+    db.text_factory = bytes
+    try:
+        count, text = rows.select(db, f"count(*), group_concat({cells}, char(10))").fetchone()
+    except sqlite3.DatabaseError:
         return None
-    record.pop("rowid", None)
-    record.pop("session_id", None)
-    return record
+    finally:
+        db.text_factory = sqlite.text_cell
+    return text if count >= rows.count else None
+
+
+def event_types(db: sqlite3.Connection, rows: SessionRows) -> list[str]:
+    has_types = "type" in sqlite.column_names(db, rows.table)
+    return [as_text(name) for (name,) in rows.select(db, "DISTINCT CAST(type AS TEXT)")] if has_types else []
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
