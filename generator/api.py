@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .errors import StoreError, TracefolioError
 from .intake.examine import load_heads
-from .intake.families import families, orphans, untaught
-from .intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
+from .intake.families import families, missing_a_relative, untaught
+from .intake.inventory import Inventory, SessionRef, open_inventory, prepare
 from .intake.load import load
 from .intake.selection import find, only_session
 from .model import Session
@@ -36,7 +36,8 @@ def list_sessions(
 ) -> list[Session]:
     """Newest first, without their messages. Each one is read to mask its title, so a `limit` saves time."""
     inventory = open_inventory(map(Path, stores))
-    heads = load_heads(inventory, inventory.refs[:limit], redaction)
+    # On Windows and macOS, a worker process would run the caller's script again.
+    heads = load_heads(inventory, inventory.refs[:limit], redaction, parallel=False)
     if inventory.errors:
         raise StoreError(inventory.errors[0])
     return heads
@@ -60,10 +61,10 @@ def render_page(session: Session, language: str = "en", zone: str = "UTC") -> by
 
 def _load(inventory: Inventory, ref: SessionRef, redaction: Redaction) -> Session:
     family = prepare(inventory, families(inventory.refs)[ref.key])
-    if redaction.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
-        warnings.warn(untaught([ref])[0], stacklevel=3)
+    for warning in untaught(missing_a_relative([ref], inventory.refs, redaction)):
+        warnings.warn(warning, stacklevel=3)
     members = {member.ref.key: member for member in load(family, redaction, {ref.key})}
-    # A relative that cannot be read may name a secret, and a library has no other way to say so.
+    # An unreadable relative is an error too, since a secret that only it names would stay unmasked.
     problems = [problem for member in members.values() for problem in member.problems.values()]
     if problems or ref.key not in members:
         raise StoreError((problems or inventory.errors)[0])

@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,7 +13,7 @@ import click
 
 from ..analysis.read_warnings import read_warnings
 from ..errors import StoreError, TracefolioError
-from ..intake.families import UNTAUGHT, families, orphans, subagents_of, untaught
+from ..intake.families import UNTAUGHT, families, missing_a_relative, orphans, subagents_of, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from ..intake.selection import find, only_session
 from ..model import RedactionLevel, Session
@@ -92,25 +92,27 @@ class Run:
             self.no_store(inventory)
         return inventory
 
+    @cached_property
+    def _stores(self) -> Inventory:
+        return self.open_stores()
+
     def load(
         self, *names: str, subagents: bool = False, redaction: Redaction | None = None, beside: Sequence[Session] = ()
     ) -> list[Session]:
         """The sessions that SESSION arguments name, then any subagents, masked with one table of labels."""
         from ..intake.load import load_together
 
-        usual = cache(self.open_stores)
         members: dict[str, SessionRef] = {}
         named, below = [], []
         for position, name in enumerate(names):
-            ref, family = self._find_by_path(name) if _is_path(name) else self._find_by_id(name, usual())
+            ref, family = self.find(name)
             # Two files may hold different states of one session, and are then loaded as two.
             suffix = f"-{position}" if position and any(map(_is_path, names)) else ""
             members |= {each.key + suffix: replace(each, key=each.key + suffix) for each in family}
             named.append(ref.key + suffix)
             below += [each.key + suffix for each in subagents_of([ref], family) if subagents]
             self.read_sidecar |= not all(map(is_firsthand, ref.copies))
-            if self.level != "none" and orphans(family) and any(map(is_firsthand, ref.copies)):
-                self.warn(untaught([ref])[0])
+            self.warn_of_missing_relatives([ref], family)
         wanted, sessions = dict.fromkeys(named + below), {}
         for member in load_together(list(members.values()), redaction or self.redaction, wanted, beside):
             for problem in member.problems.values():
@@ -125,7 +127,7 @@ class Run:
 
     def find(self, name: str) -> tuple[SessionRef, list[SessionRef]]:
         """The session that a SESSION argument names, and its prepared family."""
-        return self._find_by_path(name) if _is_path(name) else self._find_by_id(name, self.open_stores())
+        return self._find_by_path(name) if _is_path(name) else self._find_by_id(name, self._stores)
 
     def _find_by_id(self, name: str, inventory: Inventory) -> tuple[SessionRef, list[SessionRef]]:
         try:
@@ -181,10 +183,8 @@ class Run:
             (self.error if fail else self.warn)(error)
         inventory.errors.clear()
 
-    def warn_of_orphans(self, inventory: Inventory, refs: list[SessionRef]) -> None:
-        """For a command that prints text from many sessions."""
-        keys = {ref.key for ref in refs if any(map(is_firsthand, ref.copies))} if self.level != "none" else set()
-        for warning in untaught([ref for ref in orphans(inventory.refs) if ref.key in keys]):
+    def warn_of_missing_relatives(self, refs: list[SessionRef], known: list[SessionRef]) -> None:
+        for warning in untaught(missing_a_relative(refs, known, self.redaction)):
             self.warn(warning)
 
     def no_store(self, inventory: Inventory) -> NoReturn:

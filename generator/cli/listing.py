@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..analysis.findings import findings_of
+from ..analysis.prices import OwnPrices
+from ..analysis.tallies import SessionTallies
 from ..intake.examine import examine, load_heads
-from ..intake.inventory import Inventory, SessionRef
 from ..intake.load import Loaded
 from ..intake.selection import Filters, select
 from ..model import Record
@@ -18,9 +21,6 @@ from .context import Run, pass_run
 from .options import csv_option, example, filter_options, json_option, prices_option, store_options
 from .site_counts import COUNTS, counts_in_sites
 from .tables import check_one_format, cost_text, print_csv
-
-if TYPE_CHECKING:
-    from ..analysis.prices import OwnPrices
 
 _ORDERS: dict[str, Callable[[Record], Any]] = {
     "ended": itemgetter("ended_ms"),
@@ -47,7 +47,7 @@ _CSV_HEAD = ("id", "started", "source", "kind", "title", "directory")
 @store_options
 @pass_run
 def listing(
-    run: Run, filters: Filters, sort: str, counts: bool, prices: "OwnPrices | None", as_json: bool, as_csv: bool
+    run: Run, filters: Filters, sort: str, counts: bool, prices: OwnPrices | None, as_json: bool, as_csv: bool
 ) -> None:
     """List sessions, newest first.
 
@@ -58,7 +58,9 @@ def listing(
     refs = select(inventory, replace(filters, limit=0) if sort in _ORDERS else filters, run.redaction)
     known = counts_in_sites(inventory, refs) if prices is None else {}
     if counts or sort in _ORDERS or prices is not None:
-        known |= _counted(run, inventory, [ref for ref in refs if ref.key not in known], prices or {})
+        unread = [ref for ref in refs if ref.key not in known]
+        counted = examine(inventory, unread, run.redaction, partial(_counted_entry, prices or {}))
+        known |= {ref.key: entry for ref, entry in console.progress(counted, len(unread))}
     if sort in _ORDERS:
         readable = (ref for ref in refs if ref.key in known)
         refs = sorted(readable, key=lambda ref: _ORDERS[sort](known[ref.key]), reverse=True)[: filters.limit or None]
@@ -74,25 +76,16 @@ def listing(
         print_csv(columns, map(dict.__or__, entries, times))
     elif rows := [_row(entry, bool(known)) for entry in entries]:
         console.print_table(list(rows[0]), (list(row.values()) for row in rows), ("Title", "Folder"))
-    run.warn_of_orphans(inventory, refs)
+    run.warn_of_missing_relatives(refs, inventory.refs)
     run.report(inventory)
     if not refs:
         console.say("No session passes the filters." if inventory.refs else "The stores hold no sessions.")
 
 
-def _counted(run: Run, inventory: Inventory, refs: list[SessionRef], prices: "OwnPrices") -> dict[str, Record]:
-    # These are slow to import, and a plain `list` does not need them.
-    from ..analysis.findings import findings_of
-    from ..analysis.tallies import SessionTallies
-
-    def entry_of(member: Loaded) -> Record:
-        session = member.session
-        entry = full_entry(session, SessionTallies(session, findings_of(session), None, prices), None)
-        return head_entry(session, None) | {name: entry[name] for name in COUNTS}
-
-    return {
-        ref.key: entry for ref, entry in console.progress(examine(inventory, refs, run.redaction, entry_of), len(refs))
-    }
+def _counted_entry(prices: OwnPrices, member: Loaded) -> Record:
+    session = member.session
+    entry = full_entry(session, SessionTallies(session, findings_of(session), None, prices), None)
+    return head_entry(session, None) | {name: entry[name] for name in COUNTS}
 
 
 def _time(entry: Record, name: str) -> str:

@@ -47,7 +47,7 @@ def search(run: Run, words: tuple[str, ...], filters: Filters, as_json: bool) ->
             print_spans(_spans(found, query))
         else:
             _print_lines(found)
-    run.warn_of_orphans(inventory, refs)
+    run.warn_of_missing_relatives(refs, inventory.refs)
     run.report(inventory)
     if count and count == filters.limit:
         console.say(f"Stopped after {console.plural(count, 'session')}.")

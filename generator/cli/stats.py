@@ -1,5 +1,6 @@
 """`stats`: the sessions' errors, tools, files, actions and costs, added up."""
 
+from functools import partial
 from typing import get_args
 
 import click
@@ -64,14 +65,7 @@ def stats(
     settings: Record = next((each.get("settings", {}) for each in site_catalogues(inventory).values()), {})
     results = _in_site(run, inventory, by) if settings and prices is None and zone is None else {}
     zone, own = zone or settings.get("time_zone"), settings.get("prices", {}) if prices is None else prices
-    siblings = SiblingForks()
-
-    def tally(member: Loaded) -> Tallied:
-        siblings.add(session := member.session)
-        rows = SessionTallies(session, findings_of(session), zone_named(zone) if zone else None, own).rows
-        about = {each: getattr(session, each) or None for each in _ABOUT}
-        return about, {row: each for (its_by, row), each in rows.items() if its_by == by}
-
+    tally = partial(_tallied, by, zone, own, SiblingForks())
     refs = select(inventory, filters, run.redaction)
     unread = [ref for ref in refs if ref.key not in results]
     for ref, result in console.progress(examine(inventory, unread, run.redaction, tally), len(unread)):
@@ -90,12 +84,19 @@ def stats(
         print_csv(columns, (_record(by, group) | _members(group) for group in groups))
     else:
         _print_table(by, groups, every_session=bool(name))
-    run.warn_of_orphans(inventory, refs)
+    run.warn_of_missing_relatives(refs, inventory.refs)
     run.report(inventory)
     if not groups:
         console.say(f"Nothing to count in {console.plural(len(refs), 'session')}.")
     elif not (as_json or as_csv) and by in _WITH_COST and any(g.total.estimated_cost is not None for g in groups):
         console.say(f"~ includes an estimate, at the list prices of {price_table().date}{' or your own' * bool(own)}.")
+
+
+def _tallied(by: Grouping, zone: str | None, prices: OwnPrices, siblings: SiblingForks, member: Loaded) -> Tallied:
+    siblings.add(session := member.session)  # siblings are of one family, and so are loaded in one process
+    rows = SessionTallies(session, findings_of(session), zone_named(zone) if zone else None, prices).rows
+    about = {each: getattr(session, each) or None for each in _ABOUT}
+    return about, {row: each for (its_by, row), each in rows.items() if its_by == by}
 
 
 def _in_site(run: Run, inventory: Inventory, by: Grouping) -> dict[str, Tallied]:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..model import Session
-from .inventory import SessionRef, format_of
+from ..redact import Redaction
+from .inventory import SessionRef, format_of, is_firsthand
 
 SessionName = tuple[str, str]
 UNTAUGHT = "A secret that only it names is not masked in its parent, subagents or forks"
@@ -57,6 +58,20 @@ def orphans(family: Sequence[SessionRef]) -> list[SessionRef]:
     """The subagents and forks whose parent is not in the family."""
     ids = {ref.head.id for ref in family}
     return [ref for ref in family if ref.head.kind in ("subagent", "fork") and ref.head.parent not in ids]
+
+
+def missing_a_relative(
+    refs: Iterable[SessionRef], known: Iterable[SessionRef], redaction: Redaction
+) -> list[SessionRef]:
+    """The refs whose family has a member that is not `known`. A secret that only that member names stays unmasked.
+
+    A session that comes from sidecars alone is left out, since it was masked when they were written.
+    """
+    family_of = families(known)
+    unmasked = [ref for ref in refs if redaction.level != "none" and any(map(is_firsthand, ref.copies))]
+    checked = {id(family_of[ref.key]): family_of[ref.key] for ref in unmasked}
+    incomplete = {number for number, family in checked.items() if orphans(family)}
+    return [ref for ref in unmasked if id(family_of[ref.key]) in incomplete]
 
 
 def untaught(refs: list[SessionRef]) -> list[str]:

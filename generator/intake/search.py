@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -26,19 +27,18 @@ class SessionHits(NamedTuple):
 def sessions_matching(
     inventory: Inventory, refs: list[SessionRef], query: Query, redaction: Redaction
 ) -> Iterator[tuple[SessionRef, SessionHits]]:
-    """A session matches by the text of its page, or failing that, of a revision that a site kept."""
+    """A session matches if the text of its page does, or else the text of a revision that a site kept."""
 
-    def found_in(member: Loaded) -> SessionHits | None:
-        revisions = sorted((copy for copy in member.copies.values() if copy.revision), key=attrgetter("revision"))
-        for session in (member.session, *revisions):
-            texts = page_texts(session)
-            if query.matches([each.text for each in texts]):
-                return SessionHits(head_of(session), hits_in(texts, query))
-        return None
+    return examine(inventory, _candidates(inventory, refs, query), redaction, partial(_hits, query))
 
-    for ref, found in examine(inventory, _candidates(inventory, refs, query), redaction, found_in):
-        if found:
-            yield ref, found
+
+def _hits(query: Query, member: Loaded) -> SessionHits | None:
+    revisions = sorted((copy for copy in member.copies.values() if copy.revision), key=attrgetter("revision"))
+    for session in (member.session, *revisions):
+        texts = page_texts(session)
+        if query.matches([each.text for each in texts]):
+            return SessionHits(head_of(session), hits_in(texts, query))
+    return None
 
 
 def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> list[SessionRef]:

@@ -1,7 +1,9 @@
 """Choosing sessions: by filter, by name, and by the text that they hold."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ..analysis.query import Query
 from ..errors import TracefolioError
@@ -9,6 +11,9 @@ from ..model import MASK_LABEL, Session
 from ..redact import Redaction
 from .families import subagents_of
 from .inventory import Inventory, SessionRef
+
+if TYPE_CHECKING:
+    from .load import Loaded
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,7 @@ def select(inventory: Inventory, filters: Filters, redaction: Redaction) -> list
         from .examine import examine  # slow to import, and a rebuild with no change does not need it
 
         unsure = [ref for ref in refs if not _in_period(ref.head.started, filters)]
-        activity = examine(inventory, unsure, redaction, lambda member: _was_active(member.session, filters))
+        activity = examine(inventory, unsure, redaction, partial(_was_active, filters))
         active = {ref.key for ref, was_active in activity if was_active}
         refs = [ref for ref in refs if ref.key in active or _in_period(ref.head.started, filters)]
     if filters.grep.strip():
@@ -94,8 +99,8 @@ def _in_period(time: int, filters: Filters) -> bool:
     return (filters.since is None or time >= filters.since) and (filters.until is None or 0 < time <= filters.until)
 
 
-def _was_active(session: Session, filters: Filters) -> bool:
-    return any(_in_period(message.time, filters) for message in session.messages if not message.inherited)
+def _was_active(filters: Filters, member: "Loaded") -> bool:
+    return any(_in_period(message.time, filters) for message in member.session.messages if not message.inherited)
 
 
 def _comparable(path: str) -> str:
