@@ -9,7 +9,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
+from functools import cache
 from typing import Literal
 
 from ..model import Bookkeeping, File, Injection, Json, Message, Notice, Part, Reasoning, Text, ToolCall, nested_parts
@@ -40,6 +41,7 @@ _ASPECTS: dict[str, Aspect] = {
 _FIELD_ASPECTS: dict[str, Aspect] = {"unseen": "context", "undelivered": "context", "child": "subagents"}
 _FIELD_ASPECTS |= {"model": "model", "agent": "agent"}
 ARGUMENT = "argument:"
+_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=asdict).encode
 
 
 @dataclass(eq=False, slots=True)
@@ -123,12 +125,17 @@ def _compared(message: Message, part: Part, top: Part) -> ComparedPart:
 
 
 def _texts(item: Message | Part) -> dict[str, str]:
-    values = ((each.name, getattr(item, each.name)) for each in fields(item))
+    kind: type = type(item)
     return {
         name: value if isinstance(value, str) else _json(value)
-        for name, value in values
-        if name not in _BOOKKEEPING and name not in _COVERED and value not in (None, "", [], {}) and value is not False
+        for name in _compared_fields(kind)
+        if (value := getattr(item, name)) or type(value) in (int, float)
     }
+
+
+@cache
+def _compared_fields(kind: type) -> list[str]:
+    return [each.name for each in fields(kind) if each.name not in _BOOKKEEPING | _COVERED]
 
 
 def _arguments(given: dict[str, Json]) -> dict[str, str]:
@@ -137,13 +144,6 @@ def _arguments(given: dict[str, Json]) -> dict[str, str]:
         ARGUMENT + name: value if isinstance(value, str) and "\n" in value else _json(value)
         for name, value in given.items()
     }
-
-
-def _json(value: Json) -> str:
-    def plain(item: Json) -> Json:
-        return {each.name: getattr(item, each.name) for each in fields(item)}
-
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=plain)
 
 
 def _file_content(file: File) -> dict[str, str]:

@@ -9,8 +9,10 @@ from .subsequence import stretches
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"\[masked-[a-z-]+[0-9]+\]|[^\W{_UNSPACED}]+|.", re.DOTALL)
+_TERM = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
 _SENTENCE = re.compile(r"[^\n。.]*[\n。.]|[^\n。.]+")
 _LONG = 4000  # characters, above which whole sentences are matched first
+_FEW_TERMS = 10
 
 
 class DiffSegment(NamedTuple):
@@ -33,8 +35,15 @@ def word_diff(a: str, b: str, premasked: bool = False) -> list[DiffSegment]:
         coarse = list(_segments(_SENTENCE, a, b, premasked))
     fine: list[DiffSegment] = []
     for segment in coarse:
-        fine += [segment] if segment.same else _segments(_WORD, segment.a, segment.b, premasked)
+        whole = segment.same or _are_unrelated(segment.a, segment.b)
+        fine += [segment] if whole else _segments(_WORD, segment.a, segment.b, premasked)
     return _tidied(fine)
+
+
+def _are_unrelated(a: str, b: str) -> bool:
+    """Such texts are shown as one change. Marking each "the" that they share by chance is slow and hard to read."""
+    one, other = sorted((set(_TERM.findall(a)), set(_TERM.findall(b))), key=len)
+    return not (a and b) or (len(one) > _FEW_TERMS and len(one & other) < 0.4 * len(one))
 
 
 def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> Iterator[DiffSegment]:

@@ -1,6 +1,8 @@
 """A comparison as one self-contained page."""
 
 from itertools import groupby
+from types import SimpleNamespace
+from typing import Any
 
 from ..analysis.compare import SIDES, Comparison, RoundPair
 from ..analysis.final_path import used
@@ -23,30 +25,30 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
     labels, parting = theme.labels, comparison.first("actions")
     positions = {pair: position for position, pair in enumerate(comparison.pairs, 1)}
     runs = [
-        {
-            "side": side,
-            "session": session,
-            "rounds": len(rounds),
-            "providers": used(rounds, "provider"),
-            "totals": session_totals(session),
-            "failures": findings_of(session).failures,
-        }
+        SimpleNamespace(
+            side=side,
+            session=session,
+            rounds=len(rounds),
+            providers=used(rounds, "provider"),
+            totals=session_totals(session),
+            failures=findings_of(session).failures,
+        )
         for side, session, rounds in zip(SIDES, (comparison.a, comparison.b), comparison.rounds, strict=True)
     ]
-    return theme.render(
-        "compare.html",
-        mark=PAGE_MARK,
-        runs=runs,
-        masked=comparison.masked,
-        pictures=comparison.pictures,
-        level=max(comparison.a.redaction, comparison.b.redaction, key=("all", "secrets", "none").index),
-        verdict=list(verdict(comparison, labels)),
-        parting=parting,
-        target=parting or next((pair for pair in comparison.pairs if state(pair) == "differs"), None),
-        groups=[(name, list(pairs)) for name, pairs in groupby(comparison.pairs, state)],
-        fields_of=lambda pair: field_views(pair, labels, comparison.matching.premasked),
-        heading_of=lambda part: part_heading(part, labels),
-        is_failure=is_failure,
-        anchor=lambda pair: f"round-{positions[pair]}",
-        round_label=lambda pair: round_label(comparison, pair, labels["compare"]),
-    )
+    context: dict[str, Any] = {
+        "mark": PAGE_MARK,
+        "runs": runs,
+        "masked": comparison.masked,
+        "pictures": comparison.pictures,
+        "level": max(comparison.a.redaction, comparison.b.redaction, key=("all", "secrets", "none").index),
+        "verdict": list(verdict(comparison, labels)),
+        "parting": parting,
+        "target": parting or next((pair for pair in comparison.pairs if state(pair) == "differs"), None),
+        "groups": [(name, list(pairs)) for name, pairs in groupby(comparison.pairs, state)],
+        "fields_of": lambda pair: field_views(pair, labels, comparison.matching.premasked),
+        "heading_of": lambda part: part_heading(part, labels),
+        "is_failure": is_failure,
+        "anchor": lambda pair: f"round-{positions[pair]}",
+        "round_label": lambda pair: round_label(comparison, pair, labels["compare"]),
+    }
+    return theme.render("compare.html", slots=[theme.fragment("compare-rounds.html", **context)], **context)

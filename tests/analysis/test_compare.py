@@ -238,6 +238,14 @@ def test_small_changes_far_apart_in_a_huge_repetitive_text_stay_small(unit):
     assert changes(f"<{half}{half}>", f"({half}!{half})") == [("<", "("), ("", "!"), (">", ")")]
 
 
+def test_unrelated_texts_are_one_change_though_they_share_some_words():
+    a = "Read the parser and find out why an empty header makes it drop the last row."
+    b = "Upgrade the linter and then remove each option that is no longer in the manual."
+
+    assert changes(a, b) == [(a, b)]
+    assert changes(a, f"{b} {a}") == [("", f"{b} ")]
+
+
 @given(*[st.text("ab 告警。.\n\ud83d", max_size=40)] * 2, st.sampled_from([1, 150]))
 def test_a_word_diff_loses_nothing(a, b, times):
     segments = word_diff(a * times, b * times)
