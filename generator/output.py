@@ -35,7 +35,7 @@ def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
     partials = {path: path.with_name(f".tracefolio-{os.getpid()}-{n}.tmp") for n, path in enumerate(contents)}
     try:
         for path, partial in partials.items():
-            with partial.open("wb") as file:
+            with partial.open("wb", buffering=1 << 20) as file:
                 file.writelines(contents[path])
         for path, partial in partials.items():
             partial.replace(path)

@@ -1,16 +1,17 @@
 """The sidecar format, in both directions. docs/formats.md describes it."""
 
 import json
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass
-from datetime import UTC, datetime, tzinfo
-from functools import cache
+from datetime import tzinfo
+from functools import cache, lru_cache
 from itertools import compress
 from operator import attrgetter, ne
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 import msgspec
 
+from .locales import iso_time
 from .model import (
     Approval,
     BasePart,
@@ -26,6 +27,8 @@ from .model import (
     Session,
     Text,
     ToolCall,
+    ToolShape,
+    Usage,
 )
 from .model.relative_records import relative_of
 
@@ -56,26 +59,28 @@ def _default(field: Field[Any]) -> object:
     return field.default if field.default_factory is MISSING else field.default_factory()
 
 
-# A line starts with these keys, of which only `session` may be absent. The message's other fields follow where they
-# differ from their defaults. msgspec sorts that out several times as fast as Python would.
+def _struct(first: Sequence[tuple[str, object]], own: Sequence[Field[Any]], last: Sequence[str]) -> Any:
+    """A type that msgspec writes without the fields that have their defaults, several times as fast as Python would."""
+    defaults = [*first, *[(field.name, _default(field)) for field in own], *[(name, None) for name in last]]
+    return msgspec.defstruct("Written", [(name, Any, default) for name, default in defaults], omit_defaults=True)
+
+
+# A line starts with these keys, of which only `session` may be absent. The message's other fields follow.
 _FIRST_KEYS = ("session", "mid", "time", "role", "agent", "model", "system", "parts")
 _LATER_FIELDS = [field for field in fields(Message) if field.name not in ("id", *_FIRST_KEYS)]
 _line_values = attrgetter(*[field.name for field in _LATER_FIELDS])
-_Line: Any = msgspec.defstruct(
-    "Line",
-    [
-        *[(key, Any, None if key == "session" else msgspec.UNSET) for key in _FIRST_KEYS],
-        *[(field.name, Any, _default(field)) for field in _LATER_FIELDS],
-        ("system_facts", Any, None),
-    ],
-    omit_defaults=True,
+_Line = _struct(
+    [(key, None if key == "session" else msgspec.UNSET) for key in _FIRST_KEYS], _LATER_FIELDS, ["system_facts"]
 )
-
-
-def iso_time(millis: int, zone: tzinfo | None, timespec: str = "milliseconds") -> str:
-    """In the machine's own zone if none is given."""
-    moment = datetime.fromtimestamp(millis / 1000, zone or UTC)
-    return (moment if zone else moment.astimezone()).isoformat(timespec=timespec)
+_Usage, _usage_values = _struct([], fields(Usage), []), attrgetter(*[field.name for field in fields(Usage)])
+# A call's `facts` are its fields that are not written elsewhere.
+_CALL_FACTS = [
+    field
+    for field in fields(ToolCall)
+    if field.name not in ("extra", "name", "call_id", "input", "output", "outcome", "shape")
+]
+_CallFacts = _struct([("outcome", None), ("shape", None)], _CALL_FACTS, ["extra"])
+_call_values = attrgetter(*[field.name for field in _CALL_FACTS])
 
 
 def sidecar_lines(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> Iterator[bytes]:
@@ -110,7 +115,7 @@ def _line(message: Message, zone: tzinfo) -> Any:
     time, parts = iso_time(message.time, zone), message.parts
     line = _Line(None, message.id, time, message.role, message.agent, message.model, None, [], *_line_values(message))
     if message.usage:
-        line.usage = _set_fields(message.usage)
+        line.usage = _Usage(*_usage_values(message.usage))
     if message.call:
         line.call = _set_fields(message.call)
     if message.cost is not None:
@@ -123,6 +128,10 @@ def _line(message: Message, zone: tzinfo) -> Any:
 
 
 def _part(part: BasePart) -> Record:
+    if type(part) is ToolCall:
+        return _call(part)
+    if type(part) is Text and part.text and not part.extra:
+        return {"type": "text", "text": part.text}
     kind = type(part)
     word, names = _WORDS[kind]
     facts = _set_fields(part)
@@ -131,23 +140,46 @@ def _part(part: BasePart) -> Record:
     for name, key in names.items():
         if name in facts:
             written[key] = facts.pop(name)
-    if isinstance(part, ToolCall):
-        state = extra.pop("state") if isinstance(extra.get("state"), dict) else {}
-        state = {"status": _STATUS.get(part.outcome, "error"), **state}
-        state["input"], state["output"] = facts.pop("input", None), facts.pop("output", "")
-        written["callID"], written["state"], facts["outcome"] = part.call_id, state, part.outcome
-    elif kind is Injection:
+    if kind is Injection:
         extra.pop("synthetic", None)
         written["synthetic"] = True
     if _implied_class(written["type"]) is not kind:
         facts["is"] = kind.__name__.lower()
-    if extra:
-        if clashes := {key: extra.pop(key) for key in (*names.values(), "facts", *written) if key in extra}:
-            facts["extra"] = clashes
-        written |= extra
+    if clashes := _add_extra(written, extra, names.values()):
+        facts["extra"] = clashes
     if facts:
         written["facts"] = facts
     return written
+
+
+def _call(call: ToolCall) -> Record:
+    facts = _CallFacts(call.outcome, _shape(call.shape), *_call_values(call))
+    if call.changes or call.todos or call.files or call.approvals or call.steps:
+        for name in _layout(ToolCall).nested[1:]:
+            setattr(facts, name, list(map(_plain, getattr(call, name))))
+    state = {"status": _STATUS.get(call.outcome, "error"), "input": call.input, "output": call.output}
+    written = {"type": "tool", "tool": call.name, "callID": call.call_id, "state": state}
+    if call.extra:
+        extra = dict(call.extra)
+        if extra.get("type") == "tool":
+            del extra["type"]
+        if isinstance(extra.get("state"), dict):
+            state |= extra.pop("state") | {"input": call.input, "output": call.output}
+        facts.extra = _add_extra(written, extra, ()) or None
+    written["facts"] = facts
+    return written
+
+
+@lru_cache(maxsize=256)
+def _shape(shape: ToolShape) -> Record | None:
+    return _set_fields(shape) or None
+
+
+def _add_extra(written: Record, extra: Record, reserved: Iterable[str]) -> Record:
+    """Returns the fields that could not be added, since the format has those keys itself."""
+    clashes = {key: extra.pop(key) for key in (*reserved, "facts", *written) if key in extra}
+    written |= extra
+    return clashes
 
 
 def _implied_class(part_type: Json) -> type:

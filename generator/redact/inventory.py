@@ -102,7 +102,7 @@ def take_inventory(session: Session) -> SessionTexts:
             if kind is str:
                 texts[value] = None
                 continue
-            if kind in _SCALARS or not value:
+            if kind in _SCALARS:
                 continue
             if kind is dict:
                 records.append(value)
@@ -116,7 +116,7 @@ def take_inventory(session: Session) -> SessionTexts:
                 found.objects.append(value)
                 value = _text_fields(value.__class__)[1](value)
             stack.append(current)
-            current = iter(value)
+            current = filter(None, value)
             break
         else:
             if not stack:

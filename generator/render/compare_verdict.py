@@ -7,8 +7,8 @@ from ..analysis.compare import ASPECTS, INPUTS, SIDES, Comparison, RoundPair
 from ..analysis.compared_parts import Aspect
 from ..analysis.final_path import ComparedRound, used
 from ..analysis.rounds import message_text
+from ..locales import iso_time
 from ..model import Record, Session
-from ..sidecar import iso_time
 from .compare_view import part_heading
 from .figures import preview
 from .rows import Labels

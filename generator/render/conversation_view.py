@@ -137,7 +137,7 @@ class Conversation:
             anchor=f"{self._prefix}round-{round_.number}",
             name=labels["round"].format(n=round_.number) if round_.number else labels["inherited"],
             prompt=figures.preview(round_.prompt or next(filter(None, map(message_text, messages)), ""), 90),
-            facts=figures.joined(self._page.clock(start, "%m-%d %H:%M"), figures.elapsed(start, totals.ended), calls),
+            facts=figures.joined(self._page.day_and_time(start), figures.elapsed(start, totals.ended), calls),
             millis=max(totals.ended - start, 0) if start else 0,
             context=max([message.usage.context for message in messages if message.usage], default=0),
             stretches=[stretch for stretch in stretches if stretch.cards],

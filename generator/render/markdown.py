@@ -38,6 +38,11 @@ def markdown(text: str) -> list[str | Fence] | None:
     return [first, *(piece for pair in zip(fences, rest, strict=True) for piece in pair)]
 
 
+def inline_html(text: str) -> str:
+    """The HTML of one paragraph's text."""
+    return str(_PARSER.renderInline(text))
+
+
 def _inline(state: StateCore) -> None:
     for token in state.tokens:
         if token.type != "inline":

@@ -112,7 +112,7 @@ class Page(Struct):
 
     labels: Labels
     theme_labels: Mapping[str, Labels]
-    clock: Callable[[int, str], str]
+    day_and_time: Callable[[int], str]
     time_of_day: Callable[[int], str]
     fences: Highlighter
     file_bodies: Highlighter

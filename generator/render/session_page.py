@@ -59,7 +59,7 @@ def page_pieces(
     page = Page(
         labels,
         theme.labels,
-        theme.clock,
+        theme.day_and_time,
         theme.time_of_day,
         Highlighter(_FENCE_BUDGET),
         Highlighter(_file_budget(sessions)),

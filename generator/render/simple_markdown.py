@@ -112,9 +112,12 @@ def _printed(blocks: list[str | Fence | _Paragraph], tight: bool) -> list[str | 
 
 
 def _inline(text: str) -> str:
-    html = None if text[-1].isspace() else simple_inline(text)
+    _require(not text[-1].isspace())
+    html = simple_inline(text)
     if html is None:
-        raise _NotSimple
+        from .markdown import inline_html  # slow to import, and many pages do without it
+
+        return inline_html(text)
     return html
 
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from ..analysis.hits import occurrences, place_of
 from ..analysis.injections import Injected
 from ..analysis.rounds import split_rounds
+from ..locales import iso_time
 from ..model import Message, Part, Session, ToolCall
-from ..sidecar import iso_time
 from .figures import preview
 from .part_text import is_failure, is_shown, joined, part_text
 

@@ -6,13 +6,14 @@ import re
 import traceback
 from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 import minify_html
 from markupsafe import Markup
 
+from ..locales import iso_minute
 from . import templates
 from .facts import detail
 from .labels import load_labels
@@ -24,8 +25,6 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
 _CONTROL_PICTURES = 0x2400
 _SLOT, _BUNDLE = "<slot></slot>", "<slot bundle></slot>"
-_QUARTER_HOUR = 900_000
-_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _OUTPUTS_A_PIECE = 200  # of a template: about ten messages
 
 
@@ -34,7 +33,6 @@ class Theme:
         self.language, self.zone = language, zone
         self.labels = load_labels(language, override)
         self._files, self._override = theme_files(override), override
-        self._offset = lru_cache(maxsize=64)(self._offset_in)
         self._jinja = templates.environment(self._template, built_in=not override)
         self.template_labels = templates.LabelTable(self.labels)
         self._jinja.globals.update(t=self.template_labels, lang=language, bundle=cache(self._bundle), csp=_policy)
@@ -45,15 +43,11 @@ class Theme:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
 
     def time_of_day(self, millis: int) -> str:
-        if not millis:
-            return ""
-        minutes, second = divmod(millis // 1000 + self._offset(millis // _QUARTER_HOUR), 60)
-        return f"{_TWO_DIGITS[minutes // 60 % 24]}:{_TWO_DIGITS[minutes % 60]}:{_TWO_DIGITS[second]}"
+        return f"{iso_minute(millis // 60_000, self.zone)[0][11:]}:{millis // 1000 % 60:02}" if millis else ""
 
-    def _offset_in(self, quarter: int) -> int:
-        """The zone's offset in seconds, which changes only on a quarter hour."""
-        offset = datetime.fromtimestamp(quarter * _QUARTER_HOUR / 1000, self.zone).utcoffset()
-        return int(offset.total_seconds()) if offset else 0
+    def day_and_time(self, millis: int) -> str:
+        """As in "01-02 15:04"."""
+        return iso_minute(millis // 60_000, self.zone)[0][5:].replace("T", " ") if millis else ""
 
     def render(self, template: str, *, slots: Iterable[Iterable[bytes]] = (), **context: object) -> bytes:
         return b"".join(self.pieces(template, slots=slots, **context))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from ..analysis.totals import session_totals
 from ..intake.inventory import Inventory
+from ..locales import iso_time
 from ..model import Record, Session
-from ..sidecar import iso_time
 from ..sources.sidecars import SidecarStore
 from .archive import read_catalogue
 

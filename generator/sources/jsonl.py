@@ -4,13 +4,14 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from ..errors import StoreError
 from ..model import Record
 from . import compressed, limits
-from .values import Damage, parse_record
+from .values import Damage, parse_record, sound_records
 
 _CHUNK_BYTES = 1 << 16
 
@@ -29,6 +30,12 @@ def chunks(file: IO[bytes]) -> Iterator[bytes | Damage]:
 
 def lines(file: IO[bytes], markers: Sequence[bytes] = (b"",)) -> Iterator[bytes | Damage]:
     """Lines that are not blank and hold a marker. Only a line feed ends one: U+2028 and the like occur in strings."""
+    for block in _blocks(file):
+        yield from (block,) if isinstance(block, Damage) else _marked(block, markers)
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
+    """Whole lines, many at a time."""
     pending: list[bytes] = []
     pending_size = 0
     for chunk in chunks(file):
@@ -37,12 +44,12 @@ def lines(file: IO[bytes], markers: Sequence[bytes] = (b"",)) -> Iterator[bytes 
             continue
         complete, line_feed, rest = chunk.rpartition(b"\n")
         if line_feed:
-            yield from _marked(b"".join([*pending, complete]), markers)
+            yield b"".join([*pending, complete])
             pending, pending_size = [], 0
         pending.append(rest)
         pending_size += len(rest)
         limits.check_record(pending_size)
-    yield from _marked(b"".join(pending), markers)
+    yield b"".join(pending)
 
 
 def _marked(block: bytes, markers: Sequence[bytes]) -> Iterable[bytes]:
@@ -61,11 +68,15 @@ def parsed(found: Iterable[bytes | Damage]) -> Iterator[Record | Damage]:
 
 
 def records_in(file: IO[bytes]) -> Iterator[Record | Damage]:
-    """Every record. A log that could be past a limit is measured first, which is far cheaper than parsing it."""
+    return chain.from_iterable(map(block_records, checked_blocks(file)))
+
+
+def checked_blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
+    """Every line, in blocks. A log that could be past a limit is measured first, which is far cheaper than parsing."""
     file.seek(0)
     is_plain = file.read(1) == b"{"
     if is_plain and file.seek(0, os.SEEK_END) <= min(limits.RECORD_BYTES, limits.SESSION_BYTES, limits.SESSION_RECORDS):
-        return parsed(lines(file))
+        return _blocks(file)
     size = count = line_size = 0
     for chunk in chunks(file):
         if isinstance(chunk, bytes):
@@ -74,7 +85,13 @@ def records_in(file: IO[bytes]) -> Iterator[Record | Damage]:
             line_size = 0 if breaks else line_size + len(chunk)
             limits.check_record(line_size)
             limits.check_session(size, count)
-    return parsed(lines(file))
+    return _blocks(file)
+
+
+def block_records(block: bytes | Damage) -> Iterable[Record | Damage]:
+    if isinstance(block, Damage):
+        return [block]
+    return sound_records(block.split(b"\n")) or parsed(_marked(block, [b""]))
 
 
 def read_records(path: Path) -> Iterator[Record | Damage]:

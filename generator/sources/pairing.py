@@ -44,9 +44,7 @@ class CallPairs:
         if not (waiting := self._waiting.get(call_id)):
             self._early.setdefault(call_id, []).append(_Early(finish, self._latest()))
             return None
-        exact = (place for place, (call, _) in enumerate(waiting) if call is cited)
-        together = (place for place, (_, reply) in enumerate(waiting) if reply == waiting[-1][1])
-        call, _ = waiting.pop(next(chain(exact, together)))
+        call, _ = waiting.pop(_answered(waiting, cited) if len(waiting) > 1 else 0)
         finish(call)
         return call
 
@@ -58,3 +56,9 @@ class CallPairs:
                 call = ToolCall("", call_id)
                 finish(call)
                 yield after, [Notice("damaged", "", call.output, call.meta, fact), *call.files, *call.steps]
+
+
+def _answered(waiting: list[tuple[ToolCall, object]], cited: ToolCall | None) -> int:
+    exact = (place for place, (call, _) in enumerate(waiting) if call is cited)
+    together = (place for place, (_, reply) in enumerate(waiting) if reply == waiting[-1][1])
+    return next(chain(exact, together))

@@ -88,11 +88,9 @@ class Transcript:
         """For fields that every record repeats, such as the folder: `raw` has them only where they change."""
         last = self.unchanged
         for key in keys:
-            if key in record:
-                if key in last and record[key] == last[key]:
-                    del record[key]
-                else:
-                    last[key] = record[key]
+            value = record.pop(key, last)
+            if value is not last and value != last.get(key, last):  # `last` stands for a missing value
+                record[key] = last[key] = value
 
     def notice(
         self, kind: NoticeKind, label: str = "", text: str = "", data: Json = None, time: int = 0, fact: str = ""

@@ -1,11 +1,13 @@
 """Typed access to JSON that nobody has promised a schema for. A value of the wrong type reads as empty."""
 
 import codecs
+import gc
 import json
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from msgspec.json import Decoder
 from msgspec.json import decode as _decode_strictly
 
 from ..model import Json, Record, Usage
@@ -15,6 +17,7 @@ _FIRST_MILLISECOND = 946_684_800_000  # the year 2000: an earlier time is a coun
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
 NOT_UTF8 = "text that is not UTF-8 is withheld; save the file as UTF-8"
 WITHHELD = "[withheld: not UTF-8]"  # stands for such text where there is no place for a notice
+_decode_record = Decoder(dict).decode
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
 
 
@@ -42,8 +45,16 @@ def parse_json(data: bytes | str) -> Json | Damage:
         value = _decode_strictly(data)
     except (ValueError, RecursionError):
         return _parse_leniently(data)
-    brackets = data.count(b"{") + data.count(b"[") if isinstance(data, bytes) else data.count("{") + data.count("[")
-    return _parse_leniently(data) if brackets > limits.NESTING_DEPTH and _too_deep(value) else value
+    return _parse_leniently(data) if len(data) > limits.NESTING_DEPTH and _too_deep([value]) else value
+
+
+def sound_records(lines: list[bytes]) -> list[Record] | None:
+    """Many lines at once, or None if `parse_record` has to look at one of them."""
+    try:
+        records = list(map(_decode_record, lines))
+    except (ValueError, RecursionError):
+        return None
+    return None if _too_deep(records) else records
 
 
 def _parse_leniently(data: bytes | str) -> Json | Damage:
@@ -54,7 +65,7 @@ def _parse_leniently(data: bytes | str) -> Json | Damage:
     if text == WITHHELD:
         return Damage(NOT_UTF8)
     try:
-        if not _too_deep(value := _DECODER.decode(text)):
+        if not _too_deep([value := _DECODER.decode(text)]):
             return value
     except RecursionError:
         pass
@@ -74,14 +85,11 @@ def checked(value: Json) -> Record | Damage:
     return value if isinstance(value, (dict, Damage)) else Damage("not a JSON object", as_display(value))
 
 
-def _too_deep(value: Json) -> bool:
-    level = [value] if isinstance(value, (dict, list)) else []
+def _too_deep(values: list[Json]) -> bool:
     for _ in range(limits.NESTING_DEPTH):
-        if not level:
+        if not (values := gc.get_referents(*values)):  # their items, ten times as fast as a loop finds them
             return False
-        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in children if isinstance(child, (dict, list))]
-    return bool(level)
+    return any(isinstance(value, (dict, list)) for value in values)
 
 
 def as_text(value: Json) -> str:
@@ -160,9 +168,12 @@ def as_usage(value: Json, keys: tuple[str, str, str, str, str]) -> Usage:
 
 def take_usage(record: Record, keys: tuple[str, str, str, str, str]) -> Usage:
     """Like `as_usage`, but the counts are moved out of the record."""
-    return Usage(
-        *[record.pop(key) if type(n := record.get(key)) is int and 0 <= n < 10**18 else as_count(n) for key in keys]
-    )
+    counts = []
+    for key in keys:
+        count = record.get(key)
+        is_plain = type(count) is int and 0 <= count < 10**18
+        counts.append(record.pop(key) if is_plain else as_count(count) if count else 0)
+    return Usage(*counts)
 
 
 def drop_held(record: Record, **held: Json) -> None:

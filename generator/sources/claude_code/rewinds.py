@@ -4,14 +4,14 @@ Parent links also fork at parallel calls, stray through progress records, and na
 So file order rules, and a link counts only where it clearly goes back to the end of an earlier turn.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from ...model import Message, Record
 from ..branches import lay_out
 from ..values import as_count, as_record, as_text
 
 
-class Link(NamedTuple):
+class Link(Struct, gc=False):
     anchor: str  # the record itself or, for context and ticks, the nearest ancestor that is neither
     anchor_turn: int
     turn: int
