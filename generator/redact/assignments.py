@@ -6,14 +6,14 @@ from .headers import authorization, cookies
 from .literals import ValueSpan, value_at, whole_end
 from .matching import LINE_PREFIX, Find, LazyRegex, Rule
 from .names import LONG_CLUES, LONG_WORD, SHORT_CLUES, SHORT_WORD, SecretName, secret_name
-from .values import is_code, is_secret, is_sentence, looks_like_data, looks_like_password
-from .words import looks_random
+from .values import is_code, is_placeholder, is_secret, is_sentence, looks_like_data, looks_like_password
+from .words import looks_random, reads_as_words
 
 _REACH = 4000
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _TYPE = r"(?:&(?:'static )?)?(?:[A-Za-z][\w.]*|\[u8(?:; \d+)?\]|\[\]byte)(?:\[[\w| ]*\]|<\w+>|\?|\(\d+\))?(?: \| \w+)?"
 _BREAK = rf"\r?\n{LINE_PREFIX}"
-# What joins a name to its value. The name of the group that matched is the notation.
+# Matches the text between a name and its value. Each named group is one notation.
 _JOINT = LazyRegex(
     r"""(?P<pair>(?:(?:"(?: =|:)? \{|:(?=\r?\n))"""
     r"""(?:\s*+"?(?i:type|description|sensitive|required|NoEcho)[ :"][^\n]*+){0,4}|["']?[ \t]*+[,;]?)"""
@@ -30,7 +30,7 @@ _JOINT = LazyRegex(
     r"""|(?P<cell>(?:`|\*\*)?[ \t]*(?:\||│)[ \t]*)"""
     r"""|(?P<spaced>["']?[ \t]+)"""
 )
-# What may stand between the joint and the literal: a conversion, a YAML tag, or a line break.
+# A conversion, a YAML tag or a line break may stand before the value itself.
 _WRAPPER = LazyRegex(
     r"(?:new )?(?:Secret\w*|String(?:::from|\.from)?|\[\]byte|bytes|Buffer\.from|Some|str"
     r"|(?i:md5|sha[12]?|crypt|password)|Field\(default=)\(?(?=b?[\"'])|\((?=[bru]{1,2}f?[\"'])"
@@ -40,8 +40,11 @@ _WRAPPER = LazyRegex(
 _FIRST_ITEM = LazyRegex(rf"\[\s{{0,60}}(?=[\"'][^\"'\n]+[\"']\s*[,\]])|{_BREAK}- +")
 _NEXT_ITEM = LazyRegex(rf"[ \t]*,\s{{0,60}}(?=[\"'])|{_BREAK}- +")
 _LINE_END = LazyRegex(r"[ \t]*(?:\r?\n|\Z|\\n|[ \t][#;])")
+_LAST_SIGNS = LazyRegex(r"[.:)\]}>]{1,2}(?:\r?\n|\Z)")
 _PHRASE = LazyRegex(r"[\w!@$%&*-]+(?: [\w!@$%&*-]+){1,23}(?=[ \t]*(?:\r?\n|\Z))")
-_GROUPS = LazyRegex(r"[a-z0-9]{4}(?: [a-z0-9]{4}){3,5}(?![\w]| \w)")  # an app password
+_GROUPS = LazyRegex(
+    r"[a-z0-9]{4}(?: [a-z0-9]{4}){3,5}(?![\w]| \w)"
+)  # an app password, such as Google's, has groups of four
 _LINE_LEAD = LazyRegex(r"(?:.*→)?[-+\s\d]*+(?:export |set |ENV )?")
 _MINIFIED = LazyRegex(
     r"\(\)=>|(?:[A-Za-z_$]{1,2}|null|this|!?\d|void)(?:\.[A-Za-z_]\w*)*(?:[,;)}|:]+(?:[a-z]|\Z)|\),|\([a-z][,)])"
@@ -52,15 +55,15 @@ _WORD_BEFORE = LazyRegex(r"[A-Za-z_]+ \Z")
 _FIRST_OF_TWO = LazyRegex(r"""(?<= = )(["'])[^"'\n]{0,80}\1, (?=["'])""")
 _RESOURCE = LazyRegex(r"[a-z0-9]+(?:-[a-z0-9]+)*-(?:tls|certs?|creds|credentials|secrets?|config|auth|v\d)")
 _NAME_AFTER = LazyRegex(r'''"(?:key|name)": ?"([^"]{1,80})"''')
-_CLOSED_STRING = LazyRegex(r"[,);]? |[,);]+\Z|\.\$\w+\.\Z")  # as in "Password: " + name + "!"
-# Vue's v-model="form.password" :type="text"
+_CLOSED_STRING = LazyRegex(r"[,);]? |[,);]+\Z|\.\$\w+\.\Z")  # code between two strings: "Password: " + name + "!"
+# In Vue's v-model="form.password" :type="text", the colon starts the next attribute and not a value.
 _NEXT_ATTRIBUTE = LazyRegex(r'''" +:[a-z][a-z.-]{0,60}="''')
-_IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # where a bar is a pipe, and not the edge of a table's cell
+_IN_TEMPLATE = LazyRegex(r"\{\{[^}\n]*\Z")  # inside {{ }}, "|" starts a filter and not a table cell
 _SETTER = LazyRegex(r"(?i)(?:\A|\.)(?:set|with)")
 _DECLARES = LazyRegex(r"(?:\b(?:ENV|ARG|setx?|setenv|set -g?x|SET)|login \S+|config(?:ure)? set) +\Z")
 _OPENS_CALL = LazyRegex(r"""(?i)(?:env|get|set|put|define|property|header|add|fetch)\w{0,20}\(\s*["']\Z""")
-# A run as long as this of "token:a=b:c=d..." is neither code nor prose. It is masked whole, which is far quicker than
-# reading each name.
+# Forty or more joined pairs, as in "token:a=b:c=d...", are neither code nor prose. They are masked as one value,
+# which is far quicker than reading each name.
 _RUN_ON = LazyRegex(r"""(?:[:=][^\s"'`:=,;&/\\]{0,24}+){40}[^\s"'`]*+""")
 _HEADERS = {"authorization": authorization, "cookie": cookies}
 
@@ -71,7 +74,7 @@ def finds_in_literal(name: SecretName, data: bytes, start: int, end: int) -> lis
     if name.kind == "authorization" or data[start : start + 7].lower().startswith((b"bearer ", b"basic ")):
         return list(authorization(data, start, end))
     if name.kind == "cookie":
-        name = name._replace(trust="doubtful" if b"=" not in data[start : end - 2] else "in-url", shouted=True)
+        name = name._replace(trust="doubtful" if b"=" not in data[start : end - 2] else "in-url", in_capitals=True)
     return [Find(start, end, name.kind)] if is_secret(name, data[start : min(end, start + 400)]) else []
 
 
@@ -112,7 +115,7 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
     if _spells_name(text, written):
         return []
     if in_url and name.trust in ("in-url", "doubtful"):
-        name = name._replace(trust="doubtful", shouted=True)
+        name = name._replace(trust="doubtful", in_capitals=True)
     if name.kind in _HEADERS and not value.quoted and notation in ("assigned", "pair") and joint[0] != b" = ":
         line_end = data.find(b"\n", value.start, value.start + 20_000)
         found = list(_HEADERS[name.kind](data, value.start, value.start + 20_000 if line_end < 0 else line_end))
@@ -124,18 +127,29 @@ def _read(data: bytes, start: int, end: int) -> list[Find]:
         return _taken(name, data, value) if _is_given(name, data, start, written, notation, value) else []
     if value.quoted:
         return _taken(name, data, value)
-    is_setting = in_url or written[:1] == b"-" or (joint[0] == b"=" and (name.shouted or data[start - 1] == ord(";")))
+    is_setting = (
+        in_url or written[:1] == b"-" or (joint[0] == b"=" and (name.in_capitals or data[start - 1] == ord(";")))
+    )
     if name.kind == "password" and (groups := _GROUPS.match(data, value.start)) and not is_sentence(groups[0]):
         return [Find(*groups.span(), name.kind)]
-    if own_line and name.trust == "any" and (phrase := _passphrase(data, value, joint[0] == b"=" or name.shouted)):
+    if own_line and name.trust == "any" and (phrase := _passphrase(data, value, joint[0] == b"=" or name.in_capitals)):
         return finds_in_literal(name, data, *phrase)
+    if own_line and name.in_capitals and name.trust in ("any", "likely") and _ends_in_punctuation(data, value):
+        return [Find(value.start, value.end, name.kind)]
     return [] if _is_no_literal(name, data, start, joint[0], value, is_setting) else _taken(name, data, value)
 
 
 def _spells_name(value: bytes, name: bytes) -> bool:
-    """As in ACCESS_TOKEN = "accessToken", or KEY_ACCESS_TOKEN = "pref_access_token"."""
+    """Whether the value only repeats its name, as in ACCESS_TOKEN = "accessToken"."""
     letters, own = value.lower().translate(None, b"_-. "), name.lower().replace(b"_", b"")
     return len(value) > 6 and (own.endswith(letters) or (name[:4] == b"KEY_" and letters.endswith(own[3:])))
+
+
+def _ends_in_punctuation(data: bytes, value: ValueSpan) -> bool:
+    """Whether this is a short generated value such as "vjjdtSs>", which would pass for a name without its last sign."""
+    text = data[value.start : value.end]
+    is_cut = 6 <= len(text) <= 8 and _LAST_SIGNS.match(data, value.end)
+    return bool(is_cut) and not reads_as_words(text, 0.5) and not is_placeholder(text)
 
 
 def _starts_line(data: bytes, position: int) -> bool:
@@ -161,7 +175,7 @@ def _is_no_literal(name: SecretName, data: bytes, start: int, joint: bytes, valu
     ends_line = _LINE_END.match(data, value.end)
     if len(joint) == 1 and (minified := _MINIFIED.match(data, value.start)) and not _starts_line(data, start):
         return not is_setting or minified[0] == b"()=>"
-    if is_setting or (name.shouted and b":" in joint and ends_line):
+    if is_setting or (name.in_capitals and b":" in joint and ends_line):
         return not text.replace(b"_", b"").isalnum() and is_code(text, expected=False)
     if joint == b":" and data[start - 1 : start] in (b":", b"/", b'"'):  # in a path, or in a name such as "pw:api"
         return b":" in text or b"/" in text or not looks_like_data(text)
@@ -237,9 +251,9 @@ def _is_given(
 
 
 _FLAG = LazyRegex(r"-[A-Za-z]|--?[a-z-]+(?:=.*)?")
-_NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")  # C, or an exclamation
+_NO_VALUE = LazyRegex(r"[(,]|\A\*|\A[A-Z]+_[A-Za-z]+\d*[A-Z][a-z]+|\A[a-z]+!\Z")  # C code, or "wrong!"
 _RESOURCE_NAME = LazyRegex(r"[a-z]+\d?(?:[-./][a-z0-9]+)*")  # as in: secret "db-v2" not found
-# What must follow a name for it to be considered. RE2 checks this, so most mentions of "token" never reach Python.
+# A name is read only if one of these follows it. RE2 checks that, so most mentions of "token" never reach Python.
 _FOLLOWS = (
     r"""["'`*.]*(?:\]|["']\))?(?: \d|\[[0-9]*\])?[ \t]*(?:[:=|]|>(?:[^<\s]|<[v!]|\r?$)|：|│|[!?][=?:]|<[-/]|or ["'])"""
     r"""|["'`][,;]|\(["']|["']?[ \t]+(?:["'`]|[^\s0-9#]*[0-9!@$%^&*]|--value)"""

@@ -115,7 +115,7 @@ _READS_PASSWORD = (
 RULES = [
     # In any program, "-u NAME -p VALUE" nearly always gives a password.
     Rule(" -p ", r"""\s-[uU] ?\S+ (?:-\w \S+ )?-[pP] ["']?([^\s"']+)""", as_kind("password", looks_like_lone_password)),
-    # The argument after a well-known account's name.
+    # In a call such as connect("root", "..."), the argument after a well-known account is its password.
     Rule(
         """root["'],|admin["'],|sa["'],|postgres["'],|administrator["'],""",
         r"""[(,] ?["'](?:root|admin|sa|postgres|administrator)["'], ?["']([^\s"']+)["']""",
@@ -128,6 +128,8 @@ RULES = [
         rf"""|=)?["']?[\w.@%+\\${{}}-]+:({_WORD}+)""",
         _user_and_password,
     ),
+    # Chinese Windows prints a Wi-Fi password under this label. Without the padding, the words mean "main content".
+    Rule("内容  ", r"关键内容  +: (.*\S)", _password),
     Rule(" on >", rf"(?i:user) \w+ on >({_WORD}+)", _password),
     Rule(
         "password n?'|password for ",

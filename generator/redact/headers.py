@@ -53,7 +53,7 @@ def _bearer(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "token")
 
 
-# A port and a path, as in http://host:8080/@scope/name
+# In http://host:8080/@scope/name, the text between ":" and "@" is a port and a path, not a password.
 _PORT = LazyRegex(r"\d{2,5}[/?#](?![\w+=%]*[A-Z]|(?:[a-z\d+/%]*+[A-Z]){3}[\w+/=%]*\Z)|.*\]:\d|.*\]\Z")
 _url_password = as_kind("password", lambda value: not is_placeholder(plain(value)) and not _PORT.match(value))
 _url_token = as_kind("token", lambda value: looks_random(value) and not is_uuid(value))
@@ -78,6 +78,13 @@ RULES = [
     Rule("://", rf"""://{_USER}:((?:[^\s"'`:]|:[^\s"'`/])+)@{_HOST}""", _url_password),
     Rule("://", r"://([\w.~%-]{16,})(?::|:x-oauth-basic)?@", _url_token),
     Rule(r"@tcp\(|@unix\(", r"""\w:([^\s"'`:]+)@(?:tcp|unix)\(""", _url_password),
+    # The user id of a VMess or VLESS proxy is its only credential.
+    Rule(
+        "v[ml]ess",
+        r"""\bv[ml]ess(?:://|\b(?:.*\n){0,6}?.*?\b(?:uu)?id"?: ?["']?)([\w+/=-]{36,})""",
+        as_kind("token", looks_random),
+        one_line=False,
+    ),
     Rule("jdbc:oracle", r"""jdbc:oracle:\w+:\w+/([^\s"']+)@""", _url_password),
     Rule("bearer[ +]", r"(?:[Bb]earer|BEARER)[ +]+([\w+/=.~|-]{15,}[\w=])", _bearer),
 ]

@@ -11,8 +11,8 @@ _QUOTED = LazyRegex(
     r"""|q\{([^}\n]+)\}(?=;)"""
     r"""|(?:“|‘|「)([^\n]{1,200}?)(?:”|’|」))"""
 )
-# Runs to a space, a quote, an escaped line break or Chinese text.
 _LETTER = r"[\xc3-\xd1][\x80-\xbf]"
+# An unquoted value ends at a space, a quote, an escaped line break or Chinese text.
 _BARE = LazyRegex(
     rf"""(?:[^\x00-\x20"'`\\\x7f-\xff<&]++|{_LETTER}|\\(?![nrt"'\\u\s])"""
     r"|&(?!(?:quot|amp|[lg]t|apos|\#\d+);|&\s)|<(?!/[a-z]|br\b|span|code))++"

@@ -32,10 +32,10 @@ SECRET_WORD = f"(?:{LONG_WORD}|{SHORT_WORD})"
 
 class SecretName(NamedTuple):
     kind: str
-    # Which values are masked. any: every literal. likely: all but plain words. doubtful: only random-looking ones.
-    # in-url: only as a URL's parameter.
+    # This decides which values are masked: every literal ("any"), all but plain words ("likely"), only those that look
+    # random ("doubtful"), or only a URL's parameter ("in-url").
     trust: Literal["any", "likely", "doubtful", "in-url"]
-    shouted: bool = False  # written like an environment variable
+    in_capitals: bool = False  # the name is in capitals, like an environment variable
 
     def doubted(self) -> "SecretName":
         return self._replace(trust="likely") if self.trust == "any" else self
@@ -85,7 +85,7 @@ _SECRET_KEYS = word_set(
     "functions storage role ssh unseal server preshared fernet activation product integration routing recovery"
 )
 _SECRET_TOKENS = word_set("api access secret private auth app master encryption signing refresh bearer bot admin root")
-# Keys and tokens that unlock nothing.
+# After one of these words, a key or token is not a credential, as in "cache_key" or "next_token".
 _HARMLESS = word_set(
     "public pub publishable cache foreign sort partition row range hash idempotency object s file lookup index "
     "group map dict unique dedupe dedup translation i message label redis query state config meta host site gpg "
@@ -119,8 +119,8 @@ def secret_name(name: bytes) -> SecretName | None:
         return next((meaning for ends, meaning in _CHINESE if name.endswith(tuple(ends))), None)
     if name in (b"keyMaterial", b"Key Content"):  # a Wi-Fi password on Windows
         return _PASSWORD
-    if name in (b"secret_id", b"SecretID", b"Secret ID"):  # Vault's and Consul's is a credential in the form of a UUID
-        return SecretName("secret", "doubtful", shouted=True)
+    if name in (b"secret_id", b"SecretID", b"Secret ID"):  # in Vault and Consul, this UUID is a credential
+        return SecretName("secret", "doubtful", in_capitals=True)
     if name in (b"key1", b"key2", b"keyString"):  # as cloud services print them
         return _BY_WORD[b"key"]
     if _VERSIONED.search(name):
@@ -130,7 +130,7 @@ def secret_name(name: bytes) -> SecretName | None:
         words.pop()
     for count in range(len(words), max(0, len(words) - 3), -1):
         if found := _by_last_word(words[:count], name):
-            found = found._replace(shouted=name.isupper())
+            found = found._replace(in_capitals=name.isupper())
             if count == len(words):
                 return found
             if found.trust in ("any", "likely") and _DESCRIBING.isdisjoint(words[count:]):

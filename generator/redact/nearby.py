@@ -1,4 +1,4 @@
-"""Unnamed values that look secret and stand near a word about secrets or logging in. Such a word is called "talk"."""
+"""Unnamed values that look secret and stand near a keyword about secrets or logging in."""
 
 from collections.abc import Iterator
 
@@ -6,22 +6,22 @@ from .matching import LINE_PREFIX, Find, LazyRegex, LazyWords, Rule, as_kind, li
 from .values import is_placeholder, is_uuid, looks_generated, looks_like_lone_password, looks_like_password
 from .words import MIXED, looks_random, reads_as_words
 
-_LOGIN_TALK = (
+_LOGIN_WORDS = (
     r"passw|pwd|passphrase|requirepass| pass |_pw|credential|creds|log ?in|log ?on|logged in|logging in|sign in"
     r"|signin|superuser|username|create_?user|account|bcrypt|wi-?fi|cwjap|keychain|connect\(|bind_s\("
     r"|auth[ (]|_auth\W|authenticat|密码|口令|账号|帐号|账户|登录|登陆|用户名"
 )
 # This includes commands such as "openssl rand", which print a secret without calling it one.
-_KEY_TALK = (
+_KEY_WORDS = (
     r"secret|token|key|credential|hmac|fernet\(|aes\.new\(|securestring|a[ks]ia[a-z0-9]|ltai|akid|\(.ac[0-9a-f]|ak/sk"
     r"| pat |bearer|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
 )
-_TALK = f"{_LOGIN_TALK}|{_KEY_TALK}"
-ANY_TALK = LazyWords(_TALK)
+_KEYWORDS = f"{_LOGIN_WORDS}|{_KEY_WORDS}"
+ANY_TALK = LazyWords(_KEYWORDS)
 _ACCOUNTS = "root|admin|administrator|sa|postgres|guest|elastic"
-_NEAR_LOGIN = LazyWords(_LOGIN_TALK)
+_NEAR_LOGIN = LazyWords(_LOGIN_WORDS)
 # "key" and "token" count as words, and not inside "keyboard" or "tokenizer".
-_NEAR_KEY = LazyRegex("(?i)" + _KEY_TALK.replace("token|key", "(?:token|key)s?(?-i:(?![a-z]))(?<!monkey)"))
+_NEAR_KEY = LazyRegex("(?i)" + _KEY_WORDS.replace("token|key", "(?:token|key)s?(?-i:(?![a-z]))(?<!monkey)"))
 _NOT_A_SECRET = LazyRegex(
     r"(?i)sha-?\d|md5|hash|digest|checksum|fingerprint|commit|pub(?:lic|key)|\.pub|certificate(?!.key)|git |cache"
     r"|idempoten|(?:next|page|site|host).?(?:key|token)|gpg"
@@ -35,7 +35,7 @@ _NUMBERED_THING = LazyRegex(
     r"|[a-z]+![01]\Z|\w*sha\d+\Z"
     r"|(?:base|sha|argon|windows|chrome|firefox|user|test|error|errno|rfc|line|build|port|version|ed|[a-z]*sa)\d+\Z"
 )
-# Passwords as people choose them: a word, perhaps a symbol, and a number; or letters, digits and a symbol mixed.
+# Matches passwords that people choose: a word and a number ("maple2031"), or letters and digits with a symbol.
 _CHOSEN = LazyRegex(
     r"(?=.*[A-Za-z])(?=.*\d)[\w.-]++[!@#$%^&*?][\w!@#$%^&*?+-]*|[A-Za-z][a-z]{3,}_?\d{3,}|[A-Z][a-z]+\d{5,}"
 )
@@ -65,7 +65,7 @@ def _on_the_line(data: bytes, start: int, end: int) -> Iterator[Find]:
         if len(value) >= 20 and looks_generated(value):
             # Forty hex digits may be a commit id, so they count only right after a word about secrets.
             reach = max(before, at - 16) if _is_digest(value) and data[at - 2 : at] != b": " else before
-            announced = _has_talk(data[reach:at]) or _CALLED_KEY.match(data, word.end())
+            announced = _has_keyword(data[reach:at]) or _CALLED_KEY.match(data, word.end())
             kind = "secret" if announced and not _NOT_A_SECRET.search(data, before, at) else ""
         else:
             quoted = _QUOTED_CHOSEN.match(data, max(0, at - 1)) and not _NUMBERED_THING.match(value)
@@ -81,7 +81,7 @@ _VAGUE_NAME = LazyRegex(r"""\b(?:key|login)["']?[:=] ?["']?\Z""")
 _CALLED_KEY = LazyRegex(r"""[`"']? (?:as|is|for) (?:the|my|your|an?) (?:\w+ )?(?:key|token|secret)""")
 _PAIR = LazyRegex(r"""([A-Za-z][\w.@\\-]{1,40})[*`"']*( ?/ ?|:| )[*`"']*([!#-&*+\-.0-9?-Z^_a-z~]{4,60}+)(?![/(\[:=])""")
 _ACCOUNT = LazyRegex(f"(?i){_ACCOUNTS}")
-# A file, a version, an image's tag, a commit, an address, or an issue as in owner/Repository#12.
+# The second half of a pair may instead be a file, a version, an image's tag, a commit, an address or "Repository#12".
 _NO_PASSWORD = LazyRegex(
     r".*\.[a-z]{1,5}|v?\d+\.[\d.]+(?:-\w+)?|\d{1,5}|[a-z0-9]+(?:[-.][a-z0-9]+)+|(?=.*[a-f])[0-9a-f]{7,}"
     r"|.*@[a-z]\S*\..*|[\w.-]+#(?:PR-)?\d{1,3}|[a-z.-]+#\d+"
@@ -98,15 +98,15 @@ def _pair(data: bytes, start: int, end: int) -> Iterator[Find]:
     known, spaced = _ACCOUNT.fullmatch(pair[1]), pair[2] == b" / "
     if not known and not looks_like_password(value):
         return
-    talk = _NEAR_LOGIN.search(data, max(0, start - 120), pair.end() + 30)
-    if _NO_PASSWORD.fullmatch(value) and not (spaced and talk) and not (known and b"#" in value):
+    keyword = _NEAR_LOGIN.search(data, max(0, start - 120), pair.end() + 30)
+    if _NO_PASSWORD.fullmatch(value) and not (spaced and keyword) and not (known and b"#" in value):
         secret: object = False
     elif _looks_chosen(value):
-        secret = known or talk or not (value.isalnum() or value.islower() or pair[2] == b" ")
+        secret = known or keyword or not (value.isalnum() or value.islower() or pair[2] == b" ")
     elif looks_like_password(value):
-        secret = talk and (known or spaced) and pair[2] != b" "
+        secret = keyword and (known or spaced) and pair[2] != b" "
     else:
-        secret = talk and known and (spaced or value.startswith(pair[1])) and value.isalpha()
+        secret = keyword and known and (spaced or value.startswith(pair[1])) and value.isalpha()
     if secret and (known or pair[2] != b" "):
         yield Find(pair.start(3), pair.start(3) + len(value), "password")
 
@@ -118,7 +118,7 @@ _LONE_WORD = LazyRegex(rf"""{_BEFORE_WORD}({_INNER}++)["'`]?\s*\Z""")
 _ANNOUNCES = LazyRegex(r"(?m)(?::|：)\**\s*$|^(?:PS |\(\w+\) |\[.*?\])?\S*[$#>%] |^\W*(?:[-=]{4}|cat |echo )| --[a-z]")
 
 
-def _has_talk(line: bytes) -> bool:
+def _has_keyword(line: bytes) -> bool:
     return bool(_NEAR_KEY.search(line) or _NEAR_LOGIN.search(line))
 
 
@@ -129,7 +129,7 @@ def _on_a_later_line(data: bytes, start: int, end: int) -> Iterator[Find]:
         return
     start, end = word.span(1)
     lines = [line for line in data[max(0, start - 400) : start].split(b"\n")[:-1] if line.strip(b" \t\r")]
-    nearest = next((back for back in (1, 2, 3)[: len(lines)] if _has_talk(lines[-back])), 0)
+    nearest = next((back for back in (1, 2, 3)[: len(lines)] if _has_keyword(lines[-back])), 0)
     if not nearest or _NOT_A_SECRET.search(lead := b"\n".join(lines[-nearest:])):
         return
     login, announced = _NEAR_LOGIN.search(b"\n".join(lines[-3:])), _ANNOUNCES.search(lead)
@@ -153,11 +153,11 @@ def _entered(data: bytes, start: int, end: int) -> Iterator[Find]:
     """A value that is typed into a field, or is named just "value", soon after a word about secrets."""
     value, reach = data[start:end], max(0, start - 200)
     if looks_generated(value) or (value.isalnum() and len(value) >= 16 and _SHOWN.search(data, reach, start)):
-        talk = _NEAR_KEY.search(data, reach, start) or _NEAR_LOGIN.search(data, reach, start)
+        keyword = _NEAR_KEY.search(data, reach, start) or _NEAR_LOGIN.search(data, reach, start)
     else:
-        talk = _PASSWORD.search(data, reach, start) if looks_like_lone_password(value) else None
-    if talk and not _NOT_A_SECRET.search(data, max(reach, talk.start() - 12), start):
-        yield Find(start, end, "password" if talk.re is _PASSWORD.regex else "secret")
+        keyword = _PASSWORD.search(data, reach, start) if looks_like_lone_password(value) else None
+    if keyword and not _NOT_A_SECRET.search(data, max(reach, keyword.start() - 12), start):
+        yield Find(start, end, "password" if keyword.re is _PASSWORD.regex else "secret")
 
 
 _SHOWN = LazyRegex("SecureString|SecretString|vault.azure")
@@ -165,29 +165,29 @@ _PASSWORD = LazyRegex("(?i)passw|密码")
 _NUMBERED = r"(?:[A-Za-z][!@#$%^&*_]?[0-9][0-9]|[0-9][A-Za-z!@#$%^&*])"
 _SIGNED = r"[a-z0-9][!@#$%^&*]+[a-z]*[0-9]|[0-9][a-z]*[!#$%^&*]"
 RULES = [
-    # A whole string in the commonest form of a password is masked even with no such word nearby.
+    # A quoted string such as "Maple@2031" is masked even with no keyword nearby.
     Rule(
         r"[a-z][!@$][0-9]{3}|[0-9]{3}!",
         r"""["']([A-Z][a-z]{2,}(?:[!@$][0-9]{3,}[!@#$]?|[0-9]{3,}!))["']""",
         as_kind("password", _looks_chosen),
     ),
     Rule(
-        f"{_LOGIN_TALK}|root ?[/:]|admin ?[/:]|admin[*`]|{_SIGNED}",
+        f"{_LOGIN_WORDS}|root ?[/:]|admin ?[/:]|admin[*`]|{_SIGNED}",
         r"""(?:^|[\s(*`"'\x80-\xff]|: ?)([A-Za-z][\w.@\\-]+)(?:[*`"']* / |[*`]*[/:][*`]*[\w.-]*[0-9!@#$%^&]"""
         rf"""[\w!@#$%^&?+.~-]*(?:[\s*`"'),;\x80-\xff]|$)|/(?:{_ACCOUNTS})| [A-Za-z]\w*[!@#$%^&*]\S)""",
         _pair,
     ),
-    Rule(_LOGIN_TALK, rf"(?i:{_LOGIN_TALK}).*{_NUMBERED}.*", _on_the_line),
-    Rule(_LOGIN_TALK, rf"[A-Za-z!@#$%^&*_][0-9]\S* (?:\S+ )?(?:\S+ )?(?i:{_LOGIN_TALK}).*", _on_the_line),
-    Rule(_KEY_TALK, rf"(?i:{_KEY_TALK}).*{MIXED}.*", _on_the_line),
+    Rule(_LOGIN_WORDS, rf"(?i:{_LOGIN_WORDS}).*{_NUMBERED}.*", _on_the_line),
+    Rule(_LOGIN_WORDS, rf"[A-Za-z!@#$%^&*_][0-9]\S* (?:\S+ )?(?:\S+ )?(?i:{_LOGIN_WORDS}).*", _on_the_line),
+    Rule(_KEY_WORDS, rf"(?i:{_KEY_WORDS}).*{MIXED}.*", _on_the_line),
     Rule(
         "e key|e token|e secret|y key|y token|r key|r token|i key|i token|s token|a token",
         rf"\w{{8}}=*{_CALLED_KEY.source}.*",
         _on_the_line,
     ),
     Rule(
-        _TALK,
-        rf"""(?i:{_TALK}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{_BEFORE_WORD}"""
+        _KEYWORDS,
+        rf"""(?i:{_KEYWORDS}).*\n(?:.*\n)?(?:[ \t\r]*\n|[ \t]*```\w*\r?\n)*{_BEFORE_WORD}"""
         rf"""{_INNER}*(?:{_UNUSUAL}){_INNER}*["'`]?[ \t\r]*$""",
         _on_a_later_line,
         one_line=False,

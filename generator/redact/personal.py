@@ -1,6 +1,8 @@
 """Personal data that a pattern can recognise."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from ipaddress import IPv4Address
 from string import ascii_uppercase
 
 from .matching import WORD_START, Find, LazyRegex, Rule, as_kind, starts_word, word_set
@@ -19,7 +21,7 @@ _ESCAPE_LETTERS = LazyRegex(
 
 
 _CAPITALISED = r"(?:[A-Z]|[\xc3-\xd1][\x80-\xbf])(?:[\w.'-]|[\xc3-\xd1][\x80-\xbf])*"
-# In quotes, after a label such as "Author:", in capitals, or in Chinese.
+# A name before an address is quoted, follows a label such as "Author:", is capitalised, or is Chinese.
 _NAME_BEFORE = LazyRegex(
     r"""(?:"([^"<>@:=\n]{2,50})"|(?i:author|commit(?:ter)?|tagger|from|to|cc|-by|maintainer):[ \t]+"""
     r"""([^\s"<>@:,][^"<>@:,\n]{1,40}?)|(?<![\w\\\x80-\xff])(?!(?:Contact|E?[Mm]ail|Ask|Thanks|By|From|To|See|At)\b)"""
@@ -113,6 +115,20 @@ def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _phone(data, start, end)
 
 
+def _ip_address(data: bytes, start: int, end: int) -> Iterator[Find]:
+    """A public IPv4 address. A version number has the same form, so the text around it must suggest an address."""
+    if (_BEFORE_IP.before(data, start, 100) or _AFTER_IP.match(data, end)) and not _JOINED_AFTER.match(data, end):
+        with suppress(ValueError):
+            if IPv4Address(data[start:end].decode()).is_global and not _PUBLIC_DNS.fullmatch(data, start, end):
+                yield Find(start, end, "ip")
+
+
+_BEFORE_IP = LazyRegex(
+    r"""(?:\b(?:ssh|scp|sftp|rsync|ssh-copy-id) (?:[^\n]*[ @])?|\broot@|://(?:[^\s/]*@)?"""
+    r"""|(?:(?i:(?<![a-z])ip|remote_addr|forwarded-for)|[a-z]I[Pp]|服务器)(?:["':= ]|：|是|地址){0,6})\Z"""
+)
+_AFTER_IP = LazyRegex(r" port \d| - \S+ \[")  # in the log of an SSH server or a web server
+_PUBLIC_DNS = LazyRegex(r"\d\.\d\.\d\.\d|114\.114\.114\.114|223\.5\.5\.5")
 _HEX = LazyRegex(r"0[xXbo][0-9A-Fa-f]+[UL]*\Z|[0-9a-f]+\Z|[0-9A-F]+\Z")
 _JOINED_BEFORE = LazyRegex(r"(?:\w[-.]|\W-)\Z")
 _JOINED_AFTER = LazyRegex(r"\.\d|-\w")
@@ -124,7 +140,7 @@ _OTHER_NUMBER = LazyRegex(
 )
 _CALLED_PHONE = LazyRegex(r"(?i)phone|mobile|手机|电话|(?:tel|cell|call|contact)[^\n0-9]{0,20}\Z")
 
-# Accounts that belong to nobody, and the words that documentation puts in a name's place.
+# These are service accounts and the placeholders of documentation, so they identify nobody.
 _NOT_PEOPLE = word_set(
     "user users username user_name user-name name you yourname your_name "
     "your-name your_username your-username youruser "
@@ -134,7 +150,7 @@ _NOT_PEOPLE = word_set(
 )
 _NAME_CHARACTER = r"(?:[\w-]|[\xc3-\xc9][\x80-\xbf])"
 _NAME = rf"\w(?:\.?{_NAME_CHARACTER}){{0,40}}"
-# A name with spaces or in Chinese is known to have ended only by the next separator.
+# A name with spaces or in Chinese must be followed by a slash, since nothing else shows where it ends.
 _USER = LazyRegex(
     rf"(?:{_NAME}(?: [A-Z]{_NAME_CHARACTER}{{1,20}}){{1,2}}"
     rf"|(?:[\w.]|[\xc3-\xed][\x80-\xbf]+){{1,12}})(?=[\\/])|{_NAME}(?:~\d)?"
@@ -159,7 +175,7 @@ def _user(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "user")
 
 
-PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user")
+PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user", "ip")
 _IBAN_COUNTRIES = (
     "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
 )
@@ -200,6 +216,7 @@ RULES = [
         r"(?i:\bssn|social security|passport|护照)[^\d\n]{1,20}?(\d{3}-?\d\d-?\d{4}|[A-Z]{1,2}\d{7,8})\b",
         as_kind("national-id"),
     ),
+    Rule(r"\d\.\d+\.\d+\.\d", rf"{WORD_START}([1-9]\d*\.\d+\.\d+\.\d+)\b", _ip_address),
     Rule("cv[vc]", r"""(?i)\bcv[vc]2?["']?[ :=]+["']?(\d{3,4})\b""", as_kind("card")),
     Rule(
         r"\+[1-9][\d ()-]{6}", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone
@@ -222,7 +239,7 @@ RULES = [
         r"[\\/]+(?:home|Users|Documents and Settings)[\\/]+|:[\\/]+(?:users|USERS)[\\/]+",
         _home,
     ),
-    # A path made into a folder name, as agents do for their projects.
+    # Agents name a project's folder after its path, as in "-home-mark-app".
     Rule("-home-|-users-", r"""(?:^|[\s/\\"'=`]|\b[A-Za-z]-)-(?:home|Users)-([A-Za-z0-9_]+)""", _user),
     Rule("--home-|--users-", r"""--(?:home|Users)-([A-Za-z0-9_]+)[\w.-]*--""", _user),
 ]

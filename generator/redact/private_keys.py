@@ -82,7 +82,7 @@ def _before_footer(data: bytes, start: int, end: int) -> list[Find]:
     return _finds(data, reversed(lines)) if any(_is_key_line(data, *line) for line in lines) else []
 
 
-# How the common encodings of a private key begin: PKCS#1, PKCS#8, OpenSSH, elliptic curves.
+# PKCS#1, PKCS#8, OpenSSH and elliptic-curve keys begin with these characters, so they are found without a header.
 _FIRST_LINES = (
     "MII[A-Za-z0-9+/]{3}IBA(?:AK|AJ|DANBgkq)|b3BlbnNzaC1rZXktdj|MHcCAQEE|MHQCAQEE"
     "|MIGkAgEBBD|MIGHAgEAMBMG|MC4CAQAwBQYDK2V"

@@ -22,10 +22,12 @@ _CHINESE = LazyRegex(
     rf" ?(?P<says>(?:是|为|為|成|了|用|叫|は|：|:|=|＝)+)?{_MARKUP}(?:\s|　){{0,4}}{_MARKUP}(?=[!-~]|“|‘|「)"
 )
 _NOT_DATA = LazyRegex(
-    r"(?i)[\[{\\]|[\w.]+@[a-z-]+\.[a-z]|[a-z_]+(?:\.\w+)*[(\[]|\d+(?-i:[-+a-z]{1,10}|[A-Z]{1,3})\Z|[a-z]+[!?]\Z"
+    r"(?i)[\[{\\]|[\w.]+@[a-z-]+\.[a-z]|(?:[a-z_]+|[a-z_]\w*+(?:\.\w++)+)[(\[]|[a-z]+[!?]\Z"
+    r"|\d+(?-i:[-+a-z]{1,10}|[A-Z]{1,3})\Z"
     r"|(?:sha|aes|rsa|md|argon|pbkdf|utf|base|ed|sm|bcrypt|[a-z]+-(?=[\d-]+\Z))-?\d[\w-]{0,8}\Z"
+    r"|(?:oauth|saml|tls|http)[v/]?\d(?:\.\d)?(?:/[a-z]+\d?)*\Z"
 )
-# Words that describe a password, as in "the password is expired".
+# These words describe a password and are not one, as in "the password is expired".
 _PREDICATE = LazyRegex(
     r"(?i).*(?:[^e]ed|tten|ing|[^f]ly|[ai]ble|[sto]ive|ous|less|[nt]al|[ae]nt|ary|ful|ory|[ei]te)\Z"
     r"|(?:un|in|non)?(?:correct|valid|safe|secure|known|set|clear)\Z|(?:weak|strong|short|long|blank|right|fine|good|okay|there|here|below|above|gone|lost"

@@ -81,7 +81,7 @@ _YAML_LINE = LazyRegex(
 
 
 def _kubernetes_secret(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """The object runs from the last "apiVersion" or "---" before its kind to the next one."""
+    """The values of a Secret, which runs from the "apiVersion" or "---" before its kind to the next one."""
     reach, sign = max(0, start - 100_000), data[start:end]
     reach = max(reach, data.rfind(sign, reach, start))
     first = max(reach, data.rfind(b"apiVersion", reach, start), data.rfind(b"---\n", reach, start))
@@ -112,7 +112,7 @@ def _is_template(value: bytes) -> bool:
 
 
 def _entries(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """The values in a map, list or command that as a whole is said to hold secrets."""
+    """The values in a map, list or command that holds only secrets, such as `secrets = {...}` or `vault kv put`."""
     closer = b"}" if data[end - 1] == ord("{") else b"\n\n" if data[end - 1] == ord("\n") else b"\n"
     stops = (data.find(mark, end, end + _WIDEST) for mark in (closer, data[start:end]))
     for entry in _ENTRY.regex.finditer(data, end - 1, min((at for at in stops if at >= 0), default=end + _WIDEST)):

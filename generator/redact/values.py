@@ -11,7 +11,7 @@ from .matching import LazyRegex, word_set
 from .names import SecretName
 from .words import HEX, JUDGED, VOCABULARY, looks_random, pieces, reads_as_words
 
-# Placeholders and plain data, in forms that no password generator produces.
+# These are placeholders and ordinary data, in forms that password generators almost never produce.
 _STAND_IN = LazyRegex(
     r"""(?sx) .*\[masked.* | [^A-Za-z0-9\x80-\xff]{1,5} | (.)\1* | .*(?:•|●|…|你的|您的|请输入|请填|此处).*
     | [\w-]{0,16}\*{5,}[\w-]{0,6} | (?:[a-z]{2,8}[-_][\w-]{0,12}|eyJ[\w.]*|\w{0,6})(?:\.\.\.|\*{3,})\w{0,4}
@@ -25,9 +25,11 @@ _STAND_IN = LazyRegex(
     | .*\[\^?(?:a-z|A-Z|0-9).* | \^.*\\[wds].*\$ | \[\^?\\[wWdsS].*[*+] | \d{1,3}(?:,\d{3})+
     | (?:~|\.{1,2})?(?:/\.?[a-z][a-z_.-]+\d{0,2}){2,}/? | \$\([a-z][a-z0-9_./-]*\)? | /(?:tmp|srv|opt|var|app|root)"""
 )
-# A name as people write one: snake_case, UPPER_CASE or camelCase. A random value changes case too often to match.
+# Matches a name in snake_case, UPPER_CASE or camelCase. A random value changes case too often to match.
 _NAME = r"_*+(?:[A-Z][A-Z0-9_]*+|[A-Z]?[a-z][a-z0-9_]*+(?:[A-Z]{1,4}[a-z]{2,}+\d*+|Id|_[A-Z]++)*+(?:[A-Z]{2,4})?)"
 _NAMES = LazyRegex(rf"\W*+(?:(?:{_NAME}|\d[\da-z]*+)(?:\W++|\Z))++")
+# Short names such as "usrPswd" or "hostIP" do not change case this often. Generated values such as "QbBvGxE" do.
+_ODD_CAPITALS = LazyRegex(r"(?=.{6}).*(?:[a-z][A-Z]+[a-z]+[A-Z]|[A-Z][a-z][A-Z]{2}|[A-Z]{2}[a-z]+[A-Z])")
 _TEXT = r"""[\w .,:/=@|'"\x80-\xff-]*+"""
 _TEMPLATE = (
     rf"{_TEXT}(?:\\?[$\#]\{{|\$?\{{\{{|%\(|\$\(|<%=?)(?:[.!]?{_NAME}(?:[-:.|/\[(}})].*)?|.*\ .*)"
@@ -35,7 +37,7 @@ _TEMPLATE = (
     rf"|<+{_TEXT}>+|<{_NAME}(?:-{_NAME})*|\[{_TEXT}(?:\(.*\).*)?\]|@{_NAME}\.{_NAME}\(.*\)|\{{{_TEXT}\}}|\({_TEXT}\)"
     r"|[<\[{(].*\ .*"
 )
-# Forms that count only if the value reads as words: templates, variables, paths, and what documentation puts in.
+# Templates, variables, paths and text such as "your-key-here" are placeholders only if they also read as words.
 _REFERENCE = LazyRegex(
     f"(?sx){_TEMPLATE}"
     r"""
@@ -92,9 +94,9 @@ def is_secret(name: SecretName, written: bytes) -> bool:
     if len(value) < 3 or is_placeholder(value) or (value != written and is_placeholder(written)):
         return False
     if name.trust == "doubtful":
-        if name.kind == "password" and name.shouted:
+        if name.kind == "password" and name.in_capitals:
             return looks_like_lone_password(value) and (not value.islower() or looks_random(value))
-        return looks_like_key(value) and (name.shouted or not is_uuid(value))
+        return looks_like_key(value) and (name.in_capitals or not is_uuid(value))
     if name.trust == "in-url":
         return name.kind == "api-key" and len(value) >= 24 and looks_generated(value) and not HEX.fullmatch(value)
     if is_sentence(value) or (
@@ -102,24 +104,24 @@ def is_secret(name: SecretName, written: bytes) -> bool:
     ):
         return False
     if not value.isascii() and _FOREIGN.fullmatch(value):  # a label in another language
-        return name.trust == "any" and name.shouted
+        return name.trust == "any" and name.in_capitals
     if name.kind != "password" and len(value) < (10 if value.replace(b".", b"").isdigit() else 4):
         return False
     if name.trust == "any":
-        return value != b"secret" or name.kind == "password" or name.shouted
-    # Under a name such as "token", words are more often a parser's. Only a wallet's 12 or 24 words are secret.
+        return value != b"secret" or name.kind == "password" or name.in_capitals
+    # Several words under a name such as "token" are seldom a secret, except for a wallet's phrase of 12 or 24 words.
     if b" " in value:
         return len(value.split()) in (12, 24) and name.kind == "secret"
     if (
-        not name.shouted
+        not name.in_capitals
         and name.kind == "token"
         and (value.isupper() or _COMPOSED.match(value))
         and reads_as_words(value, 0.7)
     ):
         return False
-    if _PLAIN_NAME.fullmatch(value) and (len(value) < 8 or reads_as_words(value)):
+    if _PLAIN_NAME.fullmatch(value) and (reads_as_words(value) or (len(value) < 8 and not _ODD_CAPITALS.match(value))):
         is_variable = _JOINED.search(value) and _NAMES.fullmatch(value)
-        return len(value) >= (8 if name.shouted or name.kind == "password" else 20) and not is_variable
+        return len(value) >= (8 if name.in_capitals or name.kind == "password" else 20) and not is_variable
     return len(value) >= (4 if name.kind == "password" else 6)
 
 
@@ -150,10 +152,11 @@ def is_code(value: bytes, *, expected: bool) -> bool:
             return known > 4 and follows in b"{<"
         if expected:
             return known > 2 or (len(head[0]) > 2 and reads_as_words(value, 0.6))
-        return known > 4 or (len(head[0]) > 4 and value[-1] in b"([)]" and reads_as_words(value))
+        is_call = len(head[0]) > 4 and value[-1] in b"([)]"
+        return known > 4 or (is_call and (_known_letters(value) > 7 or reads_as_words(value)))
     if _NUMBERED.search(value) or (_NO_VARIABLE.match(value) and not expected):
         return False
-    if len(value) < (8 if expected else 3) and not _DIGIT.search(value):
+    if len(value) < (8 if expected else 3) and not _DIGIT.search(value) and not _ODD_CAPITALS.match(value):
         return True
     return (expected or known > 2 or (known > 0 and b"." in value)) and reads_as_words(
         value, 0.5 if known > 4 else 0.75
@@ -167,8 +170,10 @@ _FOREIGN = LazyRegex(
 )
 _JOINED = LazyRegex(r"[._:/]")
 _UUID = LazyRegex(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-# A cache key, such as "setup-uv-1-x86_64".
-_COMPOSED = LazyRegex(r"[A-Za-z][a-z]+[-/:](?:[a-z0-9._]+[-/:]){2}|[A-Za-z][a-z]{2,}[-_][a-z]{3,}[-/:]")
+# A name made of several parts, such as the cache key "setup-uv-1-x86_64" or the design token "color.primary.500".
+_COMPOSED = LazyRegex(
+    r"[A-Za-z][a-z]+[-/:](?:[a-z0-9._]+[-/:]){2}|[A-Za-z][a-z]{2,}[-_][a-z]{3,}[-/:]|(?:[a-z]{2,}\.){2,}\d{1,3}\Z"
+)
 _ID = LazyRegex(r"[a-z]{2,10}[_-][A-Za-z0-9]+|[a-z0-9]+(?:-[a-z0-9]+){2,}|[0-9A-Z]{26}")
 _GENERATED = LazyRegex(r"(?=.*[0-9]|[A-Za-z]{20})[\w+/~*-]+=*")
 _CODE_NAME = LazyRegex(
@@ -194,7 +199,7 @@ def looks_like_key(value: bytes) -> bool:
 
 
 def looks_generated(value: bytes) -> bool:
-    """Random, and not in the form of an id, a path or a placeholder."""
+    """Whether the value is random, and does not have the form of an id, a path or a placeholder."""
     value = value[:JUDGED]
     return (
         bool(_GENERATED.fullmatch(value)) and not _ID.fullmatch(value) and looks_like_key(value) and not is_uuid(value)

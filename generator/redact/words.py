@@ -5,7 +5,7 @@ from functools import lru_cache
 from .matching import LazyRegex, word_set
 
 JUDGED = 300  # bytes at the start of a value that are looked at
-# Words of code: parts of variable, type and field names, and values of options. None is taken for a password.
+# These words are common in the names of variables, types and fields, and as option values. None counts as a password.
 VOCABULARY = word_set(
     "true false null none nil undefined yes no on off nan empty unset default required optional string str int bool "
     "boolean number integer any object bytes byte text varchar char uint array list dict map option type buffer data "

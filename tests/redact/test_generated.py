@@ -60,9 +60,8 @@ NOTATIONS = [
 ]
 
 
-def missed(count, seed):
+def missed(count, seed, generators):
     chance, cases = random.Random(seed), []
-    generators = list(GENERATORS.values())
     for _ in range(count):
         notation, spell = chance.choice(NOTATIONS)
         before, after = notation.encode().split("§".encode())
@@ -79,4 +78,10 @@ def missed(count, seed):
 
 
 def test_none_of_100_000_generated_passwords_stays_readable():
-    assert missed(100_000, seed=401) == []
+    assert missed(100_000, seed=401, generators=list(GENERATORS.values())) == []
+
+
+def test_short_generated_passwords_seldom_pass_for_code():
+    symbols = ["", punctuation, "!@#$%^&*", "!@*-_.", "!@#$%&*()-_=+[]{}<>:?", "-_"]
+
+    assert len(missed(30_000, seed=3, generators=[drawn(ALNUM + each, 8, 9) for each in symbols])) <= 3
