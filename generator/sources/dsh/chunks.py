@@ -38,6 +38,7 @@ class Chunks:
         self.usage: Json = None
         self.finish: Record | None = None
         self.last_time = 0
+        self._latest = Stream("text")
 
     @property
     def streams(self) -> list[Stream]:
@@ -67,6 +68,7 @@ class Chunks:
         index = as_int(chunk.get("index"))
         block = self.blocks.get(index) or self.blocks.setdefault(index, StreamedBlock(Stream(_stream_kind(key, kind))))
         stream, pieces = block.stream, chunk.pop(key)
+        self._latest = stream
         offset = time - self.start if time else 0
         if isinstance(pieces, list):
             gaps = [as_int(gap) or 0 for gap in as_list(chunk.pop("dt", None))] + [0] * len(pieces)
@@ -84,6 +86,12 @@ class Chunks:
             block.shapes = [row, *block.shapes[: _SHAPES_COMPARED - 1]]
             self.kept.append(row)
         return len(pieces) if isinstance(pieces, list) else 1
+
+    def extend(self, pieces: list[str], times: list[int]) -> None:
+        start = self.start = self.start or times[0]
+        self._latest.pieces += pieces
+        self._latest.offsets += [time - start for time in times]
+        self.last_time = times[-1]
 
     def starts_anew(self, body: Record) -> bool:
         """Whether this chunk cannot belong to the same attempt."""

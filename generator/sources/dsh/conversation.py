@@ -9,6 +9,7 @@ from ..values import Damage, as_count, as_int, as_text
 from .checks import Order
 from .chunks import rejoined, take_stream
 from .context import Context
+from .deltas import DeltaRun, with_runs
 from .draft import Draft
 from .event import ROLES, DshEvent, event_of
 from .header import details, header_faults
@@ -23,7 +24,8 @@ from .tools import Calls
 def read_log(head: Session, log: DshLog, parent: DshLog | None, children: list[tuple[DshLog, Session]]) -> Draft:
     conversation = _DshConversation(head, log)
     with log.path.open("rb") as file:
-        conversation.draft.feed(conversation.mended(jsonl.records_in(file)), conversation.take)
+        records = conversation.without_runs(with_runs(jsonl.checked_lines(file)))
+        conversation.draft.feed(conversation.mended(records), conversation.take)
     conversation.finish(parent)
     link_by_brief(conversation.draft.session, children)
     return conversation.draft
@@ -70,6 +72,21 @@ class _DshConversation:
             "command/run": notices.run_command,
             "command/done": notices.end_command,
         }
+
+    def without_runs(self, records: Iterable[Record | Damage | DeltaRun]) -> Iterator[Record | Damage]:
+        """Takes each run whole, unless one of its events needs a warning or ends the inherited prefix."""
+        for record in records:
+            if not isinstance(record, DeltaRun):
+                yield record
+                continue
+            follows = record.seqs.start == self._order.next_seq and not self._order.after_damage
+            if follows and (self._seed_length is None or record.seqs[-1] < self._seed_length):
+                for time in record.times:
+                    self.draft.log("assistant/chunk", time)
+                self._replies.extend(record.pieces, record.times)
+                self._order.next_seq = record.seqs.stop
+            else:
+                yield from record.records()
 
     def mended(self, records: Iterable[Record | Damage]) -> Iterator[Record | Damage]:
         """A broken frame and the line that it cut are one fault, and such a line may hold a text in pieces."""

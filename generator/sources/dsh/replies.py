@@ -63,6 +63,11 @@ class Replies:
             attempt.step, attempt.chunks.kept = step, attempt.message.raw
         return attempt.chunks.add(event.record, event.data, event.time)
 
+    def extend(self, pieces: list[str], times: list[int]) -> None:
+        """Adds to the block that the latest chunk belonged to."""
+        if self._open:
+            self._open.chunks.extend(pieces, times)
+
     def reply(self, event: DshEvent, chunks: Chunks) -> Message:
         attempt, cited = self._open, event.record.get("sourceEventSeqs")
         if attempt and (cited is None or attempt.first_seq in Seqs(cited)):
