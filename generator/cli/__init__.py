@@ -41,7 +41,7 @@ _MODULES = {name: name for name in _SUMMARIES} | {"list": "listing"}
 
 
 class Commands(click.Group):
-    """Imports a command's module only when that command is asked for, so that none pays for the others."""
+    """Imports a command's module only when that command is asked for, so that a run imports no other command."""
 
     _run: "Run | None" = None  # made once there is a command to run
 
@@ -57,7 +57,7 @@ class Commands(click.Group):
         return getattr(import_module(f".{module}", __name__), module) if module else None
 
     def main(self, *arguments: Any, **settings: Any) -> Any:
-        """Every failure that a user can meet ends as one line and an exit status."""
+        """Reports each expected failure as one line and an exit status, with no traceback."""
         self._run = None
         try:
             try:
@@ -92,13 +92,13 @@ class Commands(click.Group):
 
 
 def _is_closed_pipe(error: Exception) -> bool:
-    # Windows reports one as an invalid argument.
+    # Windows reports a closed pipe as an invalid argument.
     on_windows = os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
     return isinstance(error, BrokenPipeError) or on_windows
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more as it exits, and would complain again."""
+    """Python flushes standard output once more as it exits, and would print a second error if that failed."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -127,4 +127,4 @@ def main() -> None:
     try:
         tracefolio(prog_name="tracefolio")
     finally:
-        gc.freeze()  # nor is there any need to sort through them on the way out
+        gc.freeze()  # skips the last collection at exit, which would visit them all

@@ -1,4 +1,4 @@
-"""What the program itself and every command take. It imports little, so that `--help` is quick."""
+"""The options of the program and of every command. This module imports little, so that `--help` is quick."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -23,23 +23,9 @@ def _remember(context: click.Context, parameter: click.Parameter, value: Any) ->
     """Saves a store option on the `Run`, since it may be given before or after the command."""
     if not value or (context.resilient_parsing and parameter.name == "rule_file" and not value.is_file()):
         return
-    from ..output import keep_private
     from .context import Run
 
-    run = context.ensure_object(Run)
-    if parameter.name == "paths":
-        run.paths += value
-    elif parameter.name in ("rule_file", "secrets"):
-        from ..redact.rule_files import read_rules, read_secrets
-
-        if parameter.name == "rule_file":
-            run.rule_file = read_rules(value)
-        else:
-            run.secrets += [secret for path in value for secret in read_secrets(path)]
-    else:
-        setattr(run, str(parameter.name), value)
-    if run.level == "none":
-        keep_private()
+    context.ensure_object(Run).set_option(str(parameter.name), value)
 
 
 def _store_option(*names: str, **settings: Any) -> Callable[[F], F]:

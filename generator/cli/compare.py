@@ -1,4 +1,4 @@
-"""`compare`: where two runs part."""
+"""`compare`: where two runs first differ."""
 
 from dataclasses import replace
 from datetime import UTC

@@ -25,7 +25,7 @@ def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -
     """The newest ids with that prefix, or else file names. A title would need the session to be read, which is slow."""
     run = context.ensure_object(Run)
     offers = [CompletionItem("latest", help="The newest session")] if "latest".startswith(typed) else []
-    # Trouble with a store is for the command to tell, not for the Tab key.
+    # Completion prints no errors. The command reports them when it runs.
     with suppress(TracefolioError, OSError, click.UsageError), context:
         inventory = run.open_inventory()
         refs = (ref for ref in inventory.refs if ref.head.id.startswith(typed))

@@ -1,4 +1,4 @@
-"""Printing. Data goes to standard output and all else to standard error; nothing from a store can drive a terminal."""
+"""Printing. Data goes to standard output and all else to standard error; control characters are always escaped."""
 
 import json
 import os
@@ -14,14 +14,13 @@ T = TypeVar("T")
 
 # Control characters but for tab and line feed, the marks that reorder text, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_NARROWEST_WRAPPED = 24
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 
 
 def prepare_streams() -> None:
     """A console in cp1252 or GBK shows what it cannot encode as escapes."""
     for name in ("stdout", "stderr"):
-        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115 (a scheduler may give none)
+        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115 (None under a scheduler)
         setattr(sys, name, stream)
         stream.reconfigure(errors="backslashreplace")
 
@@ -50,33 +49,14 @@ def print_json(value: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], wrapping: Sequence[str] = ()) -> None:
-    """A table on a terminal, where only the `wrapping` columns give way; tab-separated lines in a pipe."""
+    """Prints a table on a terminal, in which only the `wrapping` columns wrap, and tab-separated lines in a pipe."""
     cells = ([one_line(cell) for cell in row] for row in rows)
     if not sys.stdout.isatty():
         sys.stdout.writelines("\t".join(row) + "\n" for row in cells)
         return
-    from rich.cells import cell_len
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from .terminal_table import print_on_terminal  # rich is slow to import
 
-    terminal = Console(color_system="auto" if in_colour() else None)
-    records = [dict(zip(headings, row, strict=True)) for row in cells]
-    widths = {name: max((cell_len(record[name]) for record in records), default=0) for name in headings}
-    needed = sum(2 + (min(width, _NARROWEST_WRAPPED) if name in wrapping else width) for name, width in widths.items())
-    if wrapping and needed > terminal.width:  # long ids would squeeze the rest to a few letters a line
-        for record in records:
-            short = {name: cell for name, cell in record.items() if cell and name not in wrapping}
-            counts = {name: f"{name.lower()} {cell}" for name, cell in short.items() if re.fullmatch("[0-9,]+", cell)}
-            print("  ".join((short | counts).values()))
-            print("    " + "  ".join(record[name] for name in wrapping))
-        return
-    columns = (Column(name, no_wrap=name not in wrapping, overflow="fold") for name in headings)
-    table = Table(*columns, box=None, pad_edge=False)
-    for record in records:
-        table.add_row(*map(Text, record.values()))
-    if records:
-        terminal.print(table)
+    print_on_terminal(headings, cells, wrapping, in_colour())
 
 
 def progress(items: Iterable[T], length: int) -> Iterator[T]:
@@ -97,7 +77,7 @@ def say_masked(masked: Mapping[str, int], uninspected: int) -> None:
 
 
 def without_home(text: str) -> str:
-    """Paths of this machine stay usable when the user's name is to be masked."""
+    """Writes the home folder as ~, so that a path is still usable once the user's name is masked."""
     home = str(Path.home())
     return text.replace(home + os.sep, "~" + os.sep) if len(home) > 1 else text
 

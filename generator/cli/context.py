@@ -1,4 +1,7 @@
-"""What all commands share: the store options, the sessions that they lead to, and the exit status."""
+"""What all commands share: the store options, the sessions that they lead to, and the exit status.
+
+Some modules are imported where they are used, so that a rebuild that finds no change does not wait for them.
+"""
 
 import os
 import signal
@@ -7,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -49,6 +52,21 @@ class Run:
         with suppress(ValueError):  # only the main thread may set one
             signal.signal(signal.SIGTERM, stop)
 
+    def set_option(self, name: str, value: Any) -> None:
+        if name == "paths":
+            self.paths += value
+        elif name in ("rule_file", "secrets"):
+            from ..redact.rule_files import read_rules, read_secrets
+
+            if name == "rule_file":
+                self.rule_file = read_rules(value)
+            else:
+                self.secrets += [secret for path in value for secret in read_secrets(path)]
+        else:
+            setattr(self, name, value)
+        if self.level == "none":
+            keep_private()
+
     @property
     def redaction(self) -> Redaction:
         return Redaction(self.level or "all", self.rule_file).with_words(self.secrets)
@@ -68,14 +86,9 @@ class Run:
         if self.paths or self.env:
             raise click.UsageError("--demo cannot be combined with other stores")
         if self._demo_home is None:
-            from tempfile import TemporaryDirectory
+            from ..demo import temporary_demo
 
-            from ..demo import write_demo
-
-            self._demo_home = Path(
-                click.get_current_context().with_resource(TemporaryDirectory(prefix="tracefolio-demo-"))
-            )
-            write_demo(self._demo_home)
+            self._demo_home = click.get_current_context().with_resource(temporary_demo())
         return [self._demo_home]
 
     def open_inventory(self) -> Inventory:
@@ -86,7 +99,7 @@ class Run:
         return inventory
 
     def open_stores(self) -> Inventory:
-        """For a command that can do nothing without a store."""
+        """Like `open_inventory`, but exits with an error if there is no store."""
         inventory = self.open_inventory()
         if not inventory.stores:
             self.no_store(inventory)
@@ -146,7 +159,7 @@ class Run:
         family = self._prepared_family(ref, inventory)
         places = self.paths or [place.path for place in usual_places(self.env)]
         in_a_store = any(Path(name).resolve().is_relative_to(place.resolve()) for place in places)
-        # One log leads neither to its parent nor to its forks, so they are looked for in the stores.
+        # A log's parent and forks are in other files, and may name its secrets, so look for them in the stores.
         if (in_a_store or orphans(family)) and self.level != "none" and all(map(is_firsthand, ref.copies)):
             stores, known = self.open_inventory(), {each.key for each in family}
             others = [each for each in stores.refs if each.key not in known]
@@ -156,14 +169,14 @@ class Run:
     def _prepared_family(self, ref: SessionRef, inventory: Inventory) -> list[SessionRef]:
         family = families(inventory.refs)[ref.key]
         ready = prepare(inventory, family)
-        # Trouble in other stores is worth a warning, but it is not what was asked for.
+        # An error in a store that this family does not need is only a warning.
         self.report(inventory, len(ready) < len(family) or any(s.named and not s.stores for s in inventory.searches))
         if not any(each.key == ref.key for each in ready):
             raise click.exceptions.Exit(1)
         return ready
 
     def safe(self, text: str) -> str:
-        """A message or a path of this machine, fit to print."""
+        """Masks a message or a local path for printing."""
         from ..redact.masker import mask_text
 
         return mask_text(console.without_home(received.with_origins(text)), self.redaction)

@@ -19,7 +19,7 @@ _ROLES = ("user", "assistant", "system")
 
 
 def _roles(_context: click.Context, _parameter: click.Parameter, value: str) -> list[str]:
-    # PowerShell may hand on user,assistant with a space for the comma.
+    # PowerShell may pass user,assistant with a space in place of the comma.
     roles = value.lower().replace(",", " ").split()
     if not set(roles) <= set(_ROLES):
         raise click.BadParameter(f"choose from {', '.join(_ROLES)}, with commas between")

@@ -13,7 +13,7 @@ from .options import example, store_options
 @click.command(epilog=example("request latest --call 3", "request session.jsonl --redact none > requests.jsonl"))
 @session_argument()
 @click.option("--call", type=click.IntRange(1), metavar="N", help="Only the session's Nth model call, from 1.")
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)  # it prints nothing else
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)  # the output is always JSON
 @store_options
 @pass_run
 def request(run: Run, session: str, call: int | None) -> None:

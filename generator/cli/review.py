@@ -50,7 +50,7 @@ def review(run: Run, session: str, request: ExportRequest, as_json: bool, open_i
 
 
 def _export_arguments(run: Run, name: str, session_id: str, request: ExportRequest) -> list[str]:
-    """They must work in another folder. A path that would show a masked value is left for the user to fill in."""
+    """Paths are absolute, so that the command works anywhere. One that holds a masked value is left to fill in."""
 
     def shown(path: Path) -> str:
         text = run.safe(str(path.absolute()))

@@ -43,7 +43,7 @@ def search(run: Run, words: tuple[str, ...], filters: Filters, as_json: bool) ->
         count += 1
         if as_json:
             _print_records(found)
-        elif sys.stdout.isatty():  # each session as soon as it is found, where a table would wait for the last
+        elif sys.stdout.isatty():  # print each session when it is found; a table would wait for the last
             print_spans(_spans(found, query))
         else:
             _print_lines(found)

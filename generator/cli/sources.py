@@ -96,7 +96,7 @@ def _schemas(run: Run, inventory: Inventory) -> Iterator[dict[str, Any]]:
     for store in inventory.stores:
         try:
             schema = store.schema()
-        except Exception as error:  # one store never stops the others
+        except Exception as error:  # a failure in one store must not stop the others
             inventory.errors.append(f"{store.path}: {describe(error)}")
             continue
         for name, keys in schema.items():

@@ -106,7 +106,7 @@ def _in_site(run: Run, inventory: Inventory, by: Grouping) -> dict[str, Tallied]
     try:
         archive = read_archive(inventory.stores[0].path)
         tallies = dict(site_tallies(archive, by)) if archive.settings["redact"] == "all" else {}
-    except SiteError:  # the sidecars may still be whole
+    except SiteError:  # the sessions can still be counted from their sidecars
         return {}
     return {key: ({each: archive.entries[key][each] for each in _ABOUT}, rows) for key, rows in tallies.items()}
 

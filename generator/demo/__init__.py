@@ -6,9 +6,11 @@ as real files because they are hidden, not ASCII, or too long for Windows.
 
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 # These are assembled here so that no scanner takes the package for a leak.
 _SECRETS = {"${DEMO_PASSWORD}": "".join(("Vq7", "tern", "42xLm")), "${DEMO_TOKEN}": "_".join(("ghp", "d3Mo" * 9))}
@@ -18,6 +20,13 @@ def write_demo(home: Path) -> None:
     for store in files(__name__).iterdir():
         if store.name.endswith(".txt"):
             _unpack(store.read_text(encoding="utf-8"), home)
+
+
+@contextmanager
+def temporary_demo() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="tracefolio-demo-") as home:
+        write_demo(Path(home))
+        yield Path(home)
 
 
 def _unpack(text: str, home: Path) -> None:

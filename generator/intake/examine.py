@@ -1,5 +1,6 @@
 """Loading many sessions, and keeping only a small result from each."""
 
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,8 @@ from .inventory import Inventory, SessionRef, prepare
 from .load import Loaded, load, mask_again
 
 T = TypeVar("T")
+# Only Linux forks its workers. Elsewhere each starts Python anew, which takes far more reading to repay.
+_COST_DIVISOR = 1 if sys.platform == "linux" else 8
 
 
 class _FamilyTask(NamedTuple):
@@ -33,7 +36,7 @@ def examine(
     Each family is loaded once, perhaps in another process, so `work` and its result must be picklable.
     """
     tasks, run = _tasks(inventory, refs), partial(_examine_family, redaction, work)
-    outcomes = in_processes(run, tasks, _size, lambda: None) if parallel else chain.from_iterable(map(run, tasks))
+    outcomes = in_processes(run, tasks, _cost, lambda: None) if parallel else chain.from_iterable(map(run, tasks))
     pending = {key for task in tasks for key in task.wanted}
     results: dict[str, T | None] = {}
     for ref in refs:
@@ -55,8 +58,8 @@ def _tasks(inventory: Inventory, refs: list[SessionRef]) -> list[_FamilyTask]:
     return [_FamilyTask(members, keys) for members in prepared if (keys := wanted & {ref.key for ref in members})]
 
 
-def _size(task: _FamilyTask) -> int:
-    return sum(ref.size for ref in task.members)
+def _cost(task: _FamilyTask) -> int:
+    return sum(ref.size for ref in task.members) // _COST_DIVISOR
 
 
 def _examine_family(

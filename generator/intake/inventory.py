@@ -52,14 +52,14 @@ def format_of(source: str) -> str:
 
 
 def session_key(head: Session) -> str:
-    if _KEY.fullmatch(head.key):  # a sidecar's, whose id may since have been masked
+    if _KEY.fullmatch(head.key):  # a sidecar has its key already, and its id may be masked
         return head.key
     identity = f"{format_of(head.source)}\0{head.id}\0{head.started}"
     return hashlib.sha256(identity.encode("utf-8", "surrogatepass")).hexdigest()[:20]
 
 
 def is_firsthand(listing: Listing) -> bool:
-    """From an agent's own store, as opposed to a sidecar, which was redacted when it was written."""
+    """Whether it is in an agent's own store. A sidecar is not, and was redacted when it was written."""
     return not isinstance(listing.store, SidecarStore)
 
 
@@ -70,7 +70,7 @@ def open_inventory(paths: Iterable[Path], env: str | None = None) -> Inventory:
 
 
 def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None = None) -> None:
-    """Fills the inventory anew. `only` gives some stores, by their `id`, the listings to use in place of all theirs."""
+    """Fills the inventory again. For a store whose `id` is in `only`, those listings are used in place of its own."""
     inventory.errors = [error for search in inventory.searches for error in (*search.errors, search.emptiness) if error]
     inventory.warnings = [warning for search in inventory.searches for warning in search.warnings()]
     inventory.damaged, inventory.abridged = [], [store for store in inventory.stores if only and id(store) in only]
@@ -89,7 +89,7 @@ def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None
                     ref = refs.setdefault(key, SessionRef(key, listing.head, []))
                     ref.copies.append(listing)
                     ref.head = listing.head if ref.head.revision else ref.head
-        except Exception as error:  # one store never stops the others
+        except Exception as error:  # a failure in one store must not stop the others
             errors.append(f"{store.path}: {describe(error)}")
         if errors:
             inventory.errors += errors
@@ -99,7 +99,7 @@ def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None
 
 
 def _without_stand_ins(refs: list[SessionRef], inventory: Inventory) -> list[SessionRef]:
-    """A CI stream or a converted log gives way to the agent's own log of that session, which holds more."""
+    """Drops a CI stream or a converted log if the agent's own log of that session is there, since that holds more."""
     stand_ins = [(ref, copy) for ref in refs for copy in ref.copies if copy.stands_in_for]
     if not stand_ins:
         return refs
@@ -128,12 +128,12 @@ def by_store(refs: Iterable[SessionRef]) -> list[tuple[Store, list[Listing]]]:
 
 
 def prepare(inventory: Inventory, refs: list[SessionRef]) -> list[SessionRef]:
-    """The refs, ready to be read, less the copies in a store that fails now."""
+    """Makes the refs ready to load. Copies in a store that fails are left out, and the error is recorded."""
     failed = set()
     for store, listings in by_store(refs):
         try:
             store.prepare([listing for listing in listings if not listing.fingerprint])
-        except Exception as error:  # one store never stops the others
+        except Exception as error:  # a failure in one store must not stop the others
             inventory.errors.append(f"{store.path}: {describe(error)}")
             failed.add(id(store))
     ready = (replace(ref, copies=[copy for copy in ref.copies if id(copy.store) not in failed]) for ref in refs)

@@ -21,7 +21,7 @@ from .families import orphans
 from .inventory import SessionRef, is_firsthand
 from .undecoded import learn_from_undecoded
 
-_BYTES_IN_MEMORY = 16 << 20  # of logs; the rest of a family waits in a temporary file
+_BYTES_IN_MEMORY = 16 << 20  # of logs; any further members of a family go to a temporary file
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ class Loaded:
 
 
 def load(family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str]) -> Iterator[Loaded]:
-    """Each prepared member, parsed once. Those whose keys are not `wanted` give only their secrets and problems."""
+    """Parses each prepared member once. One whose key is not `wanted` is read only for its secrets and problems."""
     members, size = _members(family, redaction, wanted), 0
     waiting: deque[dict[int, Scan] | None] = deque()
     with SpooledTemporaryFile(1) as overflow:  # no file is made until something is written
@@ -85,14 +85,14 @@ def load_together(
 
 
 def _members(family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str]) -> list[Loaded]:
-    """The largest comes last, so it never has to be written to the temporary file."""
+    """Sorted by size, so that the largest member never has to be written to the temporary file."""
     secrets, parentless = KnownSecrets(), {ref.key for ref in orphans(family)}
     refs = sorted((ref for ref in family if redaction.level != "none" or ref.key in wanted), key=lambda ref: ref.size)
     return [Loaded(ref, redaction, secrets, ref.key in parentless) for ref in refs]
 
 
 def mask_again(sessions: Sequence[Session], redaction: Redaction) -> None:
-    """For loaded sessions that were edited since: counts their masks and cuts their titles anew."""
+    """Masks sessions that were edited after loading, recounts their masks and shortens their titles."""
     _mask(_scan(sessions, redaction, KnownSecrets()), None)
 
 
@@ -122,7 +122,7 @@ def _read_copies(member: Loaded) -> dict[int, Session]:
                 set_aside_empty_title(session)
                 session.parent_absent = member.parentless and session.kind == "fork"
                 session.reader = code_digest("intake", "model", "redact", "sources")
-        except Exception as error:  # whatever a reader runs into, it costs this copy alone
+        except Exception as error:  # a failure in one copy must not stop the others
             member.problems[position] = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
     # What a sidecar masks stays masked, even if the line or the relative that named the value is gone.
     for sidecar in (copy for copy in copies.values() if copy.masked):
@@ -155,7 +155,7 @@ def _mask(scan: Scan, secrets: KnownSecrets | None) -> None:
 
 
 def _masked(member: Loaded, scans: dict[int, Scan]) -> Loaded:
-    """A new object, so that its sessions are freed as soon as the caller is done with them."""
+    """Returns a new object, so that its sessions are freed as soon as the caller is done with them."""
     copies = member.copies | {at: scan.sessions[0] for at, scan in scans.items()}
     while scans:
         _mask(scans.popitem()[1], member.secrets)

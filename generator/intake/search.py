@@ -62,5 +62,5 @@ def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> l
 
 
 def _may_be_added(word: str) -> bool:
-    """A page also has words that are in no store, such as a count, a mask's label or a reader's name for an event."""
+    """Whether Tracefolio itself could put the word on a page, as it does counts, mask labels and names of events."""
     return word.isdigit() or word.lower() in code_text("model", "redact", "sources")

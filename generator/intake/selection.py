@@ -29,7 +29,7 @@ class Filters:
 
 
 def find(refs: list[SessionRef], name: str) -> SessionRef:
-    """By id, by a unique prefix of one, by key, or "latest"."""
+    """Finds a session by its id, a unique prefix of its id, its key, or "latest"."""
     if name == "latest" and refs:
         return next((ref for ref in refs if ref.head.kind in ("main", "fork")), refs[0])
     matches = [ref for ref in refs if name in (ref.head.id, ref.key)]

@@ -17,7 +17,7 @@ _PUNCTUATION = b"'`*()[]{}<>.,;:"
 
 
 def learn_from_undecoded(session: Session, redaction: Redaction, secrets: KnownSecrets) -> None:
-    """The rules read its ASCII. A line that they cannot read may call any unusual word in it a password."""
+    """Scans the ASCII in such text. Any unusual word on an undecodable line may be a password, and is masked too."""
     for data in _undecoded(session) if redaction.level != "none" else ():
         lines = _LINE_END.split(data)
         readable = Text(b"\n".join(lines).replace(b'\\"', b'"').decode("ascii", "replace"))

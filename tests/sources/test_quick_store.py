@@ -193,6 +193,15 @@ def test_a_fingerprint_follows_its_own_session_alone(tmp_path, change):
     assert [name for name in before if before[name].fingerprint != after[name].fingerprint] == ["one"]
 
 
+@pytest.mark.parametrize("index", ["", "CREATE INDEX by_session ON session_events (session_id, timestamp DESC)"])
+def test_interleaved_rows_are_read_in_the_order_of_writing_with_or_without_an_index(tmp_path, index):
+    database = quick.save(tmp_path, [answered("one"), answered("two")])
+    alter(database, f"UPDATE session_events SET rowid = rowid + 100 WHERE type != 'message_user'; {index}")
+    for name, listing in prepared(database).items():
+        texts = [message.parts[0].text for message in listing.store.load(listing).messages]
+        assert texts == ["Hello", f"Reply in {name}"]
+
+
 def test_rows_that_moved_since_the_listing_are_found_again(tmp_path):
     database = quick.save(tmp_path, [answered("one"), answered("two")])
     listing = prepared(database)["two"]

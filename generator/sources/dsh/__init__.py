@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ...model import Request, Session
 from ..store import Reader, Source, StorePlace
-from .finding import recognise, usual_home
 from .header import SOURCE
+from .recognition import recognise, usual_home
 
 
 def _requests(session: Session) -> Iterator[Request]:

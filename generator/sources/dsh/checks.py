@@ -1,4 +1,4 @@
-"""The rules that a sound log keeps. They show consistency, not that nobody edited the file."""
+"""Checks that a log is consistent. A log that passes may still have been edited."""
 
 from collections.abc import Callable, Iterator
 
@@ -19,17 +19,17 @@ _OPENERS = dict(_PAIRS.values())
 _IN_A_STEP = ("assistant/message", "assistant/attempt", "tool/call", "tool/result")
 
 
-class Order:
-    """Follows seqs, turns, steps and pairs. After a fault it goes on from what the log says, so each is told once."""
+class OrderChecker:
+    """Checks seqs, turns, steps and pairs. After a fault it adopts the log's numbers, so as to report it only once."""
 
     def __init__(self, warn: Callable[[str, str], None]) -> None:
         self._warn = warn
         self.next_seq = 0
-        self.after_damage = False  # rows may be missing, and that has been said
+        self.after_damage = False  # rows may be missing, and the damage is already reported
         self.in_turn = self._in_step = False
         self._turn = self._step = 0
         self._open: set[tuple[str, str]] = set()
-        self._promised: Json = None
+        self._to_be_replaced: Json = None
 
     def seq(self, record: Record) -> int:
         written = record.get("seq", record.get("seq0", self.next_seq))
@@ -81,23 +81,23 @@ class Order:
         return sound
 
     def _end_pairs(self) -> None:
-        """A command may outlast a turn; the others cannot."""
+        """Warns of pairs that are still open at the end of a turn. Only a command may run on after it."""
         for opener, pair_id in sorted(self._open):
             if opener != "command/run":
                 self._warn("still open when its turn completed", f"{opener} {pair_id}")
 
     def shadows(self, event: DshEvent, seqs: list[int]) -> None:
         """A summary or a pruning names what the next event is going to replace."""
-        if self._promised is not None and self._promised != seqs and event.type != "compaction/end":
+        if self._to_be_replaced is not None and self._to_be_replaced != seqs and event.type != "compaction/end":
             self._warn("an event does not replace what the compaction before it names", event.label)
         announces = event.type in ("compaction/summary", "compaction/prune")
-        self._promised = as_list(event.data.get("shadowedSeqs")) if announces else None
+        self._to_be_replaced = as_list(event.data.get("shadowedSeqs")) if announces else None
 
 
 def surface_faults(
     event: DshEvent, shadowed: list[SurfaceEntry], head: SurfaceEntry | None, version: int
 ) -> Iterator[str]:
-    """`head` was the first entry before this event."""
+    """`head` is the first entry of the surface as it was before this event."""
     if not event.replaces and event.record.get("surfaceOp") != "append":
         yield "an event does not say how it changes what the model sees"
     if event.replaces and not shadowed:
@@ -113,13 +113,13 @@ def surface_faults(
             yield "an event cites an event that is not before it"
     if any(old.event.seq not in cited for old in shadowed):
         yield "an event does not cite every event that it replaces"
-    if shadowed and event.type == "tool/result" and [_frame(old.event) for old in shadowed] != [_frame(event)]:
+    if shadowed and event.type == "tool/result" and [_identity(old.event) for old in shadowed] != [_identity(event)]:
         yield "an event changes more than the content of one result"
     replaces_prompt = head and head.event.type == "system/message" and shadowed[:1] == [head]
     if replaces_prompt and (event.type != "system/message" or len(shadowed) > 1):
         yield "an event replaces the system prompt with something else"
 
 
-def _frame(event: DshEvent) -> Json:
+def _identity(event: DshEvent) -> Json:
     facts = (event.data.get("turn"), event.data.get("step"), event.message.get("id"), result_of(event).get("isError"))
     return event.type, call_id_of(event), facts

@@ -1,4 +1,4 @@
-"""The chunks in which a reply arrived. Their text goes to streams alone, which are redacted whole."""
+"""The chunks in which a reply arrived. Their text is kept only in streams, which are joined for redaction."""
 
 import re
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class StreamedBlock:
 
 
 class Chunks:
-    """Of the rows that carry text, `kept` has one of each shape, less its text and time. It has all other rows."""
+    """The chunks of one model call. `kept` has the rows without text, and one emptied row for each shape with text."""
 
     def __init__(self, start: int) -> None:
         self.start = start
@@ -45,7 +45,7 @@ class Chunks:
         return [block.stream for block in self.blocks.values()]
 
     def add(self, row: Json, body: Record, time: int) -> int:
-        """Takes an event and its data, or an entry of a `stream` twice. Returns how many chunks that was."""
+        """Returns how many chunks the row held. `body` is an event's data, or for an entry of a `stream` the row."""
         chunk = body["chunk"] if isinstance(body.get("chunk"), dict) else body
         self.start = self.start or time
         kind = as_text(chunk.get("type") or as_record(row).get("type"))
@@ -60,7 +60,7 @@ class Chunks:
             self.usage = chunk.get("usage")
         elif kind == "finish":
             self.finish = as_record(chunk.get("reason"))
-        elif kind != "block-end":  # which repeats the whole block
+        elif kind != "block-end":  # a block-end only repeats the whole block
             self.unknown.append(chunk)
         return 1
 
@@ -106,7 +106,7 @@ def _stream_kind(key: str, kind: str) -> Literal["text", "reasoning", "arguments
 
 
 def take_stream(data: Record, start: int) -> Chunks:
-    """From format 2 on, an event holds its chunks."""
+    """Moves the chunks out of an event's `stream`, where they are from format 2 on."""
     chunks = Chunks(start)
     if isinstance(data.get("stream"), list):
         for entry in data["stream"]:
@@ -116,8 +116,8 @@ def take_stream(data: Record, start: int) -> Chunks:
     return chunks
 
 
-def rejoined(line: str) -> str:
-    """A line that is not valid JSON, with the pieces of each block moved to its end as one text."""
+def with_pieces_joined(line: str) -> str:
+    """Joins each block's pieces at the end of a line that is not valid JSON, so that a split secret can be masked."""
     blocks: dict[str, list[str]] = {}
     index, in_delta = "", False
 

@@ -7,30 +7,30 @@ from ..blocks import split_text
 from ..values import as_count, as_display, as_record, as_text
 from .checks import surface_faults
 from .chunks import Chunks
-from .draft import Draft
 from .event import DshEvent
 from .inputs import Inbox, input_message, origin_of
 from .replies import Replies, usage_of
 from .surface import Surface, SurfaceEntry
 from .tools import Calls, call_id_of, result_of
+from .transcript import DshTranscript
 
 _WITHDRAWN = {"system-prompt": "no system prompt from here on", "tool-catalogue": "no tools from here on"}
 
 
-class Context:
-    def __init__(self, draft: Draft, calls: Calls, replies: Replies, inbox: Inbox) -> None:
-        self._draft, self._calls, self._replies, self._inbox = draft, calls, replies, inbox
+class ModelContext:
+    def __init__(self, transcript: DshTranscript, calls: Calls, replies: Replies, inbox: Inbox) -> None:
+        self._transcript, self._calls, self._replies, self._inbox = transcript, calls, replies, inbox
         self.version = 0
         self._surface = Surface()
-        self._standing: dict[str, tuple[Json, Message]] = {}  # what request headers carry, by origin
-        self._summary: Message | None = None  # until the message that hands it to the model
+        self._last_sent: dict[str, tuple[Json, Message]] = {}  # the prompt and tools of the last request header
+        self._summary: Message | None = None  # waits for the message that gives it to the model
 
     def add(self, event: DshEvent, chunks: Chunks) -> list[int]:
         """Takes a message event. Returns the seqs that it shadows."""
         head = self._surface.first
         entry, shadowed = self._surface.apply(event)
         for fault in surface_faults(event, shadowed, head, self.version):
-            self._draft.warn(fault, event.label)
+            self._transcript.warn(fault, event.label)
         match event.type:
             case "assistant/message":
                 entry.message = self._replies.reply(event, chunks)
@@ -46,29 +46,29 @@ class Context:
 
     def _input(self, event: DshEvent) -> Message:
         self._inbox.deliver(event.message)
-        message = input_message(self._draft, event.message, event.time)
+        message = input_message(self._transcript, event.message, event.time)
         if event.replaces:
-            if message.entry:  # a rewritten prompt is not one more prompt
+            if message.entry:  # a rewritten prompt must not start a new round
                 text, rest = split_text(message.parts)
                 message.entry, message.parts = "", [Injection(text, "replacement"), *rest]
             if (summary := self._summary) and origin_of(event.source) == "compact-checkpoint":
                 self._summary, summary.unseen = None, False
                 summary.parts += message.parts
                 return summary
-        return self._draft.add(message)
+        return self._transcript.add(message)
 
     def _result(self, entry: SurfaceEntry) -> None:
         event = entry.event
         if not event.replaces:
             entry.call = self._calls.answer(event)
             return
-        text, rest = split_text(self._draft.parts(result_of(event).get("content")))
-        call = self._draft.calls.by_id.get(call_id_of(event))
+        text, rest = split_text(self._transcript.parts(result_of(event).get("content")))
+        call = self._transcript.calls.by_id.get(call_id_of(event))
         notice = Notice("info", call.name if call else "", text, fact="a result was shortened")
         entry.message = self._add(event, [notice, *rest])
 
     def _instruction(self, event: DshEvent, shadowed: list[SurfaceEntry]) -> Message | None:
-        text, parts = split_text(self._draft.parts(event.message.get("content")))
+        text, parts = split_text(self._transcript.parts(event.message.get("content")))
         if text:
             system = event.type == "system/message"
             parts.insert(0, Injection(text, "system-prompt" if system else origin_of(event.source), system=system))
@@ -78,41 +78,43 @@ class Context:
         return self._add(event, parts) if parts or any(old.message or old.call for old in shadowed) else None
 
     def _add(self, event: DshEvent, parts: list[Part]) -> Message:
-        return self._draft.add(Message(as_text(event.message.get("id")), "system", event.time, parts))
+        return self._transcript.add(Message(as_text(event.message.get("id")), "system", event.time, parts))
 
     def request_header(self, event: DshEvent) -> None:
-        """Each is a full snapshot, of which only the changes are shown."""
+        """Every header repeats the model, system prompt and tools. Only what has changed is shown."""
         header = as_record(event.data.get("header"))
         before, config = self._replies.config, as_record(header.get("config"))
         self._replies.config = config
         if before and _route(before) != _route(config):
-            self._draft.tell(event, "model", "", f"{_route(before)} → {_route(config)}")
+            self._transcript.event_notice(event, "model", "", f"{_route(before)} → {_route(config)}")
         system, tools = header.get("system"), header.get("tools")
-        self._stand(event, system, Injection(as_display(system), "system-prompt", system=True))
-        if tools != self._standing.get("tool-catalogue", (None,))[0]:  # spares writing out an unchanged one
-            self._stand(event, tools, _catalogue(tools))
+        self._show_if_changed(event, system, Injection(as_display(system), "system-prompt", system=True))
+        if tools != self._last_sent.get("tool-catalogue", (None,))[0]:  # formatting the tools is slow
+            self._show_if_changed(event, tools, _catalogue(tools))
 
-    def _stand(self, event: DshEvent, value: Json, part: Injection) -> None:
-        known, previous = self._standing.get(part.origin, (None, None))
+    def _show_if_changed(self, event: DshEvent, value: Json, part: Injection) -> None:
+        known, previous = self._last_sent.get(part.origin, (None, None))
         if (known or None) == (value or None):
             return
         shown: Part = part if value else Notice("setting", fact=_WITHDRAWN[part.origin])
-        message = self._draft.add(Message("", "system", event.time, [shown], unseen=not value))
-        self._standing[part.origin] = value, message
+        message = self._transcript.add(Message("", "system", event.time, [shown], unseen=not value))
+        self._last_sent[part.origin] = value, message
         if previous and not previous.unseen:
             previous.shadowed_by = message.id
 
     def summarise(self, event: DshEvent) -> None:
-        text, rest = split_text(self._draft.parts(event.data.get("summary")))
+        text, rest = split_text(self._transcript.parts(event.data.get("summary")))
         label = f"{as_count(event.data.get('shadowedTokenCount')):,}"
-        message = self._summary = self._draft.tell(event, "compaction", "tokens replaced by a summary", label, text)
+        message = self._summary = self._transcript.event_notice(
+            event, "compaction", "tokens replaced by a summary", label, text
+        )
         message.parts += rest
         message.provider, message.model = event.text("provider"), event.text("model")
         message.usage = usage_of(event.data.get("usage"))
 
 
 def _shadow(shadowed: list[SurfaceEntry], by: Message) -> None:
-    """A result is marked on its own only where the reply that holds its call stays in view."""
+    """Marks the entries as replaced. A call gets its own mark only if the reply that holds it was not replaced."""
     hidden: set[int] = set()
     for old in shadowed:
         if old.message and old.message is not by:

@@ -6,11 +6,10 @@ from dataclasses import replace
 from ...model import Message, ModelCall, Record, Session
 from .. import jsonl
 from ..values import Damage, as_count, as_int, as_text
-from .checks import Order
-from .chunks import rejoined, take_stream
-from .context import Context
+from .checks import OrderChecker
+from .chunks import take_stream, with_pieces_joined
+from .context import ModelContext
 from .deltas import DeltaRun, with_runs
-from .draft import Draft
 from .event import ROLES, DshEvent, event_of
 from .header import details, header_faults
 from .inputs import Inbox
@@ -19,32 +18,35 @@ from .notices import Notices
 from .relatives import Children, first_difference, link_by_brief
 from .replies import Replies
 from .tools import Calls
+from .transcript import DshTranscript
 
 
-def read_log(head: Session, log: DshLog, parent: DshLog | None, children: list[tuple[DshLog, Session]]) -> Draft:
+def read_log(
+    head: Session, log: DshLog, parent: DshLog | None, children: list[tuple[DshLog, Session]]
+) -> DshTranscript:
     conversation = _DshConversation(head, log)
     with log.path.open("rb") as file:
         records = conversation.without_runs(with_runs(jsonl.checked_lines(file)))
-        conversation.draft.feed(conversation.mended(records), conversation.take)
+        conversation.transcript.feed(conversation.with_damage_merged(records), conversation.take)
     conversation.finish(parent)
-    link_by_brief(conversation.draft.session, children)
-    return conversation.draft
+    link_by_brief(conversation.transcript.session, children)
+    return conversation.transcript
 
 
 class _DshConversation:
     def __init__(self, head: Session, log: DshLog) -> None:
         self._log = log
-        draft = self.draft = Draft(head, log)
-        calls = self._calls = Calls(draft)
-        replies = self._replies = Replies(draft, calls)
-        self._inbox = Inbox(draft)
-        self._context = Context(draft, calls, replies, self._inbox)
-        self._order = Order(draft.warn)
-        notices = self._notices = Notices(draft)
-        children = Children(draft, calls)
+        transcript = self.transcript = DshTranscript(head, log)
+        calls = self._calls = Calls(transcript)
+        replies = self._replies = Replies(transcript, calls)
+        self._inbox = Inbox(transcript)
+        self._context = ModelContext(transcript, calls, replies, self._inbox)
+        self._order = OrderChecker(transcript.warn)
+        notices = self._notices = Notices(transcript)
+        children = Children(transcript, calls)
         self._header: Record | None = None
         self._label = ""
-        self._seed_length: int | None = None  # up to format 1, until it has been reached
+        self._seed_length: int | None = None  # formats 0 and 1: how many events were inherited
         self._seed: tuple[int, int] | None = None  # how many events and messages were inherited
         self._handlers: dict[str, Callable[[DshEvent], object]] = {
             "step/start": self._start_call,
@@ -74,7 +76,7 @@ class _DshConversation:
         }
 
     def without_runs(self, records: Iterable[Record | Damage | DeltaRun]) -> Iterator[Record | Damage]:
-        """Takes each run whole, unless one of its events needs a warning or ends the inherited prefix."""
+        """Adds each run in one step, unless one of its events needs a warning or ends the inherited prefix."""
         for record in records:
             if not isinstance(record, DeltaRun):
                 yield record
@@ -82,14 +84,14 @@ class _DshConversation:
             follows = record.seqs.start == self._order.next_seq and not self._order.after_damage
             if follows and (self._seed_length is None or record.seqs[-1] < self._seed_length):
                 for time in record.times:
-                    self.draft.log("assistant/chunk", time)
+                    self.transcript.log("assistant/chunk", time)
                 self._replies.extend(record.pieces, record.times)
                 self._order.next_seq = record.seqs.stop
             else:
                 yield from record.records()
 
-    def mended(self, records: Iterable[Record | Damage]) -> Iterator[Record | Damage]:
-        """A broken frame and the line that it cut are one fault, and such a line may hold a text in pieces."""
+    def with_damage_merged(self, records: Iterable[Record | Damage]) -> Iterator[Record | Damage]:
+        """Reports a corrupt frame and the line that it cut as one fault, and joins that line's pieces of text."""
         frame: Damage | None = None
         for record in records:
             if isinstance(record, Damage):
@@ -97,7 +99,10 @@ class _DshConversation:
                 if not (record.text or record.undecoded or frame):
                     frame = record
                     continue
-                record, frame = replace(record, reason=(frame or record).reason, text=rejoined(record.text)), None
+                record, frame = (
+                    replace(record, reason=(frame or record).reason, text=with_pieces_joined(record.text)),
+                    None,
+                )
             elif frame:
                 yield frame
                 frame = None
@@ -106,36 +111,36 @@ class _DshConversation:
             yield frame
 
     def take(self, record: Record) -> None:
-        name, draft = as_text(record.get("type")), self.draft
+        name, transcript = as_text(record.get("type")), self.transcript
         if self._header is None and self._take_header(record):
             return
         event = event_of(record, self._order.seq(record))
         if self._seed_length is not None and event.seq >= self._seed_length:
             self._inherit(self._seed_length)
         if name == "assistant/chunk" or name.endswith("-chunks") or "seq0" in record or "chunk" in event.data:
-            draft.log(name or "record", event.time, counted=False)
+            transcript.log(name or "record", event.time, counted=False)
             chunks = self._replies.chunk(event)
             self._order.next_seq = event.seq + chunks
-            draft.count("assistant/chunk", chunks)
+            transcript.count("assistant/chunk", chunks)
         else:
-            draft.log(name or "record", event.time)
+            transcript.log(name or "record", event.time)
             self._take_event(event)
-        if draft.warnings:
-            draft.show_warnings()
+        if transcript.warnings:
+            transcript.show_warnings()
 
     def _take_header(self, record: Record) -> bool:
         found = record.get("type") == "session"
         self._header = record if found else {}
         if found:
-            self.draft.log("session", self.draft.session.started, counted=False)
-            self.draft.keep(record)
-            self.draft.session.details |= details(record)
-            self.draft.warnings += header_faults(record, self._log)
+            self.transcript.log("session", self.transcript.session.started, counted=False)
+            self.transcript.keep(record)
+            self.transcript.session.details |= details(record)
+            self.transcript.warnings += header_faults(record, self._log)
             self._context.version = as_count(record.get("version"))
             self._seed_length = as_int(record.get("seedLength"))
         elif not self._order.after_damage:
-            self.draft.warn("the log has no header")
-        self.draft.show_warnings()
+            self.transcript.warn("the log has no header")
+        self.transcript.show_warnings()
         return found
 
     def _take_event(self, event: DshEvent) -> None:
@@ -143,7 +148,7 @@ class _DshConversation:
         self._order.follow(event)
         shadowed: list[int] = []
         if event.type in ROLES:
-            if event.record.setdefault("seq", event.seq) != event.seq:  # requests are rebuilt by it
+            if event.record.setdefault("seq", event.seq) != event.seq:  # `request` needs the corrected seq
                 event.record |= {"seq": event.seq, "seqAsWritten": event.record["seq"]}
             shadowed = self._context.add(event, chunks)
         elif event.type == "assistant/attempt":
@@ -151,9 +156,9 @@ class _DshConversation:
         else:
             self._handlers.get(event.type, self._notices.other)(event)
         self._order.shadows(event, shadowed)
-        self.draft.keep(event.record)
+        self.transcript.keep(event.record)
         if chunks.blocks and event.type not in ("assistant/message", "assistant/attempt"):
-            self.draft.add(Message("", "system", event.time, call=ModelCall(streams=chunks.streams), unseen=True))
+            self.transcript.add(Message("", "system", event.time, call=ModelCall(streams=chunks.streams), unseen=True))
 
     def _start_call(self, event: DshEvent) -> None:
         self._replies.close()
@@ -172,41 +177,41 @@ class _DshConversation:
         self._inbox.place()
 
     def _retitle(self, event: DshEvent) -> None:
-        self.draft.session.title = event.text("title") or self.draft.session.title
+        self.transcript.session.title = event.text("title") or self.transcript.session.title
 
     def _describe(self, event: DshEvent) -> None:
-        if self.draft.session.kind == "subagent":
+        if self.transcript.session.kind == "subagent":
             self._label = event.text("label") or self._label
             facts = {"subagent mode": event.text("mode"), "subagent provider": event.text("provider")}
-            self.draft.session.details |= {name: value for name, value in facts.items() if value}
+            self.transcript.session.details |= {name: value for name, value in facts.items() if value}
 
     def _end_seed(self, event: DshEvent) -> None:
-        """Of the markers that say `inherited`, all but the last were themselves copied."""
+        """The inherited prefix ends at the last marker that says `inherited`. Earlier ones came from the parent."""
         self._replies.close()
         if event.data.get("inherited") is True and (self._header or {}).get("isSeeded"):
             self._inherit(event.seq)
         elif not event.data.get("inherited") and (not self._seed or self._seed[0] != event.seq):
-            self.draft.tell(event, "info", "session resumed")
+            self.transcript.event_notice(event, "info", "session resumed")
 
     def _inherit(self, length: int) -> None:
-        self._seed, self._seed_length = (length, len(self.draft.session.messages)), None
+        self._seed, self._seed_length = (length, len(self.transcript.session.messages)), None
         self._inbox.place()
 
     def finish(self, parent: DshLog | None) -> None:
-        draft, session = self.draft, self.draft.session
-        self._handlers.clear()  # they refer back to this, which would keep the session in memory
+        transcript, session = self.transcript, self.transcript.session
+        self._handlers.clear()  # they form a reference cycle, which would keep the session in memory
         self._replies.close(at_end=True)
         if self._seed_length is not None:
             self._inherit(self._seed_length)
         events, inherited = self._seed or (0, 0)
         if (self._header or {}).get("isSeeded") and not self._seed:
-            draft.warn("the header says that the session is seeded, but the inherited prefix has no end")
+            transcript.warn("the header says that the session is seeded, but the inherited prefix has no end")
         if events and parent and (seq := first_difference(self._log, parent, events)) is not None:
-            draft.warn("the inherited prefix differs from the parent's log", f"seq {seq}")
-        draft.undelivered = self._inbox.undelivered(events)
-        draft.show_warnings()
+            transcript.warn("the inherited prefix differs from the parent's log", f"seq {seq}")
+        transcript.undelivered = self._inbox.undelivered(events)
+        transcript.show_warnings()
         for message in session.messages[:inherited]:
             message.inherited = True
             if message.entry == "brief" and as_count((self._header or {}).get("delegationDepth")) <= 1:
-                message.entry = "typed"  # by a person, in the parent
+                message.entry = "typed"  # a person typed it in the parent session
         session.title = self._label or session.title

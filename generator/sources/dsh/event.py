@@ -35,7 +35,7 @@ class DshEvent:
 
     @property
     def message(self) -> Record:
-        """A user's message is the data itself, and before the first release every message was."""
+        """The message is `data.message`, or `data` itself for a user's message and in pre-release logs."""
         inner = self.data.get("message")
         return inner if isinstance(inner, dict) else self.data
 
@@ -58,7 +58,7 @@ def event_of(record: Record, seq: int) -> DshEvent:
 
 
 class Seqs:
-    """A list of seqs and inclusive ranges, as in `[3, [7, 9]]`. A range may be huge, so none is spelt out."""
+    """A list of seqs and inclusive ranges, as in `[3, [7, 9]]`. A range may be huge, so ranges are not expanded."""
 
     def __init__(self, written: Json) -> None:
         pairs = [item if isinstance(item, list) else [item, item] for item in as_list(written)]

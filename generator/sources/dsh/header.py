@@ -13,7 +13,7 @@ _NEWEST_VERSION = 4
 
 
 def is_header(record: Record) -> bool:
-    """pi's logs also begin with a record of this type, but date it otherwise."""
+    """pi's logs also begin with a record of this type, but it has no `createdAt`."""
     return record.get("type") == "session" and as_number(record.get("createdAt")) is not None
 
 

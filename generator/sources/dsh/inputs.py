@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ...model import Injection, Message, Notice, Part, Record
 from ..blocks import split_text
 from ..values import as_display, as_list, as_record, as_text
-from .draft import Draft
 from .event import DshEvent
+from .transcript import DshTranscript
 
 # Up to format 3 most origins were plugins, some under other names.
 _RENAMED = {
@@ -32,11 +32,11 @@ def _label(source: Record) -> str:
     return as_text(source.get("summary")) or ", ".join(filter(None, names)) or as_text(source.get("senderSessionId"))
 
 
-def input_message(draft: Draft, written: Record, time: int) -> Message:
+def input_message(transcript: DshTranscript, written: Record, time: int) -> Message:
     source = as_record(written.get("source"))
-    message = Message(as_text(written.get("id")), "user", time, draft.parts(written.get("content")))
+    message = Message(as_text(written.get("id")), "user", time, transcript.parts(written.get("content")))
     if source.get("kind") == "user":
-        from_parent = draft.session.kind == "subagent" and "rpcId" not in source
+        from_parent = transcript.session.kind == "subagent" and "rpcId" not in source
         message.entry = "brief" if from_parent else "typed"
     else:
         text, rest = split_text(message.parts)
@@ -53,10 +53,10 @@ class _Queued:
 
 
 class Inbox:
-    """Every input is queued before it is delivered. One that was cancelled, or whose turn failed, is only here."""
+    """The queue of inputs. It is the only record of an input that was cancelled or whose turn failed."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, transcript: DshTranscript) -> None:
+        self._transcript = transcript
         self._queued: dict[tuple[str, str], _Queued] = {}
         self._unplaced: list[_Queued] = []
 
@@ -75,16 +75,16 @@ class Inbox:
     def place(self) -> None:
         """What was typed during a turn is shown after it, since the turn's replies do not answer it."""
         for queued in self._unplaced:
-            queued.position = len(self._draft.session.messages)
+            queued.position = len(self._transcript.session.messages)
         self._unplaced.clear()
 
     def undelivered(self, inherited_events: int) -> list[tuple[int, Message]]:
-        """Each with its position among the other messages."""
+        """The inputs that are still queued, each with its position among the other messages."""
         self.place()
         found = []
         for queued in self._queued.values():
-            message = input_message(self._draft, queued.written, queued.time)
-            self._draft.name(message, f"queued-{queued.seq}")
+            message = input_message(self._transcript, queued.written, queued.time)
+            self._transcript.name(message, f"queued-{queued.seq}")
             message.unseen, message.undelivered = True, bool(message.entry)
             message.inherited = queued.seq < inherited_events
             message.parts = list(map(_unsent, message.parts))
@@ -99,7 +99,7 @@ def _unsent(part: Part) -> Part:
 
 
 def _identity(written: Record) -> tuple[str, str]:
-    """A queued prompt can be edited under its id. Context is made anew, under another, when it is delivered."""
+    """A prompt is matched by id, since its text can be edited. Injected context gets a new id, so by its text."""
     if as_record(written.get("source")).get("kind") == "user" and as_text(written.get("id")):
         return written["id"], ""
     return "", "".join(as_display(as_record(block).get("text")) for block in as_list(written.get("content")))

@@ -31,7 +31,7 @@ class DshLog:
 
     @property
     def export(self) -> Path:
-        """The top of the export that it would be part of."""
+        """The top folder of the export, if the log is part of one."""
         folder = self.path.parent
         return folder.parents[1] if folder.parent.name == "subagents" else folder
 
@@ -40,7 +40,7 @@ class DshLog:
 
 
 def logs_under(root: Path) -> list[DshLog]:
-    """An upgrade leaves the older generations behind, frozen. A plain and a compressed file are both copies."""
+    """Each session's logs of its newest format. An upgrade leaves the older files in place, and they are stale."""
     folders: dict[Path, list[DshLog]] = {}
     for path in files_under(root, LOG_NAME.fullmatch):
         if not _is_upload(path):
@@ -50,7 +50,7 @@ def logs_under(root: Path) -> list[DshLog]:
 
 
 def _is_upload(path: Path) -> bool:
-    """A person may have attached a log to a prompt."""
+    """Whether it is a log that someone attached to a prompt, which is no session of this store."""
     return "files" in path.parts[-4:-2] and len(path.parts[-2]) == 64
 
 

@@ -1,10 +1,10 @@
-"""Events that need no more than a line."""
+"""Events that are shown as a one-line notice."""
 
 from ...model import Message, NoticeKind, Text
 from ..values import as_display
-from .draft import Draft
 from .event import DshEvent
 from .replies import failure_notice
+from .transcript import DshTranscript
 
 _BOOKKEEPING = frozenset(
     {
@@ -51,8 +51,8 @@ _ROWS: dict[str, tuple[NoticeKind, str, tuple[str, ...]]] = {
 
 
 class Notices:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, transcript: DshTranscript) -> None:
+        self._transcript = transcript
         self._settings: dict[str, str] = {}
 
     def other(self, event: DshEvent) -> None:
@@ -63,26 +63,30 @@ class Notices:
             kind, fact, keys = _ROWS[event.type]
             named = " ".join(as_display(event.data[key]) for key in keys if key in event.data)
             rest = {key: value for key, value in event.data.items() if key not in keys}
-            self._draft.tell(event, kind, fact, named, data=rest or None)
+            self._transcript.event_notice(event, kind, fact, named, data=rest or None)
         elif event.type not in _BOOKKEEPING:
-            self._draft.unknown(event.type or "record", event.record.pop("data", event.record.copy()), event.time)
+            self._transcript.unknown(event.type or "record", event.record.pop("data", event.record.copy()), event.time)
 
     def _setting(self, event: DshEvent, name: str, key: str) -> None:
         if value := as_display(event.data.get(key)):
             before, self._settings[name] = self._settings.get(name, value), value
-            self._draft.session.details.setdefault(name, value)
+            self._transcript.session.details.setdefault(name, value)
             if before != value:
-                self._draft.tell(event, "setting", name, f"{before} → {value}")
+                self._transcript.event_notice(event, "setting", name, f"{before} → {value}")
 
     def run_command(self, event: DshEvent) -> None:
         line = f"/{event.text('name')} {as_display(event.data.get('args')).strip()}".rstrip()
-        self._draft.add(Message("", "user", event.time, [Text(line)], entry="command", unseen=True))
+        self._transcript.add(Message("", "user", event.time, [Text(line)], entry="command", unseen=True))
 
     def end_command(self, event: DshEvent) -> None:
         failed = event.text("kind") == "error"
         if failed or event.data.get("text"):
-            self._draft.tell(event, "command", "failed" if failed else "", text=as_display(event.data.get("text")))
+            self._transcript.event_notice(
+                event, "command", "failed" if failed else "", text=as_display(event.data.get("text"))
+            )
 
     def end_compaction(self, event: DshEvent) -> None:
         if event.data.get("error"):
-            self._draft.tell(event, "error", "compaction failed", text=failure_notice(event.data["error"]).text)
+            self._transcript.event_notice(
+                event, "error", "compaction failed", text=failure_notice(event.data["error"]).text
+            )

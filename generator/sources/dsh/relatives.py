@@ -7,18 +7,18 @@ from itertools import islice
 from ...errors import StoreError
 from ...model import Record, Session, ToolCall, ToolShape, nested_parts
 from ..values import as_count, as_list, as_record, as_text
-from .draft import Draft
 from .event import DshEvent
 from .header import subagent_label
 from .layout import DshLog
 from .tools import Calls
+from .transcript import DshTranscript
 
 
 class Children:
-    """No field ties a child to the call that started it."""
+    """Matches each subagent to the running call that started it. The log has no field for that."""
 
-    def __init__(self, draft: Draft, calls: Calls) -> None:
-        self._draft, self._calls = draft, calls
+    def __init__(self, transcript: DshTranscript, calls: Calls) -> None:
+        self._transcript, self._calls = transcript, calls
         self._agents: dict[str, ToolCall] = {}
 
     def catalogue(self, event: DshEvent) -> None:
@@ -41,10 +41,10 @@ class Children:
             step.output = event.text("outcome")
 
     def _add_step(self, event: DshEvent) -> ToolCall | None:
-        """A workflow or a program can start many children in one call."""
+        """Adds the child as a step of the running call, since a workflow or a program can start many in one call."""
         child, running = event.text("childId"), self._calls.running()
         if not running:
-            self._draft.tell(event, "info", "subagent", child, event.text("label"))
+            self._transcript.event_notice(event, "info", "subagent", child, event.text("label"))
             return None
         steps = next((call for call in running if call.name == "workflow"), running[0]).steps
         for step in steps:
@@ -58,7 +58,7 @@ class Children:
 
 
 def link_by_brief(session: Session, children: list[tuple[DshLog, Session]]) -> None:
-    """Before format 3, the log does not name a child that ran in the foreground."""
+    """Matches children to calls by label and prompt. Before format 3, a foreground child's id is not logged."""
     parts = (part for message in session.messages if not message.inherited for part in nested_parts(message.parts))
     calls = [part for part in parts if isinstance(part, ToolCall) and part.shape.kind == "subagent"] if children else []
     linked = {call.child for call in calls}
@@ -69,7 +69,7 @@ def link_by_brief(session: Session, children: list[tuple[DshLog, Session]]) -> N
     for log, child in sorted(children, key=lambda pair: pair[1].started) if waiting else ():
         if child.id in linked:
             continue
-        with suppress(OSError, StoreError):  # the child's own page tells of that
+        with suppress(OSError, StoreError):  # the error is reported when the child is loaded
             label, prompts = subagent_label(log), _inputs_of(log)
             fitting = [call for call in waiting.get(label, ()) if not call.child and call.argument("prompt") in prompts]
             timely = [call for call in fitting if call.started <= child.started <= (call.ended or child.started)]
@@ -87,7 +87,7 @@ def _inputs_of(log: DshLog) -> set[str]:
 
 
 def first_difference(log: DshLog, parent: DshLog, length: int) -> int | None:
-    """The first seq at which an inherited prefix is not the parent's. An upgrade of either one renumbers it."""
+    """The first seq at which an inherited prefix is not the parent's. Logs of different formats are not compared."""
     with suppress(OSError, StoreError):
         if next(log.peek(), {}).get("version") == next(parent.peek(), {}).get("version"):
             for own, theirs in zip(_prefix(log, length), _prefix(parent, length), strict=False):
@@ -97,7 +97,7 @@ def first_difference(log: DshLog, parent: DshLog, length: int) -> int | None:
 
 
 def _prefix(log: DshLog, length: int) -> Iterator[Record]:
-    """Without chunks and the lists that cite them, which two files may pack differently."""
+    """The first records, without chunks and the lists that cite them, since two files may pack those differently."""
     for record in islice(log.peek(), 1, length + 1):
         if as_count(record.get("seq")) >= length:
             return

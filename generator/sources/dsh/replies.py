@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from ...model import Json, Message, ModelCall, Notice, NoticeKind, Reasoning, Record, Text, Usage
 from ..values import as_count, as_display, as_record, as_text, as_usage
 from .chunks import Chunks, StreamedBlock
-from .draft import Draft
 from .event import DshEvent, Seqs
 from .tools import Calls
+from .transcript import DshTranscript
 
 _TURN_ENDS: dict[str, tuple[NoticeKind, str]] = {
     "aborted": ("abort", ""),
@@ -39,12 +39,12 @@ def failure_notice(failure: Json) -> Notice:
 
 
 class Replies:
-    def __init__(self, draft: Draft, calls: Calls) -> None:
-        self._draft, self._calls = draft, calls
+    def __init__(self, transcript: DshTranscript, calls: Calls) -> None:
+        self._transcript, self._calls = transcript, calls
         self.config: Record = {}
         self.start = 0  # of the next model call
         self._open: _Attempt | None = None  # up to format 1, chunks are events that come before their message
-        self._ending: Notice | None = None  # how the latest attempt failed, which later events tell again
+        self._ending: Notice | None = None  # how the latest attempt failed; later events may repeat it
 
     def _begin(self, event: DshEvent, chunks: Chunks) -> _Attempt:
         self.close()
@@ -52,7 +52,7 @@ class Replies:
         parameters = {name: value for name, value in self.config.items() if name not in ("provider", "model")}
         message = Message("", "assistant", event.time, call=ModelCall(parameters, context_known=True))
         message.provider, message.model = as_text(self.config.get("provider")), as_text(self.config.get("model"))
-        return _Attempt(self._draft.add(message), chunks, event.seq)
+        return _Attempt(self._transcript.add(message), chunks, event.seq)
 
     def chunk(self, event: DshEvent) -> int:
         """Returns how many chunks the row stands for."""
@@ -76,13 +76,13 @@ class Replies:
             attempt = self._begin(event, chunks)
         message = attempt.message
         message.id = as_text(event.message.get("id"))
-        self._draft.name(message, f"reply-{event.seq}")
+        self._transcript.name(message, f"reply-{event.seq}")
         message.provider = as_text(event.source.get("provider")) or message.provider
         message.model = as_text(event.source.get("model")) or message.model
-        blocks = self._draft.blocks(event.message.get("content"))
+        blocks = self._transcript.blocks(event.message.get("content"))
         for block in blocks:
             is_call = as_record(block).get("type") == "tool-call"
-            if part := self._calls.announce(block, message) if is_call else self._draft.part(block):
+            if part := self._calls.announce(block, message) if is_call else self._transcript.part(block):
                 message.parts.append(part)
         self._compare(attempt, list(map(as_record, blocks)))
         self._measure(attempt, event.time)
@@ -122,7 +122,7 @@ class Replies:
         self.close()
 
     def close(self, at_end: bool = False) -> None:
-        """Chunks that no message took up were a failed attempt, or at the log's end may still be coming."""
+        """Ends an attempt that has chunks but no message. It failed, or at the end of the log it is still running."""
         attempt, self._open = self._open, None
         if attempt is None:
             return
@@ -148,7 +148,7 @@ class Replies:
             self._report(event, failure_notice(event.data["failure"]))
         most = f"/{event.data['maxRetries']}" if event.data.get("maxRetries") else ""
         delay = as_count(event.data.get("delayMs"))
-        self._draft.tell(event, "retry", "", f"{as_count(event.data.get('retry'))}{most}, +{delay:,} ms")
+        self._transcript.event_notice(event, "retry", "", f"{as_count(event.data.get('retry'))}{most}, +{delay:,} ms")
 
     def end_turn(self, event: DshEvent) -> None:
         self.close()
@@ -160,7 +160,7 @@ class Replies:
             cause = as_text(as_record(reason.get("reason")).get("kind") or reason.get("reason"))
             self._report(event, Notice(_TURN_ENDS[kind][0], cause, fact=_TURN_ENDS[kind][1]))
         elif kind != "completed":
-            self._draft.tell(event, "unknown", "", f"turn/end: {kind}", data=event.data.get("reason"))
+            self._transcript.event_notice(event, "unknown", "", f"turn/end: {kind}", data=event.data.get("reason"))
         self._ending = None
 
     def _report(self, event: DshEvent, notice: Notice) -> None:
@@ -170,7 +170,7 @@ class Replies:
             known.kind, known.fact, known.text = notice.kind, notice.fact, notice.text
             known.label = notice.label or known.label
         else:
-            self._draft.tell(event, notice.kind, notice.fact, notice.label, notice.text)
+            self._transcript.event_notice(event, notice.kind, notice.fact, notice.label, notice.text)
 
 
 def _partial(block: StreamedBlock) -> Text | Reasoning | Notice:

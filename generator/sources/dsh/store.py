@@ -17,8 +17,8 @@ from .header import read_head
 from .layout import PROJECT_NAME, DshLog, logs_under
 
 _SEARCH_LINES = 500
-# Where one of these occurs, a reply may exist only as chunks, in which no search of the bytes finds a word.
-_BROKEN_OFF = (b"assistant/attempt", b"llm/retry", b'"max-tokens"', b'"interrupted"', b'"aborted"', b'"failure"')
+# In a log with one of these, a reply may exist only as chunks. A byte search misses a word split between two.
+_UNFINISHED_MARKS = (b"assistant/attempt", b"llm/retry", b'"max-tokens"', b'"interrupted"', b'"aborted"', b'"failure"')
 
 
 @dataclass(slots=True)
@@ -37,7 +37,7 @@ class SessionStore(RecordStore):
         return [DshLog(self.path.resolve())] if self.path.is_file() else logs_under(self.path.resolve())
 
     def _neighbours(self, logs: list[DshLog]) -> list[DshLog]:
-        """When one session was named, the others of its store, among which are its relatives."""
+        """The other logs of the store when the user named one session. Its relatives are among them."""
         path = self.path.resolve()
         folder = path if path.is_dir() else path.parent
         if PROJECT_NAME.fullmatch(folder.parent.name):
@@ -109,12 +109,16 @@ def _may_hold(log: DshLog, prefilter: Prefilter) -> bool:
             while batch := list(islice(lines, _SEARCH_LINES)):
                 sound = [line for line in batch if isinstance(line, bytes)]
                 data = b"\n".join(sound)
-                if len(sound) < len(batch) or prefilter.found_in(data) or any(mark in data for mark in _BROKEN_OFF):
+                if (
+                    len(sound) < len(batch)
+                    or prefilter.found_in(data)
+                    or any(mark in data for mark in _UNFINISHED_MARKS)
+                ):
                     return True
                 chunk, end = data.rfind(b'chunk"'), data.rfind(b'"turn/end"')
                 streaming = streaming if chunk == end else chunk > end
     except (OSError, StoreError):
-        return True  # loading it will say what is wrong
+        return True  # loading reports the error
     return streaming
 
 

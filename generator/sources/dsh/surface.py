@@ -13,8 +13,8 @@ from .event import DshEvent
 @dataclass(slots=True, eq=False)
 class SurfaceEntry:
     event: DshEvent
-    rank: int  # rises along the list, where seqs need not
-    message: Message | None = None  # what shows it
+    rank: int  # increases along the list; seqs do not after a replacement
+    message: Message | None = None  # the message that shows this event
     call: ToolCall | None = None  # for a result
     before: SurfaceEntry | None = None
     after: SurfaceEntry | None = None
@@ -26,7 +26,7 @@ class Surface:
     def __init__(self) -> None:
         self.first: SurfaceEntry | None = None
         self._last: SurfaceEntry | None = None
-        self._by_seq: dict[int, SurfaceEntry] = {}  # of a seq that was written twice, the later
+        self._by_seq: dict[int, SurfaceEntry] = {}  # the later entry, if a seq was written twice
 
     def __iter__(self) -> Iterator[SurfaceEntry]:
         entry = self.first
@@ -35,7 +35,7 @@ class Surface:
             entry = entry.after
 
     def apply(self, event: DshEvent) -> tuple[SurfaceEntry, list[SurfaceEntry]]:
-        """The new entry and those that it shadows. A replacement whose ends are not there is appended."""
+        """The new entry and those that it shadows. A replacement of an unknown range is appended."""
         shadowed = self._span(event)
         if shadowed:
             entry = SurfaceEntry(event, shadowed[0].rank, before=shadowed[0].before, after=shadowed[-1].after)

@@ -6,8 +6,8 @@ from collections import defaultdict, deque
 from ...model import Approval, Change, Json, Message, Notice, Record, ToolCall, ToolShape
 from ..tool_calls import SHELL, set_result, todo_list
 from ..values import as_display, as_list, as_record, as_text, unpacked
-from .draft import Draft
 from .event import DshEvent, Seqs
+from .transcript import DshTranscript
 
 _READ = ToolShape("read", "file_path")
 _SEARCH = ToolShape("search", "pattern")
@@ -27,7 +27,7 @@ _SHAPES = {
     "subagent_fork": _SUBAGENT,
     "run_code": ToolShape("other", "description", "code"),
 }
-# DSH makes these results up for calls that a cancel or a crash cut short.
+# DSH itself writes these results, for calls that were ended by a cancellation or a crash.
 _CUT_SHORT = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
 _EXIT_CODE = re.compile(r"\[exit code: (-?[0-9]{1,10})\]\s*\Z")
 _SPILLED = re.compile(r"dsh-(?:spill|subprocess)-")
@@ -44,7 +44,7 @@ def _new_call(name: Json, call_id: str, arguments: Json) -> ToolCall:
 
 
 def result_of(event: DshEvent) -> Record:
-    """What holds `content` and `isError`: up to format 3 a block of the message, then the message itself."""
+    """The record with `content` and `isError`: a block of the message up to format 3, and later the message."""
     blocks = map(as_record, as_list(event.message.get("content")))
     return next((block for block in blocks if block.get("type") == "tool-result"), event.message)
 
@@ -56,9 +56,9 @@ def call_id_of(event: DshEvent) -> str:
 class Calls:
     """A reply announces a call, `tool/call` starts it, and its result may cite that. Ids can be empty or repeat."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._latest = draft.calls.by_id
+    def __init__(self, transcript: DshTranscript) -> None:
+        self._transcript = transcript
+        self._latest = transcript.calls.by_id
         self._announced: list[ToolCall] = []  # in this step, like the next two
         self._unstarted: dict[str, deque[tuple[ToolCall, Json]]] = defaultdict(deque)  # with the arguments as written
         self._started: dict[int, ToolCall] = {}
@@ -72,13 +72,13 @@ class Calls:
         call = _new_call(block.get("name"), as_text(block.get("id")), block.get("arguments"))
         self._unstarted[call.call_id].append((call, block.get("arguments")))
         self._announced.append(call)
-        return self._draft.calls.open(call, message.id)
+        return self._transcript.calls.open(call, message.id)
 
     def start(self, event: DshEvent) -> None:
         data, call_id = event.data, event.text("callId")
         if not self._unstarted[call_id]:
-            self._draft.warn("a call is in no reply", call_id)
-            message = self._draft.add(Message("", "assistant", event.time, unseen=True))
+            self._transcript.warn("a call is in no reply", call_id)
+            message = self._transcript.add(Message("", "assistant", event.time, unseen=True))
             message.parts.append(self.announce(data | {"id": call_id}, message))
         call, arguments = self._unstarted[call_id].popleft()
         self._latest[call_id] = self._started[event.seq] = call
@@ -94,10 +94,10 @@ class Calls:
         sources = (self._started.get(first) for first, _ in Seqs(event.record.get("sourceEventSeqs")).spans)
         cited = next(filter(None, sources), None)
         call_id = call_id_of(event) or (cited.call_id if cited else "")
-        return self._draft.calls.answer(call_id, lambda call: self._finish(call, event, result_of(event)), cited)
+        return self._transcript.calls.answer(call_id, lambda call: self._finish(call, event, result_of(event)), cited)
 
     def _finish(self, call: ToolCall, event: DshEvent, result: Record) -> None:
-        set_result(call, self._draft.parts(result.get("content")))
+        set_result(call, self._transcript.parts(result.get("content")))
         call.ended, call.outcome = event.time, "ok"
         call.truncated = bool(_SPILLED.search(call.output))
         if call.shape.kind == "shell" and (code := _EXIT_CODE.search(call.output[-200:])):
@@ -114,7 +114,7 @@ class Calls:
 
     def end_step(self) -> None:
         for call_id in dict.fromkeys(call.call_id for call in self._announced if call.outcome == "unfinished"):
-            self._draft.warn("a call had no result when its step ended", call_id)
+            self._transcript.warn("a call had no result when its step ended", call_id)
         for pending in (self._announced, self._unstarted, self._started):
             pending.clear()
 
@@ -131,8 +131,8 @@ class Calls:
             if depth <= _DEEPEST_STEP and (parent := self._latest.get(parent_id)):
                 parent.steps.append(call)
             else:
-                self._draft.warn("a call was made by a program that is not in the log", call_id)
-                self._draft.add(Message("", "assistant", event.time, [call], unseen=True))
+                self._transcript.warn("a call was made by a program that is not in the log", call_id)
+                self._transcript.add(Message("", "assistant", event.time, [call], unseen=True))
             self._latest[call_id], self._depths[call_id] = call, depth
         if not event.type.endswith("start"):
             self._finish(call, event, event.data)
@@ -143,7 +143,7 @@ class Calls:
             call.approvals.append(approval)
         else:
             approval.scope = event.text("toolName")
-            self._draft.add(Message("", "system", event.time, [approval], unseen=True))
+            self._transcript.add(Message("", "system", event.time, [approval], unseen=True))
 
     def decide(self, event: DshEvent) -> None:
         if event.text("id") not in self._approvals:
@@ -154,24 +154,24 @@ class Calls:
         approval.scope = ", ".join(filter(None, (approval.scope, manner)))
 
     def settle_job(self, event: DshEvent) -> None:
-        """Every shell call is a job. Only one that outlived its call has anything to add."""
+        """Every shell call is a job. Its end is shown only if it ran on after the call had returned."""
         call = self._latest.get(as_text(as_record(event.data.get("toolCall")).get("callId")))
         label, detail = f"{event.text('label')} ({event.text('status')})", as_display(event.data.get("detail"))
         if call is None:
-            self._draft.tell(event, "info", "job ended", label, detail)
+            self._transcript.event_notice(event, "info", "job ended", label, detail)
         elif call.outcome != "unfinished":
             call.steps.append(Notice("info", label, detail, fact="job ended"))
 
     def write_todos(self, event: DshEvent) -> None:
         if not any(call.shape.kind == "todo" for call in self.running()):
-            self._draft.tell(event, "info", "todo list", data=event.data.pop("todos", None))
+            self._transcript.event_notice(event, "info", "todo list", data=event.data.pop("todos", None))
 
 
 def _take_meta(call: ToolCall, data: Record) -> None:
     call.meta = data.pop("meta", None)
     meta = as_record(call.meta)
     if call.shape.kind == "read" and "lines" in meta:
-        data["meta"] = {"lines": meta.pop("lines")}  # the output has them
+        data["meta"] = {"lines": meta.pop("lines")}  # the output repeats these lines
     if call.shape.kind != "edit":
         call.changes = [
             Change(as_text(diff.get("path")), old=as_text(diff.get("oldText")), new=as_text(diff.get("newText")))

@@ -32,7 +32,7 @@ def approval_from(event: QuickEvent) -> Approval | None:
 
 
 def request_key(event: QuickEvent) -> str:
-    """What a request shares with its answer; empty if it has nothing of the kind."""
+    """The value that matches a request to its answer; empty if the event has none."""
     return event.call_id or event.name("paramsHash", "request_id", "requestId", "approval_id")
 
 

@@ -60,9 +60,9 @@ class _QuickConversation:
         self._requests: dict[str, Approval] = {}
         self._step: Message | None = None
         self._has_result = False  # one of the step's calls has returned
-        self._streams: list[Stream] = []  # the step's
-        self._arriving: dict[str, Stream] = {}  # those whose whole text has not come, by kind or call id
-        self._failure: Notice | None = None  # the step's
+        self._streams: list[Stream] = []  # of the current step
+        self._unfinished: dict[str, Stream] = {}  # unfinished streams, by kind or call id
+        self._failure: Notice | None = None  # of the current step
 
     def read(self, event: QuickEvent) -> None:
         self._transcript.log(event.type, event.time)
@@ -133,19 +133,19 @@ class _QuickConversation:
         """Text that came only in pieces is still shown."""
         if step := self._step:
             for kind, part in (("text", Text), ("reasoning", Reasoning)):
-                if stream := self._arriving.get(kind):
+                if stream := self._unfinished.get(kind):
                     step.parts.insert(0 if part is Reasoning else _text_position(step), part("".join(stream.pieces)))
             if self._streams:
                 step.call = step.call or ModelCall()
                 step.call.streams = self._streams
-        self._step, self._streams, self._arriving = None, [], {}
+        self._step, self._streams, self._unfinished = None, [], {}
 
     def _complete(self, event: QuickEvent) -> Message:
         step = self._open_step or self._begin(event)
         step.ended, step.call = event.time, ModelCall()
         if text := event.take(*TEXT_KEYS):
             step.parts.insert(len(step.parts) if self._has_result else _text_position(step), Text(text))
-            self._arriving.pop("text", None)
+            self._unfinished.pop("text", None)
         self._has_result = False
         if tokens := as_record(event.data.get("token_usage")):
             event.understood.add("token_usage")
@@ -168,24 +168,24 @@ class _QuickConversation:
         step = self._open_step or self._begin(event)
         if text := event.take(*TEXT_KEYS, "thinking"):
             step.parts.append(Reasoning(text))
-            self._arriving.pop("reasoning", None)
+            self._unfinished.pop("reasoning", None)
         return step
 
     def _piece(self, event: QuickEvent) -> Message:
         step = self._open_step or self._begin(event)
         kind: Literal["text", "reasoning", "arguments"] = "reasoning" if event.words & _THINKING_WORDS else "text"
         key = event.call_id or kind
-        if key not in self._arriving:
-            self._arriving[key] = Stream("arguments" if event.call_id else kind)
-            self._streams.append(self._arriving[key])
-        self._arriving[key].pieces.append(event.take("delta", *TEXT_KEYS))
-        self._arriving[key].offsets.append(max(event.time - step.time, 0))
+        if key not in self._unfinished:
+            self._unfinished[key] = Stream("arguments" if event.call_id else kind)
+            self._streams.append(self._unfinished[key])
+        self._unfinished[key].pieces.append(event.take("delta", *TEXT_KEYS))
+        self._unfinished[key].offsets.append(max(event.time - step.time, 0))
         return step
 
     def _call(self, event: QuickEvent) -> tuple[ToolCall, Message]:
         call_id = event.call_id
         if call_id not in self._calls:
-            # A step's calls come before or after its completion, but never after a result that followed it.
+            # A call may be logged after its step's completion. Once a result has followed, it starts a new step.
             step = self._open_step or (None if self._has_result else self._step) or self._begin(event)
             call = ToolCall("", call_id, started=event.time)
             step.parts.append(call)

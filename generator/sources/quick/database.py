@@ -21,7 +21,7 @@ from . import tables, workspace
 from .conversation import read_events
 from .event import may_have_pieces
 from .heads import copied_rows, is_unattended, session_head
-from .metrics import Lines, metrics_files, read_metrics
+from .metrics import MetricsLines, metrics_files, read_metrics
 from .schema import store_schema
 from .spending import join_metrics
 from .summaries import read_summaries
@@ -38,7 +38,7 @@ class QuickLocator:
     rows: tables.SessionRows | None = None
     parent_rows: tables.SessionRows | None = None  # of a fork
     problems: list[Damage] = field(default_factory=list)
-    metrics: Lines = field(default_factory=Lines)  # filled in by `prepare`
+    metrics: MetricsLines = field(default_factory=MetricsLines)  # filled in by `prepare`
 
 
 class _MetricsCache:
@@ -48,13 +48,13 @@ class _MetricsCache:
         self._database = database
         self._is_first_call = True
 
-    def of(self, session_ids: list[str]) -> tuple[dict[str, Lines], list[Damage]]:
+    def of(self, session_ids: list[str]) -> tuple[dict[str, MetricsLines], list[Damage]]:
         """A search for a few sessions is far quicker than reading the lines of all."""
         only_these, self._is_first_call = self._is_first_call and len(session_ids) <= _FEW, False
         return read_metrics(self._database, session_ids) if only_these else self._of_all
 
     @cached_property
-    def _of_all(self) -> tuple[dict[str, Lines], list[Damage]]:
+    def _of_all(self) -> tuple[dict[str, MetricsLines], list[Damage]]:
         return read_metrics(self._database)
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
@@ -109,7 +109,7 @@ class ProfileStore(RecordStore):
         with sqlite.snapshot(self.path) as db:
             for listing in listings:
                 at: QuickLocator = listing.locator
-                at.metrics = metrics.get(listing.head.id, Lines())
+                at.metrics = metrics.get(listing.head.id, MetricsLines())
                 at.problems = [problem for problem in problems if problem not in at.problems] + at.problems
                 listing.size, stamp = tables.measure(db, at.rows) if at.rows else (0, "")
                 files = [(entry.size, entry.modified, len(entry.name)) for entry in self._workspace(listing)]
@@ -145,7 +145,7 @@ class ProfileStore(RecordStore):
         yield from [self.manifest] if self.manifest else []
         yield from metrics_files(self.path)
         with suppress(OSError):
-            for name in sorted(os.listdir(self.path.parent)):  # noqa: PTH208 (thousands)
+            for name in sorted(os.listdir(self.path.parent)):  # noqa: PTH208 (Path is slow for thousands)
                 yield from (entry.path for entry in workspace.entries(self.path.parent, name))
 
     def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
@@ -161,7 +161,7 @@ class ProfileStore(RecordStore):
             files = self._workspace(listing)
             texts = [entry.path.read_bytes() for entry in files if entry.is_read and entry.size <= workspace.TEXT_BYTES]
         except (OSError, StoreError):
-            return True  # loading it will say what is wrong
+            return True  # loading reports the error
         if rows is None or (at.rows and may_have_pieces(rows, tables.event_types(db, at.rows))):
             return True
         facts = (*at.row.values(), *listing.head.details.values(), *(entry.name for entry in files))
@@ -184,14 +184,14 @@ def _locate(head: Session, at: QuickLocator, surveys: dict[str, tables.Survey]) 
 
 
 def _row_stamp(listing: Listing) -> tuple[list[object], int]:
-    """Times, counts and lengths. One byte of checksum notices a rename, and is too little to confirm a guess."""
+    """Times, counts and lengths. The one-byte checksum detects a rename, but cannot confirm a guessed secret."""
     row = listing.locator.row
     sizes = [len(value) if isinstance(value, str) else value for value in row.values()]
     return sizes, zlib.crc32(ascii((row, listing.head.details)).encode()) & 0xFF
 
 
 def _add_objective(session: Session, objective: str) -> None:
-    """Whether a task's objective is also logged as its first message is unconfirmed."""
+    """Adds a task's objective, unless it is already the first message. Quick may or may not log it as one."""
     first = next((message for message in session.messages if message.role == "user"), None)
     if objective and first is None:
         brief = Message("objective", "user", session.started, [Text(objective)], "brief", running=not session.messages)

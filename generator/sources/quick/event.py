@@ -1,4 +1,4 @@
-"""One event, whose key names are unconfirmed. It remembers which were understood, so the rest can be shown."""
+"""One event, whose key names are unconfirmed. It records which keys were read, so that the rest can be shown."""
 
 import re
 from dataclasses import dataclass, field

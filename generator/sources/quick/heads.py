@@ -35,9 +35,10 @@ def session_head(session_id: str, row: Record, first_time: int, profile: str, fo
 
 
 def copied_rows(head: Session, rows: Sequence[Record | Damage], parents: Sequence[Record | Damage]) -> int:
-    """How many of a fork's rows are copies. Whether those keep their times is unconfirmed, so two signs are tried.
+    """How many of a fork's rows were copied from its parent. It is unconfirmed whether copies keep their times.
 
-    One is a time before the fork began. The other is the parent's content, up to a reply: a prompt can be typed twice.
+    Rows older than the fork are copies. If there are none, the leading rows that equal the parent's are copies,
+    provided that they include a reply: the same prompt may simply have been typed again.
     """
     older = takewhile(lambda row: 0 < seconds(as_record(row).get("timestamp")) < head.started, rows)
     same = list(takewhile(lambda pair: _content(pair[0]) == _content(pair[1]), zip(rows, parents, strict=False)))

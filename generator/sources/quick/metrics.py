@@ -1,4 +1,4 @@
-"""The daily metrics files, read once and shared out among the sessions."""
+"""The daily metrics files, read once and divided by session."""
 
 import re
 import zlib
@@ -21,8 +21,8 @@ _OVERLAP_BYTES = 4096  # an id may lie across two chunks
 
 
 @dataclass(slots=True)
-class Lines:
-    """One session's lines. They are held compressed, since those of all sessions wait in memory for their turn."""
+class MetricsLines:
+    """One session's lines. They are held compressed, since a build keeps those of all sessions in memory."""
 
     batches: list[bytes] = field(default_factory=list)
     size: int = 0
@@ -38,13 +38,13 @@ def metrics_files(database: Path) -> list[Path]:
     try:
         return list(files_under(folder, lambda name: name.startswith("metrics-") and name.endswith(".jsonl")))
     except OSError:
-        return [folder]  # reading it names the cause
+        return [folder]  # reading it fails again, and that error is reported
 
 
-def read_metrics(database: Path, only: Sequence[str] = ()) -> tuple[dict[str, Lines], list[Damage]]:
+def read_metrics(database: Path, only: Sequence[str] = ()) -> tuple[dict[str, MetricsLines], list[Damage]]:
     """The lines of each session, unparsed, and what kept any file from being read."""
     ids = [name.encode() for name in only] if all(map(_PLAIN_ID.fullmatch, only)) else []
-    found: dict[str, Lines] = defaultdict(Lines)
+    found: dict[str, MetricsLines] = defaultdict(MetricsLines)
     problems = []
     for path in metrics_files(database):
         try:

@@ -17,7 +17,7 @@ _MANIFEST = "profiles.json"
 _MANIFEST_BYTES = 1 << 20
 _ROOT_NAME = ".quickwork"
 _ROOT_VARIABLES = ("QUICKWORK_HOME", "QUICKWORK_BASE")
-# Names that only Quick uses, and names that mark its folder where they lie beside its database.
+# Names that only Quick uses, and common names that identify its folder only together with its database.
 _OWN_NAMES = ("device_configuration_id", ".legacy_migrated")
 _USUAL_NAMES = ("metrics", "agents.json", "mcp_config.json", "knowledge_storage", _MANIFEST)
 
@@ -60,7 +60,7 @@ def _is_database(probe: Probe) -> bool:
 
 
 def _may_be_database(path: Path) -> bool:
-    """One that cannot be opened counts: listing it names the cause, and its neighbours stay closed."""
+    """True also for a file that cannot be opened, so that its error is reported and no file beside it is read."""
     if path.is_symlink() or not path.is_file():
         return False
     try:
@@ -91,7 +91,7 @@ def _profile_folders(root: Path) -> list[Path]:
 
 
 def _manifest(root: Path) -> tuple[dict[str, str], str]:
-    """Each profile's `data_path` by its id, and the id last active. The rest identifies the person and the tenant."""
+    """Each profile's `data_path` by its id, and the id last active. The other fields are personal, and are not used."""
     path = root / _MANIFEST
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > _MANIFEST_BYTES:
@@ -105,13 +105,13 @@ def _manifest(root: Path) -> tuple[dict[str, str], str]:
 
 
 def _candidates(root: Path) -> Iterator[Profile]:
-    """Every place for a database, with links resolved. The first name given to a place is the right one."""
+    """Every place for a database, with links resolved. If a place comes twice, its first name is used."""
     paths, active = _manifest(root)
     bases = [(name, root / path.replace("\\", "/")) for name, path in paths.items()]
     bases += [(base.name, base) for base in _profile_folders(root)]
     for name, base in [*bases, ("legacy", root)]:
         try:
-            # Only on Windows does a share's path stay one, and merely looking at it would use the network.
+            # Skip a path on another Windows share, since resolving it would use the network.
             if base.drive == root.drive or not base.drive.startswith("\\\\"):
                 yield Profile((base / _DATABASE).resolve(), name, name == active, root / _MANIFEST)
         except (OSError, ValueError, RuntimeError):
@@ -119,7 +119,7 @@ def _candidates(root: Path) -> Iterator[Profile]:
 
 
 def _profiles_under(root: Path) -> list[Profile]:
-    # This machine's own root may keep a profile elsewhere. A copy's paths would lead to somebody else's sessions.
+    # Only this machine's own root may point outside itself. In a copied root, such a path leads to unrelated sessions.
     own = root in (usual.resolve() for usual in usual_roots())
     found: dict[Path, Profile] = {}
     for profile in _candidates(root):

@@ -35,7 +35,7 @@ def _columns(db: sqlite3.Connection, table: str) -> list[str]:
 
 
 def _key_names(payload: Json) -> Iterator[str]:
-    """Keys further down, in arguments and results, can be data."""
+    """Leaves out the keys inside arguments and results, since those can be a user's data."""
     data = as_record(payload)
     yield from data
     yield from (f"token_usage.{key}" for key in as_record(data.get("token_usage")))

@@ -21,13 +21,14 @@ from ..values import (
 )
 
 _MILLISECONDS_IN = {"Seconds": 1000, "Microseconds": 0.001}
-# No id ties a request to its step. From the surest rule down: what they must share, and how many ms may lie between.
+# No id links a request to its step. Each rule gives the counts that must be equal, and how many ms the two may be
+# apart. The surest rule comes first.
 _RULES: tuple[tuple[Callable[[Usage], Hashable], float], ...] = (
     (lambda usage: (usage.input, usage.output), 2_000),
     (lambda usage: (usage.input, usage.output), inf),
     (lambda usage: usage.output, 30_000),  # the metrics may count cached input as input
 )
-_UNCOUNTED_MS = 5_000  # for a step that recorded no tokens, time alone
+_UNCOUNTED_MS = 5_000  # a step that recorded no tokens is matched by time alone
 
 
 class _Request(NamedTuple):

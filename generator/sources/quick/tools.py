@@ -28,7 +28,7 @@ _ID = re.compile(r"[\w-]+")
 
 
 def merge(call: ToolCall, event: QuickEvent) -> None:
-    """What contradicts an earlier event of the call is left in the event, as unfamiliar."""
+    """A value that contradicts an earlier event of the call stays in the event, and is shown as unknown."""
     name = event.name("tool_name", "toolName")
     call.name = call.name or name
     _merge_arguments(call, event)
@@ -75,7 +75,7 @@ def _merge_result(call: ToolCall, event: QuickEvent) -> None:
 
 
 def complete_calls(messages: list[Message], children: Mapping[str, str]) -> None:
-    """What can be told only once all of a call's events are in. `children` has each sub-task's objective by its id."""
+    """Fills in what depends on all of a call's events. `children` has each sub-task's objective by its id."""
     spawning = []
     for message in messages:
         parts: list[Part] = []
@@ -111,7 +111,7 @@ def memory_notice(saved: Json) -> Notice:
 
 
 def _link(calls: list[ToolCall], children: Mapping[str, str]) -> None:
-    """By the id in the result. That this thread id is the session's id is unconfirmed, so else by the objective."""
+    """Matches calls to sub-tasks by the id in the result, or else by objective, since that id may be another."""
     for call in calls:
         call.child = next((word for word in _ID.findall(call.output) if word in children), "")
     linked = {call.child for call in calls}

@@ -23,7 +23,7 @@ _READ_FOLDERS = ("artifacts", _UPLOADS)
 _FOLDERS = (*_READ_FOLDERS, "tmp", "tools")
 _HEAD_BYTES = 4096
 
-# By content, because an image is published unread: text named "x.png" must still be redacted.
+# Types are told by content, because an image is not redacted: text in a file named "x.png" still must be.
 _SIGNATURES = {
     rb"\x89PNG\r\n\x1a\n": "image/png",
     rb"\xff\xd8\xff": "image/jpeg",
@@ -32,7 +32,7 @@ _SIGNATURES = {
     rb"%PDF-": "application/pdf",
     rb"\{\\rtf": "application/rtf",
 }
-# Mail is plain text whose content is encoded, out of the redactor's sight.
+# Mail counts as a document: it looks like plain text, but its content is encoded and cannot be redacted.
 _DOCUMENTS = {
     ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -64,9 +64,9 @@ class WorkspaceEntry(NamedTuple):
 def entries(sessions: Path, session_id: str) -> Iterator[WorkspaceEntry]:
     """`sessions` is the database's folder, with links resolved: the stored `workspace_path` may be foreign."""
     try:
-        present = os.listdir(os.path.join(sessions, session_id, "workspace"))  # noqa: PTH118, PTH208 (thousands)
+        present = os.listdir(os.path.join(sessions, session_id, "workspace"))  # noqa: PTH118, PTH208 (speed)
     except PermissionError:
-        present = list(_READ_FOLDERS)  # listing those names the cause
+        present = list(_READ_FOLDERS)  # listing those fails again, and that error is reported
     except (OSError, ValueError):
         return
     for name in filter(present.__contains__, _FOLDERS):
@@ -125,7 +125,7 @@ def _is_text(content: bytes, whole: bool) -> bool:
 
 
 def _describe_attachments(session: Session) -> None:
-    """A prompt only names its attachments. The digest stays with the bytes, where redaction can withdraw it."""
+    """Gives a prompt's attachments their type and size. The digest is not copied, as redaction may remove it."""
     uploads = {file.name: file for file in session.files if file.folder == _UPLOADS}
     for part in (part for message in session.messages for part in message.parts):
         if (

@@ -14,7 +14,7 @@ _WORDS: dict[str, type[Text | Reasoning]] = {"text": Text, "reasoning": Reasonin
 _TOOL_CHANGES = {"tool-addition": "tool added", "tool-removal": "tool removed"}
 
 
-class Draft(Transcript):
+class DshTranscript(Transcript):
     TURN_STARTS = frozenset({"turn/start"})
 
     def __init__(self, head: Session, log: DshLog) -> None:
@@ -26,7 +26,7 @@ class Draft(Transcript):
     def arranged(self) -> list[Message]:
         return [message for _, message in merge(self.undelivered, enumerate(self.messages), key=itemgetter(0))]
 
-    def tell(
+    def event_notice(
         self, event: DshEvent, kind: NoticeKind, fact: str, label: str = "", text: str = "", data: Json = None
     ) -> Message:
         return self.notice(kind, label, text, data, event.time, fact)
@@ -46,7 +46,7 @@ class Draft(Transcript):
         return [] if content is None else [{"type": "text", "text": as_display(content)}]
 
     def part(self, block: Json) -> Part | None:
-        """For any block but a call. None if it has nothing to show."""
+        """Converts any block except a tool call. None if it has nothing to show."""
         fields = as_record(block)
         kind = as_text(fields.get("type"))
         if kind in _WORDS and isinstance(fields.get("text"), str):

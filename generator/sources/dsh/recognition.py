@@ -1,4 +1,4 @@
-"""Telling DSH's folders and files from everything else."""
+"""Recognising DSH's folders and files."""
 
 import os
 from pathlib import Path
@@ -49,7 +49,7 @@ def _is_root(folder: Path) -> bool:
 
 
 def _is_project(folder: Path) -> bool:
-    """pi names its project folders alike, but keeps its logs directly in them."""
+    """pi's project folders have the same kind of name, but hold logs where DSH's hold session folders."""
     return bool(PROJECT_NAME.fullmatch(folder.name)) and any(
         LOG_NAME.fullmatch(path.name) for path in folder.glob("*/session*.jsonl*")
     )
