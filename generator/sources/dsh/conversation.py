@@ -26,7 +26,7 @@ def read_log(
 ) -> DshTranscript:
     conversation = _DshConversation(head, log)
     with log.path.open("rb") as file:
-        records = conversation.without_runs(with_runs(jsonl.checked_lines(file)))
+        records = conversation.without_runs(with_runs(jsonl.checked_blocks(file)))
         conversation.transcript.feed(conversation.with_damage_merged(records), conversation.take)
     conversation.finish(parent)
     link_by_brief(conversation.transcript.session, children)

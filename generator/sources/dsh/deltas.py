@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import cast
 
@@ -20,7 +19,7 @@ _FIELDS = (
 _TEXT = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"\}\}\}\r?'
 # A line, and then all the lines that differ from it only in their seq, time and text.
 _RUN = re.compile(rb"\n%b(%b)%b((?:\n%b\1%b(?=\n))++)" % (_START, _FIELDS, _TEXT, _START, _TEXT))
-_BATCH_LINES = 1000
+_BLOCKS_JOINED = 64  # a compressed frame is one block, and often holds only a few lines
 
 
 class _Delta(msgspec.Struct, gc=False, rename="camel"):
@@ -41,8 +40,7 @@ class _DeltaEvent(msgspec.Struct, gc=False):
 _decode_lines = msgspec.json.Decoder(_DeltaEvent).decode_lines
 
 
-@dataclass(slots=True)
-class DeltaRun:
+class DeltaRun(msgspec.Struct):
     """Consecutively numbered events that only add text to the same block as the event before them."""
 
     seqs: range
@@ -50,17 +48,17 @@ class DeltaRun:
     pieces: list[str]
     lines: bytes
 
-    def records(self) -> Iterator[Record | Damage]:
+    def records(self) -> Iterable[Record | Damage]:
         return _records(self.lines)
 
 
-def with_runs(lines: Iterable[bytes | Damage]) -> Iterator[Record | Damage | DeltaRun]:
+def with_runs(blocks: Iterable[bytes | Damage]) -> Iterator[Record | Damage | DeltaRun]:
     """The records of a log, with a run in place of each stretch of events that makes one."""
-    for kind, alike in groupby(lines, type):
+    for kind, alike in groupby(blocks, type):
         if kind is Damage:
-            yield from jsonl.parsed(alike)
+            yield from cast(Iterator[Damage], alike)
             continue
-        while batch := list(islice(alike, _BATCH_LINES)):
+        while batch := list(islice(alike, _BLOCKS_JOINED)):
             block, done = b"\n".join([b"", *cast(list[bytes], batch), b""]), 0
             for found in _RUN.finditer(block):
                 if run := _decoded(found[2]):
@@ -70,8 +68,8 @@ def with_runs(lines: Iterable[bytes | Damage]) -> Iterator[Record | Damage | Del
             yield from _records(block[done:])
 
 
-def _records(block: bytes) -> Iterator[Record | Damage]:
-    return jsonl.parsed(filter(None, block.split(b"\n")))
+def _records(block: bytes) -> Iterable[Record | Damage]:
+    return jsonl.block_records(block.strip(b"\n"))
 
 
 def _decoded(lines: bytes) -> DeltaRun | None:
