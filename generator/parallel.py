@@ -2,11 +2,16 @@
 
 import gc
 import os
+import sys
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import TracefolioError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -16,35 +21,65 @@ _WORTH_A_PROCESS = 1_500_000
 _BATCH = 500_000
 _MOST_PROCESSES = 8
 
+_inherited: list[Callable[[], object]] = []  # in a forked process, its work
+
 
 def in_processes(
     work: Callable[[Task], list[Result]], tasks: list[Task], cost: Callable[[Task], int], warm_up: Callable[[], object]
 ) -> Iterator[Result]:
     """The results in the order of the tasks. Forked workers inherit what `warm_up` loads."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = min(cores, len(tasks), _MOST_PROCESSES, sum(map(cost, tasks)) // _WORTH_A_PROCESS)
+    processes = min(_cores(), len(tasks), _MOST_PROCESSES, sum(map(cost, tasks)) // _WORTH_A_PROCESS)
     if processes < 2:
         for task in tasks:
             yield from work(task)
         return
 
-    from concurrent.futures import Future, ProcessPoolExecutor
-    from concurrent.futures.process import BrokenProcessPool
-
     warm_up()
-    pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=gc.get_threshold())
     running: deque[Future[list[Result]]] = deque()
-    try:
+    with _pool(processes) as pool:
         for batch in _batches(tasks, cost):
             running.append(pool.submit(_run_batch, work, batch))
             if len(running) > 16 * processes:  # results wait in memory until their turn
                 yield from running.popleft().result()
         while running:
             yield from running.popleft().result()
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Result]]:
+    """Yields a function that returns the result of `work`, which runs on another core during the block if it can.
+
+    Only a forked process can see this one's sessions without a copy, and forking is safe only on Linux.
+    """
+    if cost < _WORTH_A_PROCESS or _cores() < 2 or sys.platform != "linux":
+        yield work
+        return
+
+    with _pool(1, "fork", work) as pool:
+        yield pool.submit(_run_inherited).result
+
+
+@contextmanager
+def _pool(processes: int, method: str | None = None, *inherited: Callable[[], object]) -> Iterator["Executor"]:
+    # These are slow to import, and small inputs need no pool.
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(processes, get_context(method), _start_worker, (gc.get_threshold(), inherited))
+    try:
+        yield pool
     except BrokenProcessPool as error:
-        raise TracefolioError("a worker process was killed, perhaps for lack of memory; nothing was written") from error
+        raise TracefolioError("a worker process was killed, perhaps for lack of memory") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _run_inherited() -> Any:
+    return _inherited.pop()()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _batches(tasks: list[Task], cost: Callable[[Task], int]) -> Iterator[list[Task]]:
@@ -60,11 +95,12 @@ def _run_batch(work: Callable[[Task], list[Result]], batch: list[Task]) -> list[
     return [result for task in batch for result in work(task)]
 
 
-def _start_worker(*collection_thresholds: int) -> None:
+def _start_worker(collection_thresholds: tuple[int, ...], inherited: Iterable[Callable[[], object]]) -> None:
     import signal
     from threading import Thread
 
     gc.set_threshold(*collection_thresholds)  # a spawned worker inherits none
+    _inherited.extend(inherited)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
 

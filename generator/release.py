@@ -9,18 +9,25 @@ from pathlib import Path
 @cache
 def code_digest(*packages: str) -> str:
     """Of the named packages, or of the whole program."""
-    root, code = Path(__file__).parent, hashlib.sha256()
-    for package in packages or ("",):
-        for folder, inner, names in os.walk(root / package):
-            inner[:] = sorted(set(inner) - {"__pycache__"})
-            for name in sorted(names):
-                if name.endswith((".py", ".json", ".toml")):
-                    code.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
-    return code.hexdigest()[:12]
+    chosen = (code for package, code in _sources() if package in packages or not packages)
+    return hashlib.sha256(b"".join(chosen).replace(b"\r\n", b"\n")).hexdigest()[:12]
+
+
+@cache
+def _sources() -> list[tuple[str, bytes]]:
+    """Each file's top package and content."""
+    root, found = Path(__file__).parent, []
+    for folder, inner, names in os.walk(root):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        package = "".join(Path(folder).relative_to(root).parts[:1])
+        for name in sorted(names):
+            if name.endswith((".py", ".json", ".toml")):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123  (a Path triples the time)
+                    found.append((package, file.read()))
+    return found
 
 
 @cache
 def code_text(*packages: str) -> str:
     """In lower case. It has every word that those packages can add to a session, so no list has to be kept current."""
-    files = (path for name in packages for path in (Path(__file__).parent / name).rglob("*.py"))
-    return " ".join(path.read_text(encoding="utf-8") for path in files).lower()
+    return b" ".join(code for package, code in _sources() if package in packages).decode().lower()

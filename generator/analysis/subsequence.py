@@ -1,7 +1,6 @@
 """What two sequences have in common."""
 
 from collections.abc import Hashable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 # Indel finds the most in common, but keeps a bit for each pair of items. Levenshtein needs little memory, and takes
@@ -27,8 +26,10 @@ def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[DiffRange]:
         steps = Levenshtein.opcodes(left, right, score_hint=edits)
     else:
         return [DiffRange(False, slice(0, len(a)), slice(0, len(b)))]
-    runs = ((same, list(run)) for same, run in groupby(steps, lambda step: step.tag == "equal"))
-    return [
-        DiffRange(same, slice(run[0].src_start, run[-1].src_end), slice(run[0].dest_start, run[-1].dest_end))
-        for same, run in runs
-    ]
+    ranges: list[DiffRange] = []
+    for tag, a_start, a_end, b_start, b_end in steps.as_list():
+        if tag != "equal" and ranges and not ranges[-1].same:
+            last = ranges.pop()
+            a_start, b_start = last.a.start, last.b.start
+        ranges.append(DiffRange(tag == "equal", slice(a_start, a_end), slice(b_start, b_end)))
+    return ranges

@@ -26,7 +26,7 @@ _NOT_A_REQUEST = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _COMMAND = re.compile(r"\s*/[\w:-]+\s+(?=\S)")
-_WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_WIDE = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"  # slow to compile, so left until needed
 
 
 def title_of(session: Session) -> str:
@@ -66,7 +66,8 @@ def _request_in(prompt: str) -> str:
 def _is_slip(round_: Round) -> bool:
     """A word or two that led to no work, such as a typo or a key pressed by mistake."""
     prompt = round_.prompt
-    short = len(prompt) < 30 and len(prompt.split()) + len(_WIDE.findall(prompt)) // 2 <= 2
+    wide = 0 if prompt.isascii() else len(re.findall(_WIDE, prompt[:30]))
+    short = len(prompt) < 30 and len(prompt.split()) + wide // 2 <= 2
     return short and not any(call for message in round_.messages for call in model_calls(message))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ..model import Session
+from ..parallel import meanwhile
 from ..sharing.export import ExportFiles, write_export
 from ..sharing.review import count_left
 from ..sharing.sizes import size_advice
@@ -16,6 +17,7 @@ from .context import Run, pass_run
 from .export_options import ExportRequest, export_options, load_edited
 from .options import example, open_option, store_options
 
+_MESSAGE_COST = 1000  # of looking for what is left, in bytes of log that take as long to build
 _EXAMPLES = (
     "export latest --open",
     "export ses_4f2a --rounds 3,21,85-88 --drop r21-4 --format zip",
@@ -45,18 +47,21 @@ def export(run: Run, session: str, request: ExportRequest, open_it: bool) -> Non
     sessions = edited.sessions
     files = ExportFiles(sessions, edited.theme)
     console.say_masked(sum((Counter(each.masked) for each in sessions), Counter()), 0)
-    if to_stdout:
-        # A tracker takes UTF-8, whatever the console's code page is.
-        sys.stdout.buffer.write(files.content(next(files.stems()), ".md"))
-    else:
-        run.guard_output(is_default=request.out is None)
-        done = write_export(files, request.folder, form, bool(edits.mask or edits.drop or edits.no_images))
-        for warning in done.warnings:
-            run.warn(warning)
-        _say_exported(sessions, done.paths)
-        if open_it:
-            console.open_in_browser(done.paths[0])
-    if left := count_left(sessions, edited.dropped):
+    cost = _MESSAGE_COST * sum(len(each.messages) for each in sessions)
+    with meanwhile(lambda: count_left(sessions, edited.dropped), cost) as counted:
+        if to_stdout:
+            # A tracker takes UTF-8, whatever the console's code page is.
+            sys.stdout.buffer.write(files.content(next(files.stems()), ".md"))
+        else:
+            run.guard_output(is_default=request.out is None)
+            done = write_export(files, request.folder, form, bool(edits.mask or edits.drop or edits.no_images))
+            for warning in done.warnings:
+                run.warn(warning)
+            _say_exported(sessions, done.paths)
+            if open_it:
+                console.open_in_browser(done.paths[0])
+        left = counted()
+    if left:
         kinds = ", ".join(f"{count} {kind}" for kind, count in left.items())
         console.say(f"Left to check: {console.plural(left.total(), 'item')} ({kinds}). `tracefolio review` lists them.")
     else:

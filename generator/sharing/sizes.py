@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ..json_bytes import encode_json
 from ..model import File, Session, ToolCall, nested_parts
 from .images import is_image
 from .places import anchor_name, numbered, placed_messages
-from .quoting import strings_in
 
 _LIMITS = {25_000_000: "GitHub's and Gmail's 25 MB", 10_000_000: "Jira Server's default of 10 MB"}
 _WORTH_NAMING = 0.05  # of the whole
@@ -34,7 +34,7 @@ def _megabytes(size: int) -> str:
 
 
 def _length(value: object) -> int:
-    return sum(len(text) if text.isascii() else len(text.encode(errors="replace")) for text in strings_in(value))
+    return len(encode_json(value))
 
 
 def _weights(sessions: Sequence[Session]) -> Iterator[tuple[str, int]]:
@@ -47,7 +47,9 @@ def _weights(sessions: Sequence[Session]) -> Iterator[tuple[str, int]]:
             yield images if is_image(file) else "workspace files: --rounds or --drop leaves them out", _length(file)
         for place, message in placed_messages(session):
             for position, part in enumerate(message.parts, 1):
-                pictures = _length([each for each in nested_parts([part]) if isinstance(each, File) and is_image(each)])
+                pictures = sum(
+                    _length(each) for each in nested_parts([part]) if isinstance(each, File) and is_image(each)
+                )
                 anchor = anchor_name(number, (*place, position))
                 what = "a call" if isinstance(part, ToolCall) else "a file" if isinstance(part, File) else "a text"
                 yield images, pictures

@@ -43,7 +43,7 @@ def _bare(text: str) -> str:
 
 def _signs(key: str, text: str) -> Iterator[re.Pattern[str]]:
     yield _sign("english", key)
-    if max(text, default="") >= "一":
+    if not text.isascii() and max(text) >= "一":
         yield _sign("chinese", key)
 
 
