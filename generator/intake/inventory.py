@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import StoreError, describe
 from ..model import Session
-from ..sources.discovery import SearchedPlace, discover
+from ..sources.discovery import SearchedPlace, discover, listings_of
 from ..sources.registry import reader_of
 from ..sources.sidecars import SidecarStore
 from ..sources.store import Listing, Skipped, Store
@@ -78,7 +78,7 @@ def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None
     for store in inventory.stores:
         errors = []
         try:
-            for listing in only[id(store)] if only and id(store) in only else store.listings():
+            for listing in only[id(store)] if only and id(store) in only else listings_of(store):
                 if isinstance(listing, Skipped):
                     if not _is_read_elsewhere(listing.path, store, inventory):
                         inventory.warnings.append(str(listing))

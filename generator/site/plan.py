@@ -10,7 +10,7 @@ from ..checksums import digest
 from ..intake.families import families, orphans, untaught
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
 from ..sources.received import origin_of
-from ..sources.store import file_stamp
+from ..sources.store import Listing, file_stamp
 from .archive import INDEX_FILE, Archive, SessionState
 from .identity import recognise_sessions, with_aliases
 
@@ -46,6 +46,10 @@ def path_key(path: Path) -> str:
     return digest(os.fsencode(f"{socket.gethostname()}\0{origin_of(path).resolve()}"))[:12]
 
 
+def _store_key(copy: Listing) -> str:
+    return path_key(copy.store.host or copy.store.path)
+
+
 def plan_build(
     archive: Archive, inventory: Inventory, chosen: list[SessionRef], settings_hash: str | None, owner: str
 ) -> Plan:
@@ -72,7 +76,7 @@ def plan_build(
     def job_of(member: SessionRef, fingerprints: dict[str, str]) -> Job:
         key = member.key
         copies = sorted(prepared[key].copies if key in prepared else (), key=is_firsthand, reverse=True)
-        ref, stores = SessionRef(key, member.head, copies), [path_key(copy.store.path) for copy in copies]
+        ref, stores = SessionRef(key, member.head, copies), list(map(_store_key, copies))
         job = Job(ref, key in ready, stores, fingerprints, ref.size, key in archive.removed)
         if state := states.get(key):
             job.state, job.gone, job.intact = state, key in left, key not in outdated
@@ -96,7 +100,7 @@ def plan_build(
 def _fingerprints(ref: SessionRef, relatives: list[str], owner: str) -> dict[str, str]:
     found = {"relatives": digest(ascii(relatives).encode())[:16]} if relatives else {}
     for copy in ref.copies:
-        store = path_key(copy.store.path)
+        store = _store_key(copy)
         found[store] = found[store] + NEXT_COPY + copy.fingerprint if store in found else copy.fingerprint
         found |= {f"{store} owner": owner} if owner else {}
     return found

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from . import received
 from .logs import LogStore
 from .probe import Probe
 from .registry import READERS
-from .store import Store, StorePlace, files_under
+from .store import Listing, NoSession, Store, StorePlace, files_under
 
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
 _RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
@@ -19,6 +20,7 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
 # Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
 SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, *_ARCHIVES, ".gz", ".txt", ".log", ".out")
+_INDEXES = ("history.jsonl", "session_index.jsonl")  # at the top of agents' folders; they hold no session
 _NAMED_SKIPS = 8
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
@@ -64,6 +66,18 @@ def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = 
         if search.named and not found and not search.errors and search.place.path.resolve() != skipped:
             search.emptiness = f"{received.origin_of(search.place.path)}: {_why_nothing(search.place.path)}"
     return searches
+
+
+def listings_of(store: Store) -> Iterator[Listing | StoreError]:
+    """The store's sessions, and those of any other agent's log that was put among its own."""
+    for found in store.listings():
+        if not isinstance(found, NoSession):
+            yield found
+            continue
+        with suppress(OSError, StoreError):  # no agent's log
+            for guest in _claim(Probe(found.path)) or ():
+                guest.host = store.path
+                yield from () if isinstance(store, type(guest)) else listings_of(guest)
 
 
 def _why_nothing(path: Path) -> str:
@@ -120,8 +134,16 @@ def _claim(probe: Probe) -> list[Store] | None:
 
 
 def _received_in(claimed: Path, stores: list[Store]) -> list[Path]:
-    """What an agent's folder holds and its stores do not list: archives at its top, and compressed or renamed logs."""
-    found = {path for path in _candidates(claimed) if path.name.lower().endswith((*_ARCHIVES, *_RECEIVED_LOGS))}
+    """The files in an agent's folder that its stores do not list.
+
+    These are archives and logs at its top, and compressed or renamed logs among its own.
+    """
+    kinds: tuple[str, ...] = (*_ARCHIVES, *_RECEIVED_LOGS)
+    if not any(isinstance(store, LogStore) and claimed in store.folders() for store in stores):
+        kinds += (".jsonl",)
+    found = {path for path in _candidates(claimed) if path.name.lower().endswith(kinds) and path.name not in _INDEXES}
+    if found:
+        found -= {path for store in stores for path in store.files()}
     for folder in (folder for store in stores if isinstance(store, LogStore) for folder in store.folders()):
         found.update(files_under(folder, lambda name: name.endswith(_RECEIVED_LOGS)))
     return sorted(found, reverse=True)

@@ -10,7 +10,7 @@ from ..model import Record
 from . import jsonl
 from .log_transcript import LogTranscript
 from .prefilter import Prefilter
-from .store import Listing, Skipped, Store, file_stamp, files_under, links_out_of
+from .store import Listing, NoSession, Skipped, Store, file_stamp, files_under, links_out_of
 from .transcript import RecordStore
 from .values import Damage, as_text
 
@@ -53,7 +53,8 @@ class LogStore(Store):
             yield Skipped(link, "it is a symbolic link that leads out of the store. Name it to have it read")
         for log in self.logs():
             try:
-                yield from list(self.listings_in(log))
+                found = list(self.listings_in(log))
+                yield from found if any(listing.head.id for listing in found) else (*found, NoSession(log))
             except (OSError, StoreError) as error:
                 yield StoreError(f"{log}: {describe(error)}")
 

@@ -42,6 +42,13 @@ class Skipped(StoreError):
         self.path = path
 
 
+class NoSession(Skipped):
+    """A log in which its store found no session. It may be another agent's."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "it holds no session")
+
+
 class LogEvent(NamedTuple):
     """One record of a log."""
 
@@ -57,6 +64,7 @@ class Store(ABC):
     source: str
     path: Path
     label: str = ""  # tells it from the source's other stores: a profile, a channel, an environment
+    host: Path | None = field(default=None, kw_only=True)  # the other agent's store in which this one log was found
 
     @abstractmethod
     def listings(self) -> Iterable[Listing | StoreError]:

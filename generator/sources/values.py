@@ -1,9 +1,9 @@
-"""Typed access to JSON that nobody has promised a schema for. A value of the wrong type reads as empty."""
+"""Typed access to JSON that has no schema. A value of the wrong type reads as empty."""
 
 import codecs
 import gc
 import json
-import math
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,17 +13,18 @@ from msgspec.json import decode as _decode_strictly
 from ..model import Json, Record, Usage
 from . import limits
 
-_FIRST_MILLISECOND = 946_684_800_000  # the year 2000: an earlier time is a count in another unit, or a stand-in
+_FIRST_MILLISECOND = 946_684_800_000  # the year 2000: an earlier time is a placeholder
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
 NOT_UTF8 = "text that is not UTF-8 is withheld; save the file as UTF-8"
 WITHHELD = "[withheld: not UTF-8]"  # stands for such text where there is no place for a notice
 _decode_record = Decoder(dict).decode
+_NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
 
 
 @dataclass(slots=True)
 class Damage:
-    """Stands where a record could not be read, and holds whatever text it had."""
+    """A record that could not be read, with whatever text it had."""
 
     reason: str  # a fixed phrase, which becomes the notice's fact
     text: str = ""
@@ -112,7 +113,10 @@ def as_list(value: Json) -> list[Json]:
 
 
 def as_number(value: Json) -> float | None:
-    return value if type(value) in (int, float) and abs(value) < 1e18 and math.isfinite(value) else None
+    """A number, also if it was saved as text ("123")."""
+    if type(value) is str and _NUMBER.fullmatch(value):
+        value = int(value) if value.lstrip("-").isdigit() else float(value)
+    return value if type(value) in (int, float) and abs(value) < 1e18 else None
 
 
 def as_int(value: Json) -> int | None:
@@ -126,18 +130,19 @@ def as_count(value: Json) -> int:
     return value if type(value) is int and 0 <= value < 10**18 else max(as_int(value) or 0, 0)
 
 
-def as_time(value: Json, unit_ms: int = 1) -> int:
-    """Unix milliseconds from ISO 8601 text or from a number of `unit_ms`; 0 if it is no plausible time."""
-    if type(value) is int:
-        millis = value * unit_ms
-    elif isinstance(value, str):
+def as_time(value: Json) -> int:
+    """Unix milliseconds from ISO 8601 text, milliseconds or seconds; 0 if it is no plausible time."""
+    if type(value) is int and _FIRST_MILLISECOND <= value < _LAST_MILLISECOND:
+        return value
+    if type(value) is str and (":" in value or not _NUMBER.fullmatch(value)):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return 0
         millis = round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
     else:
-        millis = round((as_number(value) or 0) * unit_ms)
+        number = as_number(value) or 0
+        millis = round(number * 1000 if number < _FIRST_MILLISECOND else number)
     return millis if _FIRST_MILLISECOND <= millis < _LAST_MILLISECOND else 0
 
 
@@ -156,7 +161,7 @@ def take_display(record: Record, key: str) -> str:
 
 
 def unpacked(value: Json) -> Json:
-    """What a string holds, if that is JSON: a model does not always get it right. Any other value is itself."""
+    """Parses a string of JSON, such as a call's arguments. Invalid JSON and other values are returned unchanged."""
     inner = parse_json(value) if isinstance(value, str) else value
     return value if isinstance(inner, Damage) else inner
 

@@ -120,3 +120,16 @@ def test_a_session_that_release_0_1_0_removed_under_another_start_stays_removed(
     Publisher(archive, resolve(Overrides(), archive.settings)).commit()
 
     assert [entry["id"] for entry in cli.build(agent.path).entries] == ["other"]
+
+
+@pytest.mark.parametrize("name", ["{} (1)", "bug report", "11111111-2222-4333-8444-555555555555"])
+def test_a_renamed_claude_code_log_stays_one_entry(cli, name):
+    parent, child = claude_code.Log(PARENT), claude_code.Log(PARENT, agent="a1")
+    parent.prompt("the plan")
+    child.prompt("a part of the plan")
+    logs = [parent.save(cli.home), child.save(cli.home)]
+    before = {entry["key"] for entry in cli.build(*logs).entries}
+
+    renamed = [log.rename(log.with_stem(name.format(log.stem))) for log in logs]
+
+    assert {entry["key"] for entry in cli.build(*renamed).entries} == before and len(before) == 2

@@ -5,14 +5,14 @@ from datetime import UTC
 
 from tracefolio.model import Text, nested_parts
 from tracefolio.sidecar import sidecar_lines
-from tracefolio.sources.discovery import discover
+from tracefolio.sources.discovery import discover, listings_of
 
 
 def load_all(path):
     """By id."""
     sessions = {}
     for store in discover([path])[0].stores:
-        listings = list(store.listings())
+        listings = list(listings_of(store))
         store.prepare(listings)
         for listing in listings:
             session = sessions[listing.head.id] = store.load(listing)

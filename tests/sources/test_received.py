@@ -6,12 +6,15 @@ import subprocess
 import tarfile
 import time
 import zipfile
+from itertools import permutations
 
 import pytest
 
 from tests.builders import claude_code, pi
+from tests.builders.everyone import BUILDERS
 from tests.builders.script import Script, Turn
 from tests.sources.loaded import load_all
+from tracefolio.intake.inventory import open_inventory
 from tracefolio.sources import archives, limits
 from tracefolio.sources.discovery import discover
 
@@ -221,3 +224,35 @@ def test_unpacked_files_are_private_and_go_when_the_program_is_stopped(cli, inbo
         watch.terminate()
 
     assert (modes, unpacked_folders(cli)) == ([0o700], [])
+
+
+HOSTS = ("claude-code", "codex", "pi", "gemini")
+IDS = [f"{digit * 8}-7a52-4c0b-9d53-0e6a4f1b2c3d" for digit in "12"]
+
+
+@pytest.mark.parametrize(("host", "guest"), list(permutations(HOSTS, 2)))
+def test_another_agents_log_is_read_at_the_top_of_an_agents_folder_and_among_its_logs(tmp_path, host, guest):
+    folder = BUILDERS[host].write(tmp_path / "host", [Script(IDS[0])])
+    own, sent = (
+        max(home.rglob("*.jsonl"), key=lambda log: len(log.parts))
+        for home in (folder, BUILDERS[guest].write(tmp_path / "guest", [Script(IDS[1])]))
+    )
+
+    for place in (folder, own.parent):
+        sent = sent.rename(place / "sent.jsonl")
+        inventory = open_inventory([folder])
+
+        assert {ref.head.id: ref.head.source for ref in inventory.refs} == dict(zip(IDS, (host, guest), strict=True))
+        assert inventory.errors == inventory.warnings == []
+
+
+def test_another_agents_log_in_a_usual_place_is_built_and_is_marked_when_it_leaves(cli, log):
+    (own,) = claude_code.write(cli.home, [Script(IDS[0])]).rglob("*.jsonl")
+    cli.build()
+    own.with_name(f"{IDS[1]}.jsonl").write_bytes(log(IDS[1]))
+    cli.build()
+    assert not cli.build().entry(IDS[1])["gone"]
+
+    own.with_name(f"{IDS[1]}.jsonl").unlink()
+
+    assert cli.build().entry(IDS[1])["gone"]

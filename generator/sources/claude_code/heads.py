@@ -1,5 +1,6 @@
 """What the first records of a log say about its session."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,6 +14,7 @@ from .layout import UUID, desktop_facts, desktop_file, facts_beside, is_agent_lo
 
 SOURCE = "claude-code"
 _CHAIN_TYPES = ("user", "assistant", "system", "attachment")
+_AGENT_NAME = re.compile(r"agent-[\w-]+", re.ASCII)
 _FRESH_CAVEAT_MS = 5000
 SYNTHETIC = "<synthetic>"  # the model of a reply that Claude Code made up itself
 
@@ -53,7 +55,7 @@ def read_head(log: Path) -> tuple[Session | None, ClaudeLocator]:
             caveat_time = 0 if started else caveat_time or time
             continue
         started = started or (caveat_time if abs(time - caveat_time) < _FRESH_CAVEAT_MS else time)
-        if in_chain(record):
+        if in_chain(record) and ("uuid" in record or "message" in record):  # Gemini CLI has the type "user" too
             rest = (later for later in records if in_chain(later) and not is_caveat(later))
             return _head(locator, record, rest, started), locator
         if record.get("type") == "summary":
@@ -73,7 +75,7 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
     locator.untitled_era = as_text(first.get("version")).startswith(("0.", "1.", "2.0."))
     agent = as_text(first.get("agentId")) if first.get("isSidechain") else ""
     if agent or is_agent_log(log.name):
-        head.id = log.stem if is_agent_log(log.name) else f"agent-{agent}"
+        head.id = f"agent-{agent}" if agent and not _AGENT_NAME.fullmatch(log.stem) else log.stem
         head.kind, head.parent = "subagent", written_id or None
         locator.root_id = written_id
         if not is_flat_agent(log) and (spawner := as_text(facts_beside(log).get("parentAgentId"))):
@@ -81,7 +83,7 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
         locator.stub = is_flat_agent(log) and _looks_like_warm_up(first, rest)
         _find_replay(locator, first, rest)
     else:
-        head.id = log.stem if UUID.fullmatch(log.stem) else _id_of_renamed(log, written_id) or log.stem
+        head.id = log.stem if _has_own_name(log, written_id) else _id_of_renamed(log, written_id) or log.stem
         _find_copy(head, locator, chain([first], rest))
     if desktop_file(log):
         facts, head.details["client"] = desktop_facts(log), "Claude Desktop"
@@ -89,6 +91,12 @@ def _head(locator: ClaudeLocator, first: Record, rest: Iterator[Record], started
         if head.directory.startswith("/sessions/"):  # inside its virtual machine
             head.directory = as_text(next(iter(as_list(facts.get("userSelectedFolders"))), "")) or head.directory
     return head
+
+
+def _has_own_name(log: Path, written_id: str) -> bool:
+    """False for a renamed log, even if its new name is a UUID, as some upload services give."""
+    name = log.stem
+    return bool(UUID.fullmatch(name)) and (name == written_id or any(jsonl.peek_records(log, name.encode())))
 
 
 def _id_of_renamed(log: Path, session_id: str) -> str:

@@ -110,7 +110,7 @@ class _Copy:
         made, forked = _UUID_7.fullmatch(turn), _UUID_7.fullmatch(self.head.id)
         if made and forked:
             return made.groups() < forked.groups()
-        started = as_time(record["payload"].get("started_at"), 1000)
+        started = as_time(record["payload"].get("started_at"))
         return started < self.head.started // 1000 * 1000 if started else self._in_first_burst(record)
 
     def _in_first_burst(self, record: Record) -> bool:

@@ -32,8 +32,8 @@ class OrderChecker:
         self._to_be_replaced: Json = None
 
     def seq(self, record: Record) -> int:
-        written = record.get("seq", record.get("seq0", self.next_seq))
-        seq = written if type(written) is int and written >= 0 else self.next_seq
+        written = as_int(record.get("seq", record.get("seq0", self.next_seq)))
+        seq = written if written is not None and written >= 0 else self.next_seq
         if written != self.next_seq and not self.after_damage:
             if seq < self.next_seq:
                 self._warn("an event's number is repeated; two processes may have written the log", f"seq {seq}")

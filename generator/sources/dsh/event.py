@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...model import Json, Record
-from ..values import as_list, as_record, as_text, as_time
+from ..values import as_int, as_list, as_record, as_text, as_time
 
 _RENAMED = {
     "steering/message": "user/message",
@@ -62,7 +62,8 @@ class Seqs:
 
     def __init__(self, written: Json) -> None:
         pairs = [item if isinstance(item, list) else [item, item] for item in as_list(written)]
-        self.spans = sorted((pair[0], pair[1]) for pair in pairs if list(map(type, pair)) == [int, int])
+        ends = (map(as_int, pair) for pair in pairs if len(pair) == 2)
+        self.spans = sorted((first, last) for first, last in ends if first is not None and last is not None)
         self.sound = len(self.spans) == len(pairs) and all(first <= last for first, last in self.spans)
 
     @property

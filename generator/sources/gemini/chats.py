@@ -71,7 +71,7 @@ class GeminiStore(TranscribedStore):
             for message in map(as_record, as_list(as_record(record.get("$set")).get("messages")) or [record]):
                 if (text := text_of(parts_of(message.get("content")))).startswith(CONTEXT):
                     context = text
-                elif message.get("type") in ("user", "gemini"):
+                elif message.get("type") in ("user", "gemini") and (header or "content" in message):
                     return Listing(self, self._head(log, header, message, context), log)
         if not header and log.name.startswith("session-") and log.stat().st_size:
             first = next(_records(log), None)

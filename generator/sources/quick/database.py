@@ -16,7 +16,7 @@ from .. import limits, sqlite
 from ..prefilter import Prefilter
 from ..store import Listing
 from ..transcript import RecordStore, Transcript
-from ..values import Damage, as_display, as_text
+from ..values import Damage, as_display, as_text, as_time
 from . import tables, workspace
 from .conversation import read_events
 from .event import may_have_pieces
@@ -87,7 +87,7 @@ class ProfileStore(RecordStore):
                     problems.append(f"{table}: {error}")
             problems += (f"{table}: {survey.damage}" for table, survey in surveys.items() if survey.damage)
             located = {name: at for survey in reversed(surveys.values()) for name, at in survey.sessions.items()}
-            undated = (name for name in located if not tables.seconds(rows.get(name, {}).get("created_at")))
+            undated = (name for name in located if not as_time(rows.get(name, {}).get("created_at")))
             first_times = {name: tables.first_time(db, located[name]) for name in undated}
         yield from (StoreError(f"{self.path}: {problem}") for problem in problems)
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ...model import Json, Record
-from ..values import Damage, as_display, as_record, parse_json, take_text
-from .tables import seconds
+from ..values import Damage, as_display, as_record, as_time, parse_json, take_text
 
 TEXT_KEYS = ("full_content", "content", "text")
 _PIECE_WORDS = frozenset(("delta", "chunk"))
@@ -84,4 +83,4 @@ def event_from(row: Record) -> QuickEvent:
     payload = parse_json(text.removeprefix("\ufeff")) if text.strip() else row.get("data")
     if not isinstance(payload, Damage):
         row["data"] = payload
-    return QuickEvent(as_display(row.get("type")) or "event", seconds(row.get("timestamp")), payload, row)
+    return QuickEvent(as_display(row.get("type")) or "event", as_time(row.get("timestamp")), payload, row)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ...model import Json, Record, Session, SessionKind
-from ..values import Damage, as_display, as_record, as_text
+from ..values import Damage, as_display, as_record, as_text, as_time
 from .profiles import LAST_ACTIVE
-from .tables import seconds
 
 SOURCE = "quick"
 _SCHEDULED = "scheduled-"
@@ -25,7 +24,7 @@ def session_head(session_id: str, row: Record, first_time: int, profile: str, fo
     return Session(
         session_id,
         SOURCE,
-        started=seconds(row.get("created_at")) or first_time,
+        started=as_time(row.get("created_at")) or first_time,
         title=as_display(row.get("title")),
         kind=kind,
         parent=(origin if kind == "fork" else starter) or None,
@@ -40,7 +39,7 @@ def copied_rows(head: Session, rows: Sequence[Record | Damage], parents: Sequenc
     Rows older than the fork are copies. If there are none, the leading rows that equal the parent's are copies,
     provided that they include a reply: the same prompt may simply have been typed again.
     """
-    older = takewhile(lambda row: 0 < seconds(as_record(row).get("timestamp")) < head.started, rows)
+    older = takewhile(lambda row: 0 < as_time(as_record(row).get("timestamp")) < head.started, rows)
     same = list(takewhile(lambda pair: _content(pair[0]) == _content(pair[1]), zip(rows, parents, strict=False)))
     has_reply = any({"message_assistant_complete", "assistant"} & set(_content(row)) for row, _ in same)
     return len(list(older)) or (len(same) if has_reply else 0)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from ...model import Entry, Json, Message, Notice, Part, Record, Text, ToolCall
 from ..transcript import Transcript
-from ..values import Damage, as_display, as_record, parse_json, take_display
-from .tables import seconds
+from ..values import Damage, as_display, as_record, as_time, parse_json, take_display
 
 
 def read_summaries(transcript: Transcript, rows: Sequence[Record | Damage], entry: Entry, copied: int) -> None:
     def add(row: Record) -> None:
-        role, time = as_display(row.get("role")) or "message", seconds(row.get("timestamp"))
+        role, time = as_display(row.get("role")) or "message", as_time(row.get("timestamp"))
         transcript.log(role, time)
         text = take_display(row, "content")
         parts: list[Part] = [Text(text)] if text else []

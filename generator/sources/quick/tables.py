@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...errors import StoreError
-from ...model import Json, Record
+from ...model import Record
 from .. import limits, sqlite
 from ..values import Damage, as_record, as_text, as_time
 
@@ -50,13 +50,6 @@ class Survey:
 
     sessions: dict[str, SessionRows] = field(default_factory=dict)
     damage: str = ""  # why the table could not be read to its end
-
-
-def seconds(value: Json) -> int:
-    """Milliseconds from a time in seconds, which a column of type TEXT holds as digits."""
-    if isinstance(value, str) and value.isascii() and value.replace(".", "", 1).isdigit():
-        value = float(value)
-    return as_time(value, 1000) or as_time(value)
 
 
 def rows_with_id(db: sqlite3.Connection, table: str) -> Iterator[tuple[str, Record]]:
@@ -108,9 +101,9 @@ def _has_rowids(db: sqlite3.Connection, table: str) -> bool:
 
 def first_time(db: sqlite3.Connection, rows: SessionRows) -> int:
     try:
-        return seconds(rows.select(db, "min(timestamp)").fetchone()[0])
+        return as_time(rows.select(db, "min(timestamp)").fetchone()[0])
     except sqlite3.DatabaseError:  # a row is damaged, or the table has no such column
-        return seconds(as_record(_row(db, rows, rows.in_order()[0])).get("timestamp")) if rows.rowids else 0
+        return as_time(as_record(_row(db, rows, rows.in_order()[0])).get("timestamp")) if rows.rowids else 0
 
 
 def measure(db: sqlite3.Connection, rows: SessionRows) -> tuple[int, str]:
