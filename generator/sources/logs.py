@@ -53,8 +53,9 @@ class LogStore(Store):
             yield Skipped(link, "it is a symbolic link that leads out of the store. Name it to have it read")
         for log in self.logs():
             try:
-                found = list(self.listings_in(log))
-                yield from found if any(listing.head.id for listing in found) else (*found, NoSession(log))
+                yield from (found := list(self.listings_in(log)))
+                if not any(listing.head.id for listing in found):
+                    yield NoSession(log)
             except (OSError, StoreError) as error:
                 yield StoreError(f"{log}: {describe(error)}")
 
