@@ -1,8 +1,6 @@
 """Personal data that a pattern can recognise."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from ipaddress import IPv4Address
 from string import ascii_uppercase
 
 from .matching import WORD_START, Find, LazyRegex, Rule, as_kind, starts_word, word_set
@@ -115,23 +113,6 @@ def _chinese_mobile(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield from _phone(data, start, end)
 
 
-def _ip_address(data: bytes, start: int, end: int) -> Iterator[Find]:
-    """A public IPv4 address. A version number has the same form, so the text around it must suggest an address."""
-    if _COMMON_IP.fullmatch(data, start, end) or _JOINED_AFTER.match(data, end):
-        return
-    if _AFTER_IP.match(data, end) or _BEFORE_IP.before(data, start, 100):
-        with suppress(ValueError):
-            if IPv4Address(data[start:end].decode()).is_global:
-                yield Find(start, end, "ip")
-
-
-_BEFORE_IP = LazyRegex(
-    r"""(?:\b(?:ssh|scp|sftp|rsync|ssh-copy-id) (?:[^\n]*[ @])?|\broot@|://(?:[^\s/]*@)?"""
-    r"""|(?:(?i:(?<![a-z])ip|remote_addr|forwarded-for)|[a-z]I[Pp]|服务器)(?:["':= ]|：|是|地址){0,6})\Z"""
-)
-_AFTER_IP = LazyRegex(r" port \d| - \S+ \[")  # in the log of an SSH server or a web server
-# These are local addresses, which are frequent and so are turned down first, and public DNS servers.
-_COMMON_IP = LazyRegex(r"(?:127|10|192\.168)\..*|\d\.\d\.\d\.\d|114\.114\.114\.114|223\.5\.5\.5")
 _HEX = LazyRegex(r"0[xXbo][0-9A-Fa-f]+[UL]*\Z|[0-9a-f]+\Z|[0-9A-F]+\Z")
 _JOINED_BEFORE = LazyRegex(r"(?:\w[-.]|\W-)\Z")
 _JOINED_AFTER = LazyRegex(r"\.\d|-\w")
@@ -178,7 +159,7 @@ def _user(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "user")
 
 
-PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user", "ip")
+PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user")
 _IBAN_COUNTRIES = (
     "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
 )
@@ -219,7 +200,6 @@ RULES = [
         r"(?i:\bssn|social security|passport|护照)[^\d\n]{1,20}?(\d{3}-?\d\d-?\d{4}|[A-Z]{1,2}\d{7,8})\b",
         as_kind("national-id"),
     ),
-    Rule(r"\d\.\d+\.\d+\.\d", r"\b[1-9]\d*\.\d+\.\d+\.\d+\b", _ip_address),
     Rule("cv[vc]", r"""(?i)\bcv[vc]2?["']?[ :=]+["']?(\d{3,4})\b""", as_kind("card")),
     Rule(
         r"\+[1-9][\d ()-]{6}", r"\+[1-9][0-9]{0,2}(?:[ -]?\([0-9]{1,4}\))?(?:[ -]?[0-9]){6,13}\b", _international_phone
