@@ -17,6 +17,11 @@ _BODY = {EVENTS: "data", MESSAGES: "content"}
 _NO_SESSION = "no-session"
 _OWNER = f"coalesce(CAST(session_id AS TEXT), '{_NO_SESSION}')"
 _BY_ROWID = "_rowid_ IN (SELECT value FROM json_each(?))"
+_SESSION_INDEX = (
+    "SELECT 1 FROM pragma_index_list(?) AS listed, pragma_index_info(listed.name) AS info"
+    " WHERE info.seqno = 0 AND info.name = 'session_id'"
+)
+_SURVEY_PARTS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,16 +70,28 @@ def survey(db: sqlite3.Connection, table: str) -> Survey:
         if columns:
             raise StoreError(f"the table {table} has no column session_id; `tracefolio sources --schema` shows its own")
         return Survey()
-    listed = "group_concat(_rowid_)" if _has_rowids(db, table) else "''"
-    found: dict[str, list[str]] = defaultdict(list)  # a number and a text can spell the same id
+    found: dict[str, list[str]] = defaultdict(list)
     damage = ""
     try:
-        db.execute("PRAGMA threads = 2")  # lets SQLite sort while it reads
-        for owner, rowids in db.execute(f"SELECT {_OWNER}, {listed} FROM {table} GROUP BY session_id COLLATE BINARY"):
-            found[owner] += [rowids] if rowids else []
+        for query in _survey_queries(db, table):
+            for owner, rowids in db.execute(query):
+                found[owner] += [rowids] if rowids else []
     except sqlite3.DatabaseError:
         found, damage = _survey_from_both_ends(db, table)
     return Survey({owner: SessionRows(table, owner, ",".join(rowids)) for owner, rowids in found.items()}, damage)
+
+
+def _survey_queries(db: sqlite3.Connection, table: str) -> list[str]:
+    """Without an index, SQLite has to sort the rows. In parts it can do that in memory, which is much quicker."""
+    if not _has_rowids(db, table):
+        return [f"SELECT DISTINCT {_OWNER}, '' FROM {table}"]
+    select = f"SELECT {_OWNER}, group_concat(_rowid_) FROM {table}"
+    if db.execute(_SESSION_INDEX, (table,)).fetchone():
+        return [f"{select} GROUP BY session_id COLLATE BINARY"]
+    first, last = (db.execute(f"SELECT {end}(_rowid_) FROM {table}").fetchone()[0] or 0 for end in ("min", "max"))
+    step = (last - first) // _SURVEY_PARTS + 1
+    starts = range(first, last + 1, step)
+    return [f"{select} WHERE _rowid_ BETWEEN {start} AND {start + step - 1} GROUP BY 1" for start in starts]
 
 
 def _survey_from_both_ends(db: sqlite3.Connection, table: str) -> tuple[dict[str, list[str]], str]:
