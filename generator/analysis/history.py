@@ -1,7 +1,8 @@
 """Telling whether one copy of a session continues another, or has lost something that the other holds.
 
 Copies that one reader made from one format are compared exactly. Another release, or another format, arranges the
-same records differently. There, only the store's own words are compared, wherever they stand.
+same records differently. There, the store's own words are compared wherever they stand, and statuses and numbers in
+place.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ..model import Loss, Message, Session, ToolCall
+from ..model import Content, Loss, Message, Session, Text, ToolCall, nested_parts
 from .evidence import Piece, changed_messages, is_cut, open_end, pieces
 from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
 from .rounds import message_text, split_rounds
@@ -19,6 +20,8 @@ from .superseded import as_records, leaves
 _SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
 # The fields in which a reader puts no words of its own.
 _STORES_WORDS = {"text", "input", "output", "bytes"}
+_VERDICTS = {"exit_code", "cost", "decision"}
+_DIGITS = re.compile("[0-9]+")
 _SPEECH = ("prompt", "reply", "reasoning")
 # One reader may decode the JSON in a string where another does not, so an escape is no part of a word.
 _WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])|([\w\0]+)")
@@ -58,6 +61,8 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
     sure, unsure = list[Piece](), list[Piece]()
     for piece in lost:
         (sure if exact and piece.final and id(piece.message) not in unsettled else unsure).append(piece)
+    # The last reply's cost may still rise.
+    sure += _falsified([p for p in unsure if p.field != "cost" or id(p.message) not in unsettled], added, later)
     unsure = [piece for piece in unsure if piece.field in _STORES_WORDS]
     finished = [piece for piece in unsure if piece.final and id(piece.message) not in unsettled]
     lost = sure + _with_words_not_in(later, unsure, in_order=True) + _extended(finished, added, earlier)
@@ -74,14 +79,13 @@ def insertions(earlier: Session, later: Session) -> list[Loss]:
     """The prompts, replies and calls that `later` has gained in the middle of what `earlier` holds."""
     if not same_reading(earlier, later):
         return []
-    old, new = _speech(earlier), _speech(later)
+    old, new = _steps(earlier), _steps(later)
     added = _without(new, old)
     paired = set(pair_by_masks(_without(old, new), added).values())
     extra = {id(piece) for position, piece in enumerate(added) if position not in paired}
-    last = max((piece.round for piece in new if id(piece) not in extra and piece.what == "prompt"), default=0)
+    end = max((position for position, piece in enumerate(new) if id(piece) not in extra), default=0)
     ids = {message.id for message in earlier.messages if message.running or message.branch or message.undelivered}
-    calls = _without(_calls(later), _calls(earlier))
-    found = (p for p in (*(p for p in new if id(p) in extra), *calls) if p.round < last and p.message.id not in ids)
+    found = (piece for piece in new[:end] if id(piece) in extra and piece.message.id not in ids)
     return [Loss(*place, "added") for place in dict.fromkeys((piece.round, piece.what) for piece in found)]
 
 
@@ -103,24 +107,20 @@ def _pieces(session: Session, messages: Iterable[Message]) -> list[Piece]:
     return [piece for message, number in placed if id(message) in wanted for piece in pieces(message, number)]
 
 
-def _speech(session: Session) -> list[Piece]:
-    """The prompts and replies whose place will not change as the session grows."""
-    return [
-        Piece("reply" if message.role == "assistant" else "prompt", "text", text, round_.number, message, True)
-        for round_ in split_rounds(session)
-        for message in round_.messages
-        if not (message.branch or message.undelivered or message.running) and (text := message_text(message))
-    ]
-
-
-def _calls(session: Session) -> list[Piece]:
-    return [
-        Piece("call", "call_id", part.call_id, round_.number, message, True)
-        for round_ in split_rounds(session)
-        for message in round_.messages
-        for part in message.parts
-        if type(part) is ToolCall and message.role == "assistant" and not message.branch
-    ]
+def _steps(session: Session) -> list[Piece]:
+    """In order, the prompts, replies and calls whose place will not change as the session grows."""
+    steps = []
+    for round_ in split_rounds(session):
+        for message in (each for each in round_.messages if not (each.branch or each.undelivered)):
+            is_reply = message.role == "assistant"
+            last_text = next((part for part in reversed(message.parts) if type(part) is Text and part.text), None)
+            for part in message.parts:
+                if part is last_text and not message.running:
+                    what: Content = "reply" if is_reply else "prompt"
+                    steps.append(Piece(what, "text", message_text(message), round_.number, message, True))
+                elif type(part) is ToolCall and is_reply:
+                    steps.append(Piece("call", "call_id", part.call_id, round_.number, message, True))
+    return steps
 
 
 def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
@@ -132,6 +132,24 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
         if spare[value] < 0:
             left.append(piece)
     return left
+
+
+def _falsified(missing: list[Piece], added: list[Piece], later: Session) -> list[Piece]:
+    """Changes that neither another reader nor growth explains.
+
+    These are a failed call that is now ok, another exit code, cost or decision, and other digits in the same text.
+    """
+
+    def outline(piece: Piece) -> Hashable:
+        return piece.places[0], "" if piece.field in _VERDICTS else _DIGITS.sub("0", plain_masks(piece.text))
+
+    finished = [piece for piece in missing if piece.final]
+    replaced = {outline(piece) for piece in added if piece.field in _VERDICTS | _STORES_WORDS} if finished else ()
+    calls = (part for message in later.messages for part in nested_parts(message.parts) if type(part) is ToolCall)
+    succeeded = {call.call_id for call in calls if call.outcome == "ok"} if finished else ()
+    return [
+        p for p in finished if (p.text in succeeded if p.field in ("failed", "refused") else outline(p) in replaced)
+    ]
 
 
 def _extended(missing: list[Piece], added: list[Piece], earlier: Session) -> list[Piece]:
@@ -187,7 +205,7 @@ def _moved(earlier: Session, later: Session) -> list[Piece]:
     """Prompts and replies whose order or time has changed. Repeated texts are skipped, as they cannot be told apart."""
 
     def said_once(session: Session) -> dict[str, Piece]:
-        speech = _speech(session)
+        speech = [piece for piece in _steps(session) if piece.what != "call"]
         counts = Counter(piece.text for piece in speech)
         return {piece.text: piece for piece in speech if counts[piece.text] == 1 and "[masked-" not in piece.text}
 

@@ -1,4 +1,4 @@
-"""Short digests of a session's messages, by which it is known again without keeping its text."""
+"""Short digests of a session's messages, which identify it without keeping its text."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from ..checksums import digest
 from ..model import Message, Session, ToolCall
 from .rounds import message_text
 
-_STREAM = "stream"
+_STREAM, _LOG = "stream", "log"
 _OPENING_MESSAGES = 8
 
 
@@ -22,12 +22,23 @@ def message_digests(copies: Sequence[Session]) -> set[str]:
     return digests | {_STREAM} if any(map(is_stream, copies)) else digests
 
 
-def are_one_session(these: set[str], those: set[str]) -> bool:
-    """Whether two sessions with the same id are one, by their message digests.
+class Namesakes:
+    """Sessions with one id, indexed by their message digests."""
 
-    A CI stream may have no times in common with the agent's own log, so for that pair the id is enough.
-    """
-    return bool((these & those) - {_STREAM}) or _STREAM in these ^ those
+    def __init__(self) -> None:
+        self.keys: dict[str, str] = {}
+
+    def add(self, key: str, digests: set[str]) -> None:
+        for each in digests if _STREAM in digests else (*digests, _LOG):
+            self.keys.setdefault(each, key)
+
+    def find(self, digests: set[str]) -> str | None:
+        """The key of the session that shares a message with these digests.
+
+        A CI stream may have no times in common with the agent's own log, so for that pair the id is enough.
+        """
+        wanted = (*sorted(digests - {_STREAM}), _LOG if _STREAM in digests else _STREAM)
+        return next(filter(None, map(self.keys.get, wanted)), None)
 
 
 def opening_times(copies: Sequence[Session]) -> set[int | str]:

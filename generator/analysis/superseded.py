@@ -1,12 +1,10 @@
-"""Keeping the values that a newer copy of a session lacks, where that is no rewrite: a title, an older format's ids."""
+"""Keeping old values whose change is no rewrite, such as a title or a running total."""
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
-from itertools import compress
-from math import inf
-from operator import itemgetter
 from typing import NamedTuple
 
 from ..model import Json, Message, Record, Session, Stream, ToolCall
@@ -16,6 +14,7 @@ from .masked_text import MASK, pair_by_masks, plain_masks
 _FROM_THE_STORE = ("directory", "group", "parent", "details", "cost", "files", "raw")
 _NOT_KEPT = {*DERIVED, "kind", "fact"}  # a reader's own words
 _BASE64_KEYS = ("data", "url", "base64", "blob")
+_FLAGS = ("True", "False", "0")
 _LONGEST_CONTEXT = 64
 _MADE_UP_ID = re.compile("record-[0-9]+")  # for a message that has none
 
@@ -30,11 +29,7 @@ class Leaf(NamedTuple):
 
     @property
     def identity(self) -> str:
-        return f"{self.key}\0{self.text}" if self.is_number else plain_masks(self.text)
-
-    @property
-    def is_amount(self) -> bool:
-        return self.is_number and self.text not in ("True", "False")
+        return f"{self.time}\0{self.key}\0{self.text}" if self.is_number else plain_masks(self.text)
 
     @property
     def places(self) -> tuple[Hashable, ...]:
@@ -93,7 +88,7 @@ def _leaf(key: str, value: Json, time: int = 0) -> Leaf:
 def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike: bool) -> None:
     """Adds to `later.superseded` every value of `earlier` that `later` lacks.
 
-    Without `exact`, the copies are in different formats, so keys are not compared and a number may be under any key.
+    Without `exact`, the copies are in different formats, so keys are not compared.
     """
     old_messages, new_messages = changed_messages(earlier, later)
     unsettled = open_end(earlier, later)
@@ -107,30 +102,33 @@ def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike:
     values = [leaf for leaf in leaves(old) if exact or leaf.key or not leaf.text.isidentifier()]
     new = list(leaves(as_records(later, new_messages)))
     lost = _lacking(values, new, exact and masked_alike)
-    if unsettled or any(message.running for message in old_messages):
-        is_open = [True, *(id(message) in unsettled or message.running for message in old_messages)]
-        lost -= _risen(leaves(compress(old, is_open)), new)
+    if not exact:
+        lost -= _moved_numbers(values, new)
     if lost:
-        present = list(leaves([*as_records(later, later.messages), *later.superseded]))
-        lost -= {leaf.identity for leaf in present}
-        if not exact:
-            numbers = {leaf.text for leaf in present if leaf.is_number} | {"True", "False", "0"}
-            lost -= {leaf.identity for leaf in values if leaf.is_number and leaf.text in numbers}
-        later.superseded += [kept for record in old if (kept := _pruned("", record, lost))]
+        texts = (leaf for leaf in leaves(as_records(later, later.messages)) if not leaf.is_number)
+        lost -= {leaf.identity for leaf in (*texts, *leaves(later.superseded))}
+        later.superseded += [kept for record in old if (kept := _pruned("", record, record.get("time", 0), lost))]
 
 
-def _risen(old: Iterable[Leaf], new: list[Leaf]) -> set[str]:
-    """The old values of running totals that have since risen. They need not be kept."""
-    amounts = ((leaf, float(leaf.text)) for leaf in new if leaf.is_amount)
-    highest = {leaf.key: amount for leaf, amount in sorted(amounts, key=itemgetter(1))}
-    return {leaf.identity for leaf in old if leaf.is_amount and float(leaf.text) < highest.get(leaf.key, -inf)}
+def _moved_numbers(old: list[Leaf], new: list[Leaf]) -> set[str]:
+    """The numbers that another format has elsewhere in the same message, and the flags that it leaves out.
+
+    A number whose key has gained another value was edited, not moved.
+    """
+    before, after = (Counter(leaf for leaf in side if leaf.is_number) for side in (old, new))
+    edited = {(leaf.time, leaf.key) for leaf in after - before}
+    present = {(leaf.time, leaf.text) for leaf in after}
+    unedited = (leaf for leaf in before if (leaf.time, leaf.key) not in edited)
+    return {leaf.identity for leaf in unedited if (leaf.time, leaf.text) in present or leaf.text in _FLAGS}
 
 
 def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
-    """The values that are neither there, nor masked differently, nor the start of a text that has grown."""
-    old_values, new_values = {leaf.identity for leaf in old}, {leaf.identity for leaf in new}
-    missing = [leaf for leaf in old if leaf.identity not in new_values and not _MADE_UP_ID.fullmatch(leaf.text)]
-    added = [leaf for leaf in new if leaf.identity not in old_values]
+    """The old values that are gone. A text that is only masked differently, or has only grown, is not gone."""
+    before, after = Counter(leaf.identity for leaf in old), Counter(leaf.identity for leaf in new)
+    # One copy of a text is enough. Equal numbers may mean different things, so each must remain.
+    missing = [leaf for leaf in old if after[leaf.identity] < (before[leaf.identity] if leaf.is_number else 1)]
+    missing = [leaf for leaf in missing if not _MADE_UP_ID.fullmatch(leaf.text)]
+    added = [leaf for leaf in new if leaf.identity not in before]
     grown = sorted(leaf.identity for leaf in added if leaf.time)
 
     def has_grown(leaf: Leaf) -> bool:
@@ -141,17 +139,17 @@ def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
     return {leaf.identity for leaf in missing if not has_grown(leaf)} - twins - {"", MASK}
 
 
-def _pruned(key: str, node: Json, lost: set[str]) -> Json:
-    """The branches that lead to a lost value, or None. Each lost value is taken once, and leaves `lost`.
+def _pruned(key: str, node: Json, time: int, lost: set[str]) -> Json:
+    """The branches that lead to a lost value, or None. A text is kept once, and then removed from `lost`.
 
     Keys and short neighbours stay, so that a later, tighter redaction still sees which value is a password.
     """
     if not isinstance(node, (dict, list)):
-        return node if node is not None and _take(_leaf(key, node), lost) else None
+        return node if node is not None and _take(_leaf(key, node, time), lost) else None
     kept, found = {}, False
     for place, child in node.items() if isinstance(node, dict) else enumerate(node):
         name = place if type(place) is str else key
-        inner = _pruned(name, child, lost)
+        inner = _pruned(name, child, time, lost)
         is_short = (type(child) is str and 0 < len(child) <= _LONGEST_CONTEXT) or (place == "time" and not key)
         if inner is not None or (key and type(node) is dict and _take(Leaf(name, "", 0), lost)):
             kept[place], found = child if is_short else inner, True
@@ -162,5 +160,6 @@ def _pruned(key: str, node: Json, lost: set[str]) -> Json:
 
 def _take(leaf: Leaf, lost: set[str]) -> bool:
     found = leaf.identity in lost
-    lost.discard(leaf.identity)
+    if not leaf.is_number:
+        lost.discard(leaf.identity)
     return found

@@ -1,14 +1,14 @@
-"""Knowing a session again after its start has moved, as when the first lines of its log are deleted.
+"""Recognising a session whose start time has changed, as when the first lines of its log are deleted.
 
 A key is made from a session's id and start. A new key with a known id is the same session if they share a message.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..analysis.signatures import are_one_session, message_digests, opening_times
+from ..analysis.signatures import Namesakes, message_digests, opening_times
 from ..checksums import digest
 from ..errors import SiteError
 from ..intake.families import name_of, subagents_of
@@ -20,7 +20,7 @@ from .archive import Archive, MergedRules, Tombstone, is_site, read_archive
 
 
 def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict[str, SessionRef]:
-    """By the keys under which the site knows them."""
+    """The refs by their keys in the site. Refs that are aliases of one session are merged."""
     merged: dict[str, SessionRef] = {}
     for ref in refs:
         key = aliases.get(ref.key, ref.key)
@@ -29,7 +29,7 @@ def with_aliases(refs: Iterable[SessionRef], aliases: Mapping[str, str]) -> dict
 
 
 def tombstone(ref: SessionRef) -> Tombstone:
-    """What a site keeps of a removed session, to know it and its subagents by. The ref must be prepared."""
+    """What a site keeps of a removed session, to recognise it and its subagents. The ref must be prepared."""
     return Tombstone(_name_digest(ref.head), " ".join(sorted(message_digests(copies_of(ref)))))
 
 
@@ -68,23 +68,22 @@ def _merge_sites(archive: Archive, inventory: Inventory) -> None:
 
 
 def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
-    ids, removed = {ref.head.id for ref in new}, defaultdict(list)
+    known: defaultdict[str, Namesakes] = defaultdict(Namesakes)
     for key, stone in archive.removed.items():
-        removed[stone.name].append((key, set(stone.messages.split())))
-    earlier: defaultdict[tuple[str, str], list[SessionRef]] = defaultdict(list)
-    for ref in (archive.ref(key, with_sidecar=True) for key, entry in archive.entries.items() if entry["id"] in ids):
-        earlier[name_of(ref.head)].append(ref)
-    for ref in new:
-        namesakes = prepare(inventory, earlier[name_of(ref.head)])
-        rivals = [(each.key, message_digests(copies_of(each))) for each in namesakes]
-        rivals += removed.get(_name_digest(ref.head), ()) if removed else ()
-        own = message_digests(
-            [copy for each in prepare(inventory, [ref] if rivals else []) for copy in copies_of(each)]
-        )
-        if same := next((key for key, messages in rivals if are_one_session(own, messages)), None):
+        known[stone.name].add(key, set(stone.messages.split()))
+    ids = {ref.head.id for ref in new}
+    kept = [archive.ref(key, with_sidecar=True) for key, entry in archive.entries.items() if entry["id"] in ids]
+    # Only a session that shares its id with another is loaded.
+    counts = Counter(name_of(ref.head) for ref in (*kept, *new))
+    shared = (
+        ref for ref in (*kept, *new) if counts[name_of(ref.head)] > 1 or (known and _name_digest(ref.head) in known)
+    )
+    for ref in prepare(inventory, list(shared)):
+        namesakes, digests = known[_name_digest(ref.head)], message_digests(copies_of(ref))
+        if ref.key not in archive.entries and (same := namesakes.find(digests)):
             archive.aliases[ref.key] = same
         else:
-            earlier[name_of(ref.head)].append(ref)
+            namesakes.add(ref.key, digests)
 
 
 def _remove_late_subagents(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:

@@ -6,10 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from tests.builders import claude_code, codex, quick
+from tests.builders import claude_code, codex, pi, quick
 from tests.builders.script import START, Script, Turn
-from tracefolio.intake.inventory import session_key
+from tracefolio.intake.inventory import open_inventory, session_key
 from tracefolio.model import Session
+from tracefolio.site import identity
 from tracefolio.site.archive import Tombstone, read_archive
 from tracefolio.site.publish import Publisher
 from tracefolio.site.settings import Overrides, resolve
@@ -133,3 +134,14 @@ def test_a_renamed_claude_code_log_stays_one_entry(cli, name):
     renamed = [log.rename(log.with_stem(name.format(log.stem))) for log in logs]
 
     assert {entry["key"] for entry in cli.build(*renamed).entries} == before and len(before) == 2
+
+
+def test_each_of_many_sessions_with_one_id_is_loaded_once_to_tell_them_apart(tmp_path, monkeypatch):
+    for number in range(20):
+        pi.write(tmp_path / str(number), [Script("same", turns=[Turn(f"ask {number}")], started=START + number)])
+    archive, loaded, copies_of = read_archive(tmp_path / "site"), [], identity.copies_of
+    monkeypatch.setattr(identity, "copies_of", lambda ref: loaded.append(ref.key) or copies_of(ref))
+
+    identity.recognise_sessions(archive, open_inventory([tmp_path]))
+
+    assert len(loaded) == 20 and not archive.aliases

@@ -142,6 +142,8 @@ EDITS = {
     "order": ([prompt("a"), prompt("b")], [prompt("b"), prompt("a")]),
     "inserted": ([prompt("a"), prompt("b")], [prompt("a"), prompt("go ahead"), prompt("b")]),
     "call-inserted": ([prompt("a"), reply("x"), prompt("b")], [prompt("a"), reply("x", call()), prompt("b")]),
+    "call-inserted-last": ([prompt("a"), reply("x")], [prompt("a"), reply(call()), reply("x")]),
+    "call-inserted-in-reply": ([reply(call())], [reply(ToolCall("rm", "c0"), call())]),
     "repeat-deleted": ([prompt("go"), prompt("go")], [prompt("go")]),
     "time": ([reply("a")], [later(reply("a"), 1)]),
     "outcome": ([reply(call("failed"))], [reply(call())]),
@@ -164,6 +166,7 @@ GROWTH = {
     "running": ([reply("Let me", running=True)], [reply("Let me see.")]),
     "result": ([reply(call("unfinished"))], [reply(call(output="done"))]),
     "answer": ([reply(call(approvals=[Approval("pending")]))], [reply(call(approvals=[Approval("allowed")]))]),
+    "next-call": ([reply("x", call())], [reply("x", call(), ToolCall("rm", "c2"), "y")]),
     "late-failure": ([reply(call())], [reply(call("failed"))]),
     "late-price": ([reply("a", model="tier")], [reply("a", model="big", cost=1.0)]),
     "late-summary": ([event(Notice("compaction"))], [event(Notice("compaction", text="one"))]),
@@ -294,28 +297,39 @@ def test_reconciling_diverged_copies_takes_linear_time():
     assert seconds(4000) < 8 * max(seconds(1000), 0.05)
 
 
-def test_a_status_or_a_number_that_changes_with_the_release_stays_and_punctuation_is_a_rewrite(tmp_path):
-    other = ToolCall("sh", "c2", {"command": "test"}, outcome="failed", exit_code=1)
+@pytest.mark.parametrize("change", ["reader", "events"], ids=["across a release", "as the log grows"])
+def test_an_edit_to_a_status_or_a_number_is_a_rewrite_though_the_comparison_is_less_strict(tmp_path, change):
+    other = ToolCall("sh", "c2", {"command": "test"}, "3 tests, 0 skipped", outcome="failed", exit_code=1)
     cases = {
         "status": [[reply(call("failed", exit_code=1), other)], [reply(call(), other)]],
-        "number": [[prompt("a", raw=[{"amount": amount}])] for amount in (4711, 12)],
-        "signs": EDITS["punctuation"],
+        "count": [[reply(call(output=f"{count} tests"), other)] for count in (3, 0)],
+        "decision": [[reply(call(approvals=[Approval(decision)]))] for decision in ("refused", "allowed")],
+        "exit-code": EDITS["exit-code"],
     }
+    cases |= {name: EDITS[name] for name in ("price", "punctuation") if change == "reader"}
     for step in (0, 1):
+        fields = {"reader": f"release-{step}"} if change == "reader" else {"events": {"record": 1 + step}}
         for name, states in cases.items():
-            sidecar.save(tmp_path / "store", name, *states[step], reader=f"release-{step}")
+            sidecar.save(tmp_path / "store", name, *states[step], **fields)
         site = build(tmp_path / "store", tmp_path / "site")
 
-    assert revised(site) == {"signs"}
-    assert "c1 failed 1." in held_by(site)
-    assert "4711" in json.dumps(site.sidecar("number")[0]["session"]["superseded"])
+    assert revised(site) == set(cases)
 
 
-def test_a_total_is_kept_unless_it_rose_as_the_session_grew(tmp_path):
-    for step, costs in enumerate([{"cut": 7.25, "edited": 7.25, "risen": 7.25}, {"cut": 1.5, "edited": 9, "risen": 9}]):
-        for name, cost in costs.items():
-            events = {"record": 1 + step * (name != "edited")}
-            sidecar.save(tmp_path / "store", name, prompt("a"), cost=cost, events=events)
+@pytest.mark.parametrize("reader", ["", "next"])
+def test_an_earlier_number_is_kept_though_it_rose_or_also_stands_elsewhere(tmp_path, reader):
+    def spent(*amounts):
+        return [{"amount": amount} for amount in amounts]
+
+    for step, amount in enumerate([4711, 5000, 5000]):
+        fields = {"events": {"record": 1 + step}, "reader": reader * bool(step)}
+        sidecar.save(tmp_path / "store", "risen", prompt("a"), cost=amount, **fields)
+        sidecar.save(tmp_path / "store", "beside", prompt("a", raw=spent(4711, amount)), **fields)
+        messages = prompt("a", raw=spent(amount)), later(prompt("b", raw=spent(4711)), 1)
+        sidecar.save(tmp_path / "store", "elsewhere", *messages, **fields)
         site = build(tmp_path / "store", tmp_path / "site")
 
-    assert {name for name in costs if "7.25" in json.dumps(site.sidecar(name)[0]["session"])} == {"cut", "edited"}
+    for name in ("risen", "beside", "elsewhere"):
+        (kept,) = site.sidecar(name)[0]["session"]["superseded"]
+        assert "4711" in json.dumps(kept)
+    assert revised(site) == set()
