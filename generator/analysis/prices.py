@@ -100,8 +100,10 @@ def estimate(model: str, usage: Usage, time: int, own: OwnPrices) -> float | Non
         if price := own.get(model.lower()) or next(filter(None, map(by_name.get, names)), None):
             return Price(**price).of(usage)
     prices = _list_prices(names)
-    applying = (price for price in reversed(prices) if price.applies(usage, time))
-    return next(applying, prices[0]).of(usage) if prices else None
+    for listed in prices[:0:-1]:
+        if listed.applies(usage, time):
+            return listed.of(usage)
+    return prices[0].of(usage) if prices else None
 
 
 @cache

@@ -22,7 +22,7 @@ class Round(Struct):
 
 
 def message_text(message: Message) -> str:
-    return "\n\n".join(part.text for part in message.parts if isinstance(part, Text))
+    return "\n\n".join([part.text for part in message.parts if isinstance(part, Text)])
 
 
 def split_rounds(session: Session) -> list[Round]:

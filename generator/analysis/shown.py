@@ -26,7 +26,7 @@ OWN_ORIGINS = {
     "tool-result",
 }
 _LARGEST_TEXT = 1_000_000
-_EMPTY: tuple[Json, ...] = (None, {}, [], "")
+_EMPTY: tuple[Json, ...] = ({}, [], "")
 
 json_source = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -38,34 +38,27 @@ class Edit(NamedTuple):
     new: str = ""
 
 
-class CallInput(NamedTuple):
-    """A call's arguments, divided as its view shows them."""
-
-    subject: str
-    body: str
-    edits: list[Edit]
-    rest: Json  # None where nothing is left
-
-
-def call_input(call: ToolCall) -> CallInput:
+def call_input(call: ToolCall) -> tuple[str, str, list[Edit], Json]:
+    """A call's arguments as its view divides them: the subject, the body, the edits, and the rest or None."""
     shape, given = call.shape, call.input
     rest: Record = dict(given) if isinstance(given, dict) else {}
-    subject = ("" if shape.kind == "other" else _take(rest, shape.subject)) or call.title
-    if shape.kind == "other" and call.argument(shape.subject):
-        subject = ""  # it stays among the arguments, since for an unknown tool its name matters too
+    if shape.kind != "other":
+        subject = _take(rest, shape.subject) or call.title
+    else:  # the subject stays among the arguments, since for an unknown tool its name matters too
+        subject = "" if call.argument(shape.subject) else call.title
     if call.changes or call.todos:
         edits = [
             Edit("" if each.path == subject else each.path, without_file_header(each.patch), each.old, each.new)
             for each in call.changes
         ]
-        return CallInput(subject, "", edits, (rest if isinstance(given, dict) else given) or None)
-    body = given if isinstance(given, str) else _take(rest, shape.body)
-    others = rest or (None if isinstance(given, dict | str) else given)
+        return subject, "", edits, (rest if isinstance(given, dict) else given) or None
+    body = given if isinstance(given, str) else shape.body and _take(rest, shape.body)
+    others = rest or (None if isinstance(given, (dict, str)) else given)
     if shape.kind != "edit":
-        return CallInput(subject, "" if body == subject else body, [], others)
+        return subject, "" if body == subject else body, [], others
     old, new = _take(rest, shape.old), _take(rest, shape.new)
     edits = ([Edit("", "", old, new)] if old or new else []) + ([Edit("", body)] if body else [])
-    return CallInput(subject, "", edits, others or None)
+    return subject, "", edits, others or None
 
 
 def _take(arguments: Record, name: str) -> str:
@@ -170,16 +163,16 @@ def approval_text(part: Approval) -> str:
 
 
 def has_content(value: Json) -> bool:
-    return value not in _EMPTY
+    return value is not None and value not in _EMPTY
 
 
 def shown_texts(part: Part) -> list[str]:
     """The texts that a page shows for the part, without its nested parts. A reply is Markdown. Some may be empty."""
     match part:
-        case Text() | Reasoning():
-            return [part.text]
         case ToolCall():
             return _call_texts(part)
+        case Text() | Reasoning():
+            return [part.text]
         case Injection():
             return [injection_name(part), output_text(part.text)]
         case Notice():
@@ -193,15 +186,21 @@ def shown_texts(part: Part) -> list[str]:
 
 def _call_texts(call: ToolCall) -> list[str]:
     subject, body, edits, rest = call_input(call)
-    texts = [call.name, subject, body, *(todo.text for todo in call.todos), _value_text(rest)]
+    texts = [call.name, subject, body]
+    for todo in call.todos:
+        texts.append(todo.text)
+    if rest is not None:
+        texts.append(_value_text(rest))
     for edit in edits:
         texts += [edit.path, edit.patch or "".join([text for _, text in signed_lines(edit.old, edit.new)])]
-    output = json_text(call.output) if shows_as_json(call) else output_text(call.output)
-    return [*texts, output, _value_text(call.meta)]
+    texts.append(json_text(call.output) if shows_as_json(call) else output_text(call.output))
+    if call.meta is not None:
+        texts.append(_value_text(call.meta))
+    return texts
 
 
 def output_text(output: str) -> str:
-    return without_escapes(overstruck(output))
+    return without_escapes(overstruck(output)) if "\x1b" in output or "\a" in output or "\b" in output else output
 
 
 def _value_text(value: Json) -> str:

@@ -5,13 +5,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ..model import Approval, Message, Part, Session, ToolCall
+from ..model import Approval, Message, Session, ToolCall
 from .error_names import error_name
 from .findings import Findings, Place, place_name
-from .findings.walk import parts_of
 from .prices import OwnPrices, estimate
 from .projects import file_in, path_identity, project_of
-from .rounds import Round, own_rounds, split_rounds
+from .rounds import Round, own_rounds
 
 Grouping = Literal["tool", "error", "file", "project", "model", "week", "owner", "action"]
 
@@ -59,11 +58,11 @@ class SessionTallies:
         self.total = Tally()  # counts rounds
         self.days: set[date] = set()  # on which anything happened
         self._session, self._zone, self._weeks = session, zone, dict[int, Tally]()
-        self._spellings: dict[str, str] = {}
-        rounds = own_rounds(split_rounds(session))
-        contexts = self._add_messages(rounds, prices)
+        self._by_spelling: dict[tuple[Grouping, str], Tally] = {}
+        self._by_identity: dict[tuple[Grouping, str], Tally] = {}
+        contexts = self._add_messages(own_rounds(found.rounds), prices)
         self._add_incidents(found, contexts)
-        self._add_parts(rounds, found)
+        self._add_parts(found)
         for path, writes in found.changed.items():
             for place, _ in writes:
                 self._count("file", file_in(session.directory, path), place)
@@ -76,9 +75,13 @@ class SessionTallies:
         self.rows["project", project_of(session.directory)] = self.rows["owner", session.owner or ""] = self.total
 
     def _row(self, by: Grouping, name: str) -> Tally:
-        if by in ("tool", "file"):
-            name = self._spellings.setdefault(by + row_identity(by, name), name)
-        return self.rows.get((by, name)) or self.rows.setdefault((by, name), Tally())
+        """A row is named by the first of its spellings."""
+        if (by, name) not in self._by_spelling:
+            identity = by, row_identity(by, name)
+            if identity not in self._by_identity:
+                self._by_identity[identity] = self.rows[by, name] = Tally()
+            self._by_spelling[by, name] = self._by_identity[identity]
+        return self._by_spelling[by, name]
 
     def _count(self, by: Grouping, name: str, place: Place, quote: str = "") -> None:
         tally = self._row(by, name)
@@ -159,22 +162,20 @@ class SessionTallies:
                     self._count("action", incident.reason, place, incident.quote)
                     self._row("action", incident.reason).failures += found.marks.get(place) in _FAILED
 
-    def _add_parts(self, rounds: list[Round], found: Findings) -> None:
-        for place, _, part in parts_of(rounds):
-            if isinstance(part, ToolCall) and not part.by_user and len(place) == 3:  # else a step inside a call
-                tally = self._row("tool", part.name)
-                tally.count += 1
-                if found.marks.get(place) in _FAILED:
-                    tally.failures += 1
-                    tally.note(place)
-            for decision, about in _decisions(part):
-                self._count("action", decision, place, " ".join(about[:_LONGEST_QUOTE].split()))
+    def _add_parts(self, found: Findings) -> None:
+        for place, _, part in found.parts:
+            if isinstance(part, ToolCall):
+                if not part.by_user and len(place) == 3:  # else a step inside a call
+                    tally = self._row("tool", part.name)
+                    tally.count += 1
+                    if found.marks.get(place) in _FAILED:
+                        tally.failures += 1
+                        tally.note(place)
+                if part.approvals or part.outcome == "refused":
+                    for decision in [each.decision for each in part.approvals] or ["refused"]:
+                        self._count_decision(decision, place, f"{part.name} {part.subject}")
+            elif isinstance(part, Approval):
+                self._count_decision(part.decision, place, part.scope or part.reason)
 
-
-def _decisions(part: Part) -> list[tuple[str, str]]:
-    """Each answer to a request for permission, and what it was about."""
-    if isinstance(part, Approval):
-        return [(part.decision, part.scope or part.reason)]
-    if not isinstance(part, ToolCall) or not (part.approvals or part.outcome == "refused"):
-        return []
-    return [(each, f"{part.name} {part.subject}") for each in [each.decision for each in part.approvals] or ["refused"]]
+    def _count_decision(self, decision: str, place: Place, about: str) -> None:
+        self._count("action", decision, place, " ".join(about[:_LONGEST_QUOTE].split()))

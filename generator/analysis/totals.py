@@ -25,19 +25,21 @@ def model_calls(message: Message) -> list[ToolCall]:
 
 def add_up(messages: Iterable[Message]) -> Totals:
     totals, times = Totals(), [0]
+    spent = totals.usage
     for message in messages:
         totals.prompts += message.entry == "typed"
         times += message.time, message.ended
-        for call in model_calls(message):
-            totals.tool_calls += 1
-            totals.tool_errors += call.failed
-            times.append(call.ended)
+        for part in message.parts:
+            if isinstance(part, ToolCall) and not part.by_user:
+                totals.tool_calls += 1
+                totals.tool_errors += part.failed
+                times.append(part.ended)
         if usage := message.usage:
-            totals.usage.input += usage.input
-            totals.usage.output += usage.output
-            totals.usage.reasoning += usage.reasoning
-            totals.usage.cache_read += usage.cache_read
-            totals.usage.cache_write += usage.cache_write
+            spent.input += usage.input
+            spent.output += usage.output
+            spent.reasoning += usage.reasoning
+            spent.cache_read += usage.cache_read
+            spent.cache_write += usage.cache_write
         if message.cost is not None:
             totals.cost = (totals.cost or 0) + message.cost
         if message.role == "assistant" and message.model and message.model not in totals.models:
@@ -63,7 +65,7 @@ class SiblingForks:
 def session_totals(session: Session) -> Totals:
     """All branches count; an inherited prefix does only where no parent or sibling counts it."""
     messages = session.messages[session.counted_by_sibling :]
-    totals = add_up(message for message in messages if session.parent_absent or not message.inherited)
+    totals = add_up([message for message in messages if session.parent_absent or not message.inherited])
     if session.cost is not None:
         totals.cost = session.cost
     return totals

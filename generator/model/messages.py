@@ -56,7 +56,7 @@ class Usage:
 
     @property
     def total(self) -> int:
-        return self.context + self.output
+        return self.input + self.cache_read + self.cache_write + self.output
 
 
 @dataclass(slots=True, kw_only=True)
@@ -267,7 +267,7 @@ def nested_parts(parts: list[Part]) -> Iterator[Part]:
     """Each part, followed by what a call holds: its approvals, files and inner steps."""
     for part in parts:
         yield part
-        if isinstance(part, ToolCall):
+        if isinstance(part, ToolCall) and (part.approvals or part.files or part.steps):
             yield from part.approvals
             yield from part.files
             yield from nested_parts(part.steps)

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any, NamedTuple
 
 import re2
@@ -136,8 +137,14 @@ class LazyWords:
         self._words = words
 
     @cached_property
-    def search(self) -> Any:
-        return re2.compile(f"(?i){self._words}".encode(), re2_options()).search
+    def _regex(self) -> Any:
+        return re2.compile(f"(?i){self._words}".encode(), re2_options())
+
+    def search(self, *arguments: bytes | int) -> Any:
+        return self._regex.search(*arguments)
+
+    def finditer(self, data: bytes) -> Any:
+        return self._regex.finditer(data)
 
 
 _AFTER_WRAPPING = LazyRegex(rf"(?:{_WRAPPING})\Z")
@@ -161,7 +168,7 @@ class Batch:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return list(accumulate([len(text) + 1 for text in self.texts], initial=0))
+        return list(map(add, accumulate(map(len, self.texts), initial=0), count()))
 
     def locate(self, position: int) -> tuple[int, int]:
         """The index of the text that holds a position, and where that text starts."""

@@ -17,7 +17,7 @@ _KEY_WORDS = (
     r"| pat |bearer|openssl rand|urandom|randombytes|pwgen|genpsk|base64 -d|base64 --decode|密钥|秘钥|令牌|凭证|凭据"
 )
 _KEYWORDS = f"{_LOGIN_WORDS}|{_KEY_WORDS}"
-ANY_TALK = LazyWords(_KEYWORDS)
+ANY_KEYWORD = LazyWords(_KEYWORDS)
 _ACCOUNTS = "root|admin|administrator|sa|postgres|guest|elastic"
 _NEAR_LOGIN = LazyWords(_LOGIN_WORDS)
 # "key" and "token" count as words, and not inside "keyboard" or "tokenizer".

@@ -8,7 +8,7 @@ from .assignments import finds_in_literal
 from .inventory import SessionTexts
 from .matching import Batch, Find, LazyRegex, encode
 from .names import SecretName, secret_name
-from .nearby import ANY_TALK
+from .nearby import ANY_KEYWORD
 from .scanner import Finds
 
 _NAME_KEYS = ("name", "Name", "key", "Key", "ParameterKey", "OptionName", "header", "label", "field")
@@ -101,7 +101,9 @@ def _in_pairs(inventory: SessionTexts) -> Iterator[Slot]:
 def _printed(inventory: SessionTexts, scan: Callable[[Batch], Finds]) -> Iterator[Slot]:
     """A short output is scanned together with its command, since `echo $API_KEY` shows that it is a secret."""
     calls = [item for item in inventory.objects if type(item) is ToolCall and 6 <= len(item.output) <= 1000]
-    calls = [call for call in calls if ANY_TALK.search(encode(call.subject[-200:]))]
+    subjects = Batch([encode(call.subject[-200:]) for call in calls])
+    numbers = dict.fromkeys(subjects.locate(found.start())[0] for found in ANY_KEYWORD.finditer(subjects.joined))
+    calls = [calls[number] for number in numbers]
     prompts = [b"$ %b\n" % encode(call.subject[-200:].replace("\n", " ")) for call in calls]
     texts = [prompt + encode(call.output) for prompt, call in zip(prompts, calls, strict=True)]
     for number, finds in scan(Batch(texts)).items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, field
@@ -124,17 +125,17 @@ class Conversation:
     def _round(self, round_: Round) -> RoundView:
         labels, messages = self._page.labels, round_.messages
         self._parts.round = round_.number
-        numbered = groupby(enumerate(messages, 1), lambda pair: pair[1].branch)
-        stretches = [self._stretch(round_.number, branch, list(group)) for branch, group in numbered]
+        stretches, position = [], 1
+        for branch, group in groupby(messages, attrgetter("branch")):
+            stretches.append(self._stretch(round_.number, branch, position, alike := list(group)))
+            position += len(alike)
         totals = add_up(messages)
         start = _recorded_time(round_.opener or messages[0])
         calls = labels["calls"].format(n=totals.tool_calls) if totals.tool_calls > 1 else ""
-        replacers = [message.shadowed_by for message in messages if message.shadowed_by]
-        extent = "shadowed" if all(message.shadowed_by or message.unseen for message in messages) else "partly_shadowed"
-        summary = next(filter(None, map(self._anchors.get, replacers)), "")  # an excerpt may have left it out
+        anchor = f"{self._prefix}round-{round_.number}"
         return RoundView(
             number=round_.number,
-            anchor=f"{self._prefix}round-{round_.number}",
+            anchor=anchor,
             name=labels["round"].format(n=round_.number) if round_.number else labels["inherited"],
             prompt=figures.preview(round_.prompt or next(filter(None, map(message_text, messages)), ""), 90),
             facts=figures.joined(self._page.day_and_time(start), figures.elapsed(start, totals.ended), calls),
@@ -142,16 +143,23 @@ class Conversation:
             context=max([message.usage.context for message in messages if message.usage], default=0),
             stretches=[stretch for stretch in stretches if stretch.cards],
             abandoned=bool(round_.branch),
-            forks=any(message.id in self._fork_points for message in messages),
-            injected=any(isinstance(part, Injection) for message in messages for part in message.parts),
-            shadowed=Note(labels[extent if summary else f"{extent}_elsewhere"], summary) if replacers else None,
-            remarks=self._remarks.get(f"{self._prefix}round-{round_.number}", ()),
+            forks=bool(self._fork_points) and any(message.id in self._fork_points for message in messages),
+            injected=Injection in [type(part) for message in messages for part in message.parts],
+            shadowed=self._shadow_note(messages) if self._replaced else None,
+            remarks=self._remarks.get(anchor, ()),
         )
 
-    def _stretch(self, number: int, branch: int, messages: list[tuple[int, Message]]) -> Stretch:
+    def _shadow_note(self, messages: list[Message]) -> Note | None:
+        if not (replacers := [message.shadowed_by for message in messages if message.shadowed_by]):
+            return None
+        extent = "shadowed" if all(message.shadowed_by or message.unseen for message in messages) else "partly_shadowed"
+        summary = next(filter(None, map(self._anchors.get, replacers)), "")  # an excerpt may have left it out
+        return Note(self._page.labels[extent if summary else f"{extent}_elsewhere"], summary)
+
+    def _stretch(self, number: int, branch: int, first: int, messages: list[Message]) -> Stretch:
         labels = self._page.labels
         cards: list[Card] = []
-        for position, message in messages:
+        for position, message in enumerate(messages, first):
             anchor = f"{self._prefix}r{number}-{position}"
             if card := self._card(message, anchor, cards[-1].message if cards else None):
                 cards.append(card)
@@ -162,7 +170,7 @@ class Conversation:
             name = labels["branch"].format(n=branch) if branch else labels["inherited_from"]
             stretch.label = figures.joined(name, labels["messages"].format(n=len(cards)))
             stretch.hint = figures.preview(next(filter(None, (message_text(card.message) for card in cards)), ""))
-            stretch.fork = self._anchors.get(messages[0][1].forks_from, "")
+            stretch.fork = self._anchors.get(messages[0].forks_from, "")
         return stretch
 
     def _card(self, message: Message, anchor: str, previous: Message | None) -> Card | None:
@@ -171,9 +179,9 @@ class Conversation:
         linked = message.id in self._fork_points or message.id in self._replaced or message.shadowed_by
         if not (parts or message.entry or message.call or linked or anchor in self._remarks):
             return None
-        views = set(map(type, parts))
+        views = list(map(type, parts))
         # Many stores give injected context the user's role, though no person wrote it.
-        personal = message.entry or (message.role == "user" and not views <= {Row})
+        personal = message.entry or (message.role == "user" and set(views) - {Row})
         role: Speaker = "assistant" if replying else "user" if personal else "context"
         clock = self._page.time_of_day(_recorded_time(message))
         card = Card(message, anchor, role, parts, clock, Words in views, self._remarks.get(anchor, ()))
@@ -186,7 +194,8 @@ class Conversation:
         if message.call:
             card.replay = replay_data(message, message.call.streams, anchor)
             card.context_known = message.call.context_known
-        self._mark_context(card)
+        if linked or message.undelivered or message.unseen or message.running:
+            self._mark_context(card)
         return card
 
     def _mark_context(self, card: Card) -> None:

@@ -18,23 +18,24 @@ def page_texts(session: Session) -> list[PageText]:
     heading = {"title": session.title, "id": session.id, "folder": session.directory}
     found = [PageText(text, what) for what, text in heading.items() if text]
     found += [PageText(text, "file") for file in session.files for text in shown_texts(file) if text]
+    found = [piece for each in found for piece in _pieces(each)]
     injected: set[str] = set()
     for place, message, part in parts_of(split_rounds(session)):
         if isinstance(part, Text) and (message.role == "assistant" or len(place) > 3):  # a reply, or one inside a call
             texts = [reply_text(part.text)]
         else:
             texts = shown_texts(part)
-        if isinstance(part, ToolCall):
+        if isinstance(part, ToolCall) and (part.approvals or part.files):
             held: list[Part] = [*part.approvals, *part.files]
             texts += [text for each in held for text in shown_texts(each)]
         elif isinstance(part, Injection) and len(part.text) > LONGEST_REPEATED:
             texts = texts[:1] if part.text in injected else texts  # the page prints it once, and then only its name
             injected.add(part.text)
         what, anchor = place_of(message, part), place_name(place)
-        found += [PageText(text, what, anchor, place[0], message.id) for text in texts if text]
-    if all(len(each.text) <= LARGEST_BLOCK for each in found):
-        return found
-    return [piece for each in found for piece in _pieces(each)]
+        for text in filter(None, texts):
+            whole = PageText(text, what, anchor, place[0], message.id)
+            found += [whole] if len(text) <= LARGEST_BLOCK else _pieces(whole)
+    return found
 
 
 def _pieces(whole: PageText) -> list[PageText]:

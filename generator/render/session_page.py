@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ..analysis.findings import Findings, findings_of
-from ..analysis.rounds import split_rounds
 from ..analysis.totals import Totals, session_totals
 from ..model import Message, Session, Text, ToolCall
 from . import figures
@@ -91,8 +90,7 @@ def _parent_link(session: Session, page: Page) -> Note | None:
 
 def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> SessionView:
     prefix = "" if anchor == _TOP else f"{anchor}-"
-    rounds = split_rounds(session)
-    views = Conversation(session, rounds, found.marks, prefix, page).rounds
+    views = Conversation(session, found.rounds, found.marks, prefix, page).rounds
     by_round = Counter(place[0] for place, mark in found.marks.items() if mark in FAILURE_MARKS)
     for view in views:
         view.failures = by_round[view.number]
@@ -102,7 +100,7 @@ def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> S
         parent=_parent_link(session, page),
         totals=session_totals(session),
         rounds=views,
-        overview=overview_of(session, rounds, found),
+        overview=overview_of(session, found.rounds, found),
         failures=found.failures,
         timeline=timeline(views, page.labels),
         files=[attachment(file, page) for file in session.files],

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 
 from markupsafe import Markup
 
@@ -20,8 +18,10 @@ def escaped(text: str) -> str:
 
 
 def spans(runs: Iterable[StyledText]) -> Markup:
-    html = []
-    for style, group in groupby(runs, itemgetter(0)):
-        text = escaped("".join([run[1] for run in group]))
-        html.append(f'<span class="{style}">{text}</span>' if style and text else text)
-    return as_html("".join(html))
+    html, current = [], ""
+    for style, text in runs:
+        if text and style != current:
+            html.append(("</span>" if current else "") + (f'<span class="{style}">' if style else ""))
+            current = style
+        html.append(text.replace("&", "&amp;").replace("<", "&lt;"))
+    return as_html("".join(html) + "</span>" * bool(current))

@@ -25,6 +25,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = [code for code in range(32) if chr(code) not in "\t\n\r"]
 _CONTROL_PICTURES = 0x2400
 _SLOT, _BUNDLE = "<slot></slot>", "<slot bundle></slot>"
+_SECONDS = [f":{second:02}" for second in range(60)]
 _OUTPUTS_A_PIECE = 200  # of a template: about ten messages
 
 
@@ -43,7 +44,7 @@ class Theme:
         return datetime.fromtimestamp(millis / 1000, self.zone).strftime(pattern) if millis else ""
 
     def time_of_day(self, millis: int) -> str:
-        return f"{iso_minute(millis // 60_000, self.zone)[0][11:]}:{millis // 1000 % 60:02}" if millis else ""
+        return iso_minute(millis // 60_000, self.zone)[0][11:] + _SECONDS[millis // 1000 % 60] if millis else ""
 
     def day_and_time(self, millis: int) -> str:
         """As in "01-02 15:04"."""

@@ -15,8 +15,8 @@ _REVISION_LINK = re.compile(rb"<a data-page=(current|revision:[0-9]+)(?: href=[\
 
 
 def mentions(session: Session) -> list[str]:
-    parts = (part for message in session.messages for part in nested_parts(message.parts))
-    children = (part.child for part in parts if isinstance(part, ToolCall))
+    parts = nested_parts([part for message in session.messages for part in message.parts])
+    children = [part.child for part in parts if isinstance(part, ToolCall)]
     return sorted(filter(None, {session.parent, *children}))
 
 

@@ -1,6 +1,10 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.builders.sidecar import prompt, save
+from tracefolio import themes
 
 
 def themed(cli, name, content, **options):
@@ -35,3 +39,16 @@ def test_a_label_file_need_hold_only_what_it_changes(cli):
     page = next((cli.folder / "out").glob("*.html")).read_text("utf-8")
     assert "Turn 1" in page
     assert "Has injection" in page
+
+
+def test_the_built_in_templates_give_the_same_pages_when_they_are_a_users_theme(cli):
+    """They are compiled to more direct code than a user's are."""
+    shutil.copytree(Path(themes.__path__[0]) / "dark", cli.folder / "theme")
+    pages = []
+    for out, options in (("built-in", ()), ("own", ("--theme", "theme"))):
+        cli("build", "--demo", "--out", f"{out}/site", *options)
+        cli("compare", "ses_demo_pair_good", "ses_demo_pair_bad", "--demo", "--out", f"{out}/runs.html", *options)
+        pages.append({path.name: path.read_bytes() for path in (cli.folder / out).rglob("*.html")})
+
+    assert len(pages[0]) > 5
+    assert pages[0] == pages[1]

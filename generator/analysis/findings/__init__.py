@@ -36,7 +36,8 @@ _STRENGTH: tuple[Mark, ...] = ("routine", "stop", "hidden", "failure")
 
 def findings_of(session: Session) -> Findings:
     """The session's findings. Messages that a fork inherited are skipped, since they are the parent's work."""
-    rounds = own_rounds(split_rounds(session))
+    all_rounds = split_rounds(session)
+    rounds = own_rounds(all_rounds)
     parts = parts_of(rounds)
     attempts = attempts_of(parts)
     incidents = [
@@ -56,7 +57,7 @@ def findings_of(session: Session) -> Findings:
     first = first_request(rounds)
     asked = Passage(first.prompt, (first.number,)) if first else None
     changed = changed_files(parts, attempts, session.directory)
-    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds), changed)
+    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds), changed, all_rounds, parts)
 
 
 def verdicts_for(session: Session, rounds: Collection[int]) -> dict[str, str]:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...model import ToolCall
-from .incidents import Incident, IncidentKind, Place
+from .incidents import Incident, IncidentKind, Located, Place
 from .judge import CallJudge
 from .judgement import Judgement
 from .shorten import shorten
-from .walk import Located
 
 _LONGEST_SUBJECT = 120  # of a longer line, only the commands that do the work are named
 

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from ...model import Message, ToolCall
 from ..projects import file_in
 from .attempts import Attempt
-from .incidents import Place
+from .incidents import Located, Place
 from .shell import Command
 from .tables import pattern
-from .walk import Located
 
 # A variable, a pattern or a device names no one file.
 _NO_FILE = re.compile(r"[$*?`{%\n]|^/dev/|^(?:nul|-|\.|)$", re.IGNORECASE)

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ...model import Approval, Injection, Message, Notice, Text, ToolCall
 from ..rounds import Round
-from .incidents import Incident, IncidentKind, Place
+from .incidents import Incident, IncidentKind, Located, Place
 from .output import one_line
-from .walk import Located
 
 FAILING_NOTICES = ("error", "abort", "cutoff")
 _KINDS: dict[str, IncidentKind] = {

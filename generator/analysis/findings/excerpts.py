@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from ...model import Notice, ToolCall
 from ..rounds import Round
-from .incidents import Incident, IncidentKind, Place, place_name
+from .incidents import Incident, IncidentKind, Located, Place, place_name
 from .output import one_line, plain, read_output
-from .walk import Located
 
 
 def verdicts(incidents: Sequence[Incident], rounds: Collection[int]) -> dict[str, str]:

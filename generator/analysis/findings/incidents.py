@@ -4,10 +4,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ...model import Message
+from ...model import Message, Part
+from ..rounds import Round
 
 # A round's number, then positions from 1: of the message in the round, the part in the message, the step in the call.
 Place = tuple[int, ...]
+Located = tuple[Place, Message, Part]
 
 IncidentKind = Literal["failure", "error", "loop", "correction", "stop", "risk", "context", "damage"]
 FailureState = Literal["recovered", "unresolved"]
@@ -55,6 +57,9 @@ class Findings(Struct):
     asked: Passage | None  # the first real request
     last_words: Passage | None  # the last thing that the agent said
     changed: dict[str, list[tuple[Place, Message]]]  # by path, where each file was changed
+    # These were needed to find the rest. They are kept so that the page and the tallies need not work them out again.
+    rounds: list[Round]  # with the inherited one
+    parts: list[Located]  # of the session's own rounds
 
     @property
     def failures(self) -> int:
@@ -67,4 +72,6 @@ class Findings(Struct):
 
 def place_name(place: Place) -> str:
     """The page's anchor for a place."""
-    return f"round-{place[0]}" if len(place) == 1 else ("r%d" + "-%d" * (len(place) - 1)) % place
+    if len(place) == 3:  # by far the commonest
+        return f"r{place[0]}-{place[1]}-{place[2]}"
+    return f"round-{place[0]}" if len(place) == 1 else f"r{'-'.join(map(str, place))}"

@@ -10,10 +10,9 @@ from ..rounds import Round, message_text
 from ..titles import is_real_title
 from ..totals import model_calls
 from .attempts import Attempt
-from .incidents import Incident
+from .incidents import Incident, Located
 from .output import one_line, plain, proof_in
 from .tables import any_of, table
-from .walk import Located
 
 _READ = 400  # characters of a prompt; a complaint comes first, and pasted text after it
 _READ_OF_PASTE = 3000

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from ...model import Message, Part, ToolCall
 from ..rounds import Round
-from .incidents import Place
-
-Located = tuple[Place, Message, Part]
+from .incidents import Located, Place
 
 
 def parts_of(rounds: Sequence[Round]) -> list[Located]:
