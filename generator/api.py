@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .errors import StoreError, TracefolioError
 from .intake.examine import load_heads
-from .intake.families import families, missing_a_relative, untaught
+from .intake.families import families, missing_a_relative, missing_relative_warnings
 from .intake.inventory import Inventory, SessionRef, open_inventory, prepare
 from .intake.load import load
 from .intake.selection import find, only_session
@@ -61,7 +61,7 @@ def render_page(session: Session, language: str = "en", zone: str = "UTC") -> by
 
 def _load(inventory: Inventory, ref: SessionRef, redaction: Redaction) -> Session:
     family = prepare(inventory, families(inventory.refs)[ref.key])
-    for warning in untaught(missing_a_relative([ref], inventory.refs, redaction)):
+    for warning in missing_relative_warnings(missing_a_relative([ref], inventory.refs, redaction)):
         warnings.warn(warning, stacklevel=3)
     members = {member.ref.key: member for member in load(family, redaction, {ref.key})}
     # An unreadable relative is an error too, since a secret that only it names would stay unmasked.

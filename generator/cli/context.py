@@ -16,7 +16,14 @@ import click
 
 from ..analysis.read_warnings import read_warnings
 from ..errors import StoreError, TracefolioError
-from ..intake.families import UNTAUGHT, families, missing_a_relative, orphans, subagents_of, untaught
+from ..intake.families import (
+    UNMASKED_RISK,
+    families,
+    missing_a_relative,
+    missing_relative_warnings,
+    orphans,
+    subagents_of,
+)
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, open_inventory, prepare
 from ..intake.selection import find, only_session
 from ..model import RedactionLevel, Session
@@ -131,7 +138,7 @@ class Run:
             for problem in member.problems.values():
                 if member.ref.key in named and not member.copies:
                     raise StoreError(problem)
-                self.error(problem) if member.ref.key in wanted else self.warn(f"{problem}. {UNTAUGHT}")
+                self.error(problem) if member.ref.key in wanted else self.warn(f"{problem}. {UNMASKED_RISK}")
             if member.copies:
                 sessions[member.ref.key] = member.session
         for warning in filter(None, map(read_warnings, sessions.values())):
@@ -197,7 +204,7 @@ class Run:
         inventory.errors.clear()
 
     def warn_of_missing_relatives(self, refs: list[SessionRef], known: list[SessionRef]) -> None:
-        for warning in untaught(missing_a_relative(refs, known, self.redaction)):
+        for warning in missing_relative_warnings(missing_a_relative(refs, known, self.redaction)):
             self.warn(warning)
 
     def no_store(self, inventory: Inventory) -> NoReturn:

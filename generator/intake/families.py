@@ -8,7 +8,7 @@ from ..redact import Redaction
 from .inventory import SessionRef, format_of, is_firsthand
 
 SessionName = tuple[str, str]
-UNTAUGHT = "A secret that only it names is not masked in its parent, subagents or forks"
+UNMASKED_RISK = "A secret that only it names is not masked in its parent, subagents or forks"
 
 
 def name_of(head: Session, session_id: str | None = None) -> SessionName:
@@ -74,9 +74,9 @@ def missing_a_relative(
     return [ref for ref in unmasked if id(family_of[ref.key]) in incomplete]
 
 
-def untaught(refs: list[SessionRef]) -> list[str]:
+def missing_relative_warnings(refs: list[SessionRef]) -> list[str]:
     """The warning for sessions that have a relative in no store, if there are any."""
     if not refs:
         return []
     others = f" and {len(refs) - 1:,} more" if len(refs) > 1 else ""
-    return [f"a relative of session {refs[0].head.id}{others} is in no store (see --db). {UNTAUGHT}"]
+    return [f"a relative of session {refs[0].head.id}{others} is in no store (see --db). {UNMASKED_RISK}"]

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ..checksums import digest
-from ..intake.families import families, orphans, untaught
+from ..intake.families import families, missing_relative_warnings, orphans
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
 from ..sources.received import origin_of
 from ..sources.store import Listing, file_stamp
@@ -93,7 +93,7 @@ def plan_build(
         if differs or any(ref.key in due for ref in family):
             changed.append([job_of(ref, now.get(ref.key, {})) for ref in family])
     is_current = archive.settings_hash == settings_hash and (archive.root / INDEX_FILE).exists()
-    warnings = untaught([ref for jobs in changed for ref in _missing_a_relative(jobs)])
+    warnings = missing_relative_warnings([ref for jobs in changed for ref in _missing_a_relative(jobs)])
     return Plan(changed, warnings, idle=is_current and not changed and not archive.unsaved)
 
 
