@@ -112,7 +112,7 @@ def _values(item: Message | Part) -> Iterator[tuple[str, str]]:
             else:
                 yield field, value if type(value) is str else "\n".join(_scalars(value))
     if type(item) is ToolCall and item.outcome != "unfinished":
-        # These are apart because a background command can be found to have failed after it has returned.
+        # These are two pieces because a background command can be found to have failed after it has returned.
         yield "returned", item.call_id or item.name
         if item.failed:
             yield item.outcome, item.call_id or item.name

@@ -20,7 +20,7 @@ class Placed(Protocol):
 
     @property
     def places(self) -> Sequence[Hashable]:
-        """Where the text stands, the most exact place first."""
+        """Keys for the text's position, from the most exact to the least."""
 
 
 def plain_masks(text: str) -> str:

@@ -27,7 +27,7 @@ class Reconciled(NamedTuple):
 def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconciled:
     """`archived` is the site's current state, if it has one, and its revisions.
 
-    Every other copy either becomes a revision, or leaves what it alone holds in `superseded` of one that stays.
+    Every other copy either becomes a revision, or is dropped once its own values are in a kept copy's `superseded`.
     """
     former = next((session for session in archived if not session.revision), None)
     current = _current(fresh, archived, former, origin)

@@ -1,4 +1,4 @@
-"""A site as it stands on disk: opened under a lock, and trusted only as far as its checksums and ledger agree."""
+"""Reading and locking a site. Its catalogue and state are checked against its checksums and ledger."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -45,14 +45,14 @@ class SessionState(msgspec.Struct):
 
 
 class Tombstone(msgspec.Struct):
-    """Digests by which a removed session is known again."""
+    """Digests that identify a removed session, so that later builds skip it."""
 
     name: str = ""
     messages: str = ""
 
 
 class Segment(msgspec.Struct):
-    """Some sessions' part of the search index."""
+    """The files of the search index that cover one group of sessions."""
 
     keys: list[str]
     size: int  # of their text
@@ -74,10 +74,10 @@ class SiteState(msgspec.Struct):
     removed: dict[str, Tombstone] = {}
     aliases: dict[str, str] = {}  # for a session whose start moved, its key in this site
     places: dict[str, list[str]] = {}  # the stores ever found in each place
-    file_stamps: Stamps = {}  # from when the site last had all the sessions of a store
+    file_stamps: Stamps = {}  # as of the last build that read the whole store
     segments: list[Segment] = []
     merged_rules: dict[str, MergedRules] = {}  # by their digest
-    replaced: list[str] = []  # digests of the releases, themes and options that the site has moved on from
+    replaced: list[str] = []  # digests of the releases, themes and options that the site used earlier
 
 
 class Archive(SiteState, kw_only=True):
@@ -95,7 +95,7 @@ class Archive(SiteState, kw_only=True):
         return str(self.last_build.get("hash", ""))
 
     def files_in(self, folder: str) -> set[str]:
-        """What one of the site's folders holds on disk, ours or not, by the names that `sums` uses."""
+        """Every file in one of the site's folders, whoever wrote it, named as in `sums`."""
         path = self.root / folder
         names = os.listdir(path) if path.is_dir() else ()  # noqa: PTH208 (names alone, for thousands of files)
         return {f"{folder}/{name}" for name in names}
@@ -128,7 +128,7 @@ def enclosing_site(folder: Path) -> Path | None:
 
 
 def read_catalogue(root: Path) -> tuple[bytes, Record]:
-    """Refuses a newer format. Whether the file is intact is for the checksums to say."""
+    """Raises for a newer format. A damaged file reads as empty, and `read_archive` reports it."""
     if root.exists() and not root.is_dir():
         raise SiteError(f"{root} is not a folder")
     data, catalogue = read_file(root, CATALOGUE_FILE), {}
@@ -168,7 +168,7 @@ def read_archive(root: Path) -> Archive:
 
 @contextmanager
 def locked(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Hold the site against other builds, and first complete one that was interrupted."""
+    """Locks the site against other builds, and first completes one that was interrupted."""
     make_folder(root)
     release = lock_file(root / LOCK_FILE, on_wait)
     try:

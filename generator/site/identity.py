@@ -52,7 +52,7 @@ def recognise_sessions(archive: Archive, inventory: Inventory) -> None:
 
 
 def _merge_sites(archive: Archive, inventory: Inventory) -> None:
-    """Takes over what the sites among the stores have removed, and the rules by which they masked."""
+    """Copies the removals and the redaction rules of each site that is being merged into this one."""
     for store in (store for store in inventory.stores if is_site(store.path) and not archive.demo):
         with suppress(SiteError):  # reading its sessions will say what is wrong
             site = read_archive(store.path)
@@ -62,8 +62,8 @@ def _merge_sites(archive: Archive, inventory: Inventory) -> None:
                 archive.merged_rules |= {name: MergedRules(rules.digests, sorted(set(keys)))} if name else {}
             stones = site.removed
             archive.removed = {archive.aliases.get(key, key): stone for key, stone in stones.items()} | archive.removed
-    if doomed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
-        for ref in subagents_of(doomed, map(archive.ref, archive.states)):
+    if removed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
+        for ref in subagents_of(removed, map(archive.ref, archive.states)):
             archive.removed[ref.key] = tombstone(archive.ref(ref.key, with_sidecar=True))
 
 

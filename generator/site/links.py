@@ -1,4 +1,4 @@
-"""Links between pages. They have a block of their own, so no page is redone when a neighbour comes or goes."""
+"""Links between pages. They are in one JSON block, so a page is not rendered again when its parent is added."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def mentions(session: Session) -> list[str]:
 
 
 def with_index_link(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """A new page, whose last piece ends the body."""
+    """Adds the link to the index to a new page. The page's last piece must hold `</body>`."""
     last = next(pieces)
     for piece in pieces:
         yield last
@@ -32,7 +32,7 @@ def with_index_link(pieces: Iterator[bytes]) -> Iterator[bytes]:
 def with_links(page: bytes, links: dict[str, str]) -> bytes:
     end = page.rfind(b"</body>")
     end = len(page) if end < 0 else end
-    # A title or an attribute can hold any text, so only a block that ends the body is ours.
+    # A title or an attribute can hold any text, so only a block at the end of the body is replaced.
     start = page.rfind(b"<", 0, end - len(_CLOSING))
     start = start if page.startswith(_OPENING, start) and page.endswith(_CLOSING, 0, end) else end
     block = json.dumps({"index": f"../{INDEX_FILE}"} | links).replace("<", "\\u003c").encode()
@@ -40,7 +40,7 @@ def with_links(page: bytes, links: dict[str, str]) -> bytes:
 
 
 def _with_revision_addresses(page: bytes, links: dict[str, str]) -> bytes:
-    """Only a page links to its revisions, so these links must also work with scripts off."""
+    """Writes the links to revisions into the HTML, since with scripts off nothing else leads to them."""
 
     def link(found: re.Match[bytes]) -> bytes:
         address = links.get(found[1].decode())
@@ -60,7 +60,7 @@ class Neighbours:
                 self._forks.setdefault(parent["page"], []).append(entry["page"])
 
     def find(self, near: Record, session_id: str) -> Record | None:
-        """Different sessions can share an id; the one meant is the nearest in time."""
+        """If several sessions have this id, the one that started nearest to `near` is chosen."""
         found = (entry for entry in self._by_id.get((format_of(near["source"]), session_id), ()) if entry is not near)
         return min(found, key=lambda entry: abs(entry["started_ms"] - near["started_ms"]), default=None)
 

@@ -22,7 +22,7 @@ class Job:
     """One member of a family that changed."""
 
     ref: SessionRef  # its copies in the stores, if any
-    chosen: bool  # else those copies only teach their secrets
+    chosen: bool  # if false, its copies are read only to find secrets for its relatives
     stores: list[str]  # the key of each copy's store
     fingerprints: dict[str, str]  # by store
     size: int
@@ -42,7 +42,7 @@ class Plan:
 
 @cache
 def path_key(path: Path) -> str:
-    """A site on a share is fed by several machines, and must not name their folders."""
+    """A digest of the host and the path, since several machines may build into one site, which must not name paths."""
     return digest(os.fsencode(f"{socket.gethostname()}\0{origin_of(path).resolve()}"))[:12]
 
 
@@ -86,7 +86,7 @@ def plan_build(
 
     changed = []
     for family in candidates:
-        # A relative that the build leaves out may come to name a secret, so a change in it counts too.
+        # A relative that the build leaves out may later log a password, so a change in it counts too.
         relatives = sorted(copy.fingerprint for ref in family if ref.key not in ready for copy in ref.copies)
         now = {ref.key: _fingerprints(ready[ref.key], relatives, owner) for ref in family if ref.key in ready}
         differs = any(key not in states or not each.items() <= states[key].copies.items() for key, each in now.items())

@@ -1,4 +1,4 @@
-"""Taking a session out of a site for good."""
+"""Removing a session from a site permanently."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from .settings import Settings, check_not_reverted
 @dataclass(slots=True)
 class Removal:
     removed: list[Record]
-    forks: list[Record]  # that stay, and hold some of the removed text
+    forks: list[Record]  # the forks that stay in the site and hold some of the removed text
     traces: dict[str, list[int]]  # what a subagent's parent still shows of it, and in which rounds
     head: str
 
@@ -36,9 +36,9 @@ def remove_session(root: Path, name: str, theme: Path | None, on_wait: Callable[
             keep_private()
         refs = [archive.ref(entry["key"], with_sidecar=True) for entry in archive.newest_first()]
         target = find(refs, name)
-        doomed = [target, *subagents_of([target], refs)]
-        removed = [archive.entries[ref.key] for ref in doomed]
-        forks = [archive.entries[ref.key] for ref in _forks_holding(doomed, refs)]
+        targets = [target, *subagents_of([target], refs)]
+        removed = [archive.entries[ref.key] for ref in targets]
+        forks = [archive.entries[ref.key] for ref in _forks_holding(targets, refs)]
         # Only the index is rendered, from entries that are already redacted.
         settings = Settings(Redaction("none"), archive.settings["language"], archive.settings["time_zone"], theme)
         made_by = {name: value for name, value in archive.settings.items() if name in ("version", "release", "theme")}
@@ -46,17 +46,17 @@ def remove_session(root: Path, name: str, theme: Path | None, on_wait: Callable[
         if settings.remembered["theme"] != archive.settings.get("theme", settings.remembered["theme"]):
             raise SiteError("this site was built with another --theme, or with none; give `remove` the same")
         traces = _traces_in_parent(target, refs)
-        archive.removed |= {ref.key: tombstone(ref) for ref in doomed}
+        archive.removed |= {ref.key: tombstone(ref) for ref in targets}
         Publisher(archive, settings).commit()
         return Removal(removed, forks, traces, archive.head)
 
 
-def _forks_holding(doomed: list[SessionRef], refs: list[SessionRef]) -> list[SessionRef]:
-    """Some agents do not record where a fork came from, so the text decides."""
-    keys, source = {ref.key for ref in doomed}, format_of(doomed[0].head.source)
-    ids = {ref.head.id for ref in doomed}
+def _forks_holding(targets: list[SessionRef], refs: list[SessionRef]) -> list[SessionRef]:
+    """Some agents do not record a fork's parent, so forks are found by the prompts that they share."""
+    keys, source = {ref.key for ref in targets}, format_of(targets[0].head.source)
+    ids = {ref.head.id for ref in targets}
     forks = [i for i in refs if i.head.kind == "fork" and i.key not in keys and format_of(i.head.source) == source]
-    text = set().union(*map(_prompts, doomed)) if forks else set()
+    text = set().union(*map(_prompts, targets)) if forks else set()
     return [fork for fork in forks if (not text.isdisjoint(_prompts(fork)) if text else fork.head.parent in ids)]
 
 

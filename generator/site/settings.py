@@ -1,4 +1,4 @@
-"""How pages are made: what a site remembers, and the defaults for what it was never told."""
+"""A build's settings: from the command line, else from the site's last build, else the defaults."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _OPTIONS = {"time_zone": "tz", "language": "lang", "prices": "prices", "redact":
 
 @dataclass(frozen=True, slots=True)
 class Overrides:
-    """What the command line asked for. None leaves it to the site's memory, or else to the default."""
+    """What the command line asked for. None means the site's last value, or else the default."""
 
     level: RedactionLevel | None = None
     rules: UserRules | None = None
@@ -73,7 +73,7 @@ class Settings:
 
 
 def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
-    """`site` is what a site remembers. Masking less than the default, or than before, has to be asked for."""
+    """`site` holds the last build's settings. Weaker redaction is never inherited; it has to be passed again."""
     remembered = site or {}
     if (level := remembered.get("redact", "all")) != "all" and overrides.level is None:
         raise SiteError(f"this site is not fully redacted; pass --redact {level} to keep it so, or --redact all")
@@ -95,7 +95,7 @@ def replaced_values(settings: Settings, remembered: Record, replaced: list[str])
 
 
 def check_not_reverted(settings: Settings, remembered: Record, replaced: list[str]) -> None:
-    """Two builders that differ would undo each other's work for ever, so the one that goes back is refused."""
+    """Refuses a return to an earlier setting. Else two machines with different themes would redo every page in turn."""
     now, version = settings.remembered, remembered.get("version", "0")
     ours, theirs = ([int(number) for number in re.findall("[0-9]+", each)[:3]] for each in (__version__, version))
     returns = {name: replaced.count(_value_digest(name, now)) for name in _changed_names(settings, remembered)}
@@ -107,7 +107,7 @@ def check_not_reverted(settings: Settings, remembered: Record, replaced: list[st
     if returns.get("theme") or ("theme" in returns and not now["theme"]):
         raise SiteError("this site has another theme; pass its folder with --theme, or build with --allow-revert")
     for name, option in _OPTIONS.items():
-        # One return is somebody who tried a value out. Masking more is never refused.
+        # The first return is allowed, since someone may have tried a value out. Masking more is never refused.
         if returns.get(name, 0) > 1 and now[name] not in ("all", False):
             raise SiteError(
                 f"builds keep changing this site's --{option} back and forth; give it the value under `settings` "

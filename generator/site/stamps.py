@@ -1,4 +1,4 @@
-"""Sparing a rebuild the listing of files that have not changed since the site last had all their sessions."""
+"""File sizes and times, which let a rebuild skip listing the logs that have not changed."""
 
 import os
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Is a site as it was built?"""
+"""Checking a site's files against its checksums and ledger."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(slots=True)
-class Verdict:
+class VerifyReport:
     files: int
     faults: list[str] = field(default_factory=list)
     last: Record = field(default_factory=dict)
@@ -25,7 +25,7 @@ class Verdict:
     since: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # keys, by kind of change
 
 
-def verify_site(root: Path, head: str = "") -> Verdict:
+def verify_site(root: Path, head: str = "") -> VerifyReport:
     if not is_site(root) and not (root / SUMS_FILE).exists():
         raise SiteError(f"{root} is not a Tracefolio site")
     read_catalogue(root)
@@ -33,31 +33,31 @@ def verify_site(root: Path, head: str = "") -> Verdict:
         raise SiteError(f"{root}: a build is under way or was interrupted; the next `tracefolio build` completes it")
     sums_data = read_file(root, SUMS_FILE)
     sums = parse_sums(sums_data)
-    verdict = Verdict(len(sums))
+    report = VerifyReport(len(sums))
     try:
         for entry in read_chain(root):
-            verdict.last = entry
-            if verdict.noted:
+            report.last = entry
+            if report.noted:
                 for change in CHANGES:
-                    verdict.since[change].update(entry.get(change, ()))
+                    report.since[change].update(entry.get(change, ()))
             elif head and entry["hash"].startswith(head.lower()):
-                verdict.noted = entry
-        if verdict.last["sums"] != digest(sums_data):
-            verdict.faults.append(
+                report.noted = entry
+        if report.last["sums"] != digest(sums_data):
+            report.faults.append(
                 f"{'changed' if sums_data else 'missing'}: {SUMS_FILE} is not what the ledger last recorded"
             )
     except SiteError as error:
-        verdict.faults.append(str(error))
-    if head and not verdict.noted:
-        verdict.faults.append(f"broken chain: the head {head} is not in {LEDGER_FILE}")
+        report.faults.append(str(error))
+    if head and not report.noted:
+        report.faults.append(f"broken chain: the head {head} is not in {LEDGER_FILE}")
 
     paths = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if not path.is_dir()}
     for name in sorted({*sums, *paths}):
         if name not in paths:
-            verdict.faults.append(f"missing: {name}")
+            report.faults.append(f"missing: {name}")
         elif name in sums:
             if not paths[name].is_file() or file_digest(paths[name]) != sums[name]:
-                verdict.faults.append(f"changed: {name}")
+                report.faults.append(f"changed: {name}")
         elif not (name in _UNLISTED or paths[name].name in _LEFT_BY_FILE_BROWSERS):
-            verdict.faults.append(f"added: {name}")
-    return verdict
+            report.faults.append(f"added: {name}")
+    return report

@@ -1,1 +1,1 @@
-"""One reader per store, and the plumbing that they share."""
+"""One reader for each format, and the code that they share."""

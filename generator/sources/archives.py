@@ -116,7 +116,7 @@ class Unpacker:
 
 
 def _escape(character: re.Match[str]) -> str:
-    """Names that differ stay different."""
+    """Percent-encodes a character, so that two different names do not become one."""
     return f"%{ord(character[0]) & 0xFF:02X}"
 
 

@@ -21,7 +21,7 @@ _OPAQUE_BLOCKS = ("redacted_thinking", "encrypted_content")
 
 
 def plain_part(block: Json) -> Part | None:
-    """For any block but a call or a result, whose text is moved out of it. None if it has nothing to show."""
+    """The part for a block that is no call or result, or None if it shows nothing. Its text is moved out of it."""
     if not isinstance(block, dict):
         return Notice("damaged", text=as_display(block), fact=_BAD_BLOCK)
     kind = as_text(block.get("type"))
@@ -37,7 +37,7 @@ def plain_part(block: Json) -> Part | None:
 
 
 def attachment(block: Json) -> File | None:
-    """The bytes are moved out of the block."""
+    """The file in an image or document block. Its bytes are moved out of the block."""
     kind, source = as_record(block).get("type"), as_record(as_record(block).get("source"))
     if kind not in ("image", "document", "input_image"):
         return None
@@ -54,7 +54,7 @@ def file_at(url: str) -> File:
 
 
 def content_parts(content: Json) -> list[Part]:
-    """The parts of a string or of a list of blocks, which is left as it was."""
+    """The parts of a string or of a list of blocks. The content is not changed."""
     if not isinstance(content, list):
         if isinstance(content, str) or content is None:
             return [Text(content)] if content else []
@@ -69,7 +69,7 @@ def _copied(block: Json) -> Json:
 
 
 def take_parts(holder: Record, key: str, part_of: Callable[[Json], Part | None] = plain_part) -> list[Part]:
-    """The parts of a string or of a list of blocks, moved out of the record. Blocks stay if they have more to tell."""
+    """Like `content_parts`, but the content is moved out of the record. Blocks with other fields stay in it."""
     content = holder.get(key)
     if not isinstance(content, list):
         return content_parts(take_text(holder, key) or content)
@@ -88,5 +88,5 @@ def text_of(parts: list[Part], between: str = "\n") -> str:
 
 
 def split_text(parts: list[Part]) -> tuple[str, list[Part]]:
-    """The text as one, and the other parts."""
+    """The joined text, and the other parts."""
     return text_of(parts), [part for part in parts if not isinstance(part, Text)]

@@ -1,4 +1,4 @@
-"""Laying a conversation that forked out as one list."""
+"""Ordering a conversation with branches as one list."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from .transcript import Transcript
 
 
 class TreeTranscript(Transcript):
-    """Each message follows the one at `tip`. A reader goes back in the conversation by moving that."""
+    """Each message follows the one at `tip`. A reader handles a rewind by setting `tip`."""
 
     def __init__(self, head: Session) -> None:
         super().__init__(head)
@@ -21,7 +21,7 @@ class TreeTranscript(Transcript):
         return super().add(message)
 
     def arranged(self) -> list[Message]:
-        """The session ended at the tip."""
+        """The path to the tip is the conversation. Every other path is an abandoned branch."""
         return lay_out(self.session.messages, self._parents, self.tip)
 
 
@@ -62,7 +62,7 @@ def lay_out(messages: Sequence[Message], parents: Sequence[int | None], leaf: in
 
 
 def abandon(messages: list[Message], start: int) -> None:
-    """Mark what is still live from position `start` on as one more abandoned branch: a rewind of a straight log.
+    """Marks the messages from position `start` on as a new abandoned branch, unless they are on one already.
 
     Each call passes over all the messages. A log that may hold many rewinds needs a `TreeTranscript`.
     """

@@ -13,15 +13,15 @@ _READ_BYTES = 2048
 
 
 def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
-    """A corrupt frame costs only itself: reading goes on at the next one."""
+    """A corrupt frame is reported and skipped, and reading goes on at the next one."""
     reported = None
     for _ in range(limits.DAMAGED_RECORDS):
         first = file.tell()
-        if not (failure := (yield from _sound_frames(file))):
+        if not (failure := (yield from _good_frames(file))):
             return
         start, error = failure
         more = _seek_frame(file, start + 1)
-        if first != reported or start != first:  # a false start belongs to the damage before it
+        if first != reported or start != first:  # else the magic number occurred inside the last bad frame
             torn = not (error or more)
             yield Damage(
                 "the log ends in the middle of a compressed frame" if torn else "a compressed frame is corrupt"
@@ -33,8 +33,8 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
     raise LimitError(f"the log has more than the limit of {limits.DAMAGED_RECORDS:,} corrupt frames")
 
 
-def _sound_frames(file: IO[bytes]) -> Generator[bytes, None, tuple[int, str] | None]:
-    """Returns where the first bad frame starts and what is wrong with it; no words if it merely does not end."""
+def _good_frames(file: IO[bytes]) -> Generator[bytes, None, tuple[int, str] | None]:
+    """Returns the offset of the first bad frame and its error, which is empty if the frame is only unfinished."""
     import zstandard
 
     decompressor = zstandard.ZstdDecompressor()
@@ -54,7 +54,7 @@ def _sound_frames(file: IO[bytes]) -> Generator[bytes, None, tuple[int, str] | N
 
 
 def _seek_frame(file: IO[bytes], position: int) -> bool:
-    """Only after damage, when block sizes cannot be trusted. The magic number may also occur inside a frame."""
+    """Seeks to the next magic number, which may be a false match inside a frame. False if there is none."""
     file.seek(position)
     window = b""
     while data := file.read(_READ_BYTES):

@@ -74,7 +74,7 @@ def listings_of(store: Store) -> Iterator[Listing | StoreError]:
         if not isinstance(found, NoSession):
             yield found
             continue
-        with suppress(OSError, StoreError):  # no agent's log
+        with suppress(OSError, StoreError):  # an unreadable file that no store listed
             for guest in _claim(Probe(found.path)) or ():
                 guest.host = store.path
                 yield from () if isinstance(store, type(guest)) else listings_of(guest)

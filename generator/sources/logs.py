@@ -33,11 +33,11 @@ class LogStore(Store):
         return None
 
     def listings_in(self, log: Path) -> Iterable[Listing]:
-        """In place of `describe`, for a format whose one file may hold several sessions."""
+        """Override this in place of `describe` for a format whose one file may hold several sessions."""
         return filter(None, [self.describe(log)])
 
     def every_record(self, log: Path) -> Iterable[Record]:
-        """The readable ones, for `schema`."""
+        """The log's readable records, for `schema`."""
         return jsonl.peek_records(log)
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
@@ -45,7 +45,7 @@ class LogStore(Store):
         return [listing.locator]
 
     def text_beside(self, listing: Listing) -> str:
-        """What the session takes from other files than those, and a search must therefore not rule out."""
+        """The session's text that is not in `files_of`, such as a title from an index. A search must cover it too."""
         return listing.head.title
 
     def listings(self) -> Iterator[Listing | StoreError]:

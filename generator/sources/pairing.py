@@ -7,18 +7,18 @@ from typing import NamedTuple
 from ..model import Message, Notice, Part, ToolCall
 
 
-class _Early(NamedTuple):
+class _EarlyResult(NamedTuple):
     finish: Callable[[ToolCall], object]
     after: Message | None
 
 
 class CallPairs:
     def __init__(self, latest: Callable[[], Message | None] = lambda: None) -> None:
-        """`latest` tells which message a result follows, in case its call never comes."""
+        """`latest` gives the newest message. A result whose call never comes is shown after it."""
         self.by_id: dict[str, ToolCall] = {}  # of calls that share an id, the last
         self._latest = latest
-        self._waiting: dict[str, list[tuple[ToolCall, object]]] = {}  # each with what tells its reply
-        self._early: dict[str, list[_Early]] = {}
+        self._waiting: dict[str, list[tuple[ToolCall, object]]] = {}  # each with its reply's id or start time
+        self._early: dict[str, list[_EarlyResult]] = {}
 
     def open(self, call: ToolCall, reply: str = "") -> ToolCall:
         """Register a call. A result that was logged before it is applied now.
@@ -36,13 +36,13 @@ class CallPairs:
     def answer(
         self, call_id: str, finish: Callable[[ToolCall], object], cited: ToolCall | None = None
     ) -> ToolCall | None:
-        """Have `finish` put a result on its call: now if a call waits for one, which is returned, or else later.
+        """Runs `finish` on the call and returns it. If the call is not logged yet, `finish` runs when it is.
 
-        Some providers use one id for many calls. Those of one reply are answered in order, and a later reply's first.
-        A result that names its call in a surer way gives it as `cited`.
+        Some providers use one id for many calls. The result then goes to the latest reply's first waiting call.
+        Pass `cited` if the log identifies the call by more than its id.
         """
         if not (waiting := self._waiting.get(call_id)):
-            self._early.setdefault(call_id, []).append(_Early(finish, self._latest()))
+            self._early.setdefault(call_id, []).append(_EarlyResult(finish, self._latest()))
             return None
         call, _ = waiting.pop(_answered(waiting, cited) if len(waiting) > 1 else 0)
         finish(call)

@@ -1,4 +1,4 @@
-"""A look at a file or folder, shared by all the readers that are asked whether it is theirs."""
+"""The start of a file, read once and shared by the readers while they check whether it is in their format."""
 
 from functools import cached_property
 from itertools import islice

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 STANDARD_INPUT = Path("-")
 _DEPTH = 4  # a CI artifact is a ZIP, which may hold a tar of compressed, pretty-printed logs
 _END_BYTES = 1 << 18
-_BROKEN_RECORDS = 100  # each costs a pass over the text before it; what follows the last is kept as one line
+_BROKEN_RECORDS = 100  # each error is slow to raise, so after this many the rest is kept as one line
 _ADDED_SUFFIXES = re.compile(r"(?:\.(?:jsonl|ndjson|json|gz|txt|log))+$", re.IGNORECASE)
 _RENAMED = re.compile(r"\.jsonl\.(?:txt|log)$", re.IGNORECASE)
 _ARRAY_OR_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t]*\r?\n)")
@@ -57,7 +57,7 @@ def is_packed(probe: Probe) -> bool:
 
 
 def is_renamed(path: Path) -> bool:
-    """A tracker may take only `.txt`. Some readers take a session's id from the name that the log had."""
+    """For `ID.jsonl.txt`, as trackers force. The name is restored, since some readers take the id from it."""
     return bool(_RENAMED.search(path.name))
 
 
@@ -98,7 +98,7 @@ def unpack(probe: Probe) -> Unpacked:
 
 @cache
 def standard_input() -> Path:
-    """A file with all of it. Its origin depends on its content, so that one input never replaces another in a site."""
+    """Saves standard input to a file. Its origin holds a digest, so that one input never replaces another in a site."""
     if sys.stdin is None or sys.stdin.isatty():
         raise StoreError("- stands for standard input, and nothing is piped in")
     result = _begin("input.jsonl", STANDARD_INPUT, 0)

@@ -94,7 +94,7 @@ def _session(first: Record, lines: Iterable[Record | Damage]) -> Session:
     transcript = Transcript(session)
 
     def add(line: Record) -> None:
-        if line["mid"] or line["parts"]:  # else it is there only to carry `session`
+        if line["mid"] or line["parts"]:  # an empty session has one line, which is no message
             transcript.add(sidecar.message_from(line, as_time(line["time"])))
 
     transcript.feed(lines, add)
@@ -107,11 +107,8 @@ def _recognise(probe: Probe) -> list[Store] | None:
         is_site = (probe.path / "sessions.json").is_file() and (probe.path / "index.html").is_file()
         return [SidecarStore("sidecar", probe.path)] if is_site else None
     first = probe.records[0] if probe.records else {}
-    return (
-        [SidecarStore("sidecar", probe.path)]
-        if "mid" in first and "format" in as_record(first.get("session"))
-        else None
-    )
+    is_sidecar = "mid" in first and "format" in as_record(first.get("session"))
+    return [SidecarStore("sidecar", probe.path)] if is_sidecar else None
 
 
 READER = Reader(sources=(), places=list, recognise=_recognise)

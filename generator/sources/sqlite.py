@@ -35,7 +35,7 @@ _CAUSES = {
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """A read-only connection inside one transaction, so that all queries see the same state.
 
-    In a truncated database only the queries that reach a lost page fail; `truncation` tells of it beforehand.
+    In a truncated database only the queries that reach a lost page fail; `truncation` detects such a file.
     """
     path = path.resolve()
     before, way = _stamp(path), _LOCKING
@@ -57,7 +57,7 @@ def _open(path: Path) -> tuple[sqlite3.Connection, str]:
     try:
         return _begin(path, way), way
     except sqlite3.OperationalError as error:
-        # The -shm file cannot be made here. That also means that SQLite, unlocked, cannot remove the -wal file.
+        # The folder is read-only, so no -shm file can be made. Without locks, SQLite cannot delete the -wal file there.
         if not in_use or _code(error) not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             raise
     way = _PRIVATE_INDEX if has_log else _MAIN_FILE_ONLY
@@ -114,7 +114,7 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 def truncation(path: Path) -> str:
-    """Says so if the file is shorter than its header states. Inside a snapshot, it would drop the locks."""
+    """A message if the file is shorter than its header states. Calling this inside a snapshot drops its locks."""
     header, size = _header(path), _stamp(path)[0]
     page_bytes = int.from_bytes(header[16:18])
     stated = int.from_bytes(header[28:32]) * (65536 if page_bytes == 1 else page_bytes)
@@ -159,7 +159,7 @@ def plain_rows(cursor: sqlite3.Cursor) -> Iterator[Record]:
 
 
 def text_cell(data: bytes) -> str:
-    """`parse_json` turns the stand-in back into damage that names the cause."""
+    """Text that is not UTF-8 becomes `WITHHELD`, which `parse_json` reports as damage."""
     text = decoded(data)
     return WITHHELD if isinstance(text, Damage) else text
 

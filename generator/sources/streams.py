@@ -39,7 +39,7 @@ def stream_time(record: Record) -> int:
     return as_time(record.get("timestamp") or record.get("written_at") or record.get("_audit_timestamp"))
 
 
-def _owned(path: Path) -> Iterator[tuple[str, Record | Damage]]:
+def _lines_with_runs(path: Path) -> Iterator[tuple[str, Record | Damage]]:
     """Each line with the id of the run that printed it: several may be appended to one file."""
     records = jsonl.peek_records(path)
     run = next(filter(None, map(_run_of, records)), "")
@@ -56,21 +56,15 @@ class StreamStore(TranscribedStore):
     def listings_in(self, log: Path) -> list[Listing]:
         heads: dict[tuple[str, str], Session] = {}
         spawners: dict[str, str] = {}  # by call id, the session that made the call
-        for run, line in _owned(self.path):
+        for run, line in _lines_with_runs(self.path):
             record = as_record(line)
             agent = subagent_of(record)
             main = heads.setdefault((run, ""), Session(run, self.source, details={"format version": "stream"}))
             main.directory = main.directory or as_text(record.get("cwd"))
             if (run, agent) not in heads:
                 parent = spawners.get(record["parent_tool_use_id"], run)
-                heads[run, agent] = Session(
-                    agent,
-                    self.source,
-                    kind="subagent",
-                    parent=parent,
-                    directory=main.directory,
-                    details=dict(main.details),
-                )
+                head = heads[run, agent] = Session(agent, self.source, kind="subagent", parent=parent)
+                head.directory, head.details = main.directory, dict(main.details)
             heads[run, agent].started = heads[run, agent].started or stream_time(record)
             for block in as_list(as_record(record.get("message")).get("content")) if agent else ():
                 spawners[as_text(as_record(block).get("id"))] = agent
@@ -83,7 +77,7 @@ class StreamStore(TranscribedStore):
         return [self.path]
 
     def records(self, listing: Listing, transcript: LogTranscript) -> Iterator[Record | Damage]:
-        for run, record in _owned(self.path):
+        for run, record in _lines_with_runs(self.path):
             if run != listing.locator:
                 continue
             if not isinstance(record, Damage):

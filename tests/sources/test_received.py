@@ -246,6 +246,13 @@ def test_another_agents_log_is_read_at_the_top_of_an_agents_folder_and_among_its
         assert inventory.errors == inventory.warnings == []
 
 
+def test_another_agents_log_among_copilots_is_not_read_as_copilots(tmp_path, log):
+    (sessions,) = BUILDERS["copilot"].write(tmp_path, [Script(IDS[0])]).rglob("session-state")
+    (sessions / "sent.jsonl").write_bytes(log(IDS[1]))
+
+    assert {ref.head.source for ref in open_inventory([sessions]).refs} == {"copilot", "pi"}
+
+
 def test_another_agents_log_in_a_usual_place_is_built_and_is_marked_when_it_leaves(cli, log):
     (own,) = claude_code.write(cli.home, [Script(IDS[0])]).rglob("*.jsonl")
     cli.build()

@@ -25,7 +25,7 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 @dataclass(slots=True)
 class AtifLocator:
     files: list[Path]  # the document, and then its continuations
-    embedded: tuple[int, ...] = ()  # the way down through `subagent_trajectories`
+    embedded: tuple[int, ...] = ()  # its index at each level of `subagent_trajectories`
     sidechain: str = ""  # for a subagent whose steps lie among its parent's
     beside: list[Path] = field(default_factory=list)  # images, and the trial's reward
     children: dict[str, str] = field(default_factory=dict)  # session ids, by the path or id that a reference gives
@@ -166,7 +166,7 @@ def _head(document: Record, name: str, parent: Session | None, taken: set[str]) 
     head.details = {key: text for key, value in facts.items() if (text := as_text(value))}
     if parent:
         head.kind, head.parent = "subagent", parent.id
-    if not head.started:  # unrelated files share placeholder ids, so how the run began has to tell them apart
+    if not head.started:  # unrelated files share placeholder ids, so the first steps go into the key
         replied = next((count for count, step in enumerate(steps, 1) if step.get("source") == "agent"), len(steps))
         opening = [(step.get("message"), step.get("tool_calls")) for step in steps[:replied]]
         identity = session_id, agent.get("name"), agent.get("model_name"), parent and parent.key, opening

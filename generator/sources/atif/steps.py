@@ -24,7 +24,7 @@ from ..store import read_attachment
 from ..tool_calls import set_result
 from ..values import Damage, as_count, as_list, as_number, as_record, as_text, as_usage, take_text
 from .documents import AtifLocator, file_beside, results_of
-from .tools import judge, start_call
+from .tools import set_outcome, start_call
 
 _USAGE_KEYS = ("prompt_tokens", "completion_tokens", "", "cached_tokens", "")
 # Context that agents send in the user's name.
@@ -93,13 +93,13 @@ class AtifTranscript(LogTranscript):
     def _user(self, step: Record) -> None:
         is_terminus = self.session.details.get("agent", "").startswith("terminus")
         parts = self._parts(step, "message")
-        if is_terminus and self.has_prompt:  # it runs with nobody to type
+        if is_terminus and self.has_prompt:  # it runs unattended, so only its first prompt is a person's
             parts = as_injections(parts, "hand-over")
         elif is_terminus and len(parts) == 1 and isinstance(parts[0], Text) and _TASK_START in parts[0].text:
             step["message"] = parts[0].text
             parts = _around_task(parts[0].text)
         else:
-            parts = [_set_apart(part) for part in parts]
+            parts = [_injection_or_text(part) for part in parts]
         message = self._say("user", parts)
         if any(isinstance(part, (Text, File)) for part in parts):
             message.entry = "brief" if self.session.kind == "subagent" and not self.inherited else "typed"
@@ -166,19 +166,19 @@ class AtifTranscript(LogTranscript):
     def _answer(self, call: ToolCall, result: Record, fallback: Record, step_extra: Record) -> None:
         extra = as_record(result.get("extra")) or fallback  # before 1.7, only a step had one
         metadata = as_record(extra.get("tool_result_metadata"))
-        # Claude Code's converter renders a result twice over, and keeps the original.
+        # Claude Code's converter repeats a result's text in `content`, but keeps the original.
         original = as_record(metadata.get("raw_tool_result"))
         set_result(
             call, content_parts(original["content"]) if "content" in original else self._parts(result, "content")
         )
-        judge(call, extra, as_record(step_extra.get("tool_call_details")).get(call.call_id))
+        set_outcome(call, extra, as_record(step_extra.get("tool_call_details")).get(call.call_id))
         if agent := as_text(as_record(metadata.get("tool_use_result")).get("agentId")):
             call.child = f"agent-{agent}"
 
     HANDLERS: ClassVar[Handlers] = {"trajectory": _trajectory, "user": _user, "system": _system, "agent": _agent}
 
 
-def _set_apart(part: Part) -> Part:
+def _injection_or_text(part: Part) -> Part:
     if not isinstance(part, Text) or not (mark := _INJECTED.match(part.text)):
         return part
     is_whole = not mark[1] or part.text.rstrip().endswith(">")  # else something typed follows it

@@ -9,7 +9,7 @@ from ..values import as_int, as_record, as_text, take_text
 _SHELL = re.compile(r"bash|shell|exec|terminal|command", re.IGNORECASE)
 _READ = re.compile(r"read|view|open", re.IGNORECASE)
 _SEARCH = re.compile(r"grep|glob|search|find|list|^ls$", re.IGNORECASE)
-# Each stands where its agent puts it, so that nothing which a command printed can pass for it.
+# These match only at the start or end, so "Exit code 1" in the middle of an output is not taken for the status.
 _CODE = r"(-?[0-9]{1,10})"
 _EXIT_AT_START = re.compile(
     rf"(?:(?:Chunk ID|Wall time).*\n){{0,2}}(?:Exit code:?|Process exited with code|<returncode>) ?{_CODE}"
@@ -59,8 +59,8 @@ def _shape(name: str, arguments: Record) -> ToolShape:
     return ToolShape("other", path or first("url"))
 
 
-def judge(call: ToolCall, extra: Record, details: Json) -> None:
-    """From whatever mark the converter left. `details` is what the step says of this call."""
+def set_outcome(call: ToolCall, extra: Record, details: Json) -> None:
+    """Sets the exit code and outcome from the converter's fields. `details` is the step's entry for this call."""
     codes = (
         extra.get("exit_code"),
         extra.get("exitCode"),

@@ -1,4 +1,4 @@
-"""Joining calls with the items that tell what really ran."""
+"""Joining the model's calls with their outputs, and with the items that log each command and patch."""
 
 import json
 from collections import defaultdict
@@ -16,11 +16,11 @@ _SCRIPTS_TRIED = 64
 _STILL_RUNNING = ("Script running", "aborted")
 
 
-class Runs:
+class CodexCalls:
     def __init__(self, pairs: CallPairs) -> None:
         self._pairs = pairs
         self._scripts: dict[str, list[ToolCall]] = defaultdict(list)  # by turn
-        self._failures: dict[str, Outcome] = {}  # by call id, where an item told before the output came
+        self._failures: dict[str, Outcome] = {}  # by call id, failures that were logged before the output
 
     def start(self, item: Record, turn: str, time: int) -> ToolCall:
         kind = item["type"]
@@ -58,7 +58,7 @@ class Runs:
         else:
             self._pairs.answer(call_id, finish)
 
-    def confirm(self, call_id: str, item: Record) -> bool:
+    def update(self, call_id: str, item: Record) -> bool:
         """Add an item's facts to the call of the same id, if there is one."""
         call = self._pairs.by_id.get(call_id) if call_id else None
         if call is None:
@@ -70,8 +70,8 @@ class Runs:
         self._fail(call, item_outcome(item))
         return True
 
-    def adopt(self, step: ToolCall, turn: str) -> bool:
-        """Give a step to the script that ran it. No id links them, and a long command is logged turns later."""
+    def add_to_script(self, step: ToolCall, turn: str) -> bool:
+        """Adds a step to the script that ran it. No id links them, so they are matched by time and command."""
         recent = list(islice(reversed(self._scripts.get(turn, ())), _SCRIPTS_TRIED))
         under_way = [script for script in reversed(recent) if script.outcome == "unfinished"]
         outlived = [s for s in recent if s.output.startswith(_STILL_RUNNING) or s.started <= step.started < s.ended]

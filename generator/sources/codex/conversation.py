@@ -3,17 +3,17 @@
 import re
 from typing import ClassVar
 
-from ...model import Injection, Json, Message, Notice, Part, Reasoning, Record, Session, Text
-from ..blocks import content_parts, text_of
+from ...model import Json, Message, Notice, Part, Reasoning, Record, Session, Text
+from ..blocks import as_injections, content_parts, text_of
 from ..log_transcript import Handlers, LogTranscript
 from ..tool_calls import user_command
 from ..values import as_count, as_display, as_list, as_record, as_text, as_time
 from . import calls, record_types
 from .inputs import annotations, as_prompt
+from .messages import CodexInputs, CodexReplies
 from .rollouts import header_of, payload_of
-from .speech import CodexInputs, CodexReplies
 from .tools import item_call
-from .usage import Meter
+from .usage import UsageCounter
 
 _ENVELOPES = ("response_item", "event_msg")
 _UNCHANGING = ("thread_id", "turn_id", "root_turn_id", "session_id", "rate_limits")
@@ -26,7 +26,7 @@ class CodexTranscript(LogTranscript):
     def __init__(self, head: Session) -> None:
         super().__init__(head)
         self.inputs, self.replies = CodexInputs(self), CodexReplies(self)
-        self.runs, self.meter = calls.Runs(self.calls), Meter()
+        self.tools, self.usage = calls.CodexCalls(self.calls), UsageCounter()
         self.turn = self.goal = ""
         self.turn_failed = self.in_turn = False
 
@@ -59,7 +59,7 @@ class CodexTranscript(LogTranscript):
             self.inputs.system_prompt = ""
 
     def end_file(self) -> None:
-        """The second form of the last thing said may be about to be written."""
+        """Codex logs each message twice. If the last has only one record so far, it is marked as running."""
         if (last := self.inputs.last) and not last.message.entry and self.unwrap(self.record)[0].endswith("/message"):
             last.message.running = True
         if reply := self.replies.end_turn(self.time):
@@ -71,7 +71,7 @@ class CodexTranscript(LogTranscript):
 
     def _header(self, header: Record) -> None:
         instructions = header.get("base_instructions")
-        self.inputs.instruct(as_text(instructions) or as_text(as_record(instructions).get("text")), self.time)
+        self.inputs.set_system_prompt(as_text(instructions) or as_text(as_record(instructions).get("text")), self.time)
         self.replies.provider = as_text(header.get("model_provider"))
         if header.get("id") == self.session.id:
             git = as_record(header.get("git"))
@@ -100,14 +100,14 @@ class CodexTranscript(LogTranscript):
         self.replies.end_turn(self.time)
         self.inputs.turn_start, self.in_turn = [], False
         if error := event.get("error"):
-            self._remark({"type": "error", "message": as_record(error).get("message") or error})
+            self._notice_event({"type": "error", "message": as_record(error).get("message") or error})
         if event["type"] == "turn_aborted":
-            # On the reply that it stopped: the note to the model, which is logged first, goes with the next prompt.
+            # The abort goes on the stopped reply. Codex's note about it to the model belongs to the next prompt.
             stopped = reply or self.add(Message("", "system", self.time, unseen=True))
             stopped.parts.append(Notice("abort", as_text(event.get("reason"))))
 
-    def _remark(self, event: Record) -> None:
-        kind = record_types.REMARKS[event["type"]]
+    def _notice_event(self, event: Record) -> None:
+        kind = record_types.NOTICES[event["type"]]
         if kind != "error" or not self.turn_failed:
             text = as_display(event.get("message") or event.get("summary") or event.get("to_model"))
             self.notice(kind, "" if text else event["type"], text, time=self.time)
@@ -144,12 +144,12 @@ class CodexTranscript(LogTranscript):
             parts = [piece for part in content_parts(item.get("content")) for piece in _with_plan_apart(part)]
             self._say(parts).running = is_summary
         else:
-            self.inputs.hear(item, self.time, has_events="payload" in self.record)
+            self.inputs.add_sent(item, self.time, has_events="payload" in self.record)
 
     def _prompt(self, event: Record) -> None:
         self.replies.end_turn(self.time)
         self.turn_failed = False
-        self.inputs.announce(event, self.time)
+        self.inputs.add_shown(event, self.time)
 
     def _mail(self, item: Record) -> None:
         self.inputs.mail(item, self.time)
@@ -163,57 +163,52 @@ class CodexTranscript(LogTranscript):
         self._say([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
 
     def _reply_shown(self, event: Record) -> None:
-        self.replies.echo(
+        self.replies.add_shown(
             Text, [text_of(content_parts(event.get("message") or event.get("content") or event.get("text")))]
         )
 
     def _reasoning_shown(self, event: Record) -> None:
         texts = [event.get("text"), *as_list(event.get("summary_text")), *as_list(event.get("raw_content"))]
-        self.replies.echo(Reasoning, list(map(as_text, texts)))
+        self.replies.add_shown(Reasoning, list(map(as_text, texts)))
 
     def _call(self, item: Record) -> None:
-        self._say([self.runs.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
+        self._say([self.tools.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
 
     def _output(self, item: Record) -> None:
         self.replies.is_open = False
         if "call_id" not in item and (origin := as_text(item.get("name"))):  # context, in the form of an output
-            parts = content_parts(item.get("output"))
-            self.add(
-                Message(
-                    "", "system", self.time, [Injection(p.text, origin) if isinstance(p, Text) else p for p in parts]
-                )
-            )
+            self.add(Message("", "system", self.time, as_injections(content_parts(item.get("output")), origin)))
         else:
-            self.runs.answer(item, self.time)
+            self.tools.answer(item, self.time)
 
     def _ran(self, item: Record) -> None:
-        if self.runs.confirm(as_text(item.get("id")), item):
+        if self.tools.update(as_text(item.get("id")), item):
             return
         event, step = self.record["payload"], item_call(item["type"], item)
         step.started, step.ended = as_time(event.get("started_at_ms")), as_time(event.get("completed_at_ms"))
         if item.get("source") == "user_shell":
             self.inputs.command(user_command("shell", step.subject, step.output, step.exit_code), self.time)
             return
-        adopted = self.runs.adopt(step, as_text(event.get("turn_id")) or self.turn)
-        if not adopted and item["type"] != "WebSearch":  # a search has a response item of its own
+        in_script = self.tools.add_to_script(step, as_text(event.get("turn_id")) or self.turn)
+        if not in_script and item["type"] != "WebSearch":  # a search has a response item of its own
             changes = {change.path: change.patch or change.new or change.old for change in step.changes}
             facts = {"input": step.input or changes, "outcome": step.outcome}
             self.notice("info", step.name, step.output, facts, self.time, fact="ran outside any logged call")
 
     def _call_ended(self, event: Record) -> None:
-        self.runs.confirm(as_text(event.get("call_id") or event.get("event_id") or event.get("id")), event)
+        self.tools.update(as_text(event.get("call_id") or event.get("event_id") or event.get("id")), event)
 
     def _usage(self, record: Record) -> None:
-        self.replies.spend(self.meter.from_record(record), self.time, exact=True)
+        self.replies.set_usage(self.usage.from_record(record), self.time, exact=True)
 
     def _token_count(self, event: Record) -> None:
-        self.replies.spend(self.meter.from_count(event), self.time, exact=False)
+        self.replies.set_usage(self.usage.from_count(event), self.time, exact=False)
 
     def _compacted(self, record: Record) -> None:
         summary, reply = as_display(record.get("message")), self.replies.latest
         notice = Notice("compaction", text=summary, fact="" if summary else "the summary is not readable")
         # The response that wrote the summary is logged just before, with its usage.
-        if reply and self.replies.is_open and reply is self.messages[-1] and _wrote(reply, summary):
+        if reply and self.replies.is_open and reply is self.messages[-1] and _is_summary_of(reply, summary):
             reply.role, reply.running = "system", False
             reply.parts = [*(part for part in reply.parts if not isinstance(part, Text)), notice]
         else:
@@ -251,7 +246,7 @@ class CodexTranscript(LogTranscript):
         "event_msg/agent_reasoning": _reasoning_shown,
         "event_msg/agent_reasoning_raw_content": _reasoning_shown,
         **dict.fromkeys([f"event_msg/{name}_end" for name in record_types.END_EVENTS], _call_ended),
-        **dict.fromkeys([f"event_msg/{name}" for name in record_types.REMARKS], _remark),
+        **dict.fromkeys([f"event_msg/{name}" for name in record_types.NOTICES], _notice_event),
         "event_msg/entered_review_mode": _review_started,
         "event_msg/exited_review_mode": _review_ended,
         "event_msg/thread_goal_updated": _goal,
@@ -280,7 +275,7 @@ def _with_plan_apart(part: Part) -> list[Part]:
     return [*before, Notice("info", fact="proposed plan"), *content_parts(plan.strip()), *content_parts(after.strip())]
 
 
-def _wrote(reply: Message, summary: str) -> bool:
+def _is_summary_of(reply: Message, summary: str) -> bool:
     if not all(isinstance(part, Text | Reasoning) for part in reply.parts):
         return False
     text = text_of(reply.parts)

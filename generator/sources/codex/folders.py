@@ -29,7 +29,7 @@ def recognise(probe: Probe) -> list[Store] | None:
 
 
 def _store(path: Path, root: Path, is_home: bool) -> Store:
-    from .threads import CodexStore  # only a machine with such a store pays for its reader
+    from .threads import CodexStore  # imported late, to keep start-up fast
 
     return CodexStore("codex", path, root=root, is_home=is_home)
 

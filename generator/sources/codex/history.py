@@ -1,4 +1,4 @@
-"""Reading a thread's files in order: where each one joins on, and which records are the parent's."""
+"""Reading a thread's files in order: which message each file continues from, and which records are the parent's."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _COPYING_MS = 1000
 @dataclass(slots=True)
 class RolloutSet:
     rollouts: list[Rollout]  # the thread's own, and those of its ancestors that it points at
-    parent_logs: list[Path]  # they tell where a copy of the parent ends
+    parent_logs: list[Path]  # used to find where the history copied from the parent ends
     name_stamp: str
 
 
@@ -33,7 +33,7 @@ def renamed_to(event: Record, head: Session) -> str | None:
 
 
 def thread_records(thread: RolloutSet, transcript: CodexTranscript) -> Iterator[Record | Damage]:
-    """The records of all the files. As they are taken, the transcript is told where each joins on."""
+    """The records of all the files. Before each file, the transcript's tip moves to the message that it continues."""
     limits.check_session(file_stamp(rollout.path for rollout in thread.rollouts)[1])
     history = _History(thread, transcript)
     for rollout in thread.rollouts:
@@ -43,39 +43,39 @@ def thread_records(thread: RolloutSet, transcript: CodexTranscript) -> Iterator[
 class _History:
     def __init__(self, thread: RolloutSet, transcript: CodexTranscript) -> None:
         self.head, self.thread, self.tree = replace(transcript.session), thread, transcript
-        self.cuts: dict[str, set[int]] = defaultdict(set)  # by rollout, the ordinals at which others join on
+        self.cuts: dict[str, set[int]] = defaultdict(set)  # by rollout, the ordinals at which others continue it
         for rollout in thread.rollouts:
             self.cuts[rollout.base].add(rollout.base_end)
-        self.joints: dict[tuple[str, int], int | None] = {}  # the last message before each of those
+        self.tips: dict[tuple[str, int], int | None] = {}  # the last message before each of those
 
     def read(self, rollout: Rollout) -> Iterator[Record | Damage]:
-        joint = rollout.base, rollout.base_end
-        self.tree.resume_at(self.joints.get(joint))
+        base = rollout.base, rollout.base_end
+        self.tree.resume_at(self.tips.get(base))
         self.tree.inherited = rollout.head.id != self.head.id
-        if rollout.base and joint not in self.joints:
+        if rollout.base and base not in self.tips:
             yield Damage("the file with the history before this point is missing", label=rollout.base)
         yield from self._records(rollout)
         self.tree.end_file()
         for cut in self.cuts[rollout.id]:
-            self.joints.setdefault((rollout.id, cut), self.tree.tip)
+            self.tips.setdefault((rollout.id, cut), self.tree.tip)
 
     def _records(self, rollout: Rollout) -> Iterator[Record | Damage]:
-        borrowed, cuts = rollout.head.id != self.head.id, sorted(self.cuts[rollout.id], reverse=True)
-        copy = _Copy(rollout, self.thread.parent_logs)
+        is_ancestors, cuts = rollout.head.id != self.head.id, sorted(self.cuts[rollout.id], reverse=True)
+        copy = _InheritedPrefix(rollout, self.thread.parent_logs)
         for record in jsonl.read_records(rollout.path):
             if isinstance(record, dict):
                 while cuts and (as_int(record.get("ordinal")) or 0) >= cuts[-1]:
-                    self.joints[rollout.id, cuts.pop()] = self.tree.tip
-                if borrowed and not cuts:
+                    self.tips[rollout.id, cuts.pop()] = self.tree.tip
+                if is_ancestors and not cuts:
                     return
-                self.tree.inherited = borrowed or copy.holds(record)
+                self.tree.inherited = is_ancestors or copy.holds(record)
                 if not self.head.title and (name := renamed_to(payload_of(record), self.head)) is not None:
                     self.tree.session.title = name
             yield record
 
 
-class _Copy:
-    """Follows a file through the copy of its parent's history, if it starts with one."""
+class _InheritedPrefix:
+    """Tells, record by record, whether a file is still in the history that it copied from its parent."""
 
     def __init__(self, rollout: Rollout, parent_logs: list[Path]) -> None:
         self.head, self.parent_logs = rollout.head, parent_logs
@@ -106,7 +106,7 @@ class _Copy:
         turn = record["payload"]["turn_id"]
         if self._parents_turns:
             return turn in self._parents_turns
-        # A copy's records are stamped anew, but these ids hold the time at which they were made.
+        # Copied records get new timestamps, but a version 7 UUID holds the turn's original time.
         made, forked = _UUID_7.fullmatch(turn), _UUID_7.fullmatch(self.head.id)
         if made and forked:
             return made.groups() < forked.groups()

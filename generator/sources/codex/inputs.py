@@ -1,4 +1,4 @@
-"""What reaches the model in the user's and the developer's name: prompts, shell commands and injected context."""
+"""Messages with the role `user` or `developer`: prompts, shell commands and injected context."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def annotations(item: Record) -> Record:
 
 
 def kinds_of(item: Record) -> list[str]:
-    """What newer releases say each block of a message is."""
+    """The kind of each block, such as `user.text`. Only newer releases log it."""
     return list(map(as_text, as_list(annotations(item).get("content_item_kinds"))))
 
 
@@ -34,7 +34,7 @@ def is_old_prompt(text: str) -> bool:
 
 
 def _with_kinds(parts: list[Part], kinds: list[str]) -> Iterator[tuple[Part, str]]:
-    """Kinds go by position, so they tell nothing unless there is one for each part."""
+    """Kinds are matched by position, so they are ignored unless there is one for each part."""
     return zip(parts, kinds if len(kinds) == len(parts) else [""] * len(parts), strict=True)
 
 
@@ -69,7 +69,7 @@ def as_prompt(parts: list[Part], kinds: list[str]) -> list[Part]:
     return prompt
 
 
-def announced_prompt(event: Record) -> list[Part]:
+def shown_prompt(event: Record) -> list[Part]:
     """The parts of a `user_message` event or a `UserMessage` item."""
     parts = content_parts(event.get("message"))
     parts += [file_at(as_text(url)) for url in as_list(event.get("images"))]
@@ -81,7 +81,7 @@ def announced_prompt(event: Record) -> list[Part]:
 
 
 def shell_command(text: str) -> ToolCall | None:
-    """A person's `!` command, from the text in which the model is told of it."""
+    """A person's `!` command, parsed from the message that reports it to the model."""
     result = _SHELL_RESULT.search(text) if text.startswith(_SHELL_START) and text.endswith(_SHELL_END) else None
     if not result:
         return None
@@ -90,7 +90,7 @@ def shell_command(text: str) -> ToolCall | None:
 
 
 def mail_parts(item: Record, is_brief: bool) -> list[Part]:
-    """A message from another agent. A part that is called encrypted often is not."""
+    """A message from another agent. An `encrypted_content` block often holds plain text."""
     author, content = as_text(item.get("author")), item.get("content")
     parts: list[Part] = []
     for part in content_parts([_readable(block) for block in content] if isinstance(content, list) else content):

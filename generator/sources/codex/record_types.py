@@ -7,7 +7,7 @@ END_EVENTS = (
     *("exec_command", "patch_apply", "mcp_tool_call", "web_search", "image_generation"),
     *("collab_agent_spawn", "collab_agent_interaction", "collab_waiting", "collab_close", "collab_resume"),
 )
-REMARKS: dict[str, NoticeKind] = {
+NOTICES: dict[str, NoticeKind] = {
     "error": "error",
     "stream_error": "retry",
     "model_reroute": "model",

@@ -1,4 +1,4 @@
-"""One file of a thread, as far as its name and its first line tell."""
+"""What the name and the first line of a thread's file say about it."""
 
 import re
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def _starts_damaged(path: Path) -> bool:
         return isinstance(next(jsonl.parsed(jsonl.lines(file)), None), Damage)
 
 
-def _directory_told(path: Path) -> str:
+def _directory_in_context(path: Path) -> str:
     """The oldest logs name the folder only in the environment that they describe to the model."""
     for record in islice(jsonl.peek_records(path), _OPENING_RECORDS):
         text = text_of(content_parts((payload_of(record) or record).get("content")))
@@ -72,7 +72,7 @@ def read_rollout(path: Path) -> Rollout | None:
     first, named = next(jsonl.peek_records(path), {}), ids_in_name(path)
     header = header_of(first)
     if header and named and header.get("id") != named[0] and _starts_damaged(path):
-        header = None  # a fork's own is lost, and this is the copy of its parent's
+        header = None  # the fork's own header is damaged, and this one was copied from its parent
     if header is None and not (is_rollout_name(path.name) and path.stat().st_size):
         return None
     header = header or {}
@@ -80,7 +80,7 @@ def read_rollout(path: Path) -> Rollout | None:
     if not thread:
         raise StoreError("neither the log's first line nor its name says which thread it holds")
     started = as_time(header.get("timestamp")) or as_time(first.get("timestamp"))
-    head = Session(thread, "codex", started, directory=as_text(header.get("cwd")) or _directory_told(path))
+    head = Session(thread, "codex", started, directory=as_text(header.get("cwd")) or _directory_in_context(path))
     source, forked_from = as_record(header.get("source")), as_text(header.get("forked_from_id"))
     if "subagent" in source:
         spawner = as_record(as_record(source["subagent"]).get("thread_spawn")).get("parent_thread_id")

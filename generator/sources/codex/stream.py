@@ -9,16 +9,10 @@ from ...model import Change, Message, Part, Reasoning, Record, Session, Text, To
 from ..blocks import take_parts
 from ..log_transcript import Handlers, LogTranscript
 from ..tool_calls import SHELL, set_result
-from ..values import as_display, as_int, as_list, as_record, as_text, as_usage, take_display, take_text
+from ..values import as_display, as_int, as_list, as_record, as_text, take_display, take_text
 from .tools import command_line, item_outcome
+from .usage import usage_of
 
-_USAGE_KEYS = (
-    "input_tokens",
-    "output_tokens",
-    "reasoning_output_tokens",
-    "cached_input_tokens",
-    "cache_write_input_tokens",
-)
 _SPEECH: dict[str, type[Text | Reasoning]] = {"agent_message": Text, "assistant_message": Text, "reasoning": Reasoning}
 
 
@@ -56,8 +50,7 @@ class CodexStream(LogTranscript):
 
     def _completed(self, record: Record) -> None:
         """The counts are the thread's running total."""
-        total = as_usage(record.get("usage"), _USAGE_KEYS)
-        total.input = max(total.input - total.cache_read - total.cache_write, 0)
+        total = usage_of(record.get("usage")) or Usage()
         counts = list(zip(astuple(total), astuple(self.total), strict=True))
         runs_on = all(now >= before for now, before in counts)
         usage = Usage(*(now - before * runs_on for now, before in counts))

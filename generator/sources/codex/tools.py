@@ -27,11 +27,11 @@ _SHAPES = {
 }
 _EXTENSION_INPUTS = ("durationMs", "revisedPrompt")
 _ITEM_OUTCOMES: dict[str, Outcome] = {"failed": "failed", "declined": "refused"}
-# Matched against the lines above "Output:", so that nothing which a command printed can pass for a verdict.
+# Matched against the lines above "Output:", so that a command's own output is never taken for its status.
 _EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})\r?$", re.MULTILINE)
 _HEADER_LINE = r"(?:(?:Chunk ID|Wall time|Exit code|Process|Script|Original token count|Total output lines)\b.*\n)"
 _HEADER = re.compile(_HEADER_LINE + "{0,8}")
-_VERDICTS: dict[Outcome, re.Pattern[str]] = {
+_OUTCOME_TEXTS: dict[Outcome, re.Pattern[str]] = {
     "interrupted": re.compile(r"(?:Wall time.*\n)?aborted(?: by user|$)|Script terminated"),
     "refused": re.compile(r"(?:(?:exec command|patch|user) rejected|rejected by user|user cancelled MCP)"),
     "failed": re.compile(
@@ -97,20 +97,18 @@ def take_output(call: ToolCall, output: Json) -> None:
     first = next((part for part in parts if isinstance(part, Text)), Text(""))
     start = first.text
     if start.startswith("Script completed\n") and start.endswith("Output:\n") and len(parts) > 1:
-        parts.remove(first)  # says nothing, and misleads where a command failed
+        parts.remove(first)  # it says "completed" even if a command failed
     set_result(call, parts)
     call.truncated = bool(_TRUNCATED.search(call.output))
     if code is None and call.shape.kind in ("shell", "edit"):
         header = _HEADER.match(start)
         code = int(exited[1]) if header and (exited := _EXIT.search(header[0])) else None
     call.exit_code = call.exit_code if code is None else code
-    verdict = next((outcome for outcome, pattern in _VERDICTS.items() if pattern.match(start)), None)
+    stated = next((outcome for outcome, pattern in _OUTCOME_TEXTS.items() if pattern.match(start)), None)
     is_patch_error = (
         call.exit_code is None and (call.changes or call.shape.kind == "edit") and _PATCH_ERROR.match(start)
     )
-    call.outcome = verdict or (
-        "failed" if call.exit_code or is_patch_error or wrapper.get("success") is False else "ok"
-    )
+    call.outcome = stated or ("failed" if call.exit_code or is_patch_error or wrapper.get("success") is False else "ok")
     if call.name == "spawn_agent":
         call.child = call.child or as_text(as_record(unpacked(start)).get("agent_id"))
 

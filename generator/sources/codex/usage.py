@@ -6,8 +6,8 @@ from ..values import as_record, as_text, as_usage
 _KEYS = ("input_tokens", "output_tokens", "reasoning_output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 
 
-class Meter:
-    """Each method gives a response's usage the first time that it is told, and None after that."""
+class UsageCounter:
+    """Each method returns a response's usage the first time that it is logged, and None for a repeat."""
 
     def __init__(self) -> None:
         self._responses: set[str] = set()
@@ -18,7 +18,7 @@ class Meter:
         if response and response in self._responses:
             return None
         self._responses.add(response)
-        return _usage(record.get("usage"))
+        return usage_of(record.get("usage"))
 
     def from_count(self, event: Record) -> Usage | None:
         """With the total unchanged, the event is a repeat or a guess at the size of the context."""
@@ -27,10 +27,10 @@ class Meter:
         if self._responses or not total or total == self._total:
             return None
         self._total = total
-        return _usage(info.get("last_token_usage"))
+        return usage_of(info.get("last_token_usage"))
 
 
-def _usage(counts: Json) -> Usage | None:
+def usage_of(counts: Json) -> Usage | None:
     usage = as_usage(counts, _KEYS)
     usage.input = max(usage.input - usage.cache_read - usage.cache_write, 0)
     return usage if usage.total else None

@@ -65,7 +65,7 @@ class CopilotTranscript(LogTranscript):
         self.assets: dict[str, File] = {}
         self.open_calls: list[ToolCall] = []  # since the run began or was last interrupted
         self.background: dict[str, ToolCall] = {}  # by shell id
-        self.made_up: dict[str, str] = {}  # by id, the name of each call that the program wrote in the model's name
+        self.made_up: dict[str, str] = {}  # by id, the name of each call that the program made, not the model
         self.notified = False  # whether the latest message is a notification
         self.request: Message | None = None  # holds a request's usage until its reply comes
 
@@ -79,7 +79,7 @@ class CopilotTranscript(LogTranscript):
         spawner = self.calls.by_id.get(as_text(data.get("parentToolCallId")) or "\0")
         self.spawner = self.spawners.get(as_text(record.get("agentId"))) or spawner
         if self.inherited and fork_parent(record, self.session.id):
-            self._settle()
+            self._add_unanswered_request()
             self.inherited = False
         if kind.startswith(_SILENT_GROUPS):
             self.keep(record)
@@ -133,7 +133,7 @@ class CopilotTranscript(LogTranscript):
 
     def _system_prompt(self, data: Record) -> None:
         text = as_display(data.get("content"))
-        if self.spawner:  # no change to what the session's own model is told
+        if self.spawner:  # a subagent's prompt is no injection into the session
             self._say("system", [Notice("info", text=text, fact="system prompt")])
         elif text != self.system_prompt:
             self.system_prompt = text
@@ -173,7 +173,7 @@ class CopilotTranscript(LogTranscript):
         if self.request:
             reply.usage, self.request = self.request.usage, None
         elif not self.spending.itemised and "outputTokens" in data:
-            # On the reply itself, this would read as a request with no input.
+            # The count gets a message of its own. On the reply, the page would show a request with no input.
             self._spend(reply.model, self.spending.count(reply.model, {"outputTokens": data["outputTokens"]}))
 
     def _open(self, call: ToolCall) -> ToolCall:
@@ -270,17 +270,17 @@ class CopilotTranscript(LogTranscript):
         if self.record.get("agentId"):
             self._spend(model, usage)
         else:
-            self._settle()
+            self._add_unanswered_request()
             self.request = Message("", "system", self.time, model=model, usage=usage, unseen=True)
 
-    def _settle(self) -> None:
-        """For a request that got no reply."""
+    def _add_unanswered_request(self) -> None:
+        """Keeps the usage of a request that got no reply."""
         if self.request:
             self.add(self.request)
         self.request = None
 
     def finish(self) -> Session:
-        self._settle()
+        self._add_unanswered_request()
         return super().finish()
 
     def _shutdown(self, data: Record) -> None:

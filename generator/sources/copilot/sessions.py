@@ -60,6 +60,8 @@ class CopilotStore(TranscribedStore):
             if log.stat().st_size:
                 raise StoreError("the log has no readable event")
             return None
+        if log.name != _LOG and not any(record.keys() >= {"data", "parentId"} for record in first):
+            return None  # another agent's log
         start: Record = next((record["data"] for record in first if _is_start(record)), {})
         filed_as = log.absolute().parent.name if log.name == _LOG else log.stem
         started = as_time(start.get("startTime") or first[0].get("timestamp"))

@@ -44,7 +44,7 @@ class Spending:
             name: _counter(as_record(each).get("usage"))
             for name, each in as_record(shutdown.get("modelMetrics")).items()
         }
-        # A reply may have been counted under another name for its model, so the sums set a bound.
+        # A reply may have been counted under another name for its model, so the sum over all models is the limit.
         left = sum(stated.values(), Counter[str]()) - sum(counted.values(), Counter[str]())
         for model, total in stated.items():
             if missing := (total - counted.get(model, Counter())) & left:

@@ -54,7 +54,7 @@ class GeminiTranscript(LogTranscript):
         late = self.summary and self.time - self.summary.time > _COPYING_MS
         if late or kind not in ("user", "gemini", "$set") or record.get("tokens"):
             self.summary = None
-        if kind == "error" and self.undone is not None:  # the program took back a prompt whose request failed
+        if kind == "error" and self.undone is not None:  # the program rewound because the request failed
             self.tip = self.undone
         if "type" in record:
             self.undone = None
@@ -67,7 +67,7 @@ class GeminiTranscript(LogTranscript):
         return super().finish()
 
     def _put(self, record: Record, role: Role, parts: list[Part]) -> Message:
-        """A line that is written again keeps its first place."""
+        """Adds a message, or updates it in place if its id was logged before."""
         message_id = as_text(record.get("id"))
         message = self.by_id.get(message_id) if message_id else None
         if message is None:
@@ -82,7 +82,7 @@ class GeminiTranscript(LogTranscript):
         message_id, parts = as_text(record.get("id")), parts_of(record.get("content"))
         text, typed = text_of(parts), parts_of(record.get("displayContent"))
         if not typed and (text.startswith(CONTEXT) or _is_summary(text)):
-            self._standing_text(record, text)
+            self._context_or_summary(record, text)
         elif self.summary:
             self._copy(message_id, parts)
         else:
@@ -106,11 +106,11 @@ class GeminiTranscript(LogTranscript):
             self.by_id.setdefault(as_text(record.get("id")), None)
             parts = [Injection(part.text, "tool-result") for part in parts if isinstance(part, Text)]
         if parts:
-            message = self._put(record, "user", _set_apart(parts, typed))
+            message = self._put(record, "user", _typed_and_injected(parts, typed))
             if not all(isinstance(part, (Injection, Notice)) for part in message.parts):
                 message.entry = "brief" if self.session.kind == "subagent" else "typed"
 
-    def _standing_text(self, record: Record, text: str) -> None:
+    def _context_or_summary(self, record: Record, text: str) -> None:
         if text in self.standing:
             return
         self.standing.add(text)
@@ -123,7 +123,7 @@ class GeminiTranscript(LogTranscript):
             self.compact(lambda position: bool(kept_from) and position >= kept_from[0])
 
     def _copy(self, message_id: str, parts: list[Part]) -> None:
-        """A kept turn has new ids, so only its text leads back to the original."""
+        """A compaction copies the turns that it keeps under new ids, so the original is found by its text."""
         self.by_id[message_id] = None
         if parts and (original := self.prompts.get(text_of(parts[:1]))):
             self.kept_from.append(original[0])
@@ -159,7 +159,7 @@ class GeminiTranscript(LogTranscript):
             self._put(record, "system", [notice]).unseen = True
 
     def _set(self, record: Record) -> None:
-        """Of a snapshot, only what no line has: the context, a summary, and priced replies with their prompts."""
+        """Reads what only a snapshot has: the context, a summary, and new replies with their prompts."""
         messages = list(map(as_record, as_list(as_record(record["$set"]).get("messages"))))
         new = [bool(each.get("tokens")) and as_text(each.get("id")) not in self.by_id for each in messages]
         for position, message in enumerate(messages):
@@ -175,7 +175,7 @@ class GeminiTranscript(LogTranscript):
             self.summary = None
 
     def _rewind(self, record: Record) -> None:
-        """One that names anything but a user's line is the program's own tidying."""
+        """Only a rewind to a user message is the person's. The program makes the others, which are ignored."""
         if (target := as_text(record["$rewindTo"])) in self.before:
             self.undone, self.tip = self.tip, self.before[target]
 
@@ -198,7 +198,7 @@ def _thought(thought: Record) -> Reasoning:
     return Reasoning(f"**{subject}**\n\n{description}" if subject else description)
 
 
-def _set_apart(sent: list[Part], typed: list[Part]) -> list[Part]:
+def _typed_and_injected(sent: list[Part], typed: list[Part]) -> list[Part]:
     """What was typed, and then what the program sent with it or in its place."""
     parts: list[Part] = [part for part in typed if isinstance(part, Text)]
     files: Injection | None = None

@@ -34,10 +34,8 @@ _SAVED_AS = re.compile(r"Output too large\..*For full output see: (?:.*[/\\])?(.
 def read_call(record: Record, started: int, saved: Mapping[str, Path]) -> ToolCall:
     name, call_id = take_text(record, "name"), take_text(record, "id")
     call = ToolCall(name, call_id, record.pop("args", None), shape=_SHAPES.get(name, ToolShape()), started=started)
-    call.outcome, call.child = (
-        _OUTCOMES.get(as_text(record.get("status")), "unfinished"),
-        as_text(record.get("agentId")),
-    )
+    call.outcome = _OUTCOMES.get(as_text(record.get("status")), "unfinished")
+    call.child = as_text(record.get("agentId"))
     call.ended = as_time(record.get("timestamp")) if call.outcome != "unfinished" else 0
     display = record.get("resultDisplay")
     _add_result(call, as_list(record.get("result")))
@@ -89,7 +87,7 @@ def _restore_output(call: ToolCall, path: Path | None) -> None:
 
 
 def _read_trailer(call: ToolCall, printed: str) -> None:
-    """A command that fails has the status "success". Only the last lines of its result tell."""
+    """A command that fails has the status "success". Its exit code is in the last lines of its result."""
     text = call.output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     lines, own_last_line = text.removeprefix("Output: ").split("\n"), printed.rstrip().rpartition("\n")[2]
     fields: dict[str, str] = {}

@@ -53,13 +53,8 @@ class DatabaseStore(RecordStore):
                 measures = [tables.measure(table, listing.locator) for table in (*SESSIONS, *CONTENT)]
                 own = [row for table in SESSIONS for row in tables.of_session(table, listing.locator, JSON_COLUMNS)]
                 counts, listing.size, times = map(sum, zip(*measures, strict=True))
-                numbers = (
-                    counts,
-                    listing.size,
-                    times,
-                    len(repr((listing.head, own))),
-                    len(tables.columns("session_v2")),
-                )
+                head_size = len(repr((listing.head, own)))
+                numbers = counts, listing.size, times, head_size, len(tables.columns("session_v2"))
                 listing.fingerprint = "-".join(f"{number:x}" for number in numbers)
 
     def transcribe(self, listing: Listing) -> Transcript:
@@ -71,7 +66,7 @@ class DatabaseStore(RecordStore):
             attach_blobs(transcript.session, tables, self.path.parent / "blobs")
         for damage in tables.damage():
             transcript.damaged(damage)
-        return history.settle(transcript, own)
+        return history.mark_messages(transcript, own)
 
     def files(self) -> Iterable[Path]:
         return sqlite.database_files(self.path)

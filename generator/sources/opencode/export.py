@@ -49,7 +49,7 @@ class ExportStore(LogStore, RecordStore):
             v1.read_messages(transcript, list(map(_stored, messages)))
         else:
             transcript.feed(map(checked, messages), v2.MessageLog(transcript).read)
-        return history.settle(transcript, as_record(document.get("info")))
+        return history.mark_messages(transcript, as_record(document.get("info")))
 
     def may_hold(self, listings: list[Listing], prefilter: Prefilter) -> Iterable[Listing]:
         return listings
@@ -89,15 +89,15 @@ def _broken(reason: str, rest: str) -> Damage:
     return text if isinstance(text, Damage) else Damage(reason, text)
 
 
-def _stored(message: Json) -> v1.Stored:
+def _stored(message: Json) -> v1.StoredMessage:
     record = checked(message)
     if isinstance(record, Damage):
-        return v1.Stored("", record)
+        return v1.StoredMessage("", record)
     info, parts = checked(record.pop("info", None)), record.pop("parts", [])
     if record and isinstance(info, dict):
         info["beside"] = record
     parts = parts if isinstance(parts, list) else [parts]
-    return v1.Stored(as_text(as_record(info).get("id")), info, parts=list(map(checked, parts)))
+    return v1.StoredMessage(as_text(as_record(info).get("id")), info, parts=list(map(checked, parts)))
 
 
 def _salvaged(text: str, with_messages: bool = False) -> Record:

@@ -1,4 +1,4 @@
-"""What only the whole conversation tells: what a fork inherited, what was undone, and what the model no longer saw."""
+"""Marking inherited, reverted and compacted messages, once the whole conversation has been read."""
 
 import re
 from bisect import bisect_left
@@ -18,13 +18,13 @@ _FORKING_MS = 600_000
 _MADE_UP_IDS = (STANDING_ID, "record-")
 
 
-def settle(transcript: Transcript, own: Record) -> Transcript:
+def mark_messages(transcript: Transcript, own: Record) -> Transcript:
     """`own` is the session's row, or its object in a file."""
     session = transcript.session
     logged = (message for message in session.messages if not message.id.startswith(_MADE_UP_IDS))
     for message in takewhile(lambda message: _is_copy(message, session), logged):
         message.inherited = True
-    _mark_dead_replies(session.messages)
+    _mark_cut_off_replies(session.messages)
     _revert(session.messages, as_record(own.get("revert")))
     shadow_compacted(session.messages, dict(_compactions(session.messages)))
     _shadow_pruned_outputs([message for message in session.messages if not message.branch])
@@ -36,13 +36,13 @@ def _is_copy(message: Message, session: Session) -> bool:
         return bool(_COPY_ID.fullmatch(message.id)) or 0 < message.time < session.started
     if not 0 < message.time < session.started:
         return False
-    # In 1.x a copy has its old time and a new id, whose clock gives a fork away even if it has been renamed.
+    # In 1.x a copy has its old time and a new id, which holds the fork's time. That finds a renamed fork too.
     clock = _CLOCK_ID.fullmatch(message.id)
     return session.kind == "fork" or bool(clock and (int(clock[1], 16) - session.started) % _CLOCK_PERIOD < _FORKING_MS)
 
 
-def _mark_dead_replies(messages: list[Message]) -> None:
-    """A reply that never ended, although a later one began, died with its process."""
+def _mark_cut_off_replies(messages: list[Message]) -> None:
+    """An unfinished reply that is not the last was cut off by a crash, and is no longer running."""
     replies = [message for message in messages if message.role == "assistant"]
     for reply in replies[:-1]:
         if reply.running and any(isinstance(as_record(record).get("time"), dict) for record in reply.raw):

@@ -7,7 +7,7 @@ from ...model import Injection, Message, Record
 from ..transcript import Transcript
 from ..values import as_display, as_list, as_record, as_text, as_time, parse_json
 
-STANDING_ID = "instruction-"  # starts the id of a message that stands for an entry
+STANDING_ID = "instruction-"  # the id prefix of a message made from a row of `instruction_entry`
 _WORKSPACE = re.compile(
     r"""workspacePath["'`*]*[ \t]*[:=：>][ \t*]*(?:("(?:[^"\\\n]|\\.)*")|'([^'\n]*)'|`([^`\n]*)`|([^\r\n<]*))"""
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..probe import Probe
 from ..store import Store, StorePlace, app_data_folders, file_inside, home_folder
 
-# Each kind of store is imported where one is found, so that only a machine with such a store pays for its reader.
+# Each kind of store is imported where one is found, which keeps start-up fast on machines that have none.
 if TYPE_CHECKING:
     from .database import DatabaseStore
 
@@ -21,7 +21,7 @@ _DEEPWORKS = {
 _ENV_OF_APP = {app: env for env, (app, _) in _DEEPWORKS.items()}
 _ENGINES = {engine for _, engine in _DEEPWORKS.values()}
 _PROGRAMS = ("opencode", "kilo")  # each names its source, its data folder, its databases and a variable
-# What sets OpenCode's own data folder apart from one into which somebody copied a database.
+# One of these marks OpenCode's own data folder, as opposed to a folder with a copied database.
 _OWN_FILES = ("auth.json", "mcp-auth.json", "log", "snapshot", "tool-output", "worktree")
 
 

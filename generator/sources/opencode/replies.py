@@ -23,7 +23,7 @@ def add_spending(message: Message, record: Record, early: bool = False, steps: S
 
 
 def _usage(record: Record, early: bool) -> Usage:
-    """`early` releases count reasoning as part of the output. A recorded total tells, where there is one."""
+    """`early` releases count reasoning as part of the output. A recorded total shows whether this one does."""
     tokens = as_record(record.get("tokens"))
     cache = as_record(tokens.get("cache"))
     counts = (*map(tokens.get, ("input", "output", "reasoning")), cache.get("read"), cache.get("write"))

@@ -48,15 +48,15 @@ def _upgrade_time(tables: Tables) -> int:
     return as_time(next(rows, {}).get("time_created"))
 
 
-def _stored_messages(tables: Tables, key: Json) -> list[v1.Stored]:
-    messages: dict[str, v1.Stored] = {}
+def _stored_messages(tables: Tables, key: Json) -> list[v1.StoredMessage]:
+    messages: dict[str, v1.StoredMessage] = {}
     for row in tables.of_session("message", key):
         name = as_display(row.get("id")) or f"row-{len(messages)}"
-        messages[name] = v1.Stored(name, parse_record(row.get("data")), as_time(row.get("time_created")))
+        messages[name] = v1.StoredMessage(name, parse_record(row.get("data")), as_time(row.get("time_created")))
     for row in sorted(tables.of_session("part", key), key=lambda row: as_display(row.get("id"))):
         name, part = as_display(row.get("message_id")), parse_record(row.get("data"))
         if name not in messages:
-            messages[name] = v1.Stored(
+            messages[name] = v1.StoredMessage(
                 name, Damage("these parts' message is missing"), as_time(row.get("time_created"))
             )
         messages[name].parts.append(part if isinstance(part, Damage) else {"id": row.get("id"), **part})

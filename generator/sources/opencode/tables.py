@@ -20,7 +20,7 @@ CONTENT = {
     "session_inbox": "payload",
     "instruction_entry": "value",
 }
-SESSIONS = ("session_v2", "session")  # the first that has a session rules
+SESSIONS = ("session_v2", "session")  # a session in both is read from the first
 
 
 class Tables:
@@ -47,7 +47,7 @@ class Tables:
         return self.select(table, wanted, scope, key) if scope else iter(())
 
     def first_times(self) -> dict[Json, int]:
-        """Of each session's first message in the 1.x tables."""
+        """The time of each session's first message in the 1.x tables."""
         if {"session_id", "time_created"} <= set(self.columns("message")):
             with suppress(sqlite3.DatabaseError):  # loading the sessions will say what is wrong
                 rows = self.db.execute("SELECT session_id, min(time_created) FROM message GROUP BY 1")

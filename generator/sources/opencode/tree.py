@@ -27,7 +27,7 @@ class TreeStore(LogStore, RecordStore):
     def logs(self) -> Iterable[Path]:
         imported: set[str] = set()
         for database in self.databases:
-            with suppress(OSError, StoreError):  # the database reports its own trouble
+            with suppress(OSError, StoreError):  # listing the database reports the error
                 imported.update(found.head.id for found in database.listings() if isinstance(found, Listing))
         return [path for path in self._files("session") if path.stem not in imported]
 
@@ -42,9 +42,8 @@ class TreeStore(LogStore, RecordStore):
         by_id = {listing.head.id: listing for listing in found if isinstance(listing, Listing)}
 
         def times(session_id: str) -> Iterator[int]:
-            return (
-                v1.Stored("", _record(path)).time for path in self._files("message", by_id[session_id].locator.stem)
-            )
+            paths = self._files("message", by_id[session_id].locator.stem)
+            return (v1.StoredMessage("", _record(path)).time for path in paths)
 
         infer_parents(((listing.head, next(times(name), 0)) for name, listing in by_id.items()), times)
         return iter(found)
@@ -73,11 +72,11 @@ class TreeStore(LogStore, RecordStore):
             elif value:
                 transcript.session.raw.append({path.parent.name: value})
         stored = (
-            v1.Stored(path.stem, _record(path), parts=list(map(_record, self._files("part", path.stem))))
+            v1.StoredMessage(path.stem, _record(path), parts=list(map(_record, self._files("part", path.stem))))
             for path in self._files("message", listing.locator.stem)
         )
         v1.read_messages(transcript, v1.in_order(stored))
-        return history.settle(transcript, as_record(own))
+        return history.mark_messages(transcript, as_record(own))
 
     def schema(self) -> Mapping[str, Iterable[str]]:
         keys: dict[str, set[str]] = defaultdict(set)

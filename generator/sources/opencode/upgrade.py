@@ -16,7 +16,7 @@ from . import v1, v2
 
 
 def read_upgraded(
-    transcript: Transcript, stored: list[v1.Stored], records: Iterable[Record | Damage], upgrade_time: int
+    transcript: Transcript, stored: list[v1.StoredMessage], records: Iterable[Record | Damage], upgrade_time: int
 ) -> None:
     old = Transcript(transcript.session)
     v1.read_messages(old, stored)
@@ -27,7 +27,7 @@ def read_upgraded(
     undone = [] if "" in copied else _undone(old.session.messages, copied, upgrade_time)
 
     def catch_up(time: float) -> None:
-        """Messages that only the old tables have: the copy skips some, and 1.x may have gone on writing."""
+        """Adds messages that only the old tables have: the copy skips some, and 1.x may have gone on writing."""
         while pending and pending[0].id not in copied and pending[0].time <= time:
             transcript.add(pending.popleft())
             if undone and messages[-1] is undone[-1]:
@@ -97,7 +97,7 @@ def _keep_copy(original: Message, copy: Record) -> None:
 
 
 def _recover(copy: Message, original: Message) -> None:
-    """The copy has changed since, and rules. It gets back what the upgrade dropped."""
+    """For a copy that was changed after the upgrade. It is shown, with the parts that the upgrade dropped."""
     copy.raw += original.raw
     for part in original.parts:
         if isinstance(part, Injection) and part.system:

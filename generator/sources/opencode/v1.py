@@ -19,7 +19,7 @@ _REPLY_PARTS = ("step-start", "step-finish", "tool", "reasoning")
 
 
 @dataclass(slots=True)
-class Stored:
+class StoredMessage:
     id: str
     info: Record | Damage
     time: int = 0
@@ -29,7 +29,7 @@ class Stored:
         self.time = self.time or as_time(as_record(as_record(self.info).get("time")).get("created"))
 
 
-def in_order(messages: Iterable[Stored]) -> list[Stored]:
+def in_order(messages: Iterable[StoredMessage]) -> list[StoredMessage]:
     """By time. Ids hold a clock too, but that wraps every 795 days, so it only places a message whose time is lost."""
     by_id, time = sorted(messages, key=lambda message: message.id), 0
     for message in by_id:
@@ -37,7 +37,7 @@ def in_order(messages: Iterable[Stored]) -> list[Stored]:
     return sorted(by_id, key=lambda message: message.time)
 
 
-def read_messages(transcript: Transcript, stored: list[Stored]) -> None:
+def read_messages(transcript: Transcript, stored: list[StoredMessage]) -> None:
     limits.check_session(0, sum(1 + len(message.parts) for message in stored))
     session = transcript.session
     early = bool(_EARLY_RELEASE.match(session.details.get("version", "")))
@@ -53,13 +53,13 @@ def read_messages(transcript: Transcript, stored: list[Stored]) -> None:
             prompt = message if message.entry else prompt
             boundary = next((p for p in message.parts if isinstance(p, Notice) and p.kind == "compaction"), None)
         elif info.get("summary") is True and boundary:
-            _lift_summary(message, boundary)
+            _move_summary(message, boundary)
         elif previous and _is_shell_command(previous, message, info):
             _make_shell_command(previous, message)
         previous = message
 
 
-def _add_message(transcript: Transcript, item: Stored, early: bool) -> Message:
+def _add_message(transcript: Transcript, item: StoredMessage, early: bool) -> Message:
     info = as_record(item.info)
     role = info.get("role")
     known = role in ("user", "assistant")
@@ -151,7 +151,7 @@ def _overflowed(boundary: Notice | None) -> bool:
     return bool(boundary and as_record(boundary.extra).get("overflow"))
 
 
-def _lift_summary(reply: Message, boundary: Notice) -> None:
+def _move_summary(reply: Message, boundary: Notice) -> None:
     """The reply to a compaction request is its summary, not an answer."""
     boundary.text = text_of(reply.parts, "\n\n")
     reply.parts = [_hidden(part) if isinstance(part, Text) else part for part in reply.parts]

@@ -22,7 +22,7 @@ _SHELL_OUTCOMES: dict[str, Outcome] = {"running": "unfinished", "timeout": "inte
 class MessageLog:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self._run_failed = False  # and a message already says so
+        self._run_failed = False  # true once a message of this run has shown its error
 
     def read(self, record: Record) -> None:
         kind = as_text(record.get("type"))

@@ -36,7 +36,7 @@ class PiTranscript(LogTranscript):
         self.targets: dict[str, Message | ToolCall] = {}  # what an entry became
         self.bookmarks: dict[str, str] = {}
         self.id, self.line = "", 0
-        # OpenClaw can write an entry to one side, or under a parent that only stands for the end of the conversation.
+        # An OpenClaw "side" entry does not move the tip. An entry whose parent is `append_parent` follows the tip.
         self.is_aside, self.tip_before = False, self.tip
         self.append_parent: Json = ""
 
@@ -66,7 +66,7 @@ class PiTranscript(LogTranscript):
 
     def _follow_parent(self, entry: Record) -> None:
         """Version 1 has no links. There, and where one is broken, an entry follows the line before it."""
-        self.tips[self.id] = self.tip  # only now, so that the notice of a damaged line stays in the chain
+        self.tips[self.id] = self.tip  # set late, so that a damaged line's notice stays in the chain
         drop_held(entry, parentId=self.id)
         parent = entry.get("parentId", self.id)
         self.tip = self.tip_before = self.tip_before if self.is_aside else self.tip
@@ -198,7 +198,7 @@ class PiTranscript(LogTranscript):
         self.append_parent = entry.get("appendParentId", target)
 
     def _custom(self, entry: Record) -> None:
-        """Most are an extension's state. OpenClaw logs a failed request so; an aborted one also has a reply."""
+        """Most are an extension's state. OpenClaw also logs failed requests here; an abort is shown on its reply."""
         error = as_text(as_record(entry.get("data")).get("error"))
         if entry.get("customType") == "openclaw:prompt-error" and error != "aborted":
             self._add("system", [Notice("error", text=error)]).unseen = True

@@ -15,7 +15,7 @@ _FILE_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z_(.+)\.js
 
 
 def header_in(records: Iterable[Record], path: Path) -> Record | None:
-    """None if the log is not pi's. A derivative puts a title first; for a lost header the file's name stands in."""
+    """None if the log is not pi's. oh-my-pi puts a title first. A damaged header is rebuilt from the file's name."""
     for record in islice(records, 4 if _FILE_NAME.fullmatch(path.name) else 2):  # the first few may be damaged
         if record.get("type") == "session" and "timestamp" in record and "createdAt" not in record:
             return header_from_name(path.name) | {key: value for key, value in record.items() if as_text(value)}
@@ -43,7 +43,7 @@ def header_from_name(name: str) -> Record:
 
 
 def session_id(name: str, path: Path | None) -> str:
-    """Of another log, which may be gone. Its header is right where its name says otherwise."""
+    """The id of another log, such as a fork's parent: from its header, or from its name if the file is gone."""
     header = None
     with suppress(OSError, StoreError):
         header = path and header_in(jsonl.peek_records(path), path)

@@ -101,8 +101,8 @@ def answer(result: Record, time: int, calls: CallPairs) -> ToolCall | None:
         call.ended = time
         if duration := as_count(result.get("durationMs")):
             call.started = as_time(time - duration) or call.started
-        _judge(call, result.get("isError") is True)
-        _judge_details(call, as_record(result.get("details")))
+        _set_outcome(call, result.get("isError") is True)
+        _set_outcome_from_details(call, as_record(result.get("details")))
         if call.name == "read" and not call.failed and not call.files:
             call.first_line = as_count(as_record(call.input).get("offset")) or 1
         drop_held(result, toolName=call.name, isError=call.failed)
@@ -111,14 +111,14 @@ def answer(result: Record, time: int, calls: CallPairs) -> ToolCall | None:
     return calls.answer(as_text(result.get("toolCallId")), finish)
 
 
-def _judge(call: ToolCall, failed: bool) -> None:
+def _set_outcome(call: ToolCall, failed: bool) -> None:
     last_line = call.output.rstrip().rpartition("\n")[2]
     call.outcome = "ok" if not failed else "interrupted" if last_line in _ABORTED else "failed"
     if failed and (code := _EXIT.fullmatch(last_line)):
         call.exit_code = int(code[1])
 
 
-def _judge_details(call: ToolCall, details: Record) -> None:
+def _set_outcome_from_details(call: ToolCall, details: Record) -> None:
     """OpenClaw leaves `isError` false when a tool fails. `process` reports on a command in the background."""
     if call.argument("action") in ("kill", "remove"):  # the status is that of the command which it stopped
         return
