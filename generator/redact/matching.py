@@ -5,8 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, count
-from operator import add
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import re2
@@ -168,7 +167,7 @@ class Batch:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return list(map(add, accumulate(map(len, self.texts), initial=0), count()))
+        return list(accumulate([len(text) + 1 for text in self.texts], initial=0))
 
     def locate(self, position: int) -> tuple[int, int]:
         """The index of the text that holds a position, and where that text starts."""
