@@ -12,8 +12,9 @@ _ITEM = re.compile(r"(?:([-*])|([0-9]{1,4})\.) (?=\S)")
 _HEADING = re.compile(r"(#{1,6}) (\S(?:.*[^\s#])?)(?<!#)")
 _FENCE = re.compile(r"```([\w+#-]*)")
 _ODD_CODE = re.compile(r"^$|^ .* $|\n")
-_BOLD = re.compile(r"(?<![^\s(])\*\*(?=[^\s*])([^*]++)(?<=\S)\*\*(?![^\s.,:;!?)])")
-_OTHER_SYNTAX = re.compile(r"[*\\]|\]\(|~~|&#?\w+;|<[^\s<>:@]*+[:@]|_(?:(?<![^\W_]_)|(?![^\W_]))|\n(?:[ \t]|(?<= \n))")
+_BOLD = re.compile(r"\*\*(?<![^\s(]\*\*)(?=[^\s*])([^*]++)(?<=\S)\*\*(?![^\s.,:;!?)])")
+# Each choice begins with a fixed character, which makes the search several times faster.
+_OTHER_SYNTAX = re.compile(r"\*|\\|\]\(|~~|&#?\w+;|<[^\s<>:@]*+[:@]|_(?:(?<![^\W_]_)|(?![^\W_]))|\n(?:[ \t]|(?<= \n))")
 
 
 class Fence(NamedTuple):

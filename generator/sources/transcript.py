@@ -38,12 +38,13 @@ class Transcript:
         for record in records:
             if isinstance(record, Damage):
                 self.damaged_record(record)
+                self.follows_damage = True
             else:
                 try:
                     handle(record)
                 except SHAPE_ERRORS as error:
                     self.damaged(Damage("a record has an unexpected shape", label=type(error).__name__), record)
-            self.follows_damage = isinstance(record, Damage)
+                self.follows_damage = False
 
     def count(self, event_type: str, times: int = 1) -> None:
         self.session.events[event_type] = self.session.events.get(event_type, 0) + times
@@ -68,7 +69,7 @@ class Transcript:
         return events
 
     def add(self, message: Message) -> Message:
-        self.name(message, f"record-{len(self.session.messages) + 1}")
+        self.name(message, "" if message.id else f"record-{len(self.messages) + 1}")
         message.inherited |= self.inherited
         self.session.messages.append(message)
         return message

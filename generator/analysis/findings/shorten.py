@@ -9,6 +9,7 @@ _LEADING_CD = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)  # a session names the same files again and again
 def shorten(text: str, directory: str) -> str:
     """Drops a leading `cd … &&`, and the project's folder from paths inside it."""
     if leading := _LEADING_CD.match(text):

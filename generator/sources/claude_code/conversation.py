@@ -48,7 +48,7 @@ class ClaudeTranscript(ClaudeState):
         if "isMeta" in record and is_caveat(record):
             self.rewinds.caveats.add(uuid)
             self.time = self.time if self.time >= self.session.started else 0
-        if self._is_stray(record):
+        if record.get("sessionId") != self.locator.session_id and self._is_stray(record):
             self.damaged(Damage("a record of another session"), record).time = self.time
             return False
         if self.uuid and self.uuid not in self.rewinds.links:  # the record before this one was no aside
@@ -68,8 +68,7 @@ class ClaudeTranscript(ClaudeState):
 
     def _is_stray(self, record: Record) -> bool:
         """Sessions that run at the same time have been known to write into each other's logs."""
-        own, written = self.locator.session_id, record.get("sessionId")
-        if written == own or not (own and as_text(written)) or self.inherited or not self.times:
+        if not (self.locator.session_id and as_text(record.get("sessionId"))) or self.inherited or not self.times:
             return False
         return as_text(record.get("parentUuid")) not in self.times
 

@@ -3,7 +3,6 @@
 from ...model import Entry, Message, Notice, Part, Role, Session, ToolCall
 from ..blocks import text_of
 from ..log_transcript import LogTranscript
-from ..values import drop_held
 from .heads import ClaudeLocator
 from .relatives import facts_of_parent
 from .rewinds import Rewinds
@@ -29,7 +28,8 @@ class ClaudeState(LogTranscript):
 
     def say(self, role: Role, parts: list[Part], entry: Entry = "") -> Message:
         message = self.add(Message(self.uuid, role, self.time, parts, entry))
-        drop_held(self.record, uuid=message.id)
+        if self.record.get("uuid") == message.id:
+            del self.record["uuid"]
         return message
 
     def add_aside(self, role: Role, parts: list[Part]) -> None:
