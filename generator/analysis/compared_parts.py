@@ -88,11 +88,8 @@ def compared_parts(messages: Sequence[Message]) -> Iterator[list[ComparedPart]]:
                 found.append(ComparedPart("settings", "settings", settings := named | given))
         found += (_compared(message, part, top) for top in message.parts for part in nested_parts([top]) if _said(part))
         if message.id and message.id in dropped:
-            found.append(
-                ComparedPart(
-                    "dropped", "context", {name: round_ranges(numbers) for name, numbers in dropped[message.id].items()}
-                )
-            )
+            ranges = {name: round_ranges(numbers) for name, numbers in dropped[message.id].items()}
+            found.append(ComparedPart("dropped", "context", ranges))
         yield found
 
 

@@ -96,9 +96,8 @@ def hidden_values(masked: Session, other: Session) -> list[tuple[str, str]]:
     labelled = [leaf for leaf in old if "[masked-" in leaf.text]
     shown = [leaf for leaf in new if (leaf.text, leaf.places[0]) not in unchanged]
     pairs = pair_by_masks(labelled, shown).items()
-    return list(
-        dict.fromkeys(found for a, b in pairs for found in values_behind_labels(labelled[a].text, shown[b].text))
-    )
+    values = (found for a, b in pairs for found in values_behind_labels(labelled[a].text, shown[b].text))
+    return list(dict.fromkeys(values))
 
 
 def _pieces(session: Session, messages: Iterable[Message]) -> list[Piece]:

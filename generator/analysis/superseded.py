@@ -159,7 +159,6 @@ def _pruned(key: str, node: Json, time: int, lost: set[str]) -> Json:
 
 
 def _take(leaf: Leaf, lost: set[str]) -> bool:
-    found = leaf.identity in lost
-    if not leaf.is_number:
-        lost.discard(leaf.identity)
+    if (found := leaf.identity in lost) and not leaf.is_number:
+        lost.remove(leaf.identity)
     return found

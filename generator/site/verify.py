@@ -43,9 +43,8 @@ def verify_site(root: Path, head: str = "") -> VerifyReport:
             elif head and entry["hash"].startswith(head.lower()):
                 report.noted = entry
         if report.last["sums"] != digest(sums_data):
-            report.faults.append(
-                f"{'changed' if sums_data else 'missing'}: {SUMS_FILE} is not what the ledger last recorded"
-            )
+            state = "changed" if sums_data else "missing"
+            report.faults.append(f"{state}: {SUMS_FILE} is not what the ledger last recorded")
     except SiteError as error:
         report.faults.append(str(error))
     if head and not report.noted:

@@ -10,6 +10,7 @@ from .values import Damage
 MAGIC = b"\x28\xb5\x2f\xfd"
 # Four bytes can stand for 128 KiB, so the size of a read is what bounds memory.
 _READ_BYTES = 2048
+_TORN = "the log ends in the middle of a compressed frame"
 
 
 def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
@@ -22,10 +23,7 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
         start, error = failure
         more = _seek_frame(file, start + 1)
         if first != reported or start != first:  # else the magic number occurred inside the last bad frame
-            torn = not (error or more)
-            yield Damage(
-                "the log ends in the middle of a compressed frame" if torn else "a compressed frame is corrupt"
-            )
+            yield Damage("a compressed frame is corrupt" if error or more else _TORN)
         if not more:
             return
         reported = file.tell()

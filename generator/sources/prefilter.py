@@ -31,9 +31,8 @@ class Prefilter:
 def _letter(word: str, place: int) -> str:
     """One letter of a folded word. In a pair such as "ss" it may be absent, or one character for both."""
     around = word[max(0, place - 1) : place + 1], word[place : place + 2]
-    joined = [
-        each for each in _FOLDING_TO_SEVERAL if any(len(pair) == 2 and pair in each.casefold() for pair in around)
-    ]
+    pairs = [pair for pair in around if len(pair) == 2]
+    joined = [each for each in _FOLDING_TO_SEVERAL if any(pair in each.casefold() for pair in pairs)]
     spelt = _spellings(word[place])
     return f"(?:{'|'.join([spelt, *map(_spellings, joined)])})?" if joined else spelt
 

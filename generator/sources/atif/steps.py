@@ -141,9 +141,7 @@ class AtifTranscript(LogTranscript):
         loose: list[Part] = []
         for result in results_of(step):
             named = as_text(result.get("source_call_id"))
-            call = (
-                by_id.get(named) if named else next((each for each in calls[-1:] if each.outcome == "unrecorded"), None)
-            )
+            call = by_id.get(named) if named else next(reversed(calls), None)
             children = [self._child(as_record(each)) for each in as_list(result.get("subagent_trajectory_ref"))]
             if call and call.outcome == "unrecorded":
                 self._answer(call, result, extra if len(calls) == 1 else {}, extra)
@@ -168,9 +166,8 @@ class AtifTranscript(LogTranscript):
         metadata = as_record(extra.get("tool_result_metadata"))
         # Claude Code's converter repeats a result's text in `content`, but keeps the original.
         original = as_record(metadata.get("raw_tool_result"))
-        set_result(
-            call, content_parts(original["content"]) if "content" in original else self._parts(result, "content")
-        )
+        parts = content_parts(original["content"]) if "content" in original else self._parts(result, "content")
+        set_result(call, parts)
         set_outcome(call, extra, as_record(step_extra.get("tool_call_details")).get(call.call_id))
         if agent := as_text(as_record(metadata.get("tool_use_result")).get("agentId")):
             call.child = f"agent-{agent}"

@@ -61,19 +61,14 @@ def _shape(name: str, arguments: Record) -> ToolShape:
 
 def set_outcome(call: ToolCall, extra: Record, details: Json) -> None:
     """Sets the exit code and outcome from the converter's fields. `details` is the step's entry for this call."""
-    codes = (
-        extra.get("exit_code"),
-        extra.get("exitCode"),
-        as_record(as_record(details).get("metadata")).get("exit_code"),
-    )
+    metadata = as_record(as_record(details).get("metadata"))
+    codes = extra.get("exit_code"), extra.get("exitCode"), metadata.get("exit_code")
     call.exit_code = next((code for code in map(as_int, codes) if code is not None), None)
     if call.exit_code is None and call.shape.kind in ("shell", "edit"):
         stated = _EXIT_AT_START.match(call.output) or _EXIT_AT_END.search(call.output[-1000:])
         call.exit_code = int(stated[1]) if stated else None
-    marked = (
-        any(extra.get(key) for key in ("tool_result_is_error", "is_error", "error")) or extra.get("success") is False
-    )
-    marked = marked or as_text(extra.get("status")).lower() in ("error", "failed")
+    marked = any(extra.get(key) for key in ("tool_result_is_error", "is_error", "error"))
+    marked = marked or extra.get("success") is False or as_text(extra.get("status")).lower() in ("error", "failed")
     refused_by_tool = call.shape.kind != "read" and call.output.startswith(_FAILED)
     call.outcome = "failed" if marked or call.exit_code or refused_by_tool else "ok"
     call.output = call.output or as_text(extra.get("error"))

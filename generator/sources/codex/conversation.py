@@ -163,9 +163,8 @@ class CodexTranscript(LogTranscript):
         self._say([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
 
     def _reply_shown(self, event: Record) -> None:
-        self.replies.add_shown(
-            Text, [text_of(content_parts(event.get("message") or event.get("content") or event.get("text")))]
-        )
+        content = event.get("message") or event.get("content") or event.get("text")
+        self.replies.add_shown(Text, [text_of(content_parts(content))])
 
     def _reasoning_shown(self, event: Record) -> None:
         texts = [event.get("text"), *as_list(event.get("summary_text")), *as_list(event.get("raw_content"))]
@@ -229,13 +228,10 @@ class CodexTranscript(LogTranscript):
         "response_item/message": _message,
         "response_item/reasoning": _reasoning,
         "response_item/agent_message": _mail,
-        "response_item/compaction": _compacted,
-        "response_item/compaction_summary": _compacted,
-        "response_item/context_compaction": _compacted,
+        **dict.fromkeys([f"response_item/{name}" for name in record_types.COMPACTIONS], _compacted),
         **dict.fromkeys([f"response_item/{name}" for name in calls.CALLS + calls.SERVER_CALLS], _call),
         **dict.fromkeys([f"response_item/{name}" for name in calls.OUTPUTS], _output),
-        "event_msg/task_started": _turn_started,
-        "event_msg/turn_started": _turn_started,
+        **dict.fromkeys(TURN_STARTS, _turn_started),
         "event_msg/task_complete": _turn_ended,
         "event_msg/turn_complete": _turn_ended,
         "event_msg/turn_aborted": _turn_ended,

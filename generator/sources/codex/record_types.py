@@ -3,6 +3,7 @@
 from ...model import NoticeKind
 
 RUN_ITEMS = ("CommandExecution", "FileChange", "ImageView", "McpToolCall", "DynamicToolCall", "WebSearch", "Extension")
+COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 END_EVENTS = (
     *("exec_command", "patch_apply", "mcp_tool_call", "web_search", "image_generation"),
     *("collab_agent_spawn", "collab_agent_interaction", "collab_waiting", "collab_close", "collab_resume"),

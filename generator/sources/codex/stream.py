@@ -68,9 +68,8 @@ class CodexStream(LogTranscript):
 def _plan(item: Record) -> ToolCall:
     steps = map(as_record, as_list(item.get("items")))
     todos = [Todo(as_text(step.get("text")), "completed" if step.get("completed") else "pending") for step in steps]
-    return ToolCall(
-        "update_plan", "", {"items": item.pop("items", None)}, outcome="ok", shape=ToolShape("todo"), todos=todos
-    )
+    arguments = {"items": item.pop("items", None)}
+    return ToolCall("update_plan", "", arguments, outcome="ok", shape=ToolShape("todo"), todos=todos)
 
 
 def _call(kind: str, item: Record, done: bool) -> Part | None:
@@ -81,9 +80,8 @@ def _call(kind: str, item: Record, done: bool) -> Part | None:
         call.output, call.exit_code = take_text(item, "aggregated_output"), as_int(item.get("exit_code"))
     elif kind == "file_change":
         changes = [Change(as_text(as_record(change).get("path"))) for change in as_list(item.get("changes"))]
-        call = ToolCall(
-            "apply_patch", input={"changes": item.pop("changes", None)}, shape=ToolShape("edit"), changes=changes
-        )
+        arguments = {"changes": item.pop("changes", None)}
+        call = ToolCall("apply_patch", input=arguments, shape=ToolShape("edit"), changes=changes)
     elif kind == "web_search":
         call = ToolCall(kind, input={"query": item.get("query")}, shape=ToolShape("search", "query"))
     elif kind == "mcp_tool_call":

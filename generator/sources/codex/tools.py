@@ -9,10 +9,7 @@ from ..tool_calls import SHELL, patch_changes, set_result, todo_list
 from ..values import as_display, as_int, as_list, as_record, as_text, parse_json, unpacked
 
 _SHAPES = {
-    "shell": SHELL,
-    "shell_command": SHELL,
-    "local_shell": SHELL,
-    "container.exec": SHELL,
+    **dict.fromkeys(("shell", "shell_command", "local_shell", "container.exec"), SHELL),
     "exec_command": ToolShape("shell", "cmd"),
     "write_stdin": ToolShape("shell", "chars"),
     "apply_patch": ToolShape("edit", body="input"),
@@ -105,9 +102,8 @@ def take_output(call: ToolCall, output: Json) -> None:
         code = int(exited[1]) if header and (exited := _EXIT.search(header[0])) else None
     call.exit_code = call.exit_code if code is None else code
     stated = next((outcome for outcome, pattern in _OUTCOME_TEXTS.items() if pattern.match(start)), None)
-    is_patch_error = (
-        call.exit_code is None and (call.changes or call.shape.kind == "edit") and _PATCH_ERROR.match(start)
-    )
+    is_edit = call.changes or call.shape.kind == "edit"
+    is_patch_error = is_edit and call.exit_code is None and _PATCH_ERROR.match(start)
     call.outcome = stated or ("failed" if call.exit_code or is_patch_error or wrapper.get("success") is False else "ok")
     if call.name == "spawn_agent":
         call.child = call.child or as_text(as_record(unpacked(start)).get("agent_id"))
@@ -135,9 +131,8 @@ def item_call(kind: str, item: Record) -> ToolCall:
         call = new_call("web_search", "", {"query": as_text(item.get("query"))})
         call.output = as_display(item.get("results"))
     elif kind == "Extension":
-        call = ToolCall(
-            as_text(item.get("kind")) or kind, input={key: item[key] for key in _EXTENSION_INPUTS if key in item}
-        )
+        arguments = {key: item[key] for key in _EXTENSION_INPUTS if key in item}
+        call = ToolCall(as_text(item.get("kind")) or kind, input=arguments)
         call.files = [File("image/png", data=image)] if (image := as_text(item.get("result"))) else []
     else:
         name = ".".join(filter(None, (as_text(item.get(key)) for key in ("server", "tool"))))

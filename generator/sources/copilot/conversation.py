@@ -164,9 +164,8 @@ class CopilotTranscript(LogTranscript):
         parts: list[Part] = [Reasoning(thought)] if thought not in ("", self.thought) else []
         parts += [Text(text)] if text else []
         self.thought = "" if thought == self.thought else thought
-        reply = self._say(
-            "assistant", [*parts, *(self._open(start_call(each, "name", self.time)) for each in requests)]
-        )
+        parts += [self._open(start_call(each, "name", self.time)) for each in requests]
+        reply = self._say("assistant", parts)
         reply.model = as_text(data.get("model")) or self.model
         if self.spawner:
             return
@@ -255,10 +254,8 @@ class CopilotTranscript(LogTranscript):
             self._error(data)
             return
         tokens = {key: data[key] for key in ("preCompactionTokens", "postCompactionTokens") if key in data}
-        notice = Notice(
-            "compaction", as_text(data.get("trigger")), take_display(data, "summaryContent"), tokens or None
-        )
-        self._say("system", [notice]).unseen = False
+        trigger, summary = as_text(data.get("trigger")), take_display(data, "summaryContent")
+        self._say("system", [Notice("compaction", trigger, summary, tokens or None)]).unseen = False
         if not self.spawner:
             self.compact()
         if used := as_record(data.get("compactionTokensUsed")):  # no total includes it

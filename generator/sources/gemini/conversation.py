@@ -95,10 +95,8 @@ class GeminiTranscript(LogTranscript):
         text = text_of(parts)
         if text.startswith(_COMMAND_START) and _COMMAND_RESULT in text and len(parts) == 1:
             command, _, output = text.removeprefix(_COMMAND_START).partition(_COMMAND_RESULT)
-            code = _EXIT.match(output)
-            call = user_command(
-                "run_shell_command", command, output.removesuffix("\n```"), int(code[1]) if code else None
-            )
+            code = int(exited[1]) if (exited := _EXIT.match(output)) else None
+            call = user_command("run_shell_command", command, output.removesuffix("\n```"), code)
             self._put(record, "user", [call]).entry = "command"
             return
         is_result = any("functionResponse" in as_record(item) for item in as_list(record.get("content")))
@@ -147,9 +145,8 @@ class GeminiTranscript(LogTranscript):
         reply.parts = [*thoughts, *(part for part in content if not (thoughts and isinstance(part, Reasoning))), *calls]
         reply.model = take_text(record, "model")
         if tokens := as_record(record.get("tokens")):
-            sent, cached, tool, output, thinking = (
-                as_count(tokens.get(key)) for key in ("input", "cached", "tool", "output", "thoughts")
-            )
+            counts = map(tokens.get, ("input", "cached", "tool", "output", "thoughts"))
+            sent, cached, tool, output, thinking = map(as_count, counts)
             reply.usage = Usage(max(sent - cached, 0) + tool, output + thinking, thinking, cached)
 
     def _notice(self, record: Record) -> None:

@@ -41,9 +41,8 @@ class DatabaseStore(RecordStore):
             heads = ((listing.head, firsts.get(listing.locator, 0)) for listing in found.values())
             infer_parents(heads, lambda session_id: tables.message_times(found[session_id].locator))
         yield from found.values()
-        if problem := sqlite.truncation(self.path) or "; ".join(
-            f"{each.reason}: {each.label}" for each in tables.damage()
-        ):
+        damage = "; ".join(f"{each.reason}: {each.label}" for each in tables.damage())
+        if problem := sqlite.truncation(self.path) or damage:
             yield StoreError(f"{self.path}: {problem}")
 
     def prepare(self, listings: list[Listing]) -> None:

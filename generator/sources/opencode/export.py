@@ -110,9 +110,8 @@ def _salvaged(text: str, with_messages: bool = False) -> Record:
     document: Record = {"info": as_record(info)}
     if with_messages:
         opening = _MESSAGES.match(text, end)
-        document["messages"] = [info] * isinstance(info, Damage) + list(
-            _messages(text, opening.end() if opening else end)
-        )
+        messages = list(_messages(text, opening.end() if opening else end))
+        document["messages"] = [info, *messages] if isinstance(info, Damage) else messages
     return document
 
 

@@ -48,15 +48,11 @@ def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if probe.is_folder:
         return _recognise_folder(path)
-    if _holds_sessions(probe.tables):
+    if {"session", "message"} <= probe.tables or {"session_v2", "session_message"} <= probe.tables:
         return [_database(path)]
     from .export import ExportStore, is_export
 
     return [ExportStore(_owner(path)[0], path)] if is_export(probe.head) else None
-
-
-def _holds_sessions(names: set[str]) -> bool:
-    return {"session", "message"} <= names or {"session_v2", "session_message"} <= names
 
 
 def _is_tree(folder: Path) -> bool:
@@ -106,11 +102,8 @@ def _tree(storage: Path) -> Store:
 def _owner(path: Path) -> tuple[str, str]:
     """The source and the DeepWorks environment. Nothing inside a store tells the programs apart."""
     in_kilo_folder = path.absolute().parent.name == "kilo" and (path.suffix == ".db" or path.name == "storage")
-    if (
-        in_kilo_folder
-        or (path.suffix == ".db" and path.stem.partition("-")[0] == "kilo")
-        or path == _named_database("kilo")
-    ):
+    has_kilo_name = path.suffix == ".db" and path.stem.partition("-")[0] == "kilo"
+    if in_kilo_folder or has_kilo_name or path == _named_database("kilo"):
         return "kilo", ""
     names = [name.lower() for name in (*path.resolve().parts, *path.absolute().parts)]
     env = next((_ENV_OF_APP[name] for name in reversed(names) if name in _ENV_OF_APP), "")

@@ -56,9 +56,8 @@ def _stored_messages(tables: Tables, key: Json) -> list[v1.StoredMessage]:
     for row in sorted(tables.of_session("part", key), key=lambda row: as_display(row.get("id"))):
         name, part = as_display(row.get("message_id")), parse_record(row.get("data"))
         if name not in messages:
-            messages[name] = v1.StoredMessage(
-                name, Damage("these parts' message is missing"), as_time(row.get("time_created"))
-            )
+            missing = Damage("these parts' message is missing")
+            messages[name] = v1.StoredMessage(name, missing, as_time(row.get("time_created")))
         messages[name].parts.append(part if isinstance(part, Damage) else {"id": row.get("id"), **part})
     return v1.in_order(messages.values())
 
@@ -94,8 +93,4 @@ def _record(row: Record, column: str) -> Record | Damage:
 
 def _with_json(row: Record) -> Record:
     """The cells that are set, with those that hold JSON parsed."""
-    kept = {name: cell for name, cell in row.items() if cell is not None}
-    for name in JSON_COLUMNS:
-        if name in kept:
-            kept[name] = unpacked(kept[name])
-    return kept
+    return {name: unpacked(cell) if name in JSON_COLUMNS else cell for name, cell in row.items() if cell is not None}

@@ -72,10 +72,8 @@ class Tables:
         return count, int(size_sum), int(time_sum)
 
     def damage(self) -> list[Damage]:
-        return [
-            Damage("the database is damaged, so rows of a table are missing", label=name)
-            for name in sorted(self.damaged)
-        ]
+        reason = "the database is damaged, so rows of a table are missing"
+        return [Damage(reason, label=name) for name in sorted(self.damaged)]
 
     def _scope(self, table: str) -> str:
         column = "id" if table in SESSIONS else "session_id"

@@ -13,7 +13,7 @@ from ..forks import infer_parents
 from ..logs import LogStore
 from ..store import Listing, file_inside, files_under, read_whole
 from ..transcript import RecordStore, Transcript
-from ..values import Damage, as_record, as_text, parse_json, parse_record
+from ..values import Damage, as_record, as_text, checked, parse_json
 from . import history, v1
 from .database import DatabaseStore
 from .heads import head_from_info, project_folder
@@ -97,16 +97,12 @@ class TreeStore(LogStore, RecordStore):
         return [path for path in paths if file_inside(self.path, path)]
 
 
-def _bytes(path: Path) -> bytes | Damage:
+def _value(path: Path) -> Json | Damage:
     try:
-        return read_whole(path)
+        return parse_json(read_whole(path))
     except OSError as error:
         return Damage("a file cannot be read", describe(error), path.name)
 
 
-def _value(path: Path) -> Json | Damage:
-    return data if isinstance(data := _bytes(path), Damage) else parse_json(data)
-
-
 def _record(path: Path) -> Record | Damage:
-    return data if isinstance(data := _bytes(path), Damage) else parse_record(data)
+    return checked(_value(path))

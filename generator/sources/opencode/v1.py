@@ -42,14 +42,16 @@ def read_messages(transcript: Transcript, stored: list[StoredMessage]) -> None:
     session = transcript.session
     early = bool(_EARLY_RELEASE.match(session.details.get("version", "")))
     standing: list[Json] = []  # very old releases repeat the whole system prompt on every reply
-    previous = prompt = boundary = None
+    previous = prompt = None
+    boundary: Notice | None = None
     for item in stored:
         message, info = _add_message(transcript, item, early), as_record(item.info)
         if isinstance(info.get("system"), list) and (system := info.pop("system")) != standing:
             standing = system
             message.parts[:0] = [injection(as_display(text), "system", system=True) for text in as_list(system)]
         if message.role == "user":
-            _classify(message, session.kind == "subagent", prompt if _overflowed(boundary) else None)
+            overflowed = boundary and as_record(boundary.extra).get("overflow")
+            _classify(message, session.kind == "subagent", prompt if overflowed else None)
             prompt = message if message.entry else prompt
             boundary = next((p for p in message.parts if isinstance(p, Notice) and p.kind == "compaction"), None)
         elif info.get("summary") is True and boundary:
@@ -65,9 +67,8 @@ def _add_message(transcript: Transcript, item: StoredMessage, early: bool) -> Me
     known = role in ("user", "assistant")
     transcript.log(as_text(role) if known else "message", item.time)
     is_reply = role == "assistant" or (not known and any(as_record(p).get("type") in _REPLY_PARTS for p in item.parts))
-    message = transcript.add(
-        Message(item.id, "assistant" if is_reply else "user", item.time, raw=[info] if info else [])
-    )
+    message = Message(item.id, "assistant" if is_reply else "user", item.time, raw=[info] if info else [])
+    transcript.add(message)
     message.agent = as_text(info.get("agent") or info.get("mode"))
     model = as_record(info.get("model")) or info
     message.model, message.provider = as_text(model.get("modelID")), as_text(model.get("providerID"))
@@ -145,10 +146,6 @@ def _classify(message: Message, in_subagent: bool, before_overflow: Message | No
 
 def typed_text(message: Message) -> str:
     return text_of(message.parts, "")
-
-
-def _overflowed(boundary: Notice | None) -> bool:
-    return bool(boundary and as_record(boundary.extra).get("overflow"))
 
 
 def _move_summary(reply: Message, boundary: Notice) -> None:

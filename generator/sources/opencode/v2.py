@@ -38,9 +38,8 @@ class MessageLog:
             self._run_failed = bool(record.get("error")) or (self._run_failed and message.role == "system")
             self._transcript.add(message)
         else:
-            self._transcript.add(
-                Message(message.id, "system", time, [Notice("unknown", kind or "message", data=record)], unseen=True)
-            )
+            notice = Notice("unknown", kind or "message", data=record)
+            self._transcript.add(Message(message.id, "system", time, [notice], unseen=True))
 
     def read_waiting(self, record: Record) -> None:
         """Input that is queued for the model, and that its sender may still withdraw."""

@@ -54,9 +54,8 @@ def recognise(probe: Probe) -> list[Store] | None:
         return claimed
     default = "oh-my-pi" if ".omp" in path.absolute().parts else "pi"
     if not probe.is_folder:
-        return (
-            [PiStore(source_of(probe.records, default), path)] if header_in(probe.records, path) is not None else None
-        )
+        is_log = header_in(probe.records, path) is not None
+        return [PiStore(source_of(probe.records, default), path)] if is_log else None
     if path.name == ".omp" or path.parts[-2:] in ((".omp", "agent"), ("share", "omp")) or path in _omp_homes():
         return _omp_stores(path)
     for agent in (path, path / "agent") if path.name == ".pi" else (path,):

@@ -9,9 +9,7 @@ from ..tool_calls import SHELL, edit_changes, set_result, user_command
 from ..values import as_count, as_int, as_list, as_record, as_text, as_time, drop_held, take_display, take_text
 
 _SHAPES = {
-    "bash": SHELL,
-    "powershell": SHELL,
-    "exec": SHELL,
+    **dict.fromkeys(("bash", "powershell", "exec"), SHELL),
     "read": ToolShape("read", "path"),
     "write": ToolShape("write", "path", body="content"),
     "edit": ToolShape("edit", "path", old="oldText", new="newText"),
@@ -68,9 +66,8 @@ def injected(holder: Record, origin: str, label: str = "", system: bool = False)
 
 def shell_command(message: Record) -> ToolCall:
     tool, key = ("python", "code") if message.get("role") == "pythonExecution" else ("bash", "command")
-    call = user_command(
-        tool, take_display(message, key), take_display(message, "output"), as_int(message.get("exitCode"))
-    )
+    command, output = take_display(message, key), take_display(message, "output")
+    call = user_command(tool, command, output, as_int(message.get("exitCode")))
     if message.get("cancelled") is True:
         call.outcome = "interrupted"
     call.truncated = message.get("truncated") is True
