@@ -56,6 +56,7 @@ class SessionTallies:
     def __init__(self, session: Session, found: Findings, zone: tzinfo | None, prices: OwnPrices) -> None:
         self.rows: dict[tuple[Grouping, str], Tally] = {}
         self.total = Tally()  # counts rounds
+        self.recorded = found.totals
         self.days: set[date] = set()  # on which anything happened
         self._session, self._zone, self._weeks = session, zone, dict[int, Tally]()
         self._by_spelling: dict[tuple[Grouping, str], Tally] = {}

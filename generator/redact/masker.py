@@ -62,8 +62,11 @@ def mask_text(text: str, redaction: Redaction, known: KnownSecrets | None = None
 
 
 class Masker:
-    def __init__(self, redaction: Redaction, known: KnownSecrets | None = None) -> None:
-        """`known` holds the secrets that were found in related sessions."""
+    def __init__(
+        self, redaction: Redaction, known: KnownSecrets | None = None, first_scan: Finds | None = None
+    ) -> None:
+        """`known` holds the secrets of related sessions, and `first_scan` what the rules found in the same texts."""
+        self.first_scan = first_scan
         self._scanner = None if redaction.level == "none" else scanner_for(redaction.level)
         self._user = user_scanner(redaction.rules) if redaction.rules else None
         self.found = KnownSecrets()
@@ -92,8 +95,11 @@ class Masker:
         everything = pending = list(range(len(texts)))
         batch = Batch(texts.copy())
         self.labels.reserve(batch.joined)
-        for _ in range(_MAX_ROUNDS):
-            scanned = ((pending[number], finds) for number, finds in self.scan(batch).items())
+        if self.first_scan is None:
+            self.first_scan = self.scan(batch)
+        for round_ in range(_MAX_ROUNDS):
+            latest = self.scan(batch) if round_ else self.first_scan
+            scanned = ((pending[number], finds) for number, finds in latest.items())
             found: Finds = defaultdict(list)
             learnt_before = len(self.found)
             for index, finds in chain(scanned, known.items()):

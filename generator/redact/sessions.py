@@ -13,6 +13,7 @@ from .known import KnownSecrets
 from .masker import Masker, MaskLabels, Replacement, edited
 from .matching import decode, encode
 from .personal import PERSONAL_KINDS
+from .scanner import Finds
 from .settings import Redaction
 from .structured import Slot, secret_slots
 
@@ -29,6 +30,7 @@ class _Masked(Struct):
     edits: dict[str, list[list[Replacement]]] = field(default_factory=dict)
     slot_texts: list[str] = field(default_factory=list)  # in the order of the sessions' slots
     labels: MaskLabels = field(default_factory=MaskLabels)
+    first_scan: Finds | None = None  # so that a relative's secret does not cost a second one
 
 
 class Scan(Struct):
@@ -53,7 +55,7 @@ def mask(scan: Scan, known: KnownSecrets | None = None) -> None:
     """Rewrites the scanned sessions. `known` holds their own secrets and those of their relatives."""
     redaction, masked = scan.redaction, scan.draft
     if known and known.finds_more_than(scan.secrets, lambda: list(map(encode, _texts(scan.contents)))):
-        masked = _masked(scan.contents, Masker(redaction, known))
+        masked = _masked(scan.contents, Masker(redaction, known, masked.first_scan))
     keep_documents = redaction.keeps_attached_documents
     unseen = ("image", "document") if keep_documents else ("image",)
     slot_texts = iter(masked.slot_texts)
@@ -116,6 +118,7 @@ def _masked(contents: list[_Contents], masker: Masker) -> _Masked:
         {texts[index]: history[index] for index in changed},
         list(map(decode, data[count:])),
         masker.labels,
+        masker.first_scan,
     )
 
 

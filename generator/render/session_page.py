@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ..analysis.findings import Findings, findings_of
-from ..analysis.totals import Totals, session_totals
+from ..analysis.totals import Totals
 from ..model import Message, Session, Text, ToolCall
 from . import figures
 from .attachments import attachment
@@ -98,7 +98,7 @@ def _transcript(session: Session, found: Findings, anchor: str, page: Page) -> S
         session=session,
         anchor=anchor,
         parent=_parent_link(session, page),
-        totals=session_totals(session),
+        totals=found.totals,
         rounds=views,
         overview=overview_of(session, found.rounds, found),
         failures=found.failures,

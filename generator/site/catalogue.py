@@ -3,7 +3,6 @@
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
-from ..analysis.totals import session_totals
 from ..intake.inventory import Inventory
 from ..locales import iso_time
 from ..model import Record, Session
@@ -22,7 +21,7 @@ def head_entry(session: Session, zone: tzinfo | None) -> Record:
 
 
 def full_entry(session: Session, tallies: "SessionTallies", zone: tzinfo | None) -> Record:
-    totals, total = session_totals(session), tallies.total
+    totals, total = tallies.recorded, tallies.total
     ended = max(totals.ended, session.started)
     return head_entry(session, zone) | {
         "ended": iso_time(ended, zone, "seconds") if ended else None,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from ...model import Session
 from ..rounds import Round, message_text, own_rounds, split_rounds
 from ..titles import first_request
+from ..totals import session_totals
 from . import events, excerpts, person
 from .attempts import Attempt, attempts_of
 from .changes import changed_files
@@ -57,7 +58,8 @@ def findings_of(session: Session) -> Findings:
     first = first_request(rounds)
     asked = Passage(first.prompt, (first.number,)) if first else None
     changed = changed_files(parts, attempts, session.directory)
-    return Findings(incidents, _marks(incidents, attempts), asked, _last_words(rounds), changed, all_rounds, parts)
+    marks, totals = _marks(incidents, attempts), session_totals(session)
+    return Findings(incidents, marks, asked, _last_words(rounds), changed, all_rounds, parts, totals)
 
 
 def verdicts_for(session: Session, rounds: Collection[int]) -> dict[str, str]:

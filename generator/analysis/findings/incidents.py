@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from ...model import Message, Part
 from ..rounds import Round
+from ..totals import Totals
 
 # A round's number, then positions from 1: of the message in the round, the part in the message, the step in the call.
 Place = tuple[int, ...]
@@ -57,9 +58,10 @@ class Findings(Struct):
     asked: Passage | None  # the first real request
     last_words: Passage | None  # the last thing that the agent said
     changed: dict[str, list[tuple[Place, Message]]]  # by path, where each file was changed
-    # These were needed to find the rest. They are kept so that the page and the tallies need not work them out again.
+    # The page, the tallies and the catalogue all need these, so they are worked out once.
     rounds: list[Round]  # with the inherited one
     parts: list[Located]  # of the session's own rounds
+    totals: Totals
 
     @property
     def failures(self) -> int:
