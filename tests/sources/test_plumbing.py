@@ -38,7 +38,7 @@ def test_a_cell_of_bytes_with_a_bom_reads_as_its_text(tmp_path):
     assert load(database).title == "盘点"
 
 
-@pytest.mark.parametrize("source", ["opencode", "quick", "claude-code", "codex", "pi"])
+@pytest.mark.parametrize("source", BUILDERS)
 def test_a_session_is_freed_without_waiting_for_the_garbage_collector(tmp_path, source):
     def messages():
         return sum(type(each) is Message for each in gc.get_objects())

@@ -28,6 +28,11 @@ class Surface:
         self._last: SurfaceEntry | None = None
         self._by_seq: dict[int, SurfaceEntry] = {}  # the later entry, if a seq was written twice
 
+    def __del__(self) -> None:
+        """Entries that point at each other would keep the whole session in memory until the garbage collector runs."""
+        for entry in self:
+            entry.before = None
+
     def __iter__(self) -> Iterator[SurfaceEntry]:
         entry = self.first
         while entry:
