@@ -4,14 +4,11 @@ import gc
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar, cast
 
 from .errors import TracefolioError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -20,8 +17,6 @@ Result = TypeVar("Result")
 _WORTH_A_PROCESS = 1_500_000
 _BATCH = 500_000
 _MOST_PROCESSES = 8
-
-_inherited: list[Callable[[], object]] = []  # in a forked process, its work
 
 
 def in_processes(
@@ -34,15 +29,24 @@ def in_processes(
             yield from work(task)
         return
 
+    # These are slow to import, and small inputs need no pool.
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
+
     warm_up()
+    pool = ProcessPoolExecutor(processes, initializer=_start_worker, initargs=gc.get_threshold())
     running: deque[Future[list[Result]]] = deque()
-    with _pool(processes) as pool:
+    try:
         for batch in _batches(tasks, cost):
             running.append(pool.submit(_run_batch, work, batch))
             if len(running) > 16 * processes:  # results wait in memory until their turn
                 yield from running.popleft().result()
         while running:
             yield from running.popleft().result()
+    except BrokenProcessPool as error:
+        raise TracefolioError("a worker process was killed, perhaps for lack of memory; nothing was written") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -55,27 +59,29 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
         yield work
         return
 
-    with _pool(1, "fork", work) as pool:
-        yield pool.submit(_run_inherited).result
-
-
-@contextmanager
-def _pool(processes: int, method: str | None = None, *inherited: Callable[[], object]) -> Iterator["Executor"]:
-    # These are slow to import, and small inputs need no pool.
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(processes, get_context(method), _start_worker, (gc.get_threshold(), inherited))
+    def send() -> None:
+        _start_worker(*gc.get_threshold())
+        with suppress(Exception):  # the parent will run into it too, and report it
+            sender.send(work())
+
+    def result() -> Result:
+        try:
+            return cast(Result, receiver.recv())
+        except EOFError:
+            return work()
+
+    context = get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=send)
+    process.start()
+    sender.close()
     try:
-        yield pool
-    except BrokenProcessPool as error:
-        raise TracefolioError("a worker process was killed, perhaps for lack of memory") from error
+        yield result
     finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _run_inherited() -> Any:
-    return _inherited.pop()()
+        process.kill()
+        process.join()
 
 
 def _cores() -> int:
@@ -95,12 +101,11 @@ def _run_batch(work: Callable[[Task], list[Result]], batch: list[Task]) -> list[
     return [result for task in batch for result in work(task)]
 
 
-def _start_worker(collection_thresholds: tuple[int, ...], inherited: Iterable[Callable[[], object]]) -> None:
+def _start_worker(*collection_thresholds: int) -> None:
     import signal
     from threading import Thread
 
     gc.set_threshold(*collection_thresholds)  # a spawned worker inherits none
-    _inherited.extend(inherited)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
 

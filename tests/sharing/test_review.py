@@ -77,9 +77,10 @@ def test_review_says_where_a_dropped_text_still_stands(cli, session):
     assert printed.splitlines()[:2] == ["Dropped, but repeated elsewhere (1)", "  r1-2-1  x1  r2-2-1"]
 
 
-def test_a_long_export_counts_on_a_second_core_what_review_lists(cli):
+def test_an_export_that_is_long_enough_for_a_second_core_is_whole_and_counted(cli):
     rounds = [(prompt(f"Look at db-{number % 7}.corp"), reply("Done")) for number in range(800)]
     save(cli.home, "one", *(message for pair in rounds for message in pair))
 
     assert "7 items (7 host)" in cli("export", "one", "--db", cli.home).stderr.splitlines()[-1]
     assert len(cli.json("review", "one", "--db", cli.home)) == 7
+    assert next((cli.folder / "tmp").glob("*.jsonl")).read_bytes().count(b"\n") == 1600
