@@ -108,7 +108,7 @@ SUITE = Suite(
         # The release is 2.1 and 1.7 times as fast as claude-code-transcripts, and the goal is 3 times.
         "cold-generated": partial(cold_build, "claude-code", 2.1 / 3),
         "cold-real": partial(cold_build, "real", 1.7 / 3),
-        "cold-families": partial(cold_build, "families", None),
+        "cold-families": partial(cold_build, "families", 1),
         "export": export,
         "list-quick": partial(listing, _quick_store, 0.5 / 2.9),
         # 620,000 events
