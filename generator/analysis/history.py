@@ -79,7 +79,8 @@ def insertions(earlier: Session, later: Session) -> list[Loss]:
     """The prompts, replies and calls that `later` has gained in the middle of what `earlier` holds."""
     if not same_reading(earlier, later):
         return []
-    old, new = _steps(earlier), _steps(later)
+    undone = {message.id for message in later.messages if message.branch}
+    old, new = [piece for piece in _steps(earlier) if piece.message.id not in undone], _steps(later)
     added = _without(new, old)
     paired = set(pair_by_masks(_without(old, new), added).values())
     extra = {id(piece) for position, piece in enumerate(added) if position not in paired}

@@ -139,7 +139,8 @@ def _received_in(claimed: Path, stores: list[Store]) -> list[Path]:
     These are archives and logs at its top, and compressed or renamed logs among its own.
     """
     kinds: tuple[str, ...] = (*_ARCHIVES, *_RECEIVED_LOGS)
-    if not any(isinstance(store, LogStore) and claimed in store.folders() for store in stores):
+    lists_top = any(isinstance(store, LogStore) and claimed in store.folders() for store in stores)
+    if not lists_top and not any(store.IN_BROWSER_PROFILE for store in stores):
         kinds += (".jsonl",)
     found = {path for path in _candidates(claimed) if path.name.lower().endswith(kinds) and path.name not in _INDEXES}
     if found:

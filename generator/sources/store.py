@@ -8,7 +8,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ..errors import StoreError
 from ..model import Request, Session
@@ -65,6 +65,7 @@ class Store(ABC):
     path: Path
     label: str = ""  # tells it from the source's other stores: a profile, a channel, an environment
     host: Path | None = field(default=None, kw_only=True)  # the other agent's store in which this one log was found
+    IN_BROWSER_PROFILE: ClassVar[bool] = False  # if so, no other file of the folder around it is opened
 
     @abstractmethod
     def listings(self) -> Iterable[Listing | StoreError]:

@@ -13,7 +13,7 @@ from tests.cli.team_store import shell
 from tests.site.shards import searched_text
 from tracefolio.analysis.query import Query
 from tracefolio.intake.inventory import open_inventory
-from tracefolio.intake.selection import sessions_matching
+from tracefolio.intake.search import sessions_matching
 from tracefolio.model import Approval, Injection, Notice, Reasoning, ToolCall, ToolShape
 from tracefolio.redact import Redaction
 from tracefolio.render.theme import Theme

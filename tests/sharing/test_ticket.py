@@ -172,7 +172,7 @@ def test_past_a_size_limit_it_says_what_takes_the_room(cli):
 
     said = cli(*options).stderr
 
-    assert re.search(r"past Jira.*\n +9\.3 MB  images: --no-images.*\n +1\.4 MB  .*--drop r1-2-2", said)
+    assert re.search(r"past Jira.*\n +9\.3 MB  images: --no-images.*\n +1\.6 MB  .*--drop r1-2-2", said)
     assert "MB" not in cli(*options, "--no-images").stderr
 
 

@@ -48,6 +48,7 @@ def test_a_sound_log_wherever_its_inherited_prefix_ends(tmp_path, header):
     [
         (b'"seq":', b'"seq":9'),
         (b'"time":', b'"time":99'),
+        (b'"time":%d' % (START // 1000), b'"time":1789547'),  # now in seconds
         (b'"step":1', b'"step":2'),
         (b'"index":0', b'"index":7'),
         (b'"text":"', b'"text":"\\ud83d'),

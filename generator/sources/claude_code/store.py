@@ -100,6 +100,8 @@ class ClaudeStore(TranscribedStore):
 class DesktopStore(ClaudeStore):
     """Claude Desktop's `local-agent-mode-sessions`. The rest of each session's folder is its working files."""
 
+    IN_BROWSER_PROFILE = True
+
     def folders(self) -> list[Path]:
         found = sorted(self.path.glob("*/*/local_*/.claude/projects"))
         return [folder for folder in found if folder.resolve().is_relative_to(self.path.resolve())]

@@ -80,6 +80,6 @@ def _decoded(lines: bytes) -> DeltaRun | None:
         return None
     seqs, times = range(events[0].seq, events[-1].seq + 1), [event.time for event in events]
     is_numbered = len(seqs) == len(events) and list(seqs) == [event.seq for event in events]
-    if not (is_numbered and as_time(min(times)) and as_time(max(times))):
+    if not is_numbered or any(not time or as_time(time) != time for time in (min(times), max(times))):
         return None
     return DeltaRun(seqs, times, [event.data.chunk.text or event.data.chunk.arguments_delta for event in events], lines)
