@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -38,7 +39,8 @@ def in_processes(
     running: deque[Future[list[Result]]] = deque()
     try:
         for batch in _batches(tasks, cost):
-            running.append(pool.submit(_run_batch, work, batch))
+            with _interrupts_held():  # this may start a worker
+                running.append(pool.submit(_run_batch, work, batch))
             if len(running) > 16 * processes:  # results wait in memory until their turn
                 yield from running.popleft().result()
         while running:
@@ -75,13 +77,28 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
     context = get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=send)
-    process.start()
-    sender.close()
     try:
+        with suppress(OSError), _interrupts_held():  # with no memory for a fork, `result` does the work
+            process.start()
+        sender.close()
         yield result
     finally:
-        process.kill()
-        process.join()
+        if process.pid:
+            process.kill()
+            process.join()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Delays Ctrl+C. A process that it reaches in the middle of starting can hang, or print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _cores() -> int:
@@ -102,7 +119,6 @@ def _run_batch(work: Callable[[Task], list[Result]], batch: list[Task]) -> list[
 
 
 def _start_worker(*collection_thresholds: int) -> None:
-    import signal
     from threading import Thread
 
     gc.set_threshold(*collection_thresholds)  # a spawned worker inherits none
