@@ -37,7 +37,10 @@ def list_sessions(
     """Newest first, without their messages. Each one is read to mask its title, so a `limit` saves time."""
     inventory = open_inventory(map(Path, stores))
     # On Windows and macOS, a worker process would run the caller's script again.
-    heads = load_heads(inventory, inventory.refs[:limit], redaction, parallel=False)
+    heads = load_heads(inventory, refs := inventory.refs[:limit], redaction, parallel=False)
+    missing = missing_relative_warnings(missing_a_relative(refs, inventory.refs, redaction))
+    for warning in (*inventory.warnings, *missing):
+        warnings.warn(warning, stacklevel=2)
     if inventory.errors:
         raise StoreError(inventory.errors[0])
     return heads

@@ -81,6 +81,8 @@ _CALL_FACTS = [
 ]
 _CallFacts = _struct([("outcome", None), ("shape", None)], _CALL_FACTS, ["extra"])
 _call_values = attrgetter(*[field.name for field in _CALL_FACTS])
+_CALL_LISTS = [field.name for field in _CALL_FACTS if field.default_factory is list]  # of objects of the model
+_call_lists = attrgetter(*_CALL_LISTS)
 
 
 def sidecar_lines(session: Session, zone: tzinfo, subagents: Sequence[Session] = ()) -> Iterator[bytes]:
@@ -154,9 +156,9 @@ def _part(part: BasePart) -> Record:
 
 def _call(call: ToolCall) -> Record:
     facts = _CallFacts(call.outcome, _shape(call.shape), *_call_values(call))
-    if call.changes or call.todos or call.files or call.approvals or call.steps:
-        for name in _layout(ToolCall).nested[1:]:
-            setattr(facts, name, list(map(_plain, getattr(call, name))))
+    if any(lists := _call_lists(call)):
+        for name, items in zip(_CALL_LISTS, lists, strict=True):
+            setattr(facts, name, list(map(_plain, items)))
     state = {"status": _STATUS.get(call.outcome, "error"), "input": call.input, "output": call.output}
     written = {"type": "tool", "tool": call.name, "callID": call.call_id, "state": state}
     if call.extra:

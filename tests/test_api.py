@@ -41,6 +41,8 @@ def test_a_missing_parent_gives_a_warning(tmp_path):
 
     with pytest.warns(UserWarning, match="is in no store"):
         load_session("agent-a1", [child.save(tmp_path)])
+    with pytest.warns(UserWarning, match="is in no store"):
+        list_sessions([child.save(tmp_path)])
 
 
 def test_a_missing_store_or_session_raises(store):

@@ -8,7 +8,6 @@ import click
 from click.shell_completion import CompletionItem
 
 from ..errors import TracefolioError
-from ..intake.examine import unread_head
 from ..render.terminal import local_time
 from . import console
 from .context import Run
@@ -28,8 +27,8 @@ def _sessions(context: click.Context, _parameter: click.Parameter, typed: str) -
     # Completion prints no errors. The command reports them when it runs.
     with suppress(TracefolioError, OSError, click.UsageError), context:
         inventory = run.open_inventory()
-        refs = (ref for ref in inventory.refs if ref.head.id.startswith(typed))
-        for head in (unread_head(ref, run.redaction) for ref in islice(refs, _OFFERED)):
-            about = f"{local_time(head.started)[:16]} {head.source} {head.kind}"
-            offers.append(CompletionItem(console.one_line(head.id), help=console.one_line(about)))
+        for ref in islice((ref for ref in inventory.refs if ref.head.id.startswith(typed)), _OFFERED):
+            about = f"{local_time(ref.head.started)[:16]} {ref.head.source} {ref.head.kind}"
+            name = ref.head.id if typed else ref.safe_name  # someone who has begun to type an id knows it
+            offers.append(CompletionItem(console.one_line(name), help=console.one_line(about)))
     return offers or [CompletionItem(typed, type="file")]

@@ -17,7 +17,6 @@ import click
 from ..analysis.read_warnings import read_warnings
 from ..errors import StoreError, TracefolioError
 from ..intake.families import (
-    UNMASKED_RISK,
     families,
     missing_a_relative,
     missing_relative_warnings,
@@ -138,7 +137,7 @@ class Run:
             for problem in member.problems.values():
                 if member.ref.key in named and not member.copies:
                     raise StoreError(problem)
-                self.error(problem) if member.ref.key in wanted else self.warn(f"{problem}. {UNMASKED_RISK}")
+                self.error(problem) if member.ref.key in wanted else self.warn(problem)
             if member.copies:
                 sessions[member.ref.key] = member.session
         for warning in filter(None, map(read_warnings, sessions.values())):

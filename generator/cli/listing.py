@@ -14,7 +14,7 @@ from ..analysis.tallies import SessionTallies
 from ..intake.examine import examine, load_heads
 from ..intake.load import Loaded
 from ..intake.selection import Filters, select
-from ..model import Record
+from ..model import MASK_LABEL, Record
 from ..site.catalogue import full_entry, head_entry
 from . import console
 from .context import Run, pass_run
@@ -93,7 +93,7 @@ def _time(entry: Record, name: str) -> str:
 
 
 def _row(entry: Record, with_counts: bool) -> dict[str, str]:
-    row = {"Id": entry["id"], "Started": _time(entry, "started")}
+    row = {"Id": entry["key" if MASK_LABEL.search(entry["id"]) else "id"], "Started": _time(entry, "started")}
     row |= {"Source": entry["source"], "Kind": entry["kind"], "Title": entry["title"], "Folder": entry["directory"]}
     if with_counts:
         row |= {name.title(): f"{entry[name]:,}" if name in entry else "" for name in ("rounds", "failures", "tokens")}

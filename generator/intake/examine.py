@@ -15,8 +15,8 @@ from .inventory import Inventory, SessionRef, prepare
 from .load import Loaded, load, mask_again
 
 T = TypeVar("T")
-# Only Linux forks its workers. Elsewhere each starts Python anew, which takes far more reading to repay.
-_COST_DIVISOR = 1 if sys.platform == "linux" else 8
+# Python forks workers only on Linux, up to 3.13. Otherwise each imports the program anew, which takes longer to repay.
+_COST_DIVISOR = 1 if sys.platform == "linux" and sys.version_info < (3, 14) else 8
 
 
 class _FamilyTask(NamedTuple):
@@ -80,10 +80,10 @@ def load_heads(
     """The sessions without their messages. One that cannot be read is still listed, and its problem is a warning."""
     reading = replace(inventory, errors=inventory.warnings)
     heads = {ref.key: head for ref, head in examine(reading, refs, redaction, _head, parallel)}
-    return [heads.get(ref.key) or unread_head(ref, redaction) for ref in refs]
+    return [heads.get(ref.key) or _unread_head(ref, redaction) for ref in refs]
 
 
-def unread_head(ref: SessionRef, redaction: Redaction) -> Session:
+def _unread_head(ref: SessionRef, redaction: Redaction) -> Session:
     """Has no title or folder, since only the messages can show whether those contain a secret."""
     listed = ref.head
     head = Session(listed.id, listed.source, listed.started, kind=listed.kind, parent=listed.parent, key=ref.key)

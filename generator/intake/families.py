@@ -79,4 +79,4 @@ def missing_relative_warnings(refs: list[SessionRef]) -> list[str]:
     if not refs:
         return []
     others = f" and {len(refs) - 1:,} more" if len(refs) > 1 else ""
-    return [f"a relative of session {refs[0].head.id}{others} is in no store (see --db). {UNMASKED_RISK}"]
+    return [f"a relative of session {refs[0].safe_name}{others} is in no store (see --db). {UNMASKED_RISK}"]

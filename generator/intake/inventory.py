@@ -14,6 +14,7 @@ from ..sources.registry import reader_of
 from ..sources.sidecars import SidecarStore
 from ..sources.store import Listing, Skipped, Store
 
+_GENERATED_ID = re.compile(r"(?:agent-|session-)?[0-9a-f-]+|ses_\w+")
 _KEY = re.compile("[0-9a-f]{20}")
 
 
@@ -24,6 +25,11 @@ class SessionRef:
     key: str
     head: Session  # without its messages, and not redacted
     copies: list[Listing]
+
+    @property
+    def safe_name(self) -> str:
+        """A name to print without reading the session. An id that a person chose may hold a user name or a secret."""
+        return self.head.id if _GENERATED_ID.fullmatch(self.head.id) else self.key
 
     @property
     def size(self) -> int:

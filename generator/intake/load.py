@@ -17,7 +17,7 @@ from ..redact.masker import mask_text
 from ..redact.sessions import Scan, find_secrets, mask
 from ..release import code_digest
 from ..sources.store import Listing, LogEvent
-from .families import orphans
+from .families import UNMASKED_RISK, orphans
 from .inventory import SessionRef, is_firsthand
 from .undecoded import learn_from_undecoded
 
@@ -32,6 +32,7 @@ class Loaded:
     redaction: Redaction
     secrets: KnownSecrets  # of the whole family
     parentless: bool
+    has_relatives: bool
     copies: dict[int, Session] = field(default_factory=dict)  # by position in `ref.copies`; none unless it was wanted
     problems: dict[int, str] = field(default_factory=dict)  # of the copies that could not be read
 
@@ -88,7 +89,7 @@ def _members(family: Sequence[SessionRef], redaction: Redaction, wanted: Collect
     """Sorted by size, so that the largest member never has to be written to the temporary file."""
     secrets, parentless = KnownSecrets(), {ref.key for ref in orphans(family)}
     refs = sorted((ref for ref in family if redaction.level != "none" or ref.key in wanted), key=lambda ref: ref.size)
-    return [Loaded(ref, redaction, secrets, ref.key in parentless) for ref in refs]
+    return [Loaded(ref, redaction, secrets, ref.key in parentless, len(family) > 1) for ref in refs]
 
 
 def mask_again(sessions: Sequence[Session], redaction: Redaction) -> None:
@@ -123,7 +124,9 @@ def _read_copies(member: Loaded) -> dict[int, Session]:
                 session.parent_absent = member.parentless and session.kind == "fork"
                 session.reader = code_digest("intake", "model", "redact", "sources")
         except Exception as error:  # a failure in one copy must not stop the others
-            member.problems[position] = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
+            problem = f"{listing.store.path}: session {listing.head.id or '?'}: {describe(error)}"
+            at_risk = member.has_relatives and member.redaction.level != "none" and is_firsthand(listing)
+            member.problems[position] = f"{problem}. {UNMASKED_RISK}" if at_risk else problem
     # What a sidecar masks stays masked, even if the line or the relative that named the value is gone.
     for sidecar in (copy for copy in copies.values() if copy.masked):
         for other in (copy for copy in copies.values() if copy is not sidecar and not copy.revision):

@@ -13,7 +13,7 @@ from ..analysis.tallies import SessionTallies
 from ..analysis.totals import SiblingForks
 from ..checksums import file_digest, write_with_digest
 from ..errors import StoreError, describe
-from ..intake.families import UNMASKED_RISK, orphans
+from ..intake.families import orphans
 from ..intake.inventory import SessionRef, is_firsthand
 from ..intake.load import Loaded, load, mask_again
 from ..model import Record, Session
@@ -101,7 +101,7 @@ def _build_session(context: JobContext, job: Job, member: Loaded, siblings: Sibl
     new_settings = job.state is not None and job.state.settings_hash != context.settings.hash
     for position, store in enumerate(job.stores):
         if problem := member.problems.get(position):
-            result.errors.append(problem if job.chosen else f"{problem}. {UNMASKED_RISK}")
+            result.errors.append(problem)
             fingerprints.pop(store, None)
         elif job.chosen:
             firsthand, whole = is_firsthand(job.ref.copies[position]), store not in context.damaged

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.builders import claude_code, opencode
+from tests.builders import claude_code, opencode, pi
 from tests.builders.script import START, Script, Turn
 from tracefolio.api import list_sessions
 from tracefolio.sources import limits
@@ -77,6 +77,20 @@ def test_completion_describes_a_session_without_its_title(cli):
     _, offered, about = cli(env=asking).stdout.splitlines()
 
     assert (offered, about.split()[2:]) == ("ses_1", ["opencode", "main"])
+
+
+def test_an_id_that_is_masked_gives_way_to_the_key_which_names_the_session_too(cli):
+    fork = pi.Log("alicew-fix", directory="/home/alicew/shop", parentSession="/gone/2026_0b6f6c52.jsonl")
+    fork.prompt("Mend the cart")
+    fork.save(cli.home)
+    asking = {"COMP_WORDS": "tracefolio dump ", "COMP_CWORD": "2", "_TRACEFOLIO_COMPLETE": "bash_complete"}
+
+    listed, offered = cli("list"), cli(env=asking).stdout
+
+    name = listed.stdout.split()[0]
+    assert f"a relative of session {name} " in listed.stderr and name in offered
+    assert "alicew" not in listed.stdout + listed.stderr + offered
+    assert "Mend the cart" in cli("dump", name).stdout
 
 
 def test_a_title_cannot_drive_the_terminal(cli):

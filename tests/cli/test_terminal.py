@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 from contextlib import suppress
+from unittest.mock import ANY
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_a_console_that_lacks_chinese_gets_escapes(cli, noisy):
         ("comp", ["plain,compare"]),
         ("dump bad --rol", ["plain,--roles"]),
         ("injections g", ["plain,good"]),
-        ("compare good ", ["plain,latest", "plain,bad", "plain,good"]),
+        ("compare good ", ["plain,latest", "plain,bad", ANY]),
         ("--demo export ses_demo_pair_b", ["plain,ses_demo_pair_bad"]),
         ("dump logs/", ["file,logs/"]),
     ],

@@ -141,11 +141,16 @@ def test_a_new_relative_learns_a_secret_that_the_users_own_rule_has_labelled(cli
     assert leaks(cli.build("store", "--redact-rules", "rules.toml")) == []
 
 
-def test_a_relative_that_cannot_be_read_is_pointed_out(cli):
-    with write_all(cli, "top")["top"].open("a") as log:
+@pytest.mark.parametrize("command", ["dump agent-a1", "list", "search try", "stats --by tool", "build"])
+def test_a_relative_that_cannot_be_read_is_pointed_out(cli, command):
+    parent, child = claude_code.Log(PARENT), claude_code.Log(PARENT, agent="a1")
+    parent.prompt(f"{NAMED}. Try it")
+    child.prompt(BARE)
+    child.save(cli.home)
+    with parent.save(cli.home).open("a") as log:
         log.write("{\n" * 50_001)
 
-    assert "not masked in its parent, subagents or forks" in cli("--db", "store", "dump", "two").stderr
+    assert "not masked in its parent, subagents or forks" in cli(*command.split(), status=None).stderr
 
 
 def test_a_subagent_named_by_its_log_asks_its_parent_in_the_usual_store(cli):
