@@ -7,7 +7,6 @@ from typing import Any
 from ..analysis.compare import SIDES, Comparison, RoundPair
 from ..analysis.final_path import used
 from ..analysis.findings import findings_of
-from ..analysis.totals import session_totals
 from .compare_verdict import round_label, verdict
 from .compare_view import field_views, part_heading
 from .part_text import is_failure
@@ -24,16 +23,17 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
 
     labels, parting = theme.labels, comparison.first("actions")
     positions = {pair: position for position, pair in enumerate(comparison.pairs, 1)}
+    both = comparison.a, comparison.b
     runs = [
         SimpleNamespace(
             side=side,
             session=session,
             rounds=len(rounds),
             providers=used(rounds, "provider"),
-            totals=session_totals(session),
-            failures=findings_of(session).failures,
+            totals=found.totals,
+            failures=found.failures,
         )
-        for side, session, rounds in zip(SIDES, (comparison.a, comparison.b), comparison.rounds, strict=True)
+        for side, session, rounds, found in zip(SIDES, both, comparison.rounds, map(findings_of, both), strict=True)
     ]
     context: dict[str, Any] = {
         "mark": PAGE_MARK,

@@ -9,8 +9,7 @@ from itertools import accumulate
 
 from ..analysis.findings import Findings, findings_of
 from ..analysis.findings.walk import parts_of
-from ..analysis.rounds import Round, own_rounds, split_rounds
-from ..analysis.totals import session_totals
+from ..analysis.rounds import Round, own_rounds
 from ..model import Notice, Part, Session, ToolCall
 from .figures import joined, preview
 from .overview import IncidentRow, Overview, incident_label, overview_of, worded
@@ -30,30 +29,30 @@ _NOTE_LENGTH, _ALL_NOTES = 1000, 10_000  # characters
 def ticket_text(theme: Theme, sessions: Sequence[Session], stem: str) -> str:
     """`sessions` are a session and its subagents, and `stem` is the name of the export's files."""
     session, labels = sessions[0], theme.labels["ticket"]
-    found, rounds = findings_of(session), split_rounds(session)
-    overview = overview_of(session, rounds, found)
+    found = findings_of(session)
+    overview = overview_of(session, found.rounds, found)
     blocks = [
         f"<!-- tracefolio-session {session.key} -->",
         f"### {inline_prose(preview(session.title, 121))}",
-        _facts(theme, sessions),
+        _facts(theme, sessions, found),
         *_notes(sessions, theme.labels),
         *(_passage(f"**{labels['asked']}**", found.asked.text, labels) if found.asked else ()),
         *_ending(session, overview, found, theme.labels),
-        *_incidents(overview, rounds, sessions[1:], theme.labels),
+        *_incidents(overview, found.rounds, sessions[1:], theme.labels),
         labels["attachment"].format(zip=code_span(f"{stem}.zip"), page=code_span(f"{stem}.html")),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
-def _facts(theme: Theme, sessions: Sequence[Session]) -> str:
+def _facts(theme: Theme, sessions: Sequence[Session], found: Findings) -> str:
     session, labels = sessions[0], theme.labels["ticket"]
     agent = theme.labels["common"]["source"].get(session.source) or code_span(preview(session.source, 40))
     version = code_span(preview(session.details.get("version", ""), 40))
-    models = ", ".join(code_span(preview(model, 60)) for model in session_totals(session).models[:4])
+    models = ", ".join(code_span(preview(model, 60)) for model in found.totals.models[:4])
     if cut := session.excerpt:
         rounds = labels["excerpt"].format(rounds=preview(cut.ranges()), total=cut.total)
     else:
-        rounds = labels["rounds"].format(n=len(own_rounds(split_rounds(session))))
+        rounds = labels["rounds"].format(n=len(own_rounds(found.rounds)))
     return joined(
         f"**{agent}** {version}".strip(),
         models,
@@ -131,9 +130,9 @@ def _incidents(
     labels = all_labels["ticket"]
     below: list[tuple[IncidentRow, Sequence[Round], int]] = []
     for position, subagent in enumerate(subagents, 1):
-        own, number = split_rounds(subagent), (subagent.sharing and subagent.sharing.number) or position
-        theirs = overview_of(subagent, own, findings_of(subagent))
-        below += [(row, own, number) for row in theirs.rows + theirs.folded]
+        found, number = findings_of(subagent), (subagent.sharing and subagent.sharing.number) or position
+        theirs = overview_of(subagent, found.rounds, found)
+        below += [(row, found.rounds, number) for row in theirs.rows + theirs.folded]
     below.sort(key=lambda each: (each[0].incident.state != "unresolved", each[0].incident.state == "recovered"))
     listed = [*((row, rounds, 0) for row in overview.rows), *below[:_SUBAGENT_ROWS]]
     yield f"**{labels['incidents']}**" if listed else all_labels["overview"]["clean"]
