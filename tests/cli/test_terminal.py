@@ -2,7 +2,6 @@ import os
 import re
 import subprocess
 from contextlib import suppress
-from unittest.mock import ANY
 
 import pytest
 
@@ -75,7 +74,7 @@ def test_a_console_that_lacks_chinese_gets_escapes(cli, noisy):
         ("comp", ["plain,compare"]),
         ("dump bad --rol", ["plain,--roles"]),
         ("injections g", ["plain,good"]),
-        ("compare good ", ["plain,latest", "plain,bad", ANY]),
+        ("compare good ", ["plain,latest", "plain,bad", "plain,909fd9d90976e3662010"]),  # the key of "good"
         ("--demo export ses_demo_pair_b", ["plain,ses_demo_pair_bad"]),
         ("dump logs/", ["file,logs/"]),
     ],
