@@ -200,7 +200,7 @@ def _call_texts(call: ToolCall) -> list[str]:
 
 
 def output_text(output: str) -> str:
-    return without_escapes(overstruck(output)) if "\x1b" in output or "\a" in output or "\b" in output else output
+    return without_escapes(overstruck(output))
 
 
 def _value_text(value: Json) -> str:

@@ -29,11 +29,10 @@ def add_up(messages: Iterable[Message]) -> Totals:
     for message in messages:
         totals.prompts += message.entry == "typed"
         times += message.time, message.ended
-        for part in message.parts:
-            if isinstance(part, ToolCall) and not part.by_user:
-                totals.tool_calls += 1
-                totals.tool_errors += part.failed
-                times.append(part.ended)
+        for call in model_calls(message):
+            totals.tool_calls += 1
+            totals.tool_errors += call.failed
+            times.append(call.ended)
         if usage := message.usage:
             spent.input += usage.input
             spent.output += usage.output

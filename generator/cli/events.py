@@ -1,13 +1,13 @@
 """`events`: the records of a session, in the order in which they were logged."""
 
 from collections import Counter
-from datetime import datetime
 
 import click
 
 from ..analysis.rounds import split_rounds
 from ..errors import TracefolioError
 from ..intake.load import load_events
+from ..locales import iso_time
 from . import console
 from .completion import session_argument
 from .context import Run, pass_run
@@ -34,8 +34,7 @@ def events(run: Run, session: str, as_json: bool) -> None:
     lines = [f"{'Event':>7}  Round  {'Time':23}  Type"]
     for number, event in enumerate(logged, 1):
         current = round_of.get(event.message, current)
-        moment = datetime.fromtimestamp(event.time / 1000).astimezone() if event.time else None
-        time = moment.isoformat(timespec="milliseconds") if moment else None
+        time = iso_time(event.time, None) if event.time else None
         if as_json:
             mid = event.message if event.message in round_of else None  # any other id has not been through redaction
             record = {"number": number, "type": event.type, "time": time, "time_ms": event.time or None}

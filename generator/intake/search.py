@@ -28,7 +28,6 @@ def sessions_matching(
     inventory: Inventory, refs: list[SessionRef], query: Query, redaction: Redaction
 ) -> Iterator[tuple[SessionRef, SessionHits]]:
     """A session matches if the text of its page does, or else the text of a revision that a site kept."""
-
     return examine(inventory, _candidates(inventory, refs, query), redaction, partial(_hits, query))
 
 

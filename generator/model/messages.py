@@ -56,7 +56,7 @@ class Usage:
 
     @property
     def total(self) -> int:
-        return self.input + self.cache_read + self.cache_write + self.output
+        return self.context + self.output
 
 
 @dataclass(slots=True, kw_only=True)

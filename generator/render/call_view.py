@@ -37,8 +37,7 @@ def call_row(call: ToolCall, page: Page, steps: Sequence[View], mark: Mark | Non
     if call.approvals:
         row.notes += [Note(approval_words(each, page), quote=approval_text(each)) for each in call.approvals]
         decision = labels["decision"][call.approvals[-1].decision] if call.outcome != "refused" else ""
-    elapsed = figures.elapsed(call.started, call.ended)
-    row.facts = figures.joined(row.facts, decision, elapsed) if row.facts or decision else elapsed
+    row.facts = figures.joined(row.facts, decision, figures.elapsed(call.started, call.ended))
     if call.child:
         row.link = page.session_link(labels["child"].format(id=call.child), call.child)
     return row

@@ -194,8 +194,7 @@ class Conversation:
         if message.call:
             card.replay = replay_data(message, message.call.streams, anchor)
             card.context_known = message.call.context_known
-        if linked or message.undelivered or message.unseen or message.running:
-            self._mark_context(card)
+        self._mark_context(card)
         return card
 
     def _mark_context(self, card: Card) -> None:

@@ -34,7 +34,7 @@ def page_texts(session: Session) -> list[PageText]:
         what, anchor = place_of(message, part), place_name(place)
         for text in filter(None, texts):
             whole = PageText(text, what, anchor, place[0], message.id)
-            found += [whole] if len(text) <= LARGEST_BLOCK else _pieces(whole)
+            found += _pieces(whole)
     return found
 
 

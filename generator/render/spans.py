@@ -23,5 +23,5 @@ def spans(runs: Iterable[StyledText]) -> Markup:
         if text and style != current:
             html.append(("</span>" if current else "") + (f'<span class="{style}">' if style else ""))
             current = style
-        html.append(text.replace("&", "&amp;").replace("<", "&lt;"))
+        html.append(escaped(text))
     return as_html("".join(html) + "</span>" * bool(current))

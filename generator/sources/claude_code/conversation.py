@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from ...model import Injection, Json, Notice, Record, Session, Text
 from ..log_transcript import Handlers
-from ..values import Damage, as_number, as_record, as_text, take_text
+from ..values import Damage, as_number, as_record, as_text, drop_held, take_text
 from . import events
 from .heads import ClaudeLocator, in_chain, is_caveat
 from .inputs import read_input, read_queued, read_user
@@ -45,7 +45,7 @@ class ClaudeTranscript(ClaudeState):
         if repeated and (self.times[uuid] == timestamp or uuid == self.locator.last_copied):
             self.keep(record)
             return False
-        if "isMeta" in record and is_caveat(record):
+        if is_caveat(record):
             self.rewinds.caveats.add(uuid)
             self.time = self.time if self.time >= self.session.started else 0
         if record.get("sessionId") != self.locator.session_id and self._is_stray(record):
@@ -64,7 +64,7 @@ class ClaudeTranscript(ClaudeState):
         if record.get("parentUuid", 0) == self.previous:
             del record["parentUuid"]
         self.drop_unchanged(record, _ENVELOPE)
-        (self.messages[-1] if self.messages else self.session).raw.append(record)
+        super().keep(record)
 
     def _is_stray(self, record: Record) -> bool:
         """Sessions that run at the same time have been known to write into each other's logs."""
@@ -98,10 +98,7 @@ class ClaudeTranscript(ClaudeState):
             read_reply(self, body, blocks)
         else:
             read_user(self, blocks)
-        if body.get("role") == record["type"]:
-            del body["role"]
-        if body.get("content") == _TEXT_TAKEN:
-            del body["content"]
+        drop_held(body, role=record["type"], content=_TEXT_TAKEN)
         if not body:
             del record["message"]
 

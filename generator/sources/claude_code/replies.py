@@ -2,7 +2,7 @@
 
 from ...model import Injection, Json, Message, Notice, NoticeKind, Part, Record, Text, ToolCall, Usage
 from ..blocks import plain_part
-from ..values import as_count, as_list, as_record, as_text, take_usage
+from ..values import as_count, as_list, as_record, as_text, drop_held, take_usage
 from .heads import SYNTHETIC
 from .markup import trailing_reminder
 from .state import ClaudeState
@@ -48,8 +48,7 @@ def read_reply(state: ClaudeState, body: Record, blocks: list[Json]) -> None:
     if reason in _BAD_ENDINGS:
         ending = Notice(_BAD_ENDINGS[reason], reason)
         message.parts = [*(part for part in message.parts if part != ending), ending]
-    if body.get("model") == message.model:
-        del body["model"]
+    drop_held(body, model=message.model)
     state.drop_unchanged(body, _UNCHANGING)
 
 

@@ -3,6 +3,7 @@
 from ...model import Entry, Message, Notice, Part, Role, Session, ToolCall
 from ..blocks import text_of
 from ..log_transcript import LogTranscript
+from ..values import drop_held
 from .heads import ClaudeLocator
 from .relatives import facts_of_parent
 from .rewinds import Rewinds
@@ -28,8 +29,7 @@ class ClaudeState(LogTranscript):
 
     def say(self, role: Role, parts: list[Part], entry: Entry = "") -> Message:
         message = self.add(Message(self.uuid, role, self.time, parts, entry))
-        if self.record.get("uuid") == message.id:
-            del self.record["uuid"]
+        drop_held(self.record, uuid=message.id)
         return message
 
     def add_aside(self, role: Role, parts: list[Part]) -> None:
