@@ -17,8 +17,9 @@ Generated from `--help` by `make docs`. Data goes to standard output; progress a
 | 0 | Done. A damaged log that could still be read is a warning. |
 | 1 | Something asked for was not found or not readable (all else is still written), or `verify` failed. |
 | 2 | Wrong usage. |
+| 3 | `build --fail-on-rewrite` found a session that was rewritten or has left its store. |
 
-The store options of `tracefolio` itself work before or after any command, and are listed once.
+The options listed under `tracefolio` work with every command, before or after its name.
 """
 
 
