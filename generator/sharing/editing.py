@@ -15,29 +15,36 @@ from .images import remove_images
 from .places import TOP, PagePlace, anchor_name, numbered, parse_place, places_of
 
 
-class Applied(NamedTuple):
+class EditedSessions(NamedTuple):
     sessions: list[Session]
     withheld: list[str]  # the places of injections and notices that may repeat what was left out
 
 
 def senders_words(edits: Edits) -> Session:
-    """The sender's title and notes as a session, so that they and the real session learn each other's secrets."""
+    """The sender's title and notes as a session, so that they are redacted together with the real one."""
     notes = [SenderNote(note.place, _unnumbered(note.text)) for note in edits.notes]
     return Session("", "", title=_unnumbered(edits.title), sharing=Sharing(notes=notes))
 
 
 def _unnumbered(typed: str) -> str:
-    """Sets to 0 the number of each label that the sender pasted. Otherwise the real value would get a new number."""
+    """Turns a pasted "[masked-email-1]" into "[masked-email-0]".
+
+    Otherwise redaction would take number 1 to be in use, and give the real address another number.
+    """
     return MASK_LABEL.sub(r"[masked-\1-0]", typed.strip())
 
 
 def _renumbered(masked: str, typed: str) -> str:
+    """Undoes `_unnumbered` after redaction: each label with number 0 is again as the sender typed it."""
     copied = (label[0] for label in MASK_LABEL.finditer(typed))
     return MASK_LABEL.sub(lambda label: next(copied) if label[2] == "0" else label[0], masked)
 
 
-def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redaction: Redaction) -> Applied:
-    """`sessions` are a session and its subagents, loaded with `words` and `redaction`, which has the texts to mask."""
+def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redaction: Redaction) -> EditedSessions:
+    """Cuts a session and its subagents as `edits` says, and adds the title and notes.
+
+    `words` is the result of `senders_words`, redacted together with `sessions`. `redaction` includes the --mask texts.
+    """
     if edits.session not in ("", sessions[0].key):
         raise TracefolioError(f"the edits file was saved for another session than {sessions[0].id}")
     drops = _existing(edits.drop, sessions, "to drop")
@@ -67,7 +74,7 @@ def apply_edits(sessions: Sequence[Session], edits: Edits, words: Session, redac
     # `review`, which can match only after the first masking.
     if cuts or words.masked or any(map(MASK_LABEL.search, edits.mask)):
         mask_again(edited, redaction)
-    return Applied(edited, [anchor_name(*place) for place in withheld])
+    return EditedSessions(edited, [anchor_name(*place) for place in withheld])
 
 
 def _sharing(session: Session) -> Sharing:
@@ -76,6 +83,7 @@ def _sharing(session: Session) -> Sharing:
 
 
 def _existing(names: list[str], sessions: Sequence[Session], purpose: str) -> list[PagePlace]:
+    """The parsed places. One that the sessions lack is an error, whose message ends with `purpose`."""
     places = list(map(parse_place, names))
     existing = places_of(sessions) if places else set()
     for place in places:

@@ -36,7 +36,7 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
     needs_rules: bool = False  # --redact-rules or --secrets-from was in use
 
     def with_options(self, given: "Edits") -> "Edits":
-        """Lists are joined. For the rest, an option wins over the file."""
+        """These edits with the command line's added. Lists are joined, and any other option replaces the file's."""
         return Edits(
             self.session,
             given.rounds or self.rounds,

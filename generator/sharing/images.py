@@ -37,8 +37,8 @@ def remove_images(sessions: Sequence[Session]) -> None:
             for field in fields(File):
                 setattr(file, field.name, getattr(mark, field.name))
         inventory = take_inventory(session)
-        holders = filter(may_hold_image, inventory.texts)
-        changes = {text: INLINE_IMAGE.sub(lambda found: label(found[0]), text) for text in holders}
+        candidates = filter(may_hold_image, inventory.texts)
+        changes = {text: INLINE_IMAGE.sub(lambda found: label(found[0]), text) for text in candidates}
         inventory.replace(changes)
         for stream in inventory.streams:
             if whole := changes.get("".join(stream.pieces)):

@@ -1,4 +1,4 @@
-"""People's names: after a label that announces one, or by a common given name or surname."""
+"""Guessing people's names: after a label such as "Author:", or by a common given name or surname."""
 
 import re
 from collections.abc import Iterator
@@ -26,8 +26,8 @@ _SURNAMES = (
 )
 _WORD = "[A-ZÀ-Þ][a-zß-ÿ]+(?:[-'][A-Z]?[a-z]+)?"
 _CAPITALISED = re.compile(rf"{_WORD}(?: (?:[A-Z]\.? )?{_WORD})+\b")
-# What stands just before a name.
-_ANNOUNCEMENT = re.compile(
+# Words that come just before a name.
+_NAME_LABEL = re.compile(
     r"(?:(?:author|-by|assignee|reviewer|reporter|maintainer|contact|customer|full.?name|display.?name|user\.name"
     r"|git user)\"? ?[:=]\s*\"?|(?:my name is|copyright (?:\(c\)|©) [0-9-]{4,9},?|\b(?:mr|ms|mrs|dr)\.) )\Z",
     re.IGNORECASE,
@@ -48,7 +48,7 @@ def names_in(text: str) -> Iterator[str]:
         if given is not None:
             initial = len(words[given + 1].rstrip(".")) == 1
             yield " ".join(words[given : given + 2 + initial])
-        elif _ANNOUNCEMENT.search(text, max(run.start() - 32, 0), run.start()) and not run[0].startswith(_NOT_PEOPLE):
+        elif _NAME_LABEL.search(text, max(run.start() - 32, 0), run.start()) and not run[0].startswith(_NOT_PEOPLE):
             yield " ".join(words[:3])
     if not text.isascii() and _HAN.search(text):
         yield from map("".join, _CHINESE.findall(text))

@@ -10,7 +10,7 @@ from ..model import Bookkeeping, Message, Part, Session, ToolCall
 
 TOP = "top"  # the session as a whole
 
-# The number of the subagent, or 0 for the session itself, and a place in it. The empty place is all of it.
+# A subagent's number, or 0 for the main session, and a place in it. An empty place is the whole session.
 PagePlace = tuple[int, Place]
 
 _NUMBER = "[0-9]{1,9}"
@@ -63,4 +63,5 @@ def places_of(sessions: Sequence[Session]) -> set[PagePlace]:
 
 
 def within(place: Place, outer: set[Place]) -> bool:
+    """Whether the place is one of `outer`, or inside one of them."""
     return any(place[:length] in outer for length in range(len(place) + 1))

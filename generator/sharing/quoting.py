@@ -11,8 +11,8 @@ from typing import Any
 
 from ..model import File, Part, Reasoning, Text, ToolCall
 
-_HEAD = 12  # bytes; a shorter line is too common to be a quotation
-_COMPARED = 60  # bytes of a line, since a quotation may be cut short
+_PREFIX_BYTES = 12  # a shorter line is too common to count as a quotation
+_COMPARED_BYTES = 60  # only the start of a line is compared, since a quotation may be cut short
 _SHORTEST_VALUE = 6
 _TO_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _LONE_TAG = re.compile(rb"</?[\w-]+>")
@@ -50,34 +50,36 @@ def said_in(part: Part) -> Iterator[str]:
 
 def lines_in(texts: Iterable[str]) -> set[bytes]:
     lines = (line.strip() for text in texts for line in text.encode("utf-8", "surrogatepass").split(b"\n"))
-    return {line[:_COMPARED] for line in lines if len(line) >= _HEAD and not _LONE_TAG.fullmatch(line)}
+    return {line[:_COMPARED_BYTES] for line in lines if len(line) >= _PREFIX_BYTES and not _LONE_TAG.fullmatch(line)}
 
 
 def fragments_in(texts: Iterable[str]) -> set[bytes]:
-    """What would show that a text is quoted: its lines, and its values."""
+    """The pieces to look for in a possible quotation of these texts: their lines, and words such as ids."""
     whole = "\n".join(texts)
     return lines_in([whole]) | _values_in(whole.encode("utf-8", "surrogatepass"))
 
 
 def _values_in(data: bytes) -> set[bytes]:
-    """Words of letters and digits, such as ids and order numbers."""
+    """Words that mix letters and digits, such as ids and order numbers."""
     words = set(data.translate(_TO_WORDS).split())
     return {word for word in words if len(word) >= _SHORTEST_VALUE and not word.isalpha() and not word.isdigit()}
 
 
 class LeftOutText:
+    """The fragments of what was left out, indexed by their first bytes."""
+
     def __init__(self) -> None:
-        self._by_head: dict[bytes, dict[bytes, int]] = {}  # each fragment with the first time that it was said
+        self._by_prefix: dict[bytes, dict[bytes, int]] = {}  # each fragment with the first time that it was said
 
     def add(self, fragments: Iterable[bytes], time: int = _ALWAYS) -> None:
         for fragment in fragments:
-            times = self._by_head.setdefault(fragment[:_HEAD], {})
+            times = self._by_prefix.setdefault(fragment[:_PREFIX_BYTES], {})
             times[fragment] = min(time, times.get(fragment, time))
 
     def quoted_by(self, value: object, time: int = 0) -> bool:
         """Whether the value quotes a left-out fragment. Fragments said after `time`, if it is known, are ignored."""
-        data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass") if self._by_head else b""
-        windows = (data[start : start + _HEAD] for start in range(len(data) - _HEAD + 1))
-        heads = self._by_head.keys() & chain(windows, _values_in(data))
-        candidates = (each for head in heads for each in self._by_head[head].items())
+        data = "\n".join(strings_in(value)).encode("utf-8", "surrogatepass") if self._by_prefix else b""
+        windows = (data[start : start + _PREFIX_BYTES] for start in range(len(data) - _PREFIX_BYTES + 1))
+        prefixes = self._by_prefix.keys() & chain(windows, _values_in(data))
+        candidates = (each for prefix in prefixes for each in self._by_prefix[prefix].items())
         return any(not 0 < time < said and fragment in data for fragment, said in candidates)

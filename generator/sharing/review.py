@@ -7,23 +7,25 @@ from dataclasses import replace
 from itertools import filterfalse
 
 from ..analysis.findings import Place
+from ..analysis.findings.walk import parts_of
+from ..analysis.rounds import split_rounds
 from ..model import MASK_LABEL, Bookkeeping, File, Injection, Json, Message, Part, ReviewItem, Session, ToolCall
 from .images import INLINE_IMAGE, is_image, may_hold_image
 from .places import PagePlace, anchor_name, numbered, placed_messages, placed_parts, within
 from .quoting import lines_in, said_in, strings_in
 from .suspects import Suspect, SuspectFinder
 
-# The kinds of what is left, in the order in which they deserve a look.
+# The kinds of unmasked item, the most urgent first.
 KINDS = ("repeat", "image", "document", "random", "name", "host", "path")
-_AROUND = 40  # characters of context on each side
-# Who said it. What a person typed is the likeliest to be private.
+_CONTEXT_CHARACTERS = 40  # on each side of an item
+# Where a text comes from, the likeliest to be private first: a person, the model, a tool, or the sidecar alone.
 _TYPED, _WRITTEN, _PRINTED, _UNSHOWN = range(4)
 _SHORTEST_REPEAT = 24  # bytes of a line
-# Most texts of a store's own records are ids and times. They can only look random, which does not count there.
+# Most strings in raw records are ids and times. They need no scan, since random-looking values there are not listed.
 _RECORD_ID = re.compile(r"[\w-]{0,40}|[0-9T:-]{19}\.[0-9]+Z", re.ASCII)
-_BETWEEN = "\n\0\n"  # separates joined texts; no pattern matches across it
+_SEPARATOR = "\n\0\n"  # separates joined texts; no pattern matches across it
 
-DroppedLines = dict[bytes, str]  # of the messages and parts that were dropped one by one, each with its place
+DroppedLines = dict[bytes, str]  # each line of a dropped message or part, with its place
 _Found = tuple[list[Json] | Part, PagePlace, int]  # texts or a whole part; where it is; and who said it
 
 
@@ -40,7 +42,7 @@ def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[st
 
     Their places are not needed, so the texts are joined and searched once, which is far quicker.
     """
-    found = _Review(sessions[0].directory, dropped, located=False)
+    found = _Review(sessions[0].directory, dropped, with_places=False)
     shown: list[Json] = []
     unshown: list[Json] = []
     for value, _, speaker in _contents(sessions):
@@ -51,12 +53,12 @@ def count_left(sessions: Sequence[Session], dropped: DroppedLines) -> Counter[st
     texts = set(strings_in(shown))
     others = set(filterfalse(_RECORD_ID.fullmatch, strings_in(unshown))) - texts
     for speaker, batch in ((_PRINTED, texts), (_UNSHOWN, others)):
-        # Python stores a string at the width of its widest character, so one would slow the whole joined text.
-        found.add([_BETWEEN.join(filter(test, batch)) for test in (str.isascii, _is_wide)], "", speaker)
+        # ASCII texts are joined apart from the others, since one wide character makes a whole string slower to search.
+        found.add([_SEPARATOR.join(filter(test, batch)) for test in (str.isascii, _is_not_ascii)], "", speaker)
     return Counter(item.kind for item in found.ranked())
 
 
-def _is_wide(text: str) -> bool:
+def _is_not_ascii(text: str) -> bool:
     return not text.isascii()
 
 
@@ -69,7 +71,7 @@ def _contents(sessions: Sequence[Session]) -> Iterator[_Found]:
     for number, outer, message in messages:
         for place, part in placed_parts(outer, message.parts):
             yield from _part_contents(part, (number, place), message)
-    # Sidecars travel with their pages, so what only they hold counts too.
+    # A sidecar is sent with its page, so the values that only the sidecar holds are checked too.
     for number, session in numbered(sessions).items():
         top: PagePlace = (number, ())
         yield from (each for file in session.files for each in _part_contents(file, top))
@@ -102,18 +104,19 @@ def dropped_lines(whole: Sequence[Session], drops: Iterable[PagePlace]) -> Dropp
         if len(place) > 1:
             picked.setdefault(number, set()).add(place)
     for number, places in picked.items():
-        for outer, message in placed_messages(numbered(whole)[number]):
-            for place, part in placed_parts(outer, message.parts):
-                for line in lines_in(said_in(part)) if within(place, places) else ():
-                    if len(line) >= _SHORTEST_REPEAT:
-                        lines.setdefault(line, anchor_name(number, place))
+        for place, _, part in parts_of(split_rounds(numbered(whole)[number])):
+            for line in lines_in(said_in(part)) if within(place, places) else ():
+                if len(line) >= _SHORTEST_REPEAT:
+                    lines.setdefault(line, anchor_name(number, place))
     return lines
 
 
 class _Review:
-    def __init__(self, directory: str, dropped: DroppedLines, located: bool = True) -> None:
-        """With `located` false, only unmasked items are gathered, without their counts or context."""
-        self._finder, self._dropped, self._located = SuspectFinder(directory), dropped, located
+    """Collects review items by (state, kind, value), and ranks them."""
+
+    def __init__(self, directory: str, dropped: DroppedLines, with_places: bool = True) -> None:
+        """With `with_places` false, only unmasked items are gathered, without their counts or context."""
+        self._finder, self._dropped, self._with_places = SuspectFinder(directory), dropped, with_places
         self._items: dict[tuple[str, str, str], ReviewItem] = {}
         self._ranks: dict[tuple[str, str, str], tuple[bool, int]] = {}
         self._places: set[tuple[tuple[str, str, str], str]] = set()
@@ -144,16 +147,16 @@ class _Review:
                 if kind == "image" and state == "left":
                     self._add(key, "image data", place, (weak, speaker), "")
                 else:
-                    is_new = self._located and key not in self._items
+                    is_new = self._with_places and key not in self._items
                     self._add(key, found, place, (weak, speaker), _context(text, found) if is_new else "")
 
     def _scan(self, text: str) -> Iterator[tuple[str, Suspect]]:
-        if self._located and "[masked-" in text:
+        if self._with_places and "[masked-" in text:
             yield from (("masked", Suspect(label[1], label[0])) for label in MASK_LABEL.finditer(text))
         if may_hold_image(text) and (images := INLINE_IMAGE.findall(text)):
             yield from (("left", Suspect("image", image.rpartition(",")[2])) for image in images)
             text = INLINE_IMAGE.sub(" ", text)
-        yield from (("left", suspect) for suspect in self._finder.find(text, each_once=not self._located))
+        yield from (("left", suspect) for suspect in self._finder.find(text, each_once=not self._with_places))
 
     def _add(self, key: tuple[str, str, str], text: str, place: str, rank: tuple[bool, int], context: str) -> None:
         if key not in self._items:
@@ -177,6 +180,7 @@ class _Review:
 def _context(text: str, found: str) -> str:
     """The words on the same line around the first occurrence."""
     start = max(text.find(found), text.lower().find(found) if found not in text else 0)
-    before, after = text[max(start - _AROUND, 0) : start], text[start + len(found) : start + len(found) + _AROUND]
+    end = start + len(found)
+    before, after = text[max(start - _CONTEXT_CHARACTERS, 0) : start], text[end : end + _CONTEXT_CHARACTERS]
     line = before.rpartition("\n")[2] + found[:200] + after.partition("\n")[0]
     return " ".join(re.sub(r"\x1b\[[0-9;]*m", "", line).split())

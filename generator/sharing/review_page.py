@@ -34,7 +34,7 @@ def write_review_page(
     start = msgspec.structs.replace(edits, session=sessions[0].key, title=title, notes=notes, mask=[])
     # The page must not hold the texts to mask, but the edits that it saves need them. It loads them from this file.
     (folder / "masks.js").write_text(f"globalThis.earlierMasks = {json.dumps(edits.mask)};\n", encoding="utf-8")
-    # The page's script shows the notes, so that they can be changed.
+    # The page is rendered without the notes. Its script adds them, in a form that can be edited.
     bare = [replace(each, sharing=each.sharing and replace(each.sharing, notes=[], titled=False)) for each in sessions]
     name = f"edits-{sessions[0].key[:8]}.json"
     command = " ".join(

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..analysis.findings import Place
+from ..analysis.findings.walk import parts_of
 from ..analysis.rounds import Round, own_rounds, split_rounds
 from ..errors import TracefolioError
 from ..model import Session, ToolCall, round_ranges
-from .places import PagePlace, numbered, placed_messages, placed_parts, within
+from .places import PagePlace, numbered, within
 
 RoundRanges = Sequence[tuple[int, int]]
 
@@ -20,7 +21,7 @@ class Selection:
     rounds: list[Round]
     absent: set[int] = field(default_factory=set)  # rounds that are not in the excerpt
     dropped: set[Place] = field(default_factory=set)  # places that are replaced by an omission mark
-    vouched: set[Place] = field(default_factory=set)  # places given to --keep, whose injections and notices stay
+    keep_context: set[Place] = field(default_factory=set)  # from --keep: injections and notices here stay
 
     def keeps(self, place: Place) -> bool:
         return place[0] not in self.absent and not within(place, self.dropped)
@@ -41,16 +42,17 @@ def select(sessions: Sequence[Session], ranges: RoundRanges, drops: Iterable[Pag
     waiting = {each.session.id: each for each in selections.values() if each is not main}
     parents = [main]
     for parent in parents:
-        calls = _spawning_calls(parent.session)
+        calls = _spawning_calls(parent.rounds)
         for child in [each for each in waiting.values() if each.session.id in calls]:
-            _follow(waiting.pop(child.session.id), parent, calls[child.session.id])
+            _cut_with_parent(waiting.pop(child.session.id), parent, calls[child.session.id])
             parents.append(child)
-    for child in waiting.values() if main.absent else ():  # no call says which round it worked for
+    # No call names the remaining subagents, so their work may belong to a round that is left out.
+    for child in waiting.values() if main.absent else ():
         child.absent = {round_.number for round_ in child.rounds}
     if not all(each.whole for each in selections.values()):
         for child in selections.values():
             if child is not main and child.rounds and not child.rounds[0].number:
-                _leave_out(child, 0, absent=bool(main.absent))  # its copy of the parent's conversation
+                _leave_out(child, 0, absent=bool(main.absent))  # round 0 is a copy of the parent's conversation
     return selections
 
 
@@ -63,16 +65,16 @@ def _chosen(main: Selection, ranges: RoundRanges) -> set[int]:
     return {number for number in numbers if any(first <= number <= last for first, last in ranges)}
 
 
-def _spawning_calls(session: Session) -> dict[str, list[Place]]:
+def _spawning_calls(rounds: list[Round]) -> dict[str, list[Place]]:
+    """By a subagent's id, the places of the calls that started or resumed it."""
     calls: dict[str, list[Place]] = {}
-    for message_place, message in placed_messages(session):
-        for place, part in placed_parts(message_place, message.parts):
-            if isinstance(part, ToolCall) and part.child:
-                calls.setdefault(part.child, []).append(place)
+    for place, _, part in parts_of(rounds):
+        if isinstance(part, ToolCall) and part.child:
+            calls.setdefault(part.child, []).append(place)
     return calls
 
 
-def _follow(child: Selection, parent: Selection, calls: list[Place]) -> None:
+def _cut_with_parent(child: Selection, parent: Selection, calls: list[Place]) -> None:
     """Leaves out each of a subagent's rounds whose cause in the parent is left out.
 
     A subagent can be resumed. If it has as many rounds as calls, the nth round answers the nth call.

@@ -1,4 +1,4 @@
-"""What redaction leaves alone and a person may yet want to hide. These are guesses for a person to check."""
+"""Guessing which unmasked values a sender may want to hide: hosts, paths, names and random-looking strings."""
 
 import ipaddress
 import re
@@ -43,7 +43,7 @@ _PATH = re.compile(
 )
 _PATH_PIECE = re.compile(r"[^/\\]+")
 # Generic folder names. They are not private, but the name of the next folder may be.
-_CONTAINERS = _words(
+_GENERIC_FOLDERS = _words(
     "~ home users root mnt srv data media volumes opt var www workspace workspaces work projects code src repos git "
     "dev documents desktop downloads onedrive c d .ssh .aws .kube .gnupg"
 )
@@ -57,23 +57,23 @@ _KNOWN_ID = re.compile(
 _IN_PATH = re.compile("(?:^|/)[a-z_-]{2,}/")
 _RUN = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*\w[!@#$%^&])[A-Za-z0-9!@#$%^&*_]{8,32}")
-_WORTH_JUDGING = re.compile(r"[/\\!@#$%^&]|\.\w|[\w+-]{16}")
-_JUDGED = 200  # characters of a long value
+_WORTH_CHECKING = re.compile(r"[/\\!@#$%^&]|\.\w|[\w+-]{16}")
+_CHECKED_LENGTH = 200  # characters of a long value
 
 
 class SuspectFinder:
-    """Judges each distinct word once, since most words come many times."""
+    """Checks each distinct word once, since most words occur many times."""
 
     def __init__(self, directory: str) -> None:
         self._directory = directory
-        self._judged: set[str] = set()
+        self._checked: set[str] = set()
         self._suspects: dict[str, list[Suspect]] = {}
 
     def find(self, text: str, each_once: bool) -> list[Suspect]:
         words = set(text.split()) if each_once else text.split()
-        new = set(words) - self._judged
-        self._judged |= new
-        for word in filter(_WORTH_JUDGING.search, new):
+        new = set(words) - self._checked
+        self._checked |= new
+        for word in filter(_WORTH_CHECKING.search, new):
             if found := [*_paths(word, self._directory), *_hosts(word), *_random(MASK_LABEL.sub(" ", word))]:
                 self._suspects[word] = found
         names = [Suspect("name", name) for name in names_in(text)]
@@ -124,7 +124,7 @@ def _paths(word: str, directory: str) -> Iterator[Suspect]:
             inside = inside and name == project[depth]
             if inside and depth + 1 == len(project):
                 break
-            if inside or name in _CONTAINERS or name.endswith(":") or MASK_LABEL.fullmatch(name):
+            if inside or name in _GENERIC_FOLDERS or name.endswith(":") or MASK_LABEL.fullmatch(name):
                 continue
             if name not in _SYSTEM_FOLDERS and not name.startswith("."):
                 yield Suspect("path", path[: piece.end()])
@@ -136,16 +136,16 @@ def _random(word: str) -> Iterator[Suspect]:
         yield Suspect("random", bare)
         return
     for token in _TOKEN.findall(word) if len(word) >= 16 else ():
-        if _IN_PATH.search(token[:_JUDGED]):
-            # Hexadecimal names in a path are a cache's. Others may be the secret of a link.
+        if _IN_PATH.search(token[:_CHECKED_LENGTH]):
+            # A lower-case name in a path is usually a cache's hash. One with capitals may be a private link's token.
             steps = (step for step in token.split("/") if len(step) >= 16 and not step.islower())
-            yield from (Suspect("random", step, weak=True) for step in steps if _looks_random(step[:_JUDGED]))
-        elif _looks_random(token[:_JUDGED]):
-            yield Suspect("random", token, weak=token.islower() or len(token) > _JUDGED)
+            yield from (Suspect("random", step, weak=True) for step in steps if _looks_random(step[:_CHECKED_LENGTH]))
+        elif _looks_random(token[:_CHECKED_LENGTH]):
+            yield Suspect("random", token, weak=token.islower() or len(token) > _CHECKED_LENGTH)
 
 
 def _looks_random(token: str) -> bool:
-    """Whether the value changes between cases and digits every few characters, as names in code do not."""
+    """Whether the value switches between upper case, lower case and digits more often than an identifier does."""
     if max(map(len, re.split("[/_-]", token))) < 12 or _KNOWN_ID.match(token):
         return False
     runs = _RUN.findall(token)

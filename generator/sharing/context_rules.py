@@ -7,7 +7,7 @@ the kinds that are listed here stay.
 from ..model import Injection, Message, Notice
 
 # Origins of injections that describe the project, the machine or the program, and never the conversation.
-_SETUP = frozenset(
+_SETUP_ORIGINS = frozenset(
     {
         *("AGENTS.md", "agent-instructions", "instructions", "user_instructions", "nested_memory", "loaded_context"),
         *("knowledge", "rules", "environment", "environment_context", "runtime-context", "permissions instructions"),
@@ -19,35 +19,36 @@ _SETUP = frozenset(
     }
 )
 # Origins of injections that are made from the round's own prompt or calls.
-_OF_THE_ROUND = frozenset(
+_ROUND_ORIGINS = frozenset(
     {"command", "skill", "editor", "ide_opened_file", "ide_selection", "referenced files", "image-source", "shell"}
 )
 # Origins of injections that bring the result of one call.
-REPORTS = frozenset({"task-notification", "subagent_notification", "subagent-settled"})
-_SKILL = "Base directory for this skill:"  # starts a skill's text where its origin does not tell
-_ABOUT_THE_REQUEST = ("error", "abort", "cutoff", "retry", "model", "omitted")
-_OWN_FACTS = frozenset(
+REPORT_ORIGINS = frozenset({"task-notification", "subagent_notification", "subagent-settled"})
+_SKILL_START = "Base directory for this skill:"  # identifies a skill's text when the origin does not
+# Kinds and facts of notices that describe only their own request or call.
+_HARMLESS_KINDS = ("error", "abort", "cutoff", "retry", "model", "omitted")
+_HARMLESS_FACTS = frozenset(
     {"observation", "warning", "standard error", "proposed plan", "a call was streamed but not made", "session resumed"}
 )
-_LABELLED_BY_NAME = ("hook", "unknown")
+_KINDS_WITH_HARMLESS_LABELS = ("hook", "unknown")
 
 
-def injection_belongs(injection: Injection, message: Message, round_intact: bool) -> bool:
+def injection_may_stay(injection: Injection, message: Message, round_intact: bool) -> bool:
     """Whether the injection may stay. `round_intact` is true if nothing before it in its round was left out."""
-    if injection.system or injection.origin in _SETUP:
+    if injection.system or injection.origin in _SETUP_ORIGINS:
         return True
     attached = injection.origin == "synthetic" and bool(message.entry)
-    return round_intact and (attached or injection.origin in _OF_THE_ROUND or injection.text.startswith(_SKILL))
+    return round_intact and (attached or injection.origin in _ROUND_ORIGINS or injection.text.startswith(_SKILL_START))
 
 
-def notice_belongs(notice: Notice) -> bool:
-    if notice.kind == "setting":  # a switch has a value such as "high"; a goal or a review has words
+def notice_may_stay(notice: Notice) -> bool:
+    if notice.kind == "setting":  # a short value such as "high" may stay, but the text of a goal or a review may not
         return not (notice.text or notice.data) and len(notice.label.split()) <= 3
-    return notice.kind in _ABOUT_THE_REQUEST or notice.fact in _OWN_FACTS
+    return notice.kind in _HARMLESS_KINDS or notice.fact in _HARMLESS_FACTS
 
 
 def heading_of(notice: Notice) -> Notice:
     """The notice reduced to its kind and fixed name, without any text from the conversation."""
     if notice.kind == "info" and not notice.fact:
         return Notice("omitted")
-    return Notice(notice.kind, notice.label if notice.kind in _LABELLED_BY_NAME else "", fact=notice.fact)
+    return Notice(notice.kind, notice.label if notice.kind in _KINDS_WITH_HARMLESS_LABELS else "", fact=notice.fact)
