@@ -1,28 +1,43 @@
 """Two runs, round by round. The page, the terminal and the JSON all take their differences from here."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, get_args
 
 from ..model import MASK_LABEL, Message, Session, ToolCall
 from .alignment import RoundTraits, align
-from .compared_parts import Aspect, compared_parts
-from .final_path import ComparedRound, final_path, used, with_parents_history
+from .compared_parts import Aspect, ComparedPart, compared_parts
+from .final_path import ComparedRound, abandoned_branches, final_path, used, with_parents_history
 from .part_pairs import Matching, PartPair, pair_parts
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, Side] = ("a", "b")
+Nesting = Literal["subagents", "branches"]
+NESTINGS: tuple[Nesting, ...] = get_args(Nesting)
 ASPECTS: tuple[Aspect, ...] = get_args(Aspect)
 INPUTS: tuple[Aspect, ...] = ("prompt", "injections", "context")
+_Path = list[ComparedRound]
+_Ids = tuple[str | None, str | None]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class RoundPair:
     a: ComparedRound
     b: ComparedRound
     parts: list[PartPair]
-    differences: list[Aspect]
+
+    @cached_property
+    def differences(self) -> list[Aspect]:
+        found: set[str] = {aspect for pair in self.parts for aspect in pair.differences}
+        if not (self.a.messages and self.b.messages):
+            found = found - {"wording", "results"} or {"events"}  # these would only repeat that the round is extra
+        for what in ("model", "agent"):
+            one, other = used([self.a], what), used([self.b], what)
+            if one and other and one != other:
+                found.add(what)
+        return [aspect for aspect in ASPECTS if aspect in found]
 
     @property
     def parting(self) -> PartPair | None:
@@ -48,13 +63,26 @@ class RoundPair:
         return list(filter(str.strip, found))
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Comparison:
+    """Two runs, two of their subagents, or two abandoned branches."""
+
     a: Session
     b: Session
     matching: Matching
     pairs: list[RoundPair]
-    outside: list[str]  # what differs outside the rounds
+    outside: list[str] = field(default_factory=list)  # what differs outside the rounds
+    kind: Nesting | None = None
+    only: Side | None = None  # the run that alone has this subagent or branch; the other side is then empty
+    nested: list["Comparison"] = field(default_factory=list)  # the two runs' subagents and branches, at any depth
+
+    @property
+    def ids(self) -> dict[str, str | None]:
+        """Each side's session, or None for the side that lacks this subagent or branch."""
+        return {side: getattr(self, side).id if self.only in (None, side) else None for side in SIDES}
+
+    def differing(self, *kinds: Nesting) -> list["Comparison"]:
+        return [each for kind in kinds for each in self.nested if each.kind == kind and each.same() is False]
 
     def first(self, *aspects: Aspect) -> RoundPair | None:
         return next((pair for pair in self.pairs if any(aspect in pair.differences for aspect in aspects)), None)
@@ -64,7 +92,7 @@ class Comparison:
 
         None if they may differ in values that were masked before.
         """
-        if pair.differences if pair else self.outside or self.first(*ASPECTS):
+        if pair.differences if pair else self.only or self.outside or self.first(*ASPECTS):
             return False
         return None if self.matching.premasked else True
 
@@ -89,25 +117,123 @@ class Comparison:
     @property
     def masked(self) -> Counter[str]:
         """Distinct masked values in what was compared, by kind."""
-        texts = [text for p in self.pairs for each in (*p.a.parts, *p.b.parts) for text in each.texts.values()]
+        texts = [text for each in _parts_in([self, *self.nested]) for text in each.texts.values()]
         texts += [self.a.title, self.a.directory, self.b.title, self.b.directory]
         return Counter(kind for kind, _ in {label for text in texts for label in MASK_LABEL.findall(text)})
 
     @property
     def pictures(self) -> int:
         """Distinct images, which redaction cannot look into."""
-        return len({each.picture for pair in self.pairs for each in (*pair.a.parts, *pair.b.parts)} - {""})
+        return len({each.picture for each in _parts_in([self, *self.differing(*NESTINGS)])} - {""})
 
 
-def compare(a: Session, b: Session, matching: Matching | None = None) -> Comparison:
+def _parts_in(comparisons: list[Comparison]) -> Iterator[ComparedPart]:
+    return (part for each in comparisons for pair in each.pairs for part in (*pair.a.parts, *pair.b.parts))
+
+
+def compare(
+    a: Session, b: Session, matching: Matching | None = None, subagents: Sequence[Sequence[Session]] = ((), ())
+) -> Comparison:
+    """`subagents` has those below each run, at any depth."""
     matching = replace(matching or Matching(), across_sources=a.source != b.source)
-    a, b = with_parents_history(a, b), with_parents_history(b, a)
-    left, right = final_path(a), final_path(b)
-    pairs = [
-        _pair(ComparedRound() if i is None else left[i], ComparedRound() if j is None else right[j], matching)
-        for i, j in align(*([_traits(round_, matching) for round_ in side] for side in (left, right)))
-    ]
-    return Comparison(a, b, matching, pairs, list(_outside(a, b, matching)))
+    top = _compare_sessions(with_parents_history(a, b), with_parents_history(b, a), matching)
+    children: list[dict[str | None, dict[str, Session]]] = [defaultdict(dict), defaultdict(dict)]
+    for by_parent, sessions in zip(children, subagents, strict=True):
+        for session in sessions:
+            by_parent[session.parent][session.id] = session
+    pending, steps = [top], []
+    for each in pending:
+        branches = list(_compare_branches(each))
+        parts = (part for path in (each, *branches) for pair in path.pairs for part in pair.parts)
+        calls = [part for part in parts if part.a and part.b and "child" in part.texts]
+        below = _compare_subagents(each, calls, children[0].pop(each.a.id, {}), children[1].pop(each.b.id, {}))
+        for subagent in below.values():  # that the runs' programs or folders differ is said once
+            subagent.outside = [name for name in subagent.outside if name == "files" or name not in top.outside]
+        pending += below.values()
+        top.nested += [*below.values(), *branches]
+        steps.append((each, calls, below, branches))
+    for step in reversed(steps):  # the deepest first, since a difference counts for all above it
+        _count_nested(*step)
+    return top
+
+
+def _count_nested(
+    runs: Comparison, calls: list[PartPair], subagents: dict[_Ids, Comparison], branches: list[Comparison]
+) -> None:
+    """Two calls differ if their subagents' work does, whatever the ids. This must precede any use of `differences`."""
+    for call in calls:
+        if started := subagents.get(call.texts["child"]):
+            call.changed = [name for name in call.changed if name != "child"]
+            call.differences.discard("subagents")
+            if started.same() is False:
+                call.differences.add("subagents")
+    for kind, nested in zip(NESTINGS, (subagents.values(), branches), strict=True):
+        if any(each.same() is False for each in nested):
+            runs.outside.append(kind)
+
+
+def _compare_sessions(a: Session, b: Session, matching: Matching) -> Comparison:
+    files = (next(compared_parts([Message("", "system", parts=[*run.files])])) for run in (a, b))
+    found = {
+        "source": a.source != b.source,
+        "folder": not matching.same(a.directory, b.directory),
+        "files": any(pair.differences for pair in pair_parts(next(files), next(files), matching)),
+        "excerpt": bool(a.excerpt or b.excerpt),
+    }
+    pairs = _round_pairs(final_path(a), final_path(b), matching)
+    return Comparison(a, b, matching, pairs, [name for name, differs in found.items() if differs])
+
+
+def _compare_branches(runs: Comparison) -> Iterator[Comparison]:
+    """Only branches that leave the final path in the same round are paired."""
+    by_round: dict[int, tuple[list[_Path], list[_Path]]] = defaultdict(lambda: ([], []))
+    for position, side in enumerate(SIDES):
+        rounds = {message.id: n for n, pair in enumerate(runs.pairs) for message in getattr(pair, side).messages}
+        for after, path in abandoned_branches(getattr(runs, side)):
+            by_round[rounds.get(after, -1)][position].append(path)
+    for _, (left, right) in sorted(by_round.items()):
+        for i, j in _align_paths(left, right, runs.matching):
+            pairs = _round_pairs([] if i is None else left[i], [] if j is None else right[j], runs.matching)
+            yield Comparison(runs.a, runs.b, runs.matching, pairs, kind="branches", only=_only(i, j))
+
+
+def _compare_subagents(
+    runs: Comparison, calls: list[PartPair], left: dict[str, Session], right: dict[str, Session]
+) -> dict[_Ids, Comparison]:
+    """They are paired by the calls that started them, else by their ids, else by their briefs."""
+    facing: dict[_Ids, tuple[Session, Session]] = {}
+    started = [call.texts["child"] for call in calls]
+    for one, other in (*started, *zip(left, left, strict=True)):
+        if one and other and one in left and other in right:
+            facing[one, other] = left.pop(one), right.pop(other)
+    if fork := runs.fork:  # a fork inherits its parent's calls, but their subagents stay the parent's
+        for inherited in (one for one, other in started if one and one == other):
+            (right if fork[0] == "a" else left).pop(inherited, None)
+    a, b = list(left.values()), list(right.values())
+    for i, j in _align_paths(list(map(final_path, a)), list(map(final_path, b)), runs.matching):
+        session = a[i] if i is not None else b[j or 0]
+        absent = replace(session, id="", messages=[])
+        two = absent if i is None else a[i], absent if j is None else b[j]
+        facing[two[0].id or None, two[1].id or None] = two
+    return {
+        ids: replace(_compare_sessions(*two, runs.matching), kind="subagents", only=_only(*ids))
+        for ids, two in facing.items()
+    }
+
+
+def _only(a: object, b: object) -> Side | None:
+    return "b" if a is None else "a" if b is None else None
+
+
+def _align_paths(a: list[_Path], b: list[_Path], matching: Matching) -> list[tuple[int | None, int | None]]:
+    """By their first rounds."""
+    return align(*([_traits(path[0] if path else ComparedRound(), matching) for path in side] for side in (a, b)))
+
+
+def _round_pairs(a: _Path, b: _Path, matching: Matching) -> list[RoundPair]:
+    positions = align(*([_traits(round_, matching) for round_ in side] for side in (a, b)))
+    facing = ((ComparedRound() if i is None else a[i], ComparedRound() if j is None else b[j]) for i, j in positions)
+    return [RoundPair(one, other, pair_parts(one.parts, other.parts, matching)) for one, other in facing]
 
 
 def _traits(round_: ComparedRound, matching: Matching) -> RoundTraits:
@@ -115,30 +241,3 @@ def _traits(round_: ComparedRound, matching: Matching) -> RoundTraits:
     details = [each.texts["text"] for each in round_.parts if each.place == "injection"]
     details += [call.subject for call in round_.calls]
     return RoundTraits(matching.key(round_.prompt), tools, tuple(map(matching.key, details)))
-
-
-def _pair(a: ComparedRound, b: ComparedRound, matching: Matching) -> RoundPair:
-    parts = pair_parts(a.parts, b.parts, matching)
-    found: set[str] = {aspect for pair in parts for aspect in pair.differences}
-    if not (a.messages and b.messages):
-        found = found - {"wording", "results"} or {"events"}  # these would only repeat that the round is extra
-    for what in ("model", "agent"):
-        one, other = used([a], what), used([b], what)
-        if one and other and one != other:
-            found.add(what)
-    return RoundPair(a, b, parts, [aspect for aspect in ASPECTS if aspect in found])
-
-
-def _outside(a: Session, b: Session, matching: Matching) -> Iterator[str]:
-    def differ(*sides: list[Message]) -> bool:
-        one, other = ([part for parts in compared_parts(side) for part in parts] for side in sides)
-        return any(pair.differences for pair in pair_parts(one, other, matching))
-
-    found = {
-        "source": matching.across_sources,
-        "folder": not matching.same(a.directory, b.directory),
-        "branches": differ(*([message for message in run.messages if message.branch] for run in (a, b))),
-        "files": differ(*([Message("", "system", parts=[*run.files])] for run in (a, b))),
-        "excerpt": bool(a.excerpt or b.excerpt),
-    }
-    return (name for name, differs in found.items() if differs)

@@ -1,4 +1,4 @@
-"""A run as a comparison sees it: the rounds on the path that it ended on."""
+"""A run as a comparison sees it: the rounds on the path that it ended on, and on each branch that it abandoned."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -24,8 +24,27 @@ class ComparedRound:
 
 def final_path(session: Session) -> list[ComparedRound]:
     """What a fork inherited is divided into rounds too, so that it lines up with its parent."""
-    numbers = {message.id: round_.number for round_ in split_rounds(session) for message in round_.messages}
-    path = [replace(message, inherited=False) for message in session.messages if not message.branch]
+    return _rounds(session, [message for message in session.messages if not message.branch], _numbers(session))
+
+
+def abandoned_branches(session: Session) -> list[tuple[str, list[ComparedRound]]]:
+    """The rounds of each branch, with the id of the final path's last message before it."""
+    branches: dict[int, tuple[str, list[Message]]] = {}
+    last, numbers = "", _numbers(session)
+    for message in session.messages:
+        if message.branch:
+            branches.setdefault(message.branch, (last, []))[1].append(message)
+        else:
+            last = message.id
+    return [(after, _rounds(session, messages, numbers)) for after, messages in branches.values()]
+
+
+def _numbers(session: Session) -> dict[str, int]:
+    return {message.id: round_.number for round_ in split_rounds(session) for message in round_.messages}
+
+
+def _rounds(session: Session, messages: list[Message], numbers: dict[str, int]) -> list[ComparedRound]:
+    path = [replace(message, inherited=False) for message in messages]
     parts = dict(zip(map(id, path), compared_parts(path), strict=True))
     return [
         ComparedRound(

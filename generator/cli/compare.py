@@ -51,8 +51,10 @@ def compare(
     """
     if open_it and not out:
         raise click.UsageError("--open needs --out FILE.html")
-    one, other = map(_with_digests, run.load(a, b, redaction=replace(run.redaction, documents=True)))
-    comparison = analysis.compare(one, other, Matching(run.read_sidecar, uneven=run.redaction.level != "all"))
+    loaded = run.load_each([a, b], subagents=True, redaction=replace(run.redaction, documents=True))
+    (one, *below_one), (other, *below_other) = (map(_with_digests, sessions) for sessions in loaded)
+    matching = Matching(run.read_sidecar, uneven=run.redaction.level != "all")
+    comparison = analysis.compare(one, other, matching, (below_one, below_other))
     console.say_masked(comparison.masked, comparison.pictures if out else 0)
 
     if as_json:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -116,9 +117,14 @@ class Run:
         return self.open_stores()
 
     def load(
-        self, *names: str, subagents: bool = False, redaction: Redaction | None = None, beside: Sequence[Session] = ()
+        self, name: str, subagents: bool = False, redaction: Redaction | None = None, beside: Sequence[Session] = ()
     ) -> list[Session]:
-        """The sessions that SESSION arguments name, then any subagents, masked with one table of labels."""
+        return self.load_each([name], subagents, redaction, beside)[0]
+
+    def load_each(
+        self, names: list[str], subagents: bool, redaction: Redaction | None, beside: Sequence[Session] = ()
+    ) -> list[list[Session]]:
+        """For each SESSION argument its session, then any subagents. All are masked with one table of labels."""
         from ..intake.load import load_together
 
         members: dict[str, SessionRef] = {}
@@ -129,10 +135,10 @@ class Run:
             suffix = f"-{position}" if position and any(map(_is_path, names)) else ""
             members |= {each.key + suffix: replace(each, key=each.key + suffix) for each in family}
             named.append(ref.key + suffix)
-            below += [each.key + suffix for each in subagents_of([ref], family) if subagents]
+            below.append([each.key + suffix for each in subagents_of([ref], family) if subagents])
             self.read_sidecar |= not all(map(is_firsthand, ref.copies))
             self.warn_of_missing_relatives([ref], family)
-        wanted, sessions = dict.fromkeys(named + below), {}
+        wanted, sessions = dict.fromkeys(chain(named, *below)), {}
         for member in load_together(list(members.values()), redaction or self.redaction, wanted, beside):
             for problem in member.problems.values():
                 if member.ref.key in named and not member.copies:
@@ -142,7 +148,8 @@ class Run:
                 sessions[member.ref.key] = member.session
         for warning in filter(None, map(read_warnings, sessions.values())):
             self.warn(warning)
-        return [sessions[key] for key in named + below if key in sessions]
+        groups = ((key, *keys) for key, keys in zip(named, below, strict=True))
+        return [[sessions[key] for key in group if key in sessions] for group in groups]
 
     def find(self, name: str) -> tuple[SessionRef, list[SessionRef]]:
         """The session that a SESSION argument names, and its prepared family."""

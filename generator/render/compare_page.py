@@ -4,12 +4,12 @@ from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
 
-from ..analysis.compare import SIDES, Comparison, RoundPair
+from ..analysis.compare import NESTINGS, SIDES, Comparison, RoundPair
 from ..analysis.final_path import used
 from ..analysis.findings import findings_of
-from .compare_verdict import round_label, verdict
+from .compare_verdict import nested_label, round_label, verdict
 from .compare_view import field_views, part_heading
-from .part_text import is_failure
+from .part_text import failed_parts
 from .theme import Theme
 
 PAGE_MARK = "tracefolio-comparison"
@@ -22,18 +22,31 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
         return "identical" if comparison.same(pair) else "masked"
 
     labels, parting = theme.labels, comparison.first("actions")
-    positions = {pair: position for position, pair in enumerate(comparison.pairs, 1)}
+    shown = [comparison, *comparison.differing(*NESTINGS)]
+    owners = {pair: each for each in shown for pair in each.pairs}
+    positions = {pair: position for position, pair in enumerate(owners, 1)}
+    sections = [
+        SimpleNamespace(
+            heading=each.kind and nested_label(each, comparison, labels["compare"]),
+            ids=each.ids,
+            groups=[(name, list(pairs)) for name, pairs in groupby(each.pairs, state)],
+        )
+        for each in shown
+    ]
     both = comparison.a, comparison.b
+    sessions = {id(run): run for each in shown for run in (each.a, each.b)}
+    findings = {key: findings_of(run) for key, run in sessions.items()}
+    failed = {part for found in findings.values() for part in failed_parts(found)}
     runs = [
         SimpleNamespace(
             side=side,
             session=session,
             rounds=len(rounds),
             providers=used(rounds, "provider"),
-            totals=found.totals,
-            failures=found.failures,
+            totals=findings[id(session)].totals,
+            failures=findings[id(session)].failures,
         )
-        for side, session, rounds, found in zip(SIDES, both, comparison.rounds, map(findings_of, both), strict=True)
+        for side, session, rounds in zip(SIDES, both, comparison.rounds, strict=True)
     ]
     context: dict[str, Any] = {
         "mark": PAGE_MARK,
@@ -43,12 +56,12 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
         "level": max(comparison.a.redaction, comparison.b.redaction, key=("all", "secrets", "none").index),
         "verdict": list(verdict(comparison, labels)),
         "parting": parting,
-        "target": parting or next((pair for pair in comparison.pairs if state(pair) == "differs"), None),
-        "groups": [(name, list(pairs)) for name, pairs in groupby(comparison.pairs, state)],
+        "target": parting or next((pair for pair in owners if state(pair) == "differs"), None),
+        "sections": sections,
         "fields_of": lambda pair: field_views(pair, labels, comparison.matching.premasked),
         "heading_of": lambda part: part_heading(part, labels),
-        "is_failure": is_failure,
+        "is_failure": lambda part: id(part) in failed,
         "anchor": lambda pair: f"round-{positions[pair]}",
-        "round_label": lambda pair: round_label(comparison, pair, labels["compare"]),
+        "round_label": lambda pair: round_label(owners[pair], pair, labels["compare"]),
     }
     return theme.render("compare.html", slots=[theme.fragment("compare-rounds.html", **context)], **context)

@@ -4,13 +4,14 @@ import unicodedata
 from collections.abc import Iterator
 from os.path import commonprefix
 
-from ..analysis.compare import ASPECTS, INPUTS, SIDES, Comparison, RoundPair
+from ..analysis.compare import ASPECTS, INPUTS, NESTINGS, SIDES, Comparison, RoundPair
 from ..analysis.final_path import ComparedRound
+from ..analysis.findings import findings_of
 from ..analysis.part_pairs import PartPair
-from .compare_verdict import last_reply, round_label, verdict
+from .compare_verdict import last_reply, nested_label, round_label, verdict
 from .compare_view import FieldView, field_views, part_heading, revealed
 from .figures import preview
-from .part_text import joined
+from .part_text import failed_parts, joined
 from .rows import Labels
 from .terminal import Span, line, local_time, paragraph
 
@@ -20,7 +21,7 @@ _CALLS_AROUND, _THOUGHTS, _PROSE = 3, 3, 2000
 
 
 def comparison_text(comparison: Comparison, all_labels: Labels) -> Iterator[Span]:
-    labels, parting = all_labels["compare"], comparison.first("actions")
+    labels = all_labels["compare"]
     for side in SIDES:
         session = getattr(comparison, side)
         yield Span(f"{side.upper()}  ", side)
@@ -29,11 +30,26 @@ def comparison_text(comparison: Comparison, all_labels: Labels) -> Iterator[Span
     for topic, sentence, differs, _ in verdict(comparison, all_labels):
         yield Span(labels["topic"].format(topic=topic), "heading")
         yield from line(sentence, "injection" if differs else "")
+    yield from _evidence(comparison, all_labels)
+    for kind in NESTINGS:
+        differing = comparison.differing(kind)
+        # One that differs only through a subagent of its own has nothing to show.
+        own = (each for each in differing if not each.only and each.first(*set(ASPECTS) - {"subagents", "wording"}))
+        detailed = next(own, None)
+        for each in dict.fromkeys(filter(None, (*differing[:_ROWS], detailed))):
+            yield from line()
+            yield from line(f"######## {nested_label(each, comparison, labels)}", "heading")
+            yield from _evidence(each, all_labels) if each is detailed else ()
+        if more := sum(each is not detailed for each in differing[_ROWS:]):
+            yield from line(labels["more"].format(n=more), "quiet")
 
+
+def _evidence(comparison: Comparison, all_labels: Labels) -> Iterator[Span]:
+    labels, parting = all_labels["compare"], comparison.first("actions")
     causes = (*INPUTS, "arguments")
     for aspect in causes if parting or comparison.first(*causes) else [a for a in ASPECTS if a != "wording"]:
         pair = comparison.first(aspect)
-        if pair and (rows := [each for each in pair.parts if aspect in each.differences]):
+        if pair and aspect not in comparison.outside and (rows := [p for p in pair.parts if aspect in p.differences]):
             where = round_label(comparison, pair, labels)
             yield from line()
             yield from line("==== " + labels["heading"].format(topic=labels["aspect"][aspect], round=where), "heading")
@@ -47,7 +63,8 @@ def comparison_text(comparison: Comparison, all_labels: Labels) -> Iterator[Span
         yield from line("==== " + labels["parting_heading"].format(round=where), "heading")
         for side in SIDES:
             yield from line(f"{side.upper()}  {getattr(comparison, side).id}", side)
-            yield from _at_parting(parting, getattr(parting, side), all_labels)
+            failed = failed_parts(findings_of(getattr(comparison, side)))
+            yield from _at_parting(parting, getattr(parting, side), failed, all_labels)
             if side == "a":
                 yield from line()
 
@@ -93,7 +110,7 @@ def _character_name(character: str) -> str:
     return character and f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
 
 
-def _at_parting(pair: RoundPair, round_: ComparedRound, all_labels: Labels) -> Iterator[Span]:
+def _at_parting(pair: RoundPair, round_: ComparedRound, failed: set[int], all_labels: Labels) -> Iterator[Span]:
     labels = all_labels["compare"]
     if not round_.messages:
         yield from line(f"({labels['no_round']})", "quiet")
@@ -107,9 +124,9 @@ def _at_parting(pair: RoundPair, round_: ComparedRound, all_labels: Labels) -> I
         yield from paragraph(_cut(text, _PROSE))
     start = max(0, shared - _CALLS_AROUND)
     for number, call in enumerate(calls[start : shared + _CALLS_AROUND], start + 1):
-        yield Span(f"[{places['tool']} {number}/{len(calls)}] ", "failure" if call.failed else "tool")
+        yield Span(f"[{places['tool']} {number}/{len(calls)}] ", "failure" if id(call) in failed else "tool")
         yield from line(joined(call.name, preview(call.subject, 120), labels["value"]["outcome"][call.outcome]))
-        if call.failed and number == shared + 1:
+        if (call.failed or id(call) in failed) and number == shared + 1:
             yield from paragraph(_cut(call.output, _CHANGE))
     for error in [each for each in round_.parts if each.aspect == "errors"][:_THOUGHTS]:
         name, detail = part_heading(error, all_labels)

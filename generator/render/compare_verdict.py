@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.compare import ASPECTS, INPUTS, SIDES, Comparison, RoundPair
+from ..analysis.compare import ASPECTS, INPUTS, NESTINGS, SIDES, Comparison, RoundPair
 from ..analysis.compared_parts import Aspect
 from ..analysis.final_path import ComparedRound, used
 from ..analysis.rounds import message_text
@@ -56,15 +56,38 @@ def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]
         only_a = sum(bool(pair.a.messages) for pair in extras)
         yield line("rounds", labels["extra_rounds"], extras[0], a=only_a, b=len(extras) - only_a)
     for aspect in found:
-        if aspect in labels["first"] and (pair := comparison.first(aspect)):
+        if aspect in labels["first"] and aspect not in comparison.outside and (pair := comparison.first(aspect)):
             parts = next((each for each in pair.parts if aspect in each.differences), None)
             sides = (parts.a, parts.b) if parts else (None, None)
             a, b = (" ".join(part_heading(each, all_labels)).strip() if each else labels["none"] for each in sides)
             told = line(aspect, labels["first"][aspect], pair, a=a, b=b, tool=parts and parts.either.texts.get("name"))
             yield told._replace(differs=aspect != "wording")
-    if comparison.outside:
-        clauses = labels["clause_break"].join(labels["outside"][name] for name in comparison.outside)
-        yield VerdictLine(labels["aspect"]["outside"], clauses, True)
+    for kind in NESTINGS:
+        if differing := comparison.differing(kind):
+            first, total = differing[0], sum(each.kind == kind for each in comparison.nested)
+            sentence = labels["nested"].format(
+                n=len(differing), total=total, first=nested_label(first, comparison, labels)
+            )
+            yield VerdictLine(labels["aspect"][kind], sentence, True, first.first(*ASPECTS))
+    if clauses := [labels["outside"][name] for name in comparison.outside if name not in NESTINGS]:
+        yield VerdictLine(labels["aspect"]["outside"], labels["clause_break"].join(clauses), True)
+
+
+def nested_label(nested: Comparison, runs: Comparison, labels: Labels) -> str:
+    """Which subagent or branch it is, and in what it differs."""
+    name = preview((nested.b if nested.only == "b" else nested.a).title, 60)
+    if nested.kind == "branches":
+        first = nested.pairs[0]
+        start = first.a.number or first.b.number
+        where = labels["round"].format(n=start) if start else labels["inherited"]
+        name = labels["branch" if nested.a is runs.a else "subagents_branch"].format(round=where, name=name)
+    else:
+        name = labels["subagent"].format(name=name)
+    if nested.only:
+        return str(labels["nested_only"].format(name=name, run=nested.only.upper()))
+    found = dict.fromkeys([*filter(nested.first, ASPECTS), *nested.outside])
+    topics = labels["list_break"].join(labels["aspect"][topic] for topic in found)
+    return str(labels["nested_differs"].format(name=name, topics=topics))
 
 
 def _inputs(comparison: Comparison, labels: Labels) -> VerdictLine:
@@ -117,7 +140,7 @@ def verdict_record(comparison: Comparison) -> Record:
             return None
         if found.a.number is None and found.b.number and fork and fork[0] == "b":
             return fork[1] + found.b.number  # a fork counts from 1 again, which would point at A's first round
-        return found.a.number or found.b.number or 1
+        return found.a.number or found.b.number or comparison.pairs.index(found) + 1
 
     same = "identical apart from masked values" if comparison.matching.premasked else "identical"
     return {
@@ -136,16 +159,25 @@ def verdict_record(comparison: Comparison) -> Record:
         **{side: _run_record(getattr(comparison, side), comparison.rounds[n]) for n, side in enumerate(SIDES)},
         "divergence": pair
         and {"call": pair.shared_calls + 1, "a": _side_record(pair, pair.a), "b": _side_record(pair, pair.b)},
-        "rounds": [
-            {
-                "a": each.a.number,
-                "b": each.b.number,
-                "differences": [aspect for aspect in each.differences if aspect != "wording"],
-                "same": comparison.same(each),
-            }
-            for each in comparison.pairs
-        ],
+        "rounds": _round_records(comparison),
+        **{kind: [_nested_record(each) for each in comparison.nested if each.kind == kind] for kind in NESTINGS},
     }
+
+
+def _round_records(comparison: Comparison) -> list[Record]:
+    return [
+        {
+            "a": each.a.number,
+            "b": each.b.number,
+            "differences": [aspect for aspect in each.differences if aspect != "wording"],
+            "same": comparison.same(each),
+        }
+        for each in comparison.pairs
+    ]
+
+
+def _nested_record(nested: Comparison) -> Record:
+    return {**nested.ids, "same": nested.same(), "other_differences": nested.outside, "rounds": _round_records(nested)}
 
 
 def _run_record(session: Session, rounds: list[ComparedRound]) -> Record:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..analysis.findings import FAILING_NOTICES
+from ..analysis.findings import Findings
 from ..model import Approval, Bookkeeping, File, Injection, Json, Notice, Part, Reasoning, Text, ToolCall
 from .figures import preview
 
@@ -27,10 +27,9 @@ def is_shown(part: Part) -> bool:
     return bool(part.text) if isinstance(part, Text | Reasoning) else not isinstance(part, Bookkeeping)
 
 
-def is_failure(part: Part) -> bool:
-    if isinstance(part, Notice):
-        return part.kind in (*FAILING_NOTICES, "damaged")
-    return isinstance(part, ToolCall) and part.failed
+def failed_parts(found: Findings) -> set[int]:
+    """The `id` of each part that the session's page shows as a failure."""
+    return {id(part) for place, _, part in found.parts if found.marks.get(place) in ("failure", "hidden")}
 
 
 def part_text(part: Part, sections: Mapping[str, str] = _SECTIONS) -> PartText:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..analysis.findings import findings_of
 from ..analysis.hits import occurrences, place_of
 from ..analysis.injections import Injected
-from ..analysis.rounds import split_rounds
 from ..locales import iso_time
 from ..model import Message, Part, Session, ToolCall
 from .figures import preview
-from .part_text import is_failure, is_shown, joined, part_text
+from .part_text import failed_parts, is_shown, joined, part_text
 
 Style = Literal[
     "", "heading", "quiet", "user", "assistant", "injection", "reasoning", "tool", "failure", "hit", "a", "b"
@@ -101,7 +101,9 @@ def dump_text(session: Session, roles: Sequence[str]) -> Iterator[Span]:
             yield from line(f"{name}: {value}")
     for file in session.files:
         yield from line(f"workspace file: {joined(file.folder, part_text(file).detail)}")
-    for round_ in split_rounds(session):
+    found = findings_of(session)
+    failed = failed_parts(found)
+    for round_ in found.rounds:
         if messages := [m for m in round_.messages if any(map(is_shown, m.parts)) and (not roles or m.role in roles)]:
             yield from line()
             yield from line(f"======== {round_name(round_.number).capitalize()} ========", "heading")
@@ -111,14 +113,15 @@ def dump_text(session: Session, roles: Sequence[str]) -> Iterator[Span]:
             banner = joined(message.role, message.id, time, message.agent, model, _states(message))
             yield from line()
             yield from line(f"==== {banner}", _ROLE_STYLES[message.role])
-            yield from _parts_text(message, message.parts, "")
+            yield from _parts_text(message, message.parts, "", failed)
 
 
-def _parts_text(message: Message, parts: Sequence[Part], within: str) -> Iterator[Span]:
+def _parts_text(message: Message, parts: Sequence[Part], within: str, failed: set[int]) -> Iterator[Span]:
     for part in filter(is_shown, parts):
         place, (detail, body) = place_of(message, part), part_text(part)
-        style = "failure" if is_failure(part) else _PART_STYLES.get(place, "quiet")
+        style = "failure" if id(part) in failed else _PART_STYLES.get(place, "quiet")
         yield from line(f"[{within}{place}] {detail}".rstrip(), style)
         yield from paragraph(body)
         if isinstance(part, ToolCall):
-            yield from _parts_text(message, [*part.approvals, *part.files, *part.steps], f"{within}{part.name} > ")
+            inner = [*part.approvals, *part.files, *part.steps]
+            yield from _parts_text(message, inner, f"{within}{part.name} > ", failed)
