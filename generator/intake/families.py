@@ -60,18 +60,23 @@ def orphans(family: Sequence[SessionRef]) -> list[SessionRef]:
     return [ref for ref in family if ref.head.kind in ("subagent", "fork") and ref.head.parent not in ids]
 
 
-def missing_a_relative(
-    refs: Iterable[SessionRef], known: Iterable[SessionRef], redaction: Redaction
-) -> list[SessionRef]:
-    """The refs whose family has a member that is not `known`. A secret that only that member names stays unmasked.
+def at_risk(family: Sequence[SessionRef]) -> list[SessionRef]:
+    """If a member is in no store, the members in which a secret that only it names stays unmasked.
 
     A session that comes from sidecars alone is left out, since it was masked when they were written.
     """
+    is_whole = all(ref.copies for ref in family) and not orphans(family)
+    return [] if is_whole else [ref for ref in family if any(map(is_firsthand, ref.copies))]
+
+
+def missing_a_relative(
+    refs: Sequence[SessionRef], known: Iterable[SessionRef], redaction: Redaction
+) -> list[SessionRef]:
+    """The refs that are `at_risk`, since their family has a member that is not `known`."""
     family_of = families(known)
-    unmasked = [ref for ref in refs if redaction.level != "none" and any(map(is_firsthand, ref.copies))]
-    checked = {id(family_of[ref.key]): family_of[ref.key] for ref in unmasked}
-    incomplete = {number for number, family in checked.items() if orphans(family)}
-    return [ref for ref in unmasked if id(family_of[ref.key]) in incomplete]
+    checked = {id(family_of[ref.key]): family_of[ref.key] for ref in refs if redaction.level != "none"}
+    keys = {member.key for family in checked.values() for member in at_risk(family)}
+    return [ref for ref in refs if ref.key in keys]
 
 
 def missing_relative_warnings(refs: list[SessionRef]) -> list[str]:

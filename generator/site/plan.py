@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ..checksums import digest
-from ..intake.families import families, missing_relative_warnings, orphans
+from ..intake.families import at_risk, families, missing_relative_warnings
 from ..intake.inventory import Inventory, SessionRef, is_firsthand, prepare
 from ..sources.received import origin_of
 from ..sources.store import Listing, file_stamp
@@ -93,7 +93,8 @@ def plan_build(
         if differs or any(ref.key in due for ref in family):
             changed.append([job_of(ref, now.get(ref.key, {})) for ref in family])
     is_current = archive.settings_hash == settings_hash and (archive.root / INDEX_FILE).exists()
-    warnings = missing_relative_warnings([ref for jobs in changed for ref in _missing_a_relative(jobs)])
+    exposed = (ref for jobs in changed for ref in at_risk([job.ref for job in jobs]))
+    warnings = missing_relative_warnings([ref for ref in exposed if ref.key in ready])
     return Plan(changed, warnings, idle=is_current and not changed and not archive.unsaved)
 
 
@@ -118,14 +119,6 @@ def _outdated(archive: Archive, settings_hash: str | None) -> set[str]:
         or key not in searchable
         or (lacks_files and not missing.isdisjoint(state.all_files))
     }
-
-
-def _missing_a_relative(family: list[Job]) -> list[SessionRef]:
-    """The members that are published from an agent's own store, though one of their relatives is in no store."""
-    present = [job.ref for job in family if job.ref.copies]
-    if len(present) == len(family) and not orphans(present):
-        return []
-    return [job.ref for job in family if job.chosen and any(map(is_firsthand, job.ref.copies))]
 
 
 def _searched_stores(archive: Archive, inventory: Inventory) -> set[str]:

@@ -10,12 +10,11 @@ from ..errors import StoreError, describe
 from . import received
 from .logs import LogStore
 from .probe import Probe
-from .registry import READERS
-from .store import Listing, NoSession, Store, StorePlace, files_under
+from .registry import READERS, reader_of
+from .store import RECEIVED_LOGS, Listing, NoSession, Store, StorePlace, files_under, is_log_name
 
-_STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".ndjson", ".zst", ".zstd")
-_RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt")
-_LOG_SUFFIXES = (*_STORE_SUFFIXES, *_RECEIVED_LOGS)
+_STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".zst", ".zstd")
+_LOG_SUFFIXES = (*_STORE_SUFFIXES, *RECEIVED_LOGS)
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
 # Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
@@ -100,6 +99,7 @@ def _why_unread(path: Path) -> str:
 
 def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store]:
     pending, asked_for = [search.place.path], received.origin_of(search.place.path)
+    unlisted: set[Path] = set()
     while pending:
         path = pending.pop()
         try:
@@ -107,13 +107,16 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
             if path.resolve() == skipped if probe.is_folder else not path.is_file():
                 continue
             renamed = not probe.is_folder and received.is_renamed(path)
+            may_unpack = search.named or is_log_name(path.name)
             stores = None if renamed else _claim(probe)
             if stores is not None:
                 yield from stores
-                pending.extend(_received_in(path, stores) if search.named and probe.is_folder else ())
+                if probe.is_folder:
+                    pending += (more := _unlisted_in(path, stores, search.named))
+                    unlisted.update(more)
             elif probe.is_folder:
                 pending.extend(sorted(_candidates(path), reverse=True))
-            elif renamed or (search.named and (received.is_packed(probe) or received.is_indented(probe))):
+            elif renamed or (may_unpack and (received.is_packed(probe) or received.is_indented(probe))):
                 unpacked = received.unpack(probe)
                 pending.append(unpacked.path)
                 for name, reason in unpacked.left_out:
@@ -122,7 +125,9 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
                 search.skip(origin, _why_unread(path))
         except (OSError, StoreError) as error:
             origin = received.origin_of(path)
-            if origin == asked_for or path.is_dir() or origin.name.lower().endswith(_LOG_SUFFIXES):
+            # In a usual place, a file that no store lists may be a hook's own, so it fails no command.
+            is_log = origin.name.lower().endswith(_LOG_SUFFIXES) and (search.named or origin not in unlisted)
+            if origin == asked_for or path.is_dir() or is_log:
                 search.errors.append(f"{origin}: {describe(error)}")
             else:
                 search.skip(origin, describe(error))
@@ -133,20 +138,24 @@ def _claim(probe: Probe) -> list[Store] | None:
     return next((claim for claim in claims if claim is not None), None)
 
 
-def _received_in(claimed: Path, stores: list[Store]) -> list[Path]:
-    """The files in an agent's folder that its stores do not list.
+def _unlisted_in(claimed: Path, stores: list[Store], named: bool) -> list[Path]:
+    """The logs in an agent's folder that its stores do not list, at its top or among its sessions.
 
-    These are archives and logs at its top, and compressed or renamed logs among its own.
+    If the user named the folder, also the archives at its top.
     """
-    kinds: tuple[str, ...] = (*_ARCHIVES, *_RECEIVED_LOGS)
+    kinds: tuple[str, ...] = (*RECEIVED_LOGS, *_ARCHIVES) if named else RECEIVED_LOGS
     lists_top = any(isinstance(store, LogStore) and claimed in store.folders() for store in stores)
     if not lists_top and not any(store.IN_BROWSER_PROFILE for store in stores):
         kinds += (".jsonl",)
     found = {path for path in _candidates(claimed) if path.name.lower().endswith(kinds) and path.name not in _INDEXES}
     if found:
         found -= {path for store in stores for path in store.files()}
-    for folder in (folder for store in stores if isinstance(store, LogStore) for folder in store.folders()):
-        found.update(files_under(folder, lambda name: name.endswith(_RECEIVED_LOGS)))
+    for store in stores:
+        if (reader := reader_of(store.source)) and reader.unlisted_logs:
+            found.update(reader.unlisted_logs(store.path))
+        elif isinstance(store, LogStore):
+            for folder in store.folders():
+                found.update(files_under(folder, lambda name: name.endswith(RECEIVED_LOGS)))
     return sorted(found, reverse=True)
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .probe import Probe
 
 SAME_START = 10_000  # ms; of two sessions that start closer together, one may be a copy of the other
+RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt", ".ndjson")
 
 
 @dataclass(slots=True)
@@ -134,6 +135,12 @@ class Reader:
     recognise: Callable[[Probe], list[Store] | None]
     # Rebuilds model calls from a loaded and redacted session, which may have come from a sidecar.
     requests: Callable[[Session], Iterator[Request]] | None = field(default=None)
+    # Given a store's path, the logs among its sessions that it does not list. Not needed if it lists every `.jsonl`.
+    unlisted_logs: Callable[[Path], Iterable[Path]] | None = field(default=None)
+
+
+def is_log_name(name: str) -> bool:
+    return name.endswith((".jsonl", ".jsonl.zst", ".jsonl.zstd", *RECEIVED_LOGS))
 
 
 def home_folder(variable: str, *default: str) -> Path:
@@ -185,9 +192,12 @@ def read_attachment(path: Path) -> str:
     return b64encode(path.read_bytes()).decode() if path.stat().st_size <= limits.ATTACHMENT_BYTES else ""
 
 
-def files_under(root: Path, wanted: Callable[[str], object]) -> Iterator[Path]:
-    """Regular files below a folder whose names are wanted, in a fixed order. No link is followed out of it."""
-    for entry in _entries_under(root):
+def files_under(root: Path, wanted: Callable[[str], object], depth: int = -1) -> Iterator[Path]:
+    """Regular files below a folder whose names are wanted, in a fixed order. No link is followed out of it.
+
+    With a `depth` of 1, the folders in it are searched, but not the folders in those.
+    """
+    for entry in _entries_under(root, depth):
         if wanted(entry.name) and (entry.is_file(follow_symlinks=False) or file_inside(root, Path(entry.path))):
             yield Path(entry.path)
 
@@ -199,15 +209,16 @@ def links_out_of(root: Path) -> Iterator[Path]:
             yield link
 
 
-def _entries_under(root: Path) -> Iterator[os.DirEntry[str]]:
-    folders = [root]
+def _entries_under(root: Path, depth: int = -1) -> Iterator[os.DirEntry[str]]:
+    folders = [(os.fspath(root), depth)]
     while folders:
+        folder, depth = folders.pop()
         try:
-            entries = sorted(os.scandir(folders.pop()), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except (FileNotFoundError, NotADirectoryError):
             continue
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(Path(entry.path))
-            else:
+            if not entry.is_dir(follow_symlinks=False):
                 yield entry
+            elif depth:
+                folders.append((entry.path, depth - 1))

@@ -1,7 +1,7 @@
 """GitHub Copilot CLI: one log of events for each session, with its subagents' events among them."""
 
 from ..store import Reader, Source
-from .sessions import places, recognise
+from .sessions import places, recognise, unlisted_logs
 
 _COPILOT = Source(
     "copilot",
@@ -10,4 +10,4 @@ _COPILOT = Source(
     "and a rewind deletes what it undoes.",
 )
 
-READER = Reader((_COPILOT,), places, recognise)
+READER = Reader((_COPILOT,), places, recognise, unlisted_logs=unlisted_logs)

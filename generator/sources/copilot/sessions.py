@@ -11,7 +11,7 @@ from .. import jsonl
 from ..log_transcript import LogTranscript
 from ..logs import TranscribedStore
 from ..probe import Probe
-from ..store import Listing, Store, StorePlace, file_inside, home_folder, read_whole
+from ..store import Listing, Store, StorePlace, file_inside, files_under, home_folder, is_log_name, read_whole
 from ..values import as_record, as_text, as_time, decoded, parse_json
 
 _LOG, _FACTS, _SESSIONS = "events.jsonl", "workspace.yaml", "session-state"
@@ -32,6 +32,12 @@ def recognise(probe: Probe) -> list[Store] | None:
     if (path / _FACTS).is_file() and file_inside(path, path / _LOG):  # the rest holds copies of the user's files
         return [CopilotStore("copilot", path / _LOG)]
     return [] if path.name == ".copilot" or path == places()[0].path else None
+
+
+def unlisted_logs(store: Path) -> Iterable[Path]:
+    """The folders inside a session's folder hold copies of the user's files."""
+    found = files_under(store, lambda name: name != _LOG and is_log_name(name), depth=1)
+    return (log for log in found if log.parent != store or log.suffix != ".jsonl")
 
 
 def _is_start(record: Record) -> bool:

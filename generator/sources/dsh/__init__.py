@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...model import Request, Session
 from ..store import Reader, Source, StorePlace
 from .header import SOURCE
+from .layout import unlisted_logs
 from .recognition import recognise, usual_home
 
 
@@ -27,4 +28,5 @@ READER = Reader(
     places=lambda: [StorePlace(SOURCE, usual_home())],
     recognise=recognise,
     requests=_requests,
+    unlisted_logs=unlisted_logs,
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...model import Record
 from .. import jsonl
-from ..store import files_under
+from ..store import files_under, is_log_name
 
 LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,8}))?\.jsonl(?:\.zstd)?")
 PROJECT_NAME = re.compile(r"--.+--|_no-cwd")
@@ -47,6 +47,11 @@ def logs_under(root: Path) -> list[DshLog]:
             folders.setdefault(path.parent, []).append(DshLog(path))
     highest = {folder: max(log.generation or 0 for log in found) for folder, found in folders.items()}
     return [log for folder, found in folders.items() for log in found if log.generation == highest[folder]]
+
+
+def unlisted_logs(root: Path) -> list[Path]:
+    found = files_under(root, lambda name: is_log_name(name) and not LOG_NAME.fullmatch(name))
+    return [path for path in found if not _is_upload(path)]
 
 
 def _is_upload(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Amazon Quick Desktop. Its schema is unofficial, so the reader relies on few names and shows all the rest."""
 
 from ..probe import Probe
-from ..store import Reader, Source, Store, StorePlace
+from ..store import Reader, Source, Store, StorePlace, files_under, is_log_name
 from .heads import SOURCE
 from .profiles import find_profiles, usual_roots
 
@@ -26,4 +26,6 @@ READER = Reader(
     ),
     places=lambda: [StorePlace(SOURCE, root) for root in usual_roots()],
     recognise=_recognise,
+    # Anything deeper is a session's workspace, whose files are on its page.
+    unlisted_logs=lambda database: files_under(database.parent, is_log_name, depth=1),
 )
