@@ -36,7 +36,7 @@ def list_sessions(
 ) -> list[Session]:
     """Newest first, without their messages. Each one is read to mask its title, so a `limit` saves time."""
     inventory = open_inventory(map(Path, stores))
-    # On Windows and macOS, a worker process would run the caller's script again.
+    # No worker processes are used, since on Windows and macOS each would run the caller's script again.
     heads = load_heads(inventory, refs := inventory.refs[:limit], redaction, parallel=False)
     missing = missing_relative_warnings(missing_a_relative(refs, inventory.refs, redaction))
     for warning in (*inventory.warnings, *missing):

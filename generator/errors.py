@@ -18,7 +18,7 @@ class SiteError(TracefolioError):
 
 
 def describe(error: Exception) -> str:
-    """The cause in one line, without Python's decoration."""
+    """The cause in one line, such as "Permission denied", without an errno or a file name."""
     if isinstance(error, MemoryError):
         return "not enough memory"
     if isinstance(error, OSError) and error.strerror:
@@ -28,7 +28,7 @@ def describe(error: Exception) -> str:
 
 def explain(error: Exception) -> str:
     """The cause, after the file that it concerns if the error names one."""
-    if target := getattr(error, "filename2", None):  # of a rename, which Windows refuses while the file is open
+    if target := getattr(error, "filename2", None):  # a rename failed, as on Windows while the file is open
         return (
             f"{target} cannot be replaced: {describe(error)}. If another program has it open, close that and try again"
         )

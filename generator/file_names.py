@@ -29,17 +29,17 @@ def title_label(title: str) -> str:
 
 
 def stems(start: str, title: str, session_id: str) -> Iterator[str]:
-    """The names that a session may have, best first."""
+    """Candidate file names for a session, without an extension, best first."""
     stem = f"{start}_{title_label(title)}"
     yield stem
-    # Ids made close together share their beginning.
+    # The end of the id is used, since ids that were made at about the same time start alike.
     stem += "_" + (re.sub("[^A-Za-z0-9]", "", session_id)[-8:] or "id")
     yield stem
     yield from (f"{stem}-{number}" for number in count(2))
 
 
 def folded(name: str) -> str:
-    """Equal for names that some file system takes for the same."""
+    """A key that is equal for two names if some file system treats them as the same file."""
     return unicodedata.normalize("NFC", name).upper().casefold()
 
 

@@ -1,4 +1,4 @@
-"""JSON through msgspec, which is quick. Only the standard library takes the lone surrogates that real logs hold."""
+"""JSON through msgspec, or through the standard library for the lone surrogates that msgspec refuses."""
 
 import json
 
@@ -10,7 +10,7 @@ from .model import Json
 def encode_json(value: object) -> bytes:
     try:
         return msgspec.json.encode(value)
-    except UnicodeEncodeError:
+    except UnicodeEncodeError:  # a lone surrogate is written as a JSON escape
         text = json.dumps(value, default=msgspec.to_builtins, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-8", "backslashreplace")
 

@@ -1,6 +1,6 @@
-"""The hash chain of builds. Each entry pins the one before it, and the SHA256SUMS that its build left.
+"""The hash chain of builds. Each entry holds the hashes of the previous entry and of its build's SHA256SUMS.
 
-A build reads only the last entry and appends one, so its cost does not follow the ledger's length.
+A build reads only the last entry and appends one, so it takes no longer as the ledger grows.
 """
 
 import json
@@ -37,7 +37,7 @@ def entry_line(entry: Record) -> bytes:
 
 
 def last_entry(root: Path) -> tuple[Record, int]:
-    """The last entry, and the offset at which it ends. The chain before it is left to `read_chain`."""
+    """The last entry, and the offset at which it ends. Only `read_chain` checks the earlier entries."""
     tail, start = b"", 0
     with suppress(FileNotFoundError), (root / LEDGER_FILE).open("rb") as file:
         start = file.seek(0, os.SEEK_END)
@@ -50,7 +50,7 @@ def last_entry(root: Path) -> tuple[Record, int]:
 
 
 def ledger_head(root: Path) -> str:
-    """Empty where there is no ledger, or its last entry is broken."""
+    """The last entry's hash. Empty if there is no ledger, or that entry is broken."""
     with suppress(SiteError):
         return str(last_entry(root)[0]["hash"])
     return ""
@@ -71,7 +71,7 @@ def read_chain(root: Path) -> Iterator[Record]:
 
 
 def _parsed(line: bytes) -> Record:
-    """Empty unless the line is an entry with its own hash."""
+    """The line's entry. Empty if it is malformed or its hash does not match."""
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         entry = dict(json.loads(line))
         body = {key: value for key, value in entry.items() if key != "hash"}

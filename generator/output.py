@@ -1,4 +1,4 @@
-"""Creating folders and files: whole or not at all, and private where they have to be."""
+"""Creating output folders, writing files atomically, and locking."""
 
 import os
 import re
@@ -13,14 +13,14 @@ _folder_mode = 0o777
 
 
 def keep_private() -> None:
-    """From now on, what this process creates is for its owner alone."""
+    """From now on, only the user can read the files and folders that this process creates."""
     global _folder_mode
     _folder_mode = 0o700  # Windows has no umask, but honours this mode
     os.umask(0o077)
 
 
 def make_folder(path: Path) -> None:
-    """Sessions are private, so a folder that we create keeps itself out of any repository."""
+    """Sessions are private, so a new folder gets a .gitignore that ignores everything in it."""
     if not path.is_dir():
         path.mkdir(_folder_mode, parents=True, exist_ok=True)
         (path / ".gitignore").write_bytes(b"*\n")
@@ -31,7 +31,7 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
-    """No file is replaced until all are written, so a reader or a full disk never meets half of one."""
+    """No file is replaced until all are written, so an error such as a full disk leaves no partial file."""
     partials = {path: path.with_name(f".tracefolio-{os.getpid()}-{n}.tmp") for n, path in enumerate(contents)}
     try:
         for path, partial in partials.items():
@@ -45,7 +45,7 @@ def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
 
 
 def write_own(path: Path, data: bytes, mark: str) -> None:
-    """Replaces only an empty file, or one of the same kind, whose start matches the pattern `mark`."""
+    """Overwrites a file only if it is empty, or its start matches the pattern `mark` of this command's output."""
     target = path.resolve()
     if target.is_file():
         with target.open("rb") as file:
@@ -64,7 +64,8 @@ def lock_file(path: Path, on_wait: Callable[[], None]) -> Callable[[], None]:
 
     lock = FileLock(path)
     try:
-        with warnings.catch_warnings(action="error", category=UserWarning):  # filelock would go on with a mere marker
+        # On a mount without locks, filelock only warns and falls back to a marker file, which is not reliable.
+        with warnings.catch_warnings(action="error", category=UserWarning):
             lock.acquire(timeout=1)
     except Timeout:
         on_wait()

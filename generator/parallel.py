@@ -1,4 +1,4 @@
-"""Sharing work out among processes, when there is enough to repay starting them."""
+"""Running work in several processes, if there is enough of it to make up for the time that they take to start."""
 
 import gc
 import os
@@ -14,9 +14,9 @@ from .errors import TracefolioError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# Costs are in bytes of log that take as long.
-_WORTH_A_PROCESS = 1_500_000
-_BATCH = 500_000
+# A task's cost is the size in bytes of a log that would take as long to process.
+_MIN_COST_PER_PROCESS = 1_500_000
+_BATCH_COST = 500_000
 _MOST_PROCESSES = 8
 
 
@@ -24,7 +24,7 @@ def in_processes(
     work: Callable[[Task], list[Result]], tasks: list[Task], cost: Callable[[Task], int], warm_up: Callable[[], object]
 ) -> Iterator[Result]:
     """The results in the order of the tasks. Forked workers inherit what `warm_up` loads."""
-    processes = min(_cores(), len(tasks), _MOST_PROCESSES, sum(map(cost, tasks)) // _WORTH_A_PROCESS)
+    processes = min(_cores(), len(tasks), _MOST_PROCESSES, sum(map(cost, tasks)) // _MIN_COST_PER_PROCESS)
     if processes < 2:
         for task in tasks:
             yield from work(task)
@@ -57,7 +57,7 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
 
     Only a forked process can see this one's sessions without a copy, and forking is safe only on Linux.
     """
-    if cost < _WORTH_A_PROCESS or _cores() < 2 or sys.platform != "linux":
+    if cost < _MIN_COST_PER_PROCESS or _cores() < 2 or sys.platform != "linux":
         yield work
         return
 
@@ -65,7 +65,7 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
 
     def send() -> None:
         _start_worker(*gc.get_threshold())
-        with suppress(Exception):  # the parent will run into it too, and report it
+        with suppress(Exception):  # the parent then does the work itself, and reports the error
             sender.send(work())
 
     def result() -> Result:
@@ -90,7 +90,7 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Delays Ctrl+C. A process that it reaches in the middle of starting can hang, or print a traceback."""
+    """Delays Ctrl+C. A process that is interrupted while it starts can hang, or print a traceback."""
     if sys.platform == "win32":
         yield
         return
@@ -109,7 +109,7 @@ def _batches(tasks: list[Task], cost: Callable[[Task], int]) -> Iterator[list[Ta
     start = total = 0
     for end, task in enumerate(tasks, 1):
         total += cost(task)
-        if total >= _BATCH or end == len(tasks):
+        if total >= _BATCH_COST or end == len(tasks):
             yield tasks[start:end]
             start, total = end, 0
 

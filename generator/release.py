@@ -1,4 +1,4 @@
-"""Digests of the program's own code. They change with it, whether or not anyone raises the version."""
+"""Digests of the program's own code. They change with any edit, even if the version number does not."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @cache
 def code_digest(*packages: str) -> str:
-    """Of the named packages, or of the whole program."""
+    """The digest of the named packages, or of the whole program if none is named."""
     chosen = (code for package, code in _sources() if package in packages or not packages)
     return hashlib.sha256(b"".join(chosen).replace(b"\r\n", b"\n")).hexdigest()[:12]
 
@@ -29,5 +29,5 @@ def _sources() -> list[tuple[str, bytes]]:
 
 @cache
 def code_text(*packages: str) -> str:
-    """In lower case. It has every word that those packages can add to a session, so no list has to be kept current."""
+    """The packages' source in lower case. Any fixed word that they can add to a session occurs in it."""
     return b" ".join(code for package, code in _sources() if package in packages).decode().lower()

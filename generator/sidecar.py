@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 
 import msgspec
 
+from .json_bytes import encode_json
 from .locales import iso_time
 from .model import (
     Approval,
@@ -36,8 +37,8 @@ FORMAT = 1
 
 _hints = cache(get_type_hints)
 
-# For each class: its `type`, and the fields that OpenCode has a word for. All other fields go under `facts`.
-_WORDS: dict[type, tuple[str, dict[str, str]]] = {
+# For each class: its `type` in a sidecar, and OpenCode's key for each field that has one. The rest go under `facts`.
+_OPENCODE_NAMES: dict[type, tuple[str, dict[str, str]]] = {
     Text: ("text", {"text": "text"}),
     Injection: ("text", {"text": "text"}),
     Reasoning: ("reasoning", {"text": "text"}),
@@ -47,10 +48,10 @@ _WORDS: dict[type, tuple[str, dict[str, str]]] = {
     Approval: ("approval", {}),
     Bookkeeping: ("bookkeeping", {}),
 }
-_CLASS_OF_TYPE = {word: kind for kind, (word, _) in _WORDS.items() if kind is not Injection}
-_CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _WORDS}
+_CLASS_OF_TYPE = {type_name: kind for kind, (type_name, _) in _OPENCODE_NAMES.items() if kind is not Injection}
+_CLASS_OF_NAME = {kind.__name__.lower(): kind for kind in _OPENCODE_NAMES}
 _STATUS = {"ok": "completed", "unrecorded": "completed", "unfinished": "running"}
-# Line breaks to some readers of lines.
+# Some programs split lines at these characters, so they are escaped.
 _LINE_BREAKS = {each.encode(): b"\\u%04x" % ord(each) for each in "\u2028\u2029\x85"}
 _PART_LISTS = ("parts", "steps", "files", "approvals")
 
@@ -60,7 +61,7 @@ def _default(field: Field[Any]) -> object:
 
 
 def _struct(first: Sequence[tuple[str, object]], own: Sequence[Field[Any]], last: Sequence[str]) -> Any:
-    """A type that msgspec writes without the fields that have their defaults, several times as fast as Python would."""
+    """A Struct type whose JSON omits fields at their defaults. msgspec does that several times faster than Python."""
     defaults = [*first, *[(field.name, _default(field)) for field in own], *[(name, None) for name in last]]
     return msgspec.defstruct("Written", [(name, Any, default) for name, default in defaults], omit_defaults=True)
 
@@ -81,7 +82,7 @@ _CALL_FACTS = [
 ]
 _CallFacts = _struct([("outcome", None), ("shape", None)], _CALL_FACTS, ["extra"])
 _call_values = attrgetter(*[field.name for field in _CALL_FACTS])
-_CALL_LISTS = [field.name for field in _CALL_FACTS if field.default_factory is list]  # of objects of the model
+_CALL_LISTS = [field.name for field in _CALL_FACTS if field.default_factory is list]  # lists of model objects
 _call_lists = attrgetter(*_CALL_LISTS)
 
 
@@ -93,11 +94,7 @@ def sidecar_lines(session: Session, zone: tzinfo, subagents: Sequence[Session] =
 
 
 def _encoded(line: object) -> bytes:
-    try:
-        data = msgspec.json.encode(line)
-    except UnicodeEncodeError:  # a lone surrogate comes out as the JSON escape that it arrived as
-        text = json.dumps(msgspec.to_builtins(line), ensure_ascii=False, separators=(",", ":"))
-        data = text.encode("utf-8", "backslashreplace")
+    data = encode_json(line)
     for character, escape in _LINE_BREAKS.items():
         if character[-1] in data:  # one byte is far quicker to look for than three
             data = data.replace(character, escape)
@@ -107,7 +104,7 @@ def _encoded(line: object) -> bytes:
 def _lines(session: Session, zone: tzinfo) -> list[Any]:
     lines = [_line(message, zone) for message in session.messages or [Message("", "system", session.started)]]
     own = {name: getattr(session, name) for name in ("key", "id", "source", "kind", "title", "parent", "directory")}
-    own |= _set_fields(session) | {"started": iso_time(session.started, zone)}
+    own |= _non_default_fields(session) | {"started": iso_time(session.started, zone)}
     own.pop("messages", None)
     lines[0].session = {"format": FORMAT, **own}
     return lines
@@ -119,11 +116,11 @@ def _line(message: Message, zone: tzinfo) -> Any:
     if message.usage:
         line.usage = _Usage(*_usage_values(message.usage))
     if message.call:
-        line.call = _set_fields(message.call)
+        line.call = _non_default_fields(message.call)
     if message.cost is not None:
         line.cost = float(message.cost)
     if parts and type(parts[0]) is Injection and parts[0].system:
-        line.system_facts = _set_fields(parts[0])
+        line.system_facts = _non_default_fields(parts[0])
         line.system, parts = line.system_facts.pop("text"), parts[1:]
     line.parts = list(map(_part, parts))
     return line
@@ -135,10 +132,10 @@ def _part(part: BasePart) -> Record:
     if type(part) is Text and part.text and not part.extra:
         return {"type": "text", "text": part.text}
     kind = type(part)
-    word, names = _WORDS[kind]
-    facts = _set_fields(part)
+    type_name, names = _OPENCODE_NAMES[kind]
+    facts = _non_default_fields(part)
     extra = dict(facts.pop("extra", ()))
-    written = {"type": extra.pop("type", word)}
+    written = {"type": extra.pop("type", type_name)}
     for name, key in names.items():
         if name in facts:
             written[key] = facts.pop(name)
@@ -174,7 +171,7 @@ def _call(call: ToolCall) -> Record:
 
 @lru_cache(maxsize=256)
 def _shape(shape: ToolShape) -> Record | None:
-    return _set_fields(shape) or None
+    return _non_default_fields(shape) or None
 
 
 def _add_extra(written: Record, extra: Record, reserved: Iterable[str]) -> Record:
@@ -192,7 +189,7 @@ class _Layout(NamedTuple):
     names: list[str]
     values: Callable[[object], tuple[object, ...]]
     defaults: list[object]
-    nested: list[str]  # hold more of the model; messages are left to `_lines`
+    nested: list[str]  # the fields that hold other model objects, except `messages`, which `_lines` writes
 
 
 @cache
@@ -203,11 +200,11 @@ def _layout(kind: type) -> _Layout:
     names = [field.name for field in fields(kind)]
     defaults = list(map(_default, fields(kind)))
     nested = [name for name in names if name != "messages" and is_model(_hints(kind)[name])]
-    # One name more, since for a single one attrgetter gives no tuple.
+    # "__class__" is added because attrgetter returns a tuple only for two or more names.
     return _Layout(names, attrgetter(*names, "__class__"), defaults, nested)
 
 
-def _set_fields(item: object) -> Record:
+def _non_default_fields(item: object) -> Record:
     """The fields that differ from their defaults, as plain JSON data."""
     kind: type = type(item)
     names, values_of, defaults, nested = _layout(kind)
@@ -220,11 +217,11 @@ def _set_fields(item: object) -> Record:
 
 
 def _plain(item: object) -> Record:
-    return _part(item) if isinstance(item, BasePart) else _set_fields(item)
+    return _part(item) if isinstance(item, BasePart) else _non_default_fields(item)
 
 
 def drop_records(raw: list[Json], superseded: list[Json], ids: Container[str]) -> None:
-    """Takes out the records of these relatives, which a session holds where its family shares one log."""
+    """Deletes the records of the relatives with these ids. A session has some if its family shares one log."""
     for items in (raw, *(entry.get("raw", []) for entry in superseded if isinstance(entry, dict))):
         items[:] = [item for item in items if relative_of(item) not in ids]
 
@@ -238,16 +235,18 @@ def without_records(sidecar: bytes, ids: Container[str]) -> bytes:
 
 def session_from(own: Record, started: int) -> Session:
     """A session without its messages, from the `session` object of a first line."""
-    session: Session = _built(Session, {name: own[name] for name in own if name != "messages"} | {"started": started})
+    session: Session = _from_fields(
+        Session, {name: own[name] for name in own if name != "messages"} | {"started": started}
+    )
     return session
 
 
 def message_from(line: Record, time: int) -> Message:
     """Raises ValueError, TypeError or the like where the line does not have the format's shape."""
-    message: Message = _built(Message, line | {"id": line["mid"], "time": time})
+    message: Message = _from_fields(Message, line | {"id": line["mid"], "time": time})
     if line.get("system") is not None:
         facts = line.get("system_facts", {}) | {"text": line["system"], "system": True}
-        message.parts.insert(0, _built(Injection, facts))
+        message.parts.insert(0, _from_fields(Injection, facts))
     return message
 
 
@@ -255,8 +254,8 @@ def _part_from(written: Record) -> Part:
     extra = dict(written)
     values = dict(extra.pop("facts", ()))
     kind = _CLASS_OF_NAME[values["is"]] if "is" in values else _implied_class(extra.get("type"))
-    word, names = _WORDS[kind]
-    if extra.get("type") == word:
+    type_name, names = _OPENCODE_NAMES[kind]
+    if extra.get("type") == type_name:
         del extra["type"]
     values |= {name: extra.pop(key) for name, key in names.items() if key in extra}
     if kind is ToolCall:
@@ -267,11 +266,11 @@ def _part_from(written: Record) -> Part:
     elif kind is Injection:
         extra.pop("synthetic", None)
     values["extra"] = extra | values.get("extra", {}) or None
-    part: Part = _built(kind, values)
+    part: Part = _from_fields(kind, values)
     return part
 
 
-def _built(kind: type, values: Record) -> Any:
+def _from_fields(kind: type, values: Record) -> Any:
     hints = _hints(kind)
     checked = {
         name: list(map(_part_from, value)) if name in _PART_LISTS else msgspec.convert(value, hints[name])

@@ -72,7 +72,7 @@ class Commands(click.Group):
         sys.exit(self._exit_status())
 
     def _current_run(self, ctx: click.Context) -> "Run":
-        from .context import Run
+        from .context import Run  # slow to import, and `--help` does not need it
 
         self._run = self._run or ctx.ensure_object(Run)
         return self._run

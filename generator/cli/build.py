@@ -10,7 +10,7 @@ from ..intake.inventory import Inventory, list_sessions
 from ..intake.selection import Filters
 from ..model import Record
 from ..site.archive import INDEX_FILE, is_site, read_catalogue
-from ..site.build import BuildRequest, Feedback, build_site
+from ..site.build import BuildCallbacks, BuildRequest, build_site
 from ..site.settings import Overrides
 from ..sources.discovery import discover
 from ..sources.watch import watch_stores
@@ -127,7 +127,7 @@ def _build_once(run: Run, request: BuildRequest, open_it: bool, alarm: bool, wat
             run.no_store(inventory)
         run.report(inventory)
         return
-    built = build_site(request, inventory, Feedback(console.say_waiting, console.progress, run.warn))
+    built = build_site(request, inventory, BuildCallbacks(console.say_waiting, console.progress, run.warn))
     run.report(inventory)
     if not built.head:
         return

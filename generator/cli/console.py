@@ -87,6 +87,6 @@ def say_waiting() -> None:
 
 
 def open_in_browser(page: Path) -> None:
-    import webbrowser
+    import webbrowser  # slow to import
 
     webbrowser.open(page.resolve().as_uri())

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ..analysis.prices import read_prices
 from ..errors import TracefolioError
 from ..intake.selection import Filters
 from ..locales import zone_named
@@ -119,11 +120,7 @@ def prices_option(command: F) -> F:
     """Gives the command `prices`, which is None if the option is not given."""
 
     def read(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> object:
-        if path is None:
-            return None
-        from ..analysis.prices import read_prices
-
-        return read_prices(path)
+        return read_prices(path) if path else None
 
     text = "Prices of your own models, in TOML, for cost estimates."
     return click.option("--prices", type=PATH, metavar="FILE", callback=read, help=text)(command)

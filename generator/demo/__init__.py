@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# These are assembled here so that no scanner takes the package for a leak.
+# The made-up secrets are joined at run time, so that secret scanners do not flag the package.
 _SECRETS = {"${DEMO_PASSWORD}": "".join(("Vq7", "tern", "42xLm")), "${DEMO_TOKEN}": "_".join(("ghp", "d3Mo" * 9))}
 
 

@@ -15,7 +15,7 @@ from .inventory import Inventory, SessionRef, prepare
 from .load import Loaded, load, mask_again
 
 T = TypeVar("T")
-# Python forks workers only on Linux, up to 3.13. Otherwise each imports the program anew, which takes longer to repay.
+# Python forks workers only on Linux, up to 3.13. Elsewhere they start slowly, so more work is needed to use them.
 _COST_DIVISOR = 1 if sys.platform == "linux" and sys.version_info < (3, 14) else 8
 
 

@@ -41,7 +41,7 @@ class Inventory:
     searches: list[SearchedPlace]
     refs: list[SessionRef] = field(default_factory=list)  # newest first
     errors: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # what was left unread on purpose
+    warnings: list[str] = field(default_factory=list)  # about files that were skipped on purpose
     damaged: list[Store] = field(default_factory=list)  # stores that could not be listed in full
     abridged: list[Store] = field(default_factory=list)  # stores of which only the changed files were listed
 
@@ -65,7 +65,7 @@ def session_key(head: Session) -> str:
 
 
 def is_firsthand(listing: Listing) -> bool:
-    """Whether it is in an agent's own store. A sidecar is not, and was redacted when it was written."""
+    """Whether the listing is from an agent's own store, and not from a sidecar, which is already redacted."""
     return not isinstance(listing.store, SidecarStore)
 
 

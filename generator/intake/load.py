@@ -68,9 +68,9 @@ def load(family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[
 def load_together(
     family: Sequence[SessionRef], redaction: Redaction, wanted: Collection[str], beside: Sequence[Session]
 ) -> list[Loaded]:
-    """Like `load`, for one page: the fullest copy of each wanted member, with one table of labels in their order.
+    """Like `load`, for one page: keeps each wanted member's fullest copy, and numbers masks across them in order.
 
-    The sessions `beside` them come from no store. They share the labels, and are masked in place.
+    `beside` are sessions from no store, such as the sender's notes. They are masked in place, with the same numbers.
     """
     members = {member.ref.key: member for member in _members(family, redaction, wanted)}
     for key, member in members.items():

@@ -61,5 +61,5 @@ def _candidates(inventory: Inventory, refs: list[SessionRef], query: Query) -> l
 
 
 def _may_be_added(word: str) -> bool:
-    """Whether Tracefolio itself could put the word on a page, as it does counts, mask labels and names of events."""
+    """Whether Tracefolio itself could put the word on a page, in a count, a mask label or an event's name."""
     return word.isdigit() or word.lower() in code_text("model", "redact", "sources")

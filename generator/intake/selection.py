@@ -47,11 +47,11 @@ def find(refs: list[SessionRef], name: str) -> SessionRef:
 def only_session(inventory: Inventory, path: str) -> SessionRef:
     """The session of a log that was named by its path. Its subagents may be listed with it."""
     ids = {ref.head.id for ref in inventory.refs}
-    tops = [ref for ref in inventory.refs if ref.head.kind != "subagent" or ref.head.parent not in ids]
-    if len(tops) != 1:
-        cause = f"holds {len(tops)} sessions; give it as --db, and name one" if tops else "holds no session"
-        raise TracefolioError(inventory.errors[0] if inventory.errors and not tops else f"{path} {cause}")
-    return tops[0]
+    roots = [ref for ref in inventory.refs if ref.head.kind != "subagent" or ref.head.parent not in ids]
+    if len(roots) != 1:
+        cause = f"holds {len(roots)} sessions; give it as --db, and name one" if roots else "holds no session"
+        raise TracefolioError(inventory.errors[0] if inventory.errors and not roots else f"{path} {cause}")
+    return roots[0]
 
 
 def select(inventory: Inventory, filters: Filters, redaction: Redaction) -> list[SessionRef]:

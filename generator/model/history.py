@@ -8,7 +8,7 @@ Content = Literal["prompt", "reply", "reasoning", "injection", "call", "attachme
 
 @dataclass(slots=True)
 class Loss:
-    """How the current session differs from a revision."""
+    """One difference between the current session and a revision, such as a reply in round 3 that is gone."""
 
     round: int
     what: Content

@@ -61,8 +61,8 @@ class Usage:
 
 @dataclass(slots=True, kw_only=True)
 class BasePart:
-    # Further fields in OpenCode's words, which the sidecar puts on the part itself.
-    # What another format has left over goes to `Message.raw`.
+    # An OpenCode part's other fields, under OpenCode's names. The sidecar writes them on the part itself.
+    # Unused fields of any other format go to `Message.raw`.
     extra: Record | None = None
 
 
@@ -82,7 +82,7 @@ class Injection(BasePart):
 
     text: str
     origin: str = ""  # who put it there, in the store's words: "agent-instructions", "knowledge"
-    label: str = ""  # one line that tells it from others of that origin, such as a path
+    label: str = ""  # one line that distinguishes it from others of that origin, such as a path
     system: bool = False  # sent as, or appended to, the system prompt
     selected: list[str] = field(default_factory=list)  # knowledge workspaces that the user picked in the host app
 
@@ -107,23 +107,23 @@ class File(BasePart):
 
 @dataclass(slots=True)
 class Notice(BasePart):
-    """Something that happened in the run, other than words and calls."""
+    """An event that is neither text nor a tool call, such as an error or a compaction."""
 
     kind: NoticeKind
     label: str = ""  # one line in the store's words, or the value that goes with `fact`
     text: str = ""
     data: Json = None  # shown as readable fields under the text
-    fact: str = ""  # what the reader found, as a fixed name that the theme puts into words: "thinking level"
+    fact: str = ""  # what the reader found, as a fixed name that the theme translates: "thinking level"
 
     @property
     def heading(self) -> str:
-        """The fact and the label as one line of English, for where no theme is at hand."""
+        """The fact and the label as one line of English, for output that has no theme."""
         return ": ".join(filter(None, (self.fact, self.label)))
 
 
 @dataclass(slots=True)
 class Approval(BasePart):
-    """A request for permission and its answer: on its call where that is known, else a part of its own."""
+    """A request for permission and its answer. It is in `ToolCall.approvals`, or a part if its call is unknown."""
 
     decision: Literal["allowed", "refused", "pending"]
     scope: str = ""
@@ -139,7 +139,7 @@ class Bookkeeping(BasePart):
 
 @dataclass(frozen=True, slots=True)
 class ToolShape:
-    """What kind of tool this is, and the names of the arguments that its view sets apart."""
+    """What kind of tool this is, and the names of the arguments that a page shows in a special way."""
 
     kind: ToolKind = "other"
     subject: str = ""  # the command, path, pattern or description
@@ -174,7 +174,7 @@ class ToolCall(BasePart):
     output: str = ""
     outcome: Outcome = "unfinished"
     shape: ToolShape = ToolShape()
-    title: str = ""  # stands in for the subject where no single argument is one
+    title: str = ""  # shown as the subject if no single argument describes the call
     exit_code: int | None = None
     started: int = 0
     ended: int = 0
@@ -208,7 +208,7 @@ Part = Text | Reasoning | Injection | File | Notice | Approval | Bookkeeping | T
 
 @dataclass(slots=True)
 class Stream:
-    """One block of a reply as it arrived. The pieces join up to one text, and are redacted as one."""
+    """One block of a reply, in the pieces in which it arrived. The pieces are redacted as one text."""
 
     kind: Literal["text", "reasoning", "arguments"]
     pieces: list[str] = field(default_factory=list)

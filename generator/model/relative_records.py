@@ -1,4 +1,4 @@
-"""Records of a relative, which a session keeps in `raw` where the whole family shares one log, as in a CI stream."""
+"""Tagging a subagent's records in its parent's `raw`, for formats that keep both in one log, such as a CI stream."""
 
 from .messages import Json, Record
 

@@ -28,21 +28,21 @@ class Session:
     details: dict[str, str] = field(default_factory=dict)  # such as profile, version, git branch
     events: dict[str, int] = field(default_factory=dict)  # how many records of each type
     raw: list[Json] = field(default_factory=list)
-    # Readers leave the rest alone.
+    # Later stages set the remaining fields. Readers do not.
     key: str = ""  # opaque, and the same for all copies of one session
-    full_title: str = ""  # where `title` had to be cut
+    full_title: str = ""  # set only if `title` was shortened
     demo: bool = False
-    redaction: RedactionLevel = "all"  # what was looked for
+    redaction: RedactionLevel = "all"  # the level at which it was masked
     documents: bool = False  # files that cannot be redacted were kept
     masked: dict[str, int] = field(default_factory=dict)  # distinct masked values, by kind
     uninspected: int = 0  # images and documents that redaction could not look into
     excerpt: Excerpt | None = None
     sharing: Sharing | None = None  # the sender's title, notes and cuts
-    parent_absent: bool = False  # a fork that stands alone, so what it inherited counts as its own
-    counted_by_sibling: int = 0  # how many of its first messages another such fork counts in the same site
+    parent_absent: bool = False  # a fork whose parent is missing, so its inherited messages count in its totals
+    counted_by_sibling: int = 0  # how many of its inherited messages are in the totals of another such fork
     reader: str = ""  # a digest of the code that read the store; empty for release 0.1.0
     superseded: list[Json] = field(default_factory=list)  # earlier values that changed without a rewrite
     owner: str = ""  # whose session it is, from `build --owner`
     gone: bool = False  # no longer in its store
     revision: int = 0  # above 0, an earlier or diverged state that the site keeps
-    revisions: list[Revision] = field(default_factory=list)  # those kept beside this, the current state
+    revisions: list[Revision] = field(default_factory=list)  # on the current state, the revisions that the site keeps

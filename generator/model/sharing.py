@@ -1,4 +1,4 @@
-"""What a sender did to a session before passing it on."""
+"""The sender's changes to an exported session: the chosen rounds, a title and notes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ class Sharing:
     titled: bool = False  # the session's title is the sender's
     notes: list[SenderNote] = field(default_factory=list)
     cut: bool = False  # rounds or parts were left out
-    # By place, how the findings judged it before the cut: a fixed word such as "recovered", never the session's text.
+    # By place, what the findings said in the whole session: a fixed word such as "recovered", never session text.
     verdicts: dict[str, str] = field(default_factory=dict)
     number: int = 0  # a subagent's position among all the subagents, which its places keep when others are left out
 

@@ -21,16 +21,16 @@ from . import transaction
 FORMAT = 1
 CATALOGUE_FILE, STATE_FILE, INDEX_FILE = "sessions.json", "state.json", "index.html"
 LOCK_FILE = ".tracefolio.lock"
-Stamps = dict[str, dict[str, str]]  # by store, and by a digest of each file's path
+Stamps = dict[str, dict[str, str]]  # each file's size and time, by store and by a digest of the file's path
 
 
 class SessionState(msgspec.Struct):
     """What the build has to remember about a session, beyond its catalogue entry."""
 
-    stem: str = ""
+    stem: str = ""  # the name of its files, without an extension
     named_after: list[str] = []  # the start, title and id from which the stem was made
     settings_hash: str = ""  # of the settings that its pages were made with
-    copies: dict[str, str] = {}  # fingerprints, by store
+    copies: dict[str, str] = {}  # by store, the fingerprint of its copy, which changes when the copy does
     origin: str = ""  # the store that its current state came from
     revisions: list[int] = []
     mentions: list[str] = []  # ids of the sessions that its page can link to
@@ -72,8 +72,8 @@ class SiteState(msgspec.Struct):
     settings_hash: str = ""
     states: dict[str, SessionState] = msgspec.field(default={}, name="kept")
     removed: dict[str, Tombstone] = {}
-    aliases: dict[str, str] = {}  # for a session whose start moved, its key in this site
-    places: dict[str, list[str]] = {}  # the stores ever found in each place
+    aliases: dict[str, str] = {}  # from the new key of a session whose start time changed to its key in this site
+    places: dict[str, list[str]] = {}  # the stores ever found in each searched path
     file_stamps: Stamps = {}  # as of the last build that read the whole store
     segments: list[Segment] = []
     merged_rules: dict[str, MergedRules] = {}  # by their digest
@@ -81,6 +81,8 @@ class SiteState(msgspec.Struct):
 
 
 class Archive(SiteState, kw_only=True):
+    """A site in memory: its state, catalogue, checksums and last ledger entry."""
+
     root: Path
     sums: dict[str, str] = {}
     last_build: Record = {}  # the ledger's last entry

@@ -33,7 +33,7 @@ class BuildRequest(Struct):
     owner: str = ""
 
 
-class Feedback(Struct):
+class BuildCallbacks(Struct):
     """How a build keeps its caller informed."""
 
     waiting: Callable[[], None]
@@ -49,8 +49,8 @@ class BuildSummary(Struct):
     made: list[Record] = field(default_factory=list)  # the entries of the sessions that were rendered
 
 
-class _Survey(Struct):
-    """What a build would do to a site as it was read."""
+class _PlannedBuild(Struct):
+    """A plan, and the site as it was when the plan was made."""
 
     head: str
     archive: Archive
@@ -59,7 +59,7 @@ class _Survey(Struct):
     stamps: Stamps
 
 
-def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
+def build_site(request: BuildRequest, inventory: Inventory, callbacks: BuildCallbacks) -> BuildSummary:
     """Lists the inventory's sessions. What could not be read is added to its errors; all else is still written."""
     out = request.out
     if outer := enclosing_site(out.resolve().parent):
@@ -68,19 +68,19 @@ def build_site(request: BuildRequest, inventory: Inventory, feedback: Feedback) 
         raise SiteError(f"{out} lies inside the store {store}, where nothing is written; choose another --out")
     # Most rebuilds change nothing, and need no lock to see that.
     try:
-        survey = _survey(request, inventory)
+        planned = _read_and_plan(request, inventory)
     except SiteError:  # another build may be in the middle of its changes
         read_catalogue(out)  # refuses a newer format, which must not even get a lock file
-        survey = None
-    if survey and survey.plan.idle and not (out / STAGING).exists():
-        return BuildSummary(survey.archive.entries, survey.archive.head)
-    with locked(out, feedback.waiting):
-        if not survey or survey.head != ledger_head(out):
-            survey = _survey(request, inventory)
-        return _carry_out(survey, request, inventory, feedback)
+        planned = None
+    if planned and planned.plan.idle and not (out / STAGING).exists():
+        return BuildSummary(planned.archive.entries, planned.archive.head)
+    with locked(out, callbacks.waiting):
+        if not planned or planned.head != ledger_head(out):
+            planned = _read_and_plan(request, inventory)
+        return _run_plan(planned, request, inventory, callbacks)
 
 
-def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
+def _read_and_plan(request: BuildRequest, inventory: Inventory) -> _PlannedBuild:
     found = read_archive(request.out)
     settings = resolve(request.overrides, {} if found.demo else found.settings)
     filtered = request.filters != Filters()
@@ -91,10 +91,10 @@ def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
         selected = select(inventory, request.filters, settings.redaction)
         if filtered and not selected:
             inventory.errors.append("no session passes the filters")
-        archive, chosen = _admit(found, prepare(inventory, selected), request.demo, inventory.errors)
+        archive, chosen = _separate_demo(found, prepare(inventory, selected), request.demo, inventory.errors)
         if not chosen and inventory.errors and (found.demo or not found.head):
-            return _Survey(found.head, Archive(root=request.out), settings, Plan([], [], idle=True), {})
-        if found.demo:  # its settings count only if it stays
+            return _PlannedBuild(found.head, Archive(root=request.out), settings, Plan([], [], idle=True), {})
+        if found.demo:  # a demo site's settings apply only if this build does not replace it
             settings = resolve(request.overrides, archive.settings)
         if not request.overrides.may_revert:
             check_not_reverted(settings, archive.settings, archive.replaced)
@@ -103,18 +103,18 @@ def _survey(request: BuildRequest, inventory: Inventory) -> _Survey:
             break
     firsthand = {archive.aliases.get(ref.key, ref.key) for ref in chosen if any(map(is_firsthand, ref.copies))}
     for name, rules in list(archive.merged_rules.items()):
-        if not firsthand.isdisjoint(rules.keys):  # its store would give back what the other site had masked
+        if not firsthand.isdisjoint(rules.keys):  # a rebuild from its store would unmask what the other site masked
             remembered = {"rules": name, "rule_digests": rules.digests}
             checked_rule_digests(request.overrides.rules, remembered, request.overrides.may_unmask)
             del archive.merged_rules[name]
     for ref in chosen if request.filters.sessions else ():
         if archive.aliases.get(ref.key, ref.key) in archive.removed:
             inventory.errors.append(f"{ref.head.id} was removed from this site for good")
-    return _Survey(found.head, archive, settings, plan, stamps)
+    return _PlannedBuild(found.head, archive, settings, plan, stamps)
 
 
 def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
-    """A folder that merely holds stores somewhere below it, such as a home, is none."""
+    """The store that `out` is inside. A folder that only has stores somewhere below it, like a home, does not count."""
     places = {search.place.path.resolve(): search.named for search in inventory.searches if search.stores}
     for folder in (out.resolve(), *out.resolve().parents):
         if any(map(folder.is_relative_to, places)) and folder.is_dir() and not is_site(folder):
@@ -124,10 +124,10 @@ def _enclosing_store(out: Path, inventory: Inventory) -> Path | None:
     return None
 
 
-def _admit(
+def _separate_demo(
     archive: Archive, chosen: list[SessionRef], packaged_demo: bool, errors: list[str]
 ) -> tuple[Archive, list[SessionRef]]:
-    """Keep demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
+    """Keeps demo and real sessions apart. A real build replaces a demo; a demo never enters a real site."""
     for copy in (copy for ref in chosen for copy in ref.copies if packaged_demo):
         copy.head.demo = True
     real = [ref for ref in chosen if not ref.head.demo]
@@ -142,16 +142,18 @@ def _admit(
     return archive, real or chosen
 
 
-def _carry_out(survey: _Survey, request: BuildRequest, inventory: Inventory, feedback: Feedback) -> BuildSummary:
+def _run_plan(
+    planned: _PlannedBuild, request: BuildRequest, inventory: Inventory, callbacks: BuildCallbacks
+) -> BuildSummary:
     from .publish import Publisher
     from .worker import JobContext, build_families
 
-    archive, settings, plan = survey.archive, survey.settings, survey.plan
+    archive, settings, plan = planned.archive, planned.settings, planned.plan
     publisher = Publisher(archive, settings, repair=request.force)
     damaged = {path_key(store.path) for store in inventory.damaged}
     context = JobContext(settings, archive.root, request.force, request.owner, damaged)
     results = []
-    for result in feedback.progress(build_families(plan.families, context), sum(map(len, plan.families))):
+    for result in callbacks.progress(build_families(plan.families, context), sum(map(len, plan.families))):
         inventory.errors += result.errors
         if result.search:
             publisher.index.add(result.key, result.search)
@@ -165,11 +167,11 @@ def _carry_out(survey: _Survey, request: BuildRequest, inventory: Inventory, fee
     archive.settings, archive.settings_hash = settings.remembered, settings.hash
     if publisher.changes["gone"]:  # a store that this build was not given may still have the session
         archive.file_stamps = {}
-    took_all = request.filters == Filters() and not inventory.errors and not inventory.warnings
-    archive.file_stamps |= {store: stamps if took_all else {} for store, stamps in survey.stamps.items()}
+    read_everything = request.filters == Filters() and not inventory.errors and not inventory.warnings
+    archive.file_stamps |= {store: stamps if read_everything else {} for store, stamps in planned.stamps.items()}
     publisher.commit()
 
     for warning in filter(None, (*plan.warnings, *(result.read_warnings for result in results), *publisher.warnings)):
-        feedback.warn(warning)
+        callbacks.warn(warning)
     made = [result.entry for result in results if result.entry]
     return BuildSummary(archive.entries, archive.head, publisher.changes, publisher.transaction.restored, made)

@@ -39,11 +39,11 @@ def recognise_sessions(archive: Archive, inventory: Inventory) -> None:
     _merge_sites(archive, inventory)
     known = archive.states.keys() | archive.aliases.keys() | archive.removed.keys()
     new = [ref for ref in reversed(inventory.refs) if ref.key not in known]
-    if bare := {key for key, stone in archive.removed.items() if stone == Tombstone()}:
+    if key_only := {key for key, removal in archive.removed.items() if removal == Tombstone()}:
         # Release 0.1.0 kept only a removed session's key, and may have made it from another of its first times.
-        for ref in prepare(inventory, [ref for ref in inventory.refs if ref.key in bare or ref.key not in known]):
+        for ref in prepare(inventory, [ref for ref in inventory.refs if ref.key in key_only or ref.key not in known]):
             starts = map(as_time, opening_times(copies_of(ref, "none")))
-            for key in bare & {ref.key, *(session_key(replace(ref.head, started=start)) for start in starts)}:
+            for key in key_only & {ref.key, *(session_key(replace(ref.head, started=start)) for start in starts)}:
                 archive.removed[key], archive.aliases[ref.key] = tombstone(ref), key
     if new := [ref for ref in new if ref.key not in archive.aliases]:
         _find_aliases(archive, inventory, new)
@@ -60,8 +60,10 @@ def _merge_sites(archive: Archive, inventory: Inventory) -> None:
             for name, rules in (site.merged_rules | {site.settings.get("rules") or "": own}).items():
                 keys = archive.merged_rules.get(name, rules).keys + rules.keys
                 archive.merged_rules |= {name: MergedRules(rules.digests, sorted(set(keys)))} if name else {}
-            stones = site.removed
-            archive.removed = {archive.aliases.get(key, key): stone for key, stone in stones.items()} | archive.removed
+            removals = site.removed
+            archive.removed = {
+                archive.aliases.get(key, key): removal for key, removal in removals.items()
+            } | archive.removed
     if removed := [archive.ref(key) for key in archive.states.keys() & archive.removed.keys()]:
         for ref in subagents_of(removed, map(archive.ref, archive.states)):
             archive.removed[ref.key] = tombstone(archive.ref(ref.key, with_sidecar=True))
@@ -69,8 +71,8 @@ def _merge_sites(archive: Archive, inventory: Inventory) -> None:
 
 def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
     known: defaultdict[str, Namesakes] = defaultdict(Namesakes)
-    for key, stone in archive.removed.items():
-        known[stone.name].add(key, set(stone.messages.split()))
+    for key, removal in archive.removed.items():
+        known[removal.name].add(key, set(removal.messages.split()))
     ids = {ref.head.id for ref in new}
     kept = [archive.ref(key, with_sidecar=True) for key, entry in archive.entries.items() if entry["id"] in ids]
     # Only a session that shares its id with another is loaded.
@@ -90,7 +92,7 @@ def _remove_late_subagents(archive: Archive, inventory: Inventory, new: list[Ses
     if not archive.removed:
         return
     staying = (ref for ref in inventory.refs if archive.aliases.get(ref.key, ref.key) not in archive.removed)
-    names = {stone.name for stone in archive.removed.values()} - {_name_digest(ref.head) for ref in staying}
+    names = {removal.name for removal in archive.removed.values()} - {_name_digest(ref.head) for ref in staying}
     late = [ref for ref in new if ref.head.kind == "subagent" and _name_digest(ref.head, ref.head.parent) in names]
     for ref in (*late, *subagents_of(late, new)):
         archive.removed[ref.key] = Tombstone(_name_digest(ref.head))

@@ -1,4 +1,4 @@
-"""One change to a site: sessions go in or out, and the files that describe the whole are brought up to date."""
+"""One change to a site: adding, replacing or removing sessions, and updating the index, catalogue and ledger."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ _NAMING_CHARACTERS = 1000
 
 class Publisher:
     def __init__(self, archive: Archive, settings: Settings, repair: bool = False) -> None:
-        """The sessions that the archive lists as removed go out at once."""
+        """Also stages the deletion of the sessions that the archive lists as removed."""
         self.archive, self._settings = archive, settings
         self.transaction = Transaction(archive.root, archive.sums, repair)
         self.index = SearchIndex(archive.segments, self.transaction)
@@ -38,7 +38,7 @@ class Publisher:
             self._remove(key)
 
     def put(self, result: JobResult) -> None:
-        """Names are given in the order of these calls."""
+        """Adds or replaces a session. If two sessions want the same file name, the one that is put first gets it."""
         key, state = result.key, self.archive.states.get(result.key, SessionState())
         state.copies, state.origin = state.copies | (result.fingerprints or {}), result.origin
         if not result.entry:
@@ -77,7 +77,7 @@ class Publisher:
         archive, transaction = self.archive, self.transaction
         neighbours = Neighbours(archive.entries.values())
         self._link_pages(neighbours)
-        self._clean_relatives()
+        self._drop_records_of_removed()
         self._note_changes()
         archive.segments = self.index.finish()
         entries = archive.newest_first()
@@ -122,7 +122,7 @@ class Publisher:
                 self._edit(key, "html", partial(with_links, links=links))
                 state.links = links
 
-    def _clean_relatives(self) -> None:
+    def _drop_records_of_removed(self) -> None:
         family_of = families([*self._removed, *map(self.archive.ref, self.archive.states)]) if self._removed else {}
         ids = {ref.head.id for ref in self._removed}
         for key in {each.key for ref in self._removed for each in family_of[ref.key]} & self.archive.states.keys():
@@ -132,7 +132,7 @@ class Publisher:
         self._before.setdefault(key, self.archive.states[key].all_files)
         for name in self.archive.states[key].files(extension).values():
             path = self.transaction.path_of(name)
-            if file_digest(path) == self.transaction.sums.get(name):  # an edited file is not made to look ours
+            if file_digest(path) == self.transaction.sums.get(name):  # else someone's edit would get a valid checksum
                 self.transaction.put(name, edit(path.read_bytes()))
 
     def _note_changes(self) -> None:

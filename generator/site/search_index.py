@@ -1,4 +1,4 @@
-"""The files of the search index. A build adds one segment and merges those of like size, so it rewrites little."""
+"""The files of the search index. A build adds one segment and merges those of similar size, so it rewrites little."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +11,7 @@ from .archive import Archive, Segment
 from .transaction import Transaction
 
 _SEGMENT_BYTES = 2_000_000
-_LARGEST_WITHOUT_WORDS = 12_000_000  # a browser reads this much text sooner than a person sees a delay
+_LARGEST_WITHOUT_WORDS = 12_000_000  # bytes of text that a browser searches quickly enough without a word index
 
 
 class SearchIndex:
@@ -24,7 +24,7 @@ class SearchIndex:
         self._outdated: set[str] = set()
 
     def add(self, key: str, record: SearchRecord) -> None:
-        """Index a session, in place of what was there for it."""
+        """Indexes a session, replacing its earlier record."""
         self._outdated.add(key)
         self._pending[key] = record
         self._pending_size += len(record.text)

@@ -68,7 +68,7 @@ class Settings:
 
     @cached_property
     def hash(self) -> str:
-        """Differs whenever the same session would give another page."""
+        """Changes with any setting that affects a page."""
         return digest(json.dumps(self.remembered, sort_keys=True).encode())[:12]
 
 
@@ -90,25 +90,28 @@ def resolve(overrides: Overrides, site: Record | None = None) -> Settings:
 
 
 def replaced_values(settings: Settings, remembered: Record, replaced: list[str]) -> list[str]:
-    """`replaced`, and a digest of each value of the site that these settings change."""
+    """`replaced`, plus a digest of each of the site's present values that these settings change."""
     return replaced + [_value_digest(name, remembered) for name in _changed_names(settings, remembered)]
 
 
 def check_not_reverted(settings: Settings, remembered: Record, replaced: list[str]) -> None:
-    """Refuses a return to an earlier setting. Else two machines with different themes would redo every page in turn."""
+    """Refuses a return to an earlier setting.
+
+    Otherwise two machines that build into one site with different themes would each render every page again.
+    """
     now, version = settings.remembered, remembered.get("version", "0")
     ours, theirs = ([int(number) for number in re.findall("[0-9]+", each)[:3]] for each in (__version__, version))
-    returns = {name: replaced.count(_value_digest(name, now)) for name in _changed_names(settings, remembered)}
-    if ours < theirs or (ours == theirs and returns.get("release")):
+    times_replaced = {name: replaced.count(_value_digest(name, now)) for name in _changed_names(settings, remembered)}
+    if ours < theirs or (ours == theirs and times_replaced.get("release")):
         raise SiteError(
             f"this site was last built by a later Tracefolio ({version}), and this one may mask or keep less; "
             "upgrade, or build with --allow-revert"
         )
-    if returns.get("theme") or ("theme" in returns and not now["theme"]):
+    if times_replaced.get("theme") or ("theme" in times_replaced and not now["theme"]):
         raise SiteError("this site has another theme; pass its folder with --theme, or build with --allow-revert")
     for name, option in _OPTIONS.items():
         # The first return is allowed, since someone may have tried a value out. Masking more is never refused.
-        if returns.get(name, 0) > 1 and now[name] not in ("all", False):
+        if times_replaced.get(name, 0) > 1 and now[name] not in ("all", False):
             raise SiteError(
                 f"builds keep changing this site's --{option} back and forth; give it the value under `settings` "
                 "in the site's sessions.json, or build with --allow-revert"

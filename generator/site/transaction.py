@@ -20,7 +20,7 @@ def interrupted(root: Path) -> bool:
 
 
 def finish(root: Path) -> None:
-    """Carry out the journal if there is one, and clear the staging folder. Safe to repeat."""
+    """Carries out the journal if there is one, and clears the staging folder. Safe to repeat."""
     staging = root / STAGING
     if interrupted(root):
         journal = json.loads((staging / _JOURNAL).read_bytes())
@@ -38,7 +38,7 @@ def finish(root: Path) -> None:
 
 
 def _write_at(path: Path, offset: int, text: str) -> None:
-    # A backup made of hard links must not change, and on a share the file may be another builder's.
+    # The file is first replaced by a copy if it is linked from a backup, or another user on a share owns it.
     if path.exists() and (path.is_symlink() or path.stat().st_nlink > 1 or not os.access(path, os.W_OK)):
         write_whole(path, path.read_bytes())
     with path.open("r+b" if path.exists() else "wb") as file:
@@ -48,7 +48,7 @@ def _write_at(path: Path, offset: int, text: str) -> None:
 
 
 def _inside(root: Path, name: str) -> Path:
-    # Windows' rules are the stricter: they know drives, and both kinds of slash.
+    # The name is parsed as a Windows path on every system, which also catches drive letters and backslashes.
     parsed = PureWindowsPath(name)
     if parsed.anchor or ".." in parsed.parts or ("/" in name and (root / name).parent.is_symlink()):
         raise SiteError(f"{name} would lie outside the site")
@@ -56,10 +56,10 @@ def _inside(root: Path, name: str) -> Path:
 
 
 class Transaction:
-    """Keeps `sums` true of the files that the site will have once it is committed."""
+    """Stages changes to a site. `sums` always lists the files that the site will have after the commit."""
 
     def __init__(self, root: Path, sums: dict[str, str], repair: bool = False) -> None:
-        """With `repair`, a file counts as unchanged only if its bytes on disk say so."""
+        """With `repair`, files are compared with their bytes on disk, and not with their recorded digests."""
         self._repair = repair
         self.root, self.staging, self.sums = root, root / STAGING, dict(sums)
         self._before = sums
@@ -67,20 +67,20 @@ class Transaction:
         self.staging.mkdir()
 
     def put(self, name: str, data: bytes) -> None:
-        """Stage a file, unless the site already has it so."""
+        """Stages a file, unless the site already has it with this content."""
         staged = digest(name.encode())[:16]
         self.adopt(name, staged, digest(data))
         if name in self._staged:
             (self.staging / staged).write_bytes(data)
 
-    def adopt(self, name: str, staged: str, content: str) -> None:
+    def adopt(self, name: str, staged: str, data_digest: str) -> None:
         """Like `put`, for a file that a worker left in the staging folder."""
-        self.sums[name] = content
+        self.sums[name] = data_digest
         self._staged.pop(name, None)
         exists = (self.root / name).exists()
         if exists and name not in self._before:
             raise SiteError(f"{self.root / name} is in the way: Tracefolio did not write it")
-        if not exists or content != (file_digest(self.root / name) if self._repair else self._before[name]):
+        if not exists or data_digest != (file_digest(self.root / name) if self._repair else self._before[name]):
             self._staged[name] = staged
 
     def delete(self, name: str) -> None:

@@ -21,7 +21,7 @@ class VerifyReport:
     files: int
     faults: list[str] = field(default_factory=list)
     last: Record = field(default_factory=dict)
-    noted: Record | None = None  # the entry of the head that was asked about
+    noted: Record | None = None  # the ledger entry that --head names
     since: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # keys, by kind of change
 
 

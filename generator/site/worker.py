@@ -29,9 +29,9 @@ from .plan import Job
 from .settings import Settings
 from .transaction import STAGING
 
-_JOB_OVERHEAD = 30_000  # what any session costs, in bytes of log that take as long
-_WAYS_OUT = "restore it, give it up by deleting it and its page and building with --force, or `remove` the session"
-_LEFT_ALONE = "This session's files stay as they are, and get no tighter redaction"
+_JOB_OVERHEAD = 30_000  # the fixed cost of a session, in the units of `parallel.py`
+_REMEDIES = "restore it, give it up by deleting it and its page and building with --force, or `remove` the session"
+_FILES_UNCHANGED = "This session's files stay as they are, and get no tighter redaction"
 
 
 class JobContext(Struct):
@@ -53,7 +53,7 @@ class JobResult(Struct):
     files: dict[tuple[int, str], str] = field(default_factory=dict)  # digests, by revision and extension
     search: SearchRecord | None = None
     title: str = ""
-    named_after: list[str] = field(default_factory=list)  # as the site has them, but redacted anew
+    named_after: list[str] = field(default_factory=list)  # `SessionState.named_after`, masked with the present rules
     mentions: list[str] = field(default_factory=list)
     read_warnings: str = ""
     rewritten: bool = False
@@ -87,7 +87,7 @@ def _build_family(context: JobContext, jobs: list[Job]) -> list[JobResult]:
         job = by_key[member.ref.key]
         for position, copy in member.copies.items():
             drop_records(copy.raw, copy.superseded, removed)
-            # A fork's inherited messages are counted once in a site. A received sidecar keeps its sender's view.
+            # A fork's inherited messages are counted once in a site. A received sidecar keeps its sender's value.
             received = position < len(job.stores) and not is_firsthand(job.ref.copies[position])
             stands_alone = job.ref.key in parentless and copy.kind == "fork"
             copy.parent_absent = stands_alone and (copy.parent_absent or not received)
@@ -122,7 +122,7 @@ def _build_session(context: JobContext, job: Job, member: Loaded, siblings: Sibl
                 result.named_after = list(map(member.mask_text, job.state.named_after if job.state else ()))
             result.fingerprints = fingerprints
     except StoreError as error:
-        result.errors.append(member.mask_text(f"{error}. {_LEFT_ALONE}"))
+        result.errors.append(member.mask_text(f"{error}. {_FILES_UNCHANGED}"))
     except (OSError, ThemeError):
         raise  # the fault is in the site's disk or theme, not in this session
     except Exception as error:
@@ -133,7 +133,10 @@ def _build_session(context: JobContext, job: Job, member: Loaded, siblings: Sibl
 def _archived(
     context: JobContext, job: Job, member: Loaded, in_store: bool, new_settings: bool
 ) -> tuple[list[Session], StoreError | None]:
-    """The site's own copies, and the fault of a current sidecar that the store may yet give again, byte for byte."""
+    """The site's own copies of the session, and an error if its current sidecar is edited or missing.
+
+    The caller raises that error unless the store reproduces the sidecar byte for byte.
+    """
     archived, fault = list[Session](), None
     if not job.state:
         return archived, fault
@@ -149,11 +152,11 @@ def _archived(
             archived.append(copy)
         elif replaceable or (given_up and (number or in_store)):
             continue
-        elif new_settings and copy:  # tighter redaction must reach it, so it is kept with a mark
+        elif new_settings and copy:  # new settings may mask more, so it is written again and marked as edited
             copy.details["edited_in_site"] = "yes"
             archived.append(copy)
         else:
-            fault = StoreError(f"{name} is {'not as its site wrote it' if found else 'missing'}; {_WAYS_OUT}")
+            fault = StoreError(f"{name} is {'not as its site wrote it' if found else 'missing'}; {_REMEDIES}")
             if number or not in_store:
                 raise fault
     return archived, fault
@@ -163,19 +166,19 @@ def _reconciled(
     context: JobContext, job: Job, fresh: list[Copy], archived: list[Session], result: JobResult
 ) -> list[Session]:
     """The session's current state, and then its revisions."""
-    marks = [copy.session.gone for copy in fresh if not copy.session.revision]
+    gone_flags = [copy.session.gone for copy in fresh if not copy.session.revision]
     current, revisions, result.rewritten = reconcile(fresh, archived, job.state.origin if job.state else "")
     session, result.origin = current.session, current.store
     if context.owner and fresh and (not session.owner or any(copy.firsthand for copy in fresh)):
         session.owner = context.owner
-    session.gone = all(marks) if marks else job.gone or session.gone
-    if archived and session.files:  # some may have been carried over, with masks of their own
+    session.gone = all(gone_flags) if gone_flags else job.gone or session.gone
+    if archived and session.files:  # files carried over from a sidecar bring masks, which must be recounted
         mask_again([session], context.settings.redaction)
     return [session, *revisions]
 
 
 def _write(context: JobContext, result: JobResult, page: Session, extension: str, pieces: Iterator[bytes]) -> str:
-    """Returns the digest. A staged file that the result does not name is thrown away."""
+    """Returns the digest. The staged file is published only if `result.files` lists it."""
     return write_with_digest(context.root / STAGING / staged_name(result.key, page.revision, extension), pieces)
 
 
