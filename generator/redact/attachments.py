@@ -70,7 +70,7 @@ def withhold_documents(files: Iterable[File]) -> None:
 
 
 def find_attachments(inventory: SessionTexts) -> list[EncodedAttachment]:
-    mimes = {text: "" for text in inventory.texts if text[4:5] == ":" and re.match(_DATA_URL, text)}
+    mimes = {text: "" for text in inventory.texts if text.startswith("data:") and re.match(_DATA_URL, text)}
     for key in _DATA_KEYS:
         for record in inventory.records_with(key):
             named = map(record.get, _MIME_KEYS)

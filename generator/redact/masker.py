@@ -41,9 +41,9 @@ class MaskLabels:
         self._numbers: Counter[str] = Counter()
         self.any_reserved = False
 
-    def reserve(self, data: bytes) -> None:
-        """Starts new labels above the highest number that the text already has."""
-        for kind, number in _LABEL.regex.findall(data) if b"[masked-" in data else ():
+    def reserve(self, batch: Batch) -> None:
+        """Starts new labels above the highest number that the texts already have."""
+        for kind, number in _LABEL.regex.findall(batch.joined) if batch.has_labels else ():
             self.any_reserved = True
             if self._numbers[kind.decode()] < int(number) < _HIGHEST_NUMBER:
                 self._numbers[kind.decode()] = int(number)
@@ -94,7 +94,7 @@ class Masker:
         history: History = {}
         everything = pending = list(range(len(texts)))
         batch = Batch(texts.copy())
-        self.labels.reserve(batch.joined)
+        self.labels.reserve(batch)
         if self.first_scan is None:
             self.first_scan = self.scan(batch)
         for round_ in range(_MAX_ROUNDS):
@@ -144,7 +144,7 @@ def _for_built_in_rules(batch: Batch) -> Batch:
         return b"[masked-%b-%b]" % (b"x" * len(label[1]), label[2])
 
     texts = [b"" if len(text) > 200 and _SIGNATURE.fullmatch(text) else text for text in batch.texts]
-    if b"[masked-" in batch.joined:
+    if batch.has_labels:
         texts = [_LABEL.regex.sub(mute, text) if b"[masked-" in text else text for text in texts]
     return batch if texts == batch.texts else Batch(texts)
 

@@ -68,9 +68,13 @@ class Rule:
     def _regex(self) -> Any:
         return re2.compile(f"(?m){self.pattern}".encode(), re2_options(by_line=self.one_line))
 
+    @cached_property
+    def _group(self) -> int:
+        return int(self._regex.groups > 0)
+
     def finds(self, batch: "Batch", stretches: list[list[int]]) -> Iterator[tuple[int, Find]]:
         """Each find in these spans of the batch, with the index of its text."""
-        data, group = batch.joined, min(self._regex.groups, 1)
+        data, group = batch.joined, self._group
         read_up_to = 0
         for position, end in stretches:
             if not self.one_line:
@@ -164,6 +168,10 @@ class Batch:
     def __init__(self, texts: list[bytes]) -> None:
         self.texts = texts
         self.joined = b"\n".join(texts)
+
+    @cached_property
+    def has_labels(self) -> bool:
+        return b"[masked-" in self.joined
 
     @cached_property
     def _starts(self) -> list[int]:

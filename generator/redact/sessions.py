@@ -87,7 +87,7 @@ def _texts(contents: list[_Contents]) -> list[str]:
 
 
 def _labels_in(texts: Iterable[str]) -> set[tuple[str, str]]:
-    return set(MASK_LABEL.findall("\n".join([text for text in texts if "[masked-" in text])))
+    return set(chain.from_iterable(map(MASK_LABEL.findall, texts)))
 
 
 def _contents(session: Session, masker: Masker) -> _Contents:
