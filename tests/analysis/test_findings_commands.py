@@ -25,7 +25,9 @@ def judged(command, output="", code=0):
 
 
 @pytest.mark.parametrize(
-    "kind", table("output")["kinds"] + table("output")["weak_kinds"], ids=lambda kind: kind["name"]
+    "kind",
+    [kind for key in ("kinds", "weak_kinds", "mentions") for kind in table("output")[key]],
+    ids=lambda kind: kind["name"],
 )
 def test_each_kind_of_line_matches_its_examples(kind):
     assert {kind_of(line).name for line in kind["examples"]} == {kind["name"]}

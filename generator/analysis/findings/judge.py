@@ -39,17 +39,17 @@ class CallJudge:
 
     def judge(self, call: ToolCall) -> Judgement:
         script = isinstance(call.input, str)  # a script lists its commands in its title, and its output is JSON
-        line = call.subject.replace(" · ", "\n") if script else call.subject
-        commands = self._parse(line) if call.shape.kind == "shell" else []
+        shell = call.shape.kind == "shell"
+        commands = self._parse(call.subject.replace(" · ", "\n") if script else call.subject) if shell else []
         if call.outcome in ("refused", "interrupted"):
             return Judgement("stop", commands=commands)
         if call.outcome in ("unfinished", "unrecorded"):
             return Judgement("unknown", commands=commands)
-        if call.failed and (turned_down := _turned_down(call)):
+        if call.outcome == "failed" and (turned_down := _turned_down(call)):
             return turned_down
         if self._running and (polled := self._polled(call, commands)):
             return _judge_poll(call, *polled)
-        if call.shape.kind != "shell":
+        if not shell:
             return _judge_tool(call)
         output = "\n".join(map(_messages, call.output.split("\n"))) if script else call.output
         judgement = judge_shell(call, commands, output)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, takewhile
-from typing import Literal, NamedTuple
+from typing import Any, Literal
+
+import re2
+from msgspec import Struct
 
 from ..shown import output_text
 from .tables import any_of, pattern, table
@@ -27,7 +30,7 @@ Proof = Literal["summary", "sure", "likely", ""]  # see rules/output.toml
 _STRONGEST_FIRST: tuple[Proof, ...] = ("summary", "sure", "likely")
 
 
-class LineKind(NamedTuple):
+class LineKind(Struct, frozen=True):
     name: str
     rank: int
     proof: Proof
@@ -36,7 +39,7 @@ class LineKind(NamedTuple):
 _UNKNOWN = LineKind("", UNQUOTABLE, "")
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     proof: Proof = ""  # the strongest that the output holds
     rank: int = UNQUOTABLE
     quote: str = ""
@@ -61,20 +64,22 @@ def reports_success(text: str) -> bool:
 
 def proof_in(text: str) -> Proof:
     """The strongest sign of failure in an output. Here and below, `text` has been through `plain`."""
-    return _first_reading(text).proof
+    return _proof(text, _telling_lines(text))
 
 
 def read_output(text: str) -> Reading:
-    reading = _first_reading(text)
-    if reading.rank <= _CLEAR:
-        return reading
-    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
-    return _read(text, sorted({*_ends(starts), *_ends(_telling_lines(text))}), weak=True)
-
-
-@lru_cache(maxsize=1)
-def _first_reading(text: str) -> Reading:
-    return _read(text, _ends(_telling_lines(text)), weak=False)
+    starts = _telling_lines(text)
+    ranked = _by_rank(text, starts, weak=False)
+    if min(ranked) > _CLEAR:
+        starts = sorted({*starts, *_ends([0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])])})
+        ranked = _by_rank(text, starts, weak=True)
+    rank = min(ranked)
+    best = ranked[rank][0]
+    if rank > 1 and _FAILED_TEST in ranked:
+        # Tests that pass log errors too, so the cause is the one beside the test that failed.
+        best = min(ranked[rank], key=lambda start: abs(start - ranked[_FAILED_TEST][0]))
+    said = _last_words(text[max(best - 600, 0) : best]) if rank == _RUNNER else ""
+    return Reading(_proof(text, starts), rank, "" if rank == UNQUOTABLE else said or _quote(text, best))
 
 
 def own_complaint(text: str, programs: Iterable[str]) -> str:
@@ -100,16 +105,22 @@ def worded_lines(text: str) -> list[str]:
     return [line for line in map(str.strip, text.split("\n")) if not _DECORATION.match(line) and not _is_noise(line)]
 
 
-@lru_cache(maxsize=512)
 def kind_of(line: str, weak: bool = True) -> LineKind:
     """`weak`: also try the kinds that any sentence may match, which takes much longer."""
+    prefix, kind = _strong_kind(line)
+    if weak and not kind:
+        kind = _match("weak_kinds", line, prefix.end()) or _match("mentions", line.lower(), prefix.end())
+    if not prefix["error"]:
+        return kind or _UNKNOWN
+    kind = kind or LineKind("", _CLEAR + 1 if prefix.end() < len(line) else UNQUOTABLE, "")
+    return LineKind(kind.name, kind.rank, kind.proof or "likely")
+
+
+@lru_cache(maxsize=512)
+def _strong_kind(line: str) -> tuple[re.Match[str], LineKind | None]:
     prefix = _prefix().match(line)
     assert prefix  # all of it is optional
-    kind = _match("kinds", line, prefix.end()) or (weak and _match("weak_kinds", line, prefix.end())) or _UNKNOWN
-    if prefix["error"]:
-        rank = _CLEAR + 1 if kind is _UNKNOWN and prefix.end() < len(line) else kind.rank
-        return LineKind(kind.name, rank, kind.proof or "likely")
-    return kind
+    return prefix, _match("kinds", line, prefix.end())
 
 
 def _match(key: str, line: str, start: int) -> LineKind | None:
@@ -138,25 +149,19 @@ def _is_noise(line: str) -> bool:
     return bool(kind.name) and kind.rank == UNQUOTABLE
 
 
-def _read(text: str, starts: Iterable[int], weak: bool) -> Reading:
-    last: dict[Proof, int] = {}
-    by_rank: dict[int, list[int]] = {UNQUOTABLE: [0]}
+def _by_rank(text: str, starts: Iterable[int], weak: bool) -> dict[int, list[int]]:
+    ranked: dict[int, list[int]] = {UNQUOTABLE: [0]}
     for start in starts:
         line = _line_at(text, start)
-        _, rank, proof = kind_of(line, weak)
-        last[proof] = start
         if not (line.startswith("--> ") and _is_noise(_line_before(text, start))):
-            by_rank.setdefault(rank, []).append(start)
-    rank = min(by_rank)
-    best = by_rank[rank][0]
-    if rank > 1 and _FAILED_TEST in by_rank:
-        # Tests that pass log errors too, so the cause is the one beside the test that failed.
-        best = min(by_rank[rank], key=lambda start: abs(start - by_rank[_FAILED_TEST][0]))
-    if "likely" in last and reports_success(text[last["likely"] :]):
-        del last["likely"]
-    said = _last_words(text[max(best - 600, 0) : best]) if rank == _RUNNER else ""
-    quote = "" if rank == UNQUOTABLE else said or _quote(text, best)
-    return Reading(next((proof for proof in _STRONGEST_FIRST if proof in last), ""), rank, quote)
+            ranked.setdefault(kind_of(line, weak).rank, []).append(start)
+    return ranked
+
+
+def _proof(text: str, starts: Iterable[int]) -> Proof:
+    last = {kind_of(_line_at(text, start), False).proof: start for start in starts}
+    proof: Proof = next((proof for proof in _STRONGEST_FIRST if proof in last), "")
+    return "" if proof == "likely" and reports_success(text[last[proof] :]) else proof
 
 
 def _last_words(text: str) -> str:
@@ -169,16 +174,15 @@ def _ends(starts: Sequence[int]) -> Sequence[int]:
     return starts if len(starts) <= 2 * _MOST_LINES else [*starts[:_MOST_LINES], *starts[-_MOST_LINES:]]
 
 
-def _telling_lines(text: str) -> list[int]:
-    # "İ" is the only letter whose lower case is two characters, which would shift the offsets.
-    lowered = f"\n{text}\n".replace("İ", "i").lower()
-    starts = set()
-    for word in table("output")["telling"]:
-        found = lowered.find(word)
-        while found >= 0:
-            starts.add(lowered.rfind("\n", 0, found + 1))
-            found = lowered.find(word, lowered.find("\n", found + 1))
-    return sorted(starts)
+@lru_cache(maxsize=1)  # an output with proof of failure is then read for its cause
+def _telling_lines(text: str) -> Sequence[int]:
+    valid = text if text.isascii() else text.encode(errors="replace").decode()  # RE2 refuses lone surrogates
+    return _ends([line.start() for line in _telling().finditer(valid)])
+
+
+@cache
+def _telling() -> Any:
+    return re2.compile(f"(?im)^.*{any_of(table('output')['telling'])}")
 
 
 def _line_at(text: str, start: int) -> str:

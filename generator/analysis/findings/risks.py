@@ -21,10 +21,11 @@ _AS_ROOT = frozenset(("sudo", "doas", "gsudo"))
 def risks(attempts: Sequence[Attempt], directory: str) -> list[Incident]:
     found: dict[tuple[str, str], Incident] = {}
     for attempt in attempts:
-        call = attempt.call
-        if attempt.judgement.result == "stop" and call.outcome != "interrupted":
-            continue  # it never ran
-        for action, text in dict.fromkeys([*_shell_actions(attempt.judgement.commands), *_tool_actions(call)]):
+        call, commands = attempt.call, attempt.judgement.commands
+        never_ran = attempt.judgement.result == "stop" and call.outcome != "interrupted"
+        if never_ran or not (commands or call.shape.kind == "other"):
+            continue
+        for action, text in dict.fromkeys(_shell_actions(commands) if commands else _tool_actions(call)):
             quote = one_line(shorten(text, directory))
             if known := found.get((action, quote)):
                 attempt.add_to(known)
@@ -83,7 +84,7 @@ def _is_disposable(path: str) -> bool:
 
 
 def _tool_actions(call: ToolCall) -> Iterator[tuple[str, str]]:
-    if call.shape.kind == "other" and (action := _tool_action(call.name[:200])):
+    if action := _tool_action(call.name[:200]):
         yield action, f"{call.name} {call.subject}"
 
 
