@@ -20,8 +20,8 @@ from . import limits
 MEMBERS = 100_000
 _CHUNK_BYTES = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
-_NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f\udc80-\udcff]')  # what Windows forbids, and bytes that are no text
-_UTF8_NAME = 0x800  # a flag of a ZIP's member
+_NOT_IN_NAMES = re.compile(r'[<>:"|?*\x00-\x1f\udc80-\udcff]')  # forbidden on Windows, or undecodable bytes
+_UTF8_NAME = 0x800  # the flag that says a ZIP member's name is UTF-8
 _BROKEN = "the archive is cut short or damaged"
 _Member = tuple[str, IO[bytes] | None]
 
@@ -38,7 +38,7 @@ class Unpacker:
         file = target.open("xb")
         try:
             with file:
-                # Unlike `read`, this gives all that lies before a break in compressed data.
+                # If the compressed data is damaged, `read1` still returns the bytes before the damage. `read` does not.
                 while chunk := source.read1(_CHUNK_BYTES):  # type: ignore[union-attr]
                     self._size += len(chunk)
                     self._check(self._size, self._members)

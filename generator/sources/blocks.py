@@ -21,7 +21,10 @@ _OPAQUE_BLOCKS = ("redacted_thinking", "encrypted_content")
 
 
 def plain_part(block: Json) -> Part | None:
-    """The part for a block that is no call or result, or None if it shows nothing. Its text is moved out of it."""
+    """The part for a block other than a call or a result, or None if it is empty or encrypted.
+
+    The text is removed from the block.
+    """
     if not isinstance(block, dict):
         return Notice("damaged", text=as_display(block), fact=_BAD_BLOCK)
     kind = as_text(block.get("type"))

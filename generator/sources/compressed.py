@@ -8,7 +8,7 @@ from . import limits
 from .values import Damage
 
 MAGIC = b"\x28\xb5\x2f\xfd"
-# Four bytes can stand for 128 KiB, so the size of a read is what bounds memory.
+# Four compressed bytes can expand to 128 KiB, so reads are kept small to limit memory use.
 _READ_BYTES = 2048
 _TORN = "the log ends in the middle of a compressed frame"
 
@@ -27,7 +27,7 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
         if not more:
             return
         reported = file.tell()
-        yield b"\n"  # ends whatever line the damage cut
+        yield b"\n"  # ends the line that the corrupt frame left unfinished
     raise LimitError(f"the log has more than the limit of {limits.DAMAGED_RECORDS:,} corrupt frames")
 
 

@@ -17,7 +17,7 @@ _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".zst", ".zs
 _LOG_SUFFIXES = (*_STORE_SUFFIXES, *RECEIVED_LOGS)
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
-# Most files of these other kinds are no logs, so one that cannot be read is skipped, and is no error.
+# Files with the suffixes added here are rarely logs, so an unreadable one is skipped without an error.
 SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, *_ARCHIVES, ".gz", ".txt", ".log", ".out")
 _INDEXES = ("history.jsonl", "session_index.jsonl")  # at the top of agents' folders; they hold no session
 _NAMED_SKIPS = 8
@@ -26,13 +26,13 @@ _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
 @dataclass(slots=True)
 class SearchedPlace:
-    """What one place turned out to hold."""
+    """The stores and errors that a search of one path found."""
 
     place: StorePlace
-    named: bool  # by the user, so finding nothing there is an error
+    named: bool  # whether the user gave the path; if so, finding nothing there is an error
     stores: list[Store] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    emptiness: str = ""  # why a named place gave nothing, though it could be searched
+    emptiness: str = ""  # the error for a named path that holds no store
     skipped: dict[str, list[str]] = field(default_factory=dict)  # the files that were left unread, by reason
 
     def skip(self, name: object, reason: str) -> None:
@@ -125,7 +125,7 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
                 search.skip(origin, _why_unread(path))
         except (OSError, StoreError) as error:
             origin = received.origin_of(path)
-            # In a usual place, a file that no store lists may be a hook's own, so it fails no command.
+            # An unlisted file in an agent's usual folder may belong to a hook, so failing to read it is no error.
             is_log = origin.name.lower().endswith(_LOG_SUFFIXES) and (search.named or origin not in unlisted)
             if origin == asked_for or path.is_dir() or is_log:
                 search.errors.append(f"{origin}: {describe(error)}")

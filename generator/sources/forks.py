@@ -8,10 +8,13 @@ from ..model import Session
 
 
 def infer_parents(first_times: Iterable[tuple[Session, int]], times_of: Callable[[str], Iterable[int]]) -> None:
-    """A fork copies messages with their times, so it begins before its own start, and at the same moment as its parent.
+    """Sets `kind` and `parent` on each session that its times show to be a fork.
+
+    A fork copies messages with their times, so its first message is older than the fork and has the same time as
+    the parent's first message. The parent is the session that wrote the latest of the copied messages, and not one
+    that merely copied it too.
 
     `first_times` has the time of each session's first message, and `times_of` gives all of a session's times.
-    The parent is the session that wrote the latest of the copied messages, and not one that merely copied it too.
     """
     groups: dict[int, list[Session]] = defaultdict(list)
     for head, first in first_times:

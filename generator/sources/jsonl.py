@@ -29,7 +29,10 @@ def chunks(file: IO[bytes]) -> Iterator[bytes | Damage]:
 
 
 def lines(file: IO[bytes], markers: Sequence[bytes] = (b"",)) -> Iterator[bytes | Damage]:
-    """Lines that are not blank and hold a marker. Only a line feed ends one: U+2028 and the like occur in strings."""
+    """The lines that are not blank and contain one of the `markers`.
+
+    Only a line feed ends a line, since U+2028 and similar characters occur inside JSON strings.
+    """
     for block in _blocks(file):
         yield from (block,) if isinstance(block, Damage) else _marked(block, markers)
 
@@ -72,7 +75,7 @@ def records_in(file: IO[bytes]) -> Iterator[Record | Damage]:
 
 
 def checked_blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
-    """Every line, in blocks. A log that could be past a limit is measured first, which is far cheaper than parsing."""
+    """Every line, in blocks. A log that may exceed a limit is measured first, which is far cheaper than parsing."""
     file.seek(0)
     is_plain = file.read(1) == b"{"
     if is_plain and file.seek(0, os.SEEK_END) <= min(limits.RECORD_BYTES, limits.SESSION_BYTES, limits.SESSION_RECORDS):

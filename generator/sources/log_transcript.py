@@ -7,7 +7,7 @@ from ..model import Record, Session
 from .branches import TreeTranscript
 from .values import Damage, as_text, as_time
 
-# Functions of the transcript and a record's content. Bound methods would keep each session in a reference cycle.
+# Each handler takes the transcript and a record's content. Bound methods would create a reference cycle.
 Handlers = Mapping[str, Callable[[Any, Record], object]]
 
 
@@ -33,7 +33,7 @@ class LogTranscript(TreeTranscript):
         return as_time(record.get("timestamp"))
 
     def begin(self, kind: str, record: Record) -> bool:
-        """Runs before each record's handler. False if it has dealt with the record itself."""
+        """Runs before each record's handler. If it returns False, the record is neither handled nor added to `raw`."""
         return True
 
     def read(self, records: Iterable[Record | Damage]) -> None:

@@ -29,7 +29,7 @@ class LogStore(Store):
         return (log for folder in self.folders() for log in files_under(folder, lambda name: name.endswith(".jsonl")))
 
     def describe(self, log: Path) -> Listing | None:
-        """The listing, from the log's first records; None if it is no session."""
+        """The listing, from the log's first records; None if the log holds no session."""
         return None
 
     def listings_in(self, log: Path) -> Iterable[Listing]:
@@ -83,7 +83,7 @@ class LogStore(Store):
 
 
 class TranscribedStore(LogStore, RecordStore):
-    """Logs that are read record by record. Loading and events both follow from `transcript`."""
+    """Logs that are read record by record. `load` and `events` are both built on `transcript`."""
 
     @abstractmethod
     def transcript(self, listing: Listing) -> LogTranscript:

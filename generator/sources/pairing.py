@@ -49,7 +49,7 @@ class CallPairs:
         return call
 
     def strays(self) -> Iterator[tuple[Message | None, list[Part]]]:
-        """For each result that found no call, the message that it follows and what to show of it."""
+        """For each result without a call: the message that it follows, and the parts that show it."""
         for call_id, results in self._early.items():
             fact = "a second result for one call" if call_id in self.by_id else "a result has no call"
             for finish, after in results:

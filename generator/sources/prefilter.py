@@ -6,12 +6,12 @@ _LONGEST = 40
 _FOLDING_TO_SEVERAL = "ßİﬀﬁﬂﬃﬄﬅﬆ"  # in Latin text
 # Markdown and colour codes, which a page does not show, can stand inside a word.
 _MARKUP = r"(?:[*_~`\[]|\]\([^)]*\)|\\+u001b\[[0-9;:?]*[a-z])*"
-# The text of an attachment is in Base64 or in another file, so a record that names a document's type always passes.
+# An attachment's text is in Base64 or in another file, so any record with a document's MIME type counts as a match.
 _DOCUMENT = r'"(?:data:)?(?:text/|application/|image/svg)[\w+.-]*[";]'
 
 
 class Prefilter:
-    """Finds one word in either case, however often it was escaped. It may over-match."""
+    """Finds one word, ignoring case and any number of levels of JSON escaping. It may give false matches."""
 
     def __init__(self, word: str) -> None:
         import re2
@@ -29,7 +29,7 @@ class Prefilter:
 
 
 def _letter(word: str, place: int) -> str:
-    """One letter of a folded word. In a pair such as "ss" it may be absent, or one character for both."""
+    """The pattern for one letter of a case-folded word. In a pair such as "ss" it is optional, and "ß" matches too."""
     around = word[max(0, place - 1) : place + 1], word[place : place + 2]
     pairs = [pair for pair in around if len(pair) == 2]
     joined = [each for each in _FOLDING_TO_SEVERAL if any(pair in each.casefold() for pair in pairs)]

@@ -1,6 +1,6 @@
 """Files as people send them: packed, renamed, pretty-printed or piped in.
 
-Each is written out in the form that its agent uses, into a private temporary folder that goes when the program ends.
+Each is converted back to the form that its agent writes, in a private temporary folder that is deleted on exit.
 The readers see only that form.
 """
 
@@ -42,7 +42,7 @@ class Unpacked:
     path: Path  # the temporary file or folder
     origin: Path  # what it was made from
     unpacker: "Unpacker"
-    folder: "TemporaryDirectory[str]"  # removes itself when this object goes
+    folder: "TemporaryDirectory[str]"  # deleted when this object is garbage-collected
     depth: int = 1
     stamp: tuple[int, int] = (0, 0)
     left_out: list[tuple[str, str]] = field(default_factory=list)
@@ -57,7 +57,7 @@ def is_packed(probe: Probe) -> bool:
 
 
 def is_renamed(path: Path) -> bool:
-    """For `ID.jsonl.txt`, as trackers force. The name is restored, since some readers take the id from it."""
+    """For `ID.jsonl.txt`, as issue trackers require. The name is restored, since some readers take the id from it."""
     return bool(_RENAMED.search(path.name))
 
 
@@ -66,7 +66,7 @@ def is_indented(probe: Probe) -> bool:
 
 
 def both_ends(path: Path) -> bytes:
-    """Where to look for a key that names a JSON document's format. A tool that sorts keys may move it to the end."""
+    """The start and end of a JSON file, to search for the key that names its format. Sorting may put the key last."""
     with path.open("rb") as file:
         start = file.read(_END_BYTES)
         file.seek(max(path.stat().st_size - _END_BYTES, len(start)))
@@ -74,7 +74,7 @@ def both_ends(path: Path) -> bytes:
 
 
 def unpack(probe: Probe) -> Unpacked:
-    """For a file that is packed, renamed or indented."""
+    """Converts a packed, renamed or indented file into a temporary file or folder. The result is cached."""
     path, status = probe.path, probe.path.stat()
     stamp = status.st_size, status.st_mtime_ns
     if known := _unpacked.get(path):
@@ -109,20 +109,20 @@ def standard_input() -> Path:
 
 
 def origin_of(path: Path) -> Path:
-    """The name that an unpacked file has for its user, such as `logs.zip/run.jsonl`. Any other path is itself."""
+    """The path to show the user for an unpacked file, such as `logs.zip/run.jsonl`. Other paths are unchanged."""
     holder = _holder(path)
     return holder.origin / path.relative_to(holder.path) if holder else path
 
 
 def with_origins(text: str) -> str:
-    """A message that names temporary files, with the names that the user knows."""
+    """The text, with each temporary path replaced by the path that the user knows."""
     for each in _unpacked.values():
         text = text.replace(str(each.path), str(each.origin))
     return text
 
 
 def remove_all() -> None:
-    """For a program that is about to be stopped by a signal, and so will not tidy up as it exits."""
+    """Deletes the temporary folders. Call it before a signal ends the program, since that skips the usual cleanup."""
     for each in _unpacked.values():
         each.folder.cleanup()
 

@@ -1,4 +1,4 @@
-"""Keeping repeats out of `raw`.
+"""Replacing repeated values in `raw` with references.
 
 A long value that the session holds elsewhere becomes `{"same_as": message id, "at": path}`. The path leads from that
 message to the value, as in `["parts", 2, "output"]`. An empty id stands for the session itself.
@@ -27,7 +27,7 @@ def drop_repeats(session: Session) -> None:
     values = _Values()
     for message in session.messages:
         values.visit_parts(message.parts, ((None, message.id), "parts"))
-    values.repeats.clear()  # parts stay whole
+    values.repeats.clear()  # only values in `raw` are replaced, never those in parts
     values.visit(session.raw, ((None, ""), "raw"))
     for message in session.messages:
         values.visit(message.raw, ((None, message.id), "raw"))
@@ -96,7 +96,7 @@ class _Values:
 
 
 def _is_same_and_long(one: Json, other: Json) -> bool:
-    """For values that are equal to Python, to which 1, 1.0 and true are."""
+    """Whether two values are long and have the same JSON. `==` is not enough, since it treats 1, 1.0 and True alike."""
     try:
         written = encode(one)
         return len(written) >= _SHORTEST and written == encode(other)

@@ -21,7 +21,7 @@ from .values import Damage, as_int, as_list, as_record, as_time
 class SidecarLocator:
     path: Path
     subagent: int | None = None  # an export carries its subagents inside its first line
-    digest: str | None = None  # what the site's checksums say; "" if they do not know the file
+    digest: str | None = None  # the digest in the site's checksums; "" if they do not list the file
 
 
 class SidecarStore(LogStore):

@@ -114,7 +114,10 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 
 def truncation(path: Path) -> str:
-    """A message if the file is shorter than its header states. Calling this inside a snapshot drops its locks."""
+    """A message if the file is shorter than its header states.
+
+    Do not call this inside `snapshot`: closing the file releases the process's locks on it.
+    """
     header, size = _header(path), _stamp(path)[0]
     page_bytes = int.from_bytes(header[16:18])
     stated = int.from_bytes(header[28:32]) * (65536 if page_bytes == 1 else page_bytes)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .prefilter import Prefilter
     from .probe import Probe
 
-SAME_START = 10_000  # ms; of two sessions that start closer together, one may be a copy of the other
+SAME_START = 10_000  # ms; if two sessions start within this time, one may be a copy of the other
 RECEIVED_LOGS = (".jsonl.gz", ".jsonl.txt", ".ndjson")
 
 
@@ -29,14 +29,14 @@ class Listing:
     store: Store
     # Has id, source, start, kind, parent and directory, exactly as `load` will give them. Its title may be empty.
     head: Session
-    locator: Any = None  # whatever the store needs to load it; it travels to worker processes
+    locator: Any = None  # whatever the store needs to load it; it is pickled for worker processes
     fingerprint: str = ""  # changes when the session does; made of sizes, counts and times, never of content
-    size: int = 0  # roughly, in bytes, to share out the work
-    stands_in_for: str = ""  # a source whose own log of this id, if it is there too, is read instead
+    size: int = 0  # approximate, in bytes; used to divide the work among processes
+    stands_in_for: str = ""  # if this source also has a session with this id, that one is read instead
 
 
 class Skipped(StoreError):
-    """Something in a store that was left unread on purpose. It is a warning: the rest of the store is whole."""
+    """A file that was left unread on purpose. It is only a warning, and the store does not count as damaged."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"{path} was skipped: {reason}")
@@ -60,11 +60,11 @@ class LogEvent(NamedTuple):
 
 @dataclass
 class Store(ABC):
-    """A database, a folder of logs or one file. It travels to worker processes, so it holds little and nothing open."""
+    """A database, a folder of logs or one file. It is pickled for workers, so keep it small and hold no file open."""
 
     source: str
     path: Path
-    label: str = ""  # tells it from the source's other stores: a profile, a channel, an environment
+    label: str = ""  # distinguishes the stores of one source: a profile, a channel or an environment
     host: Path | None = field(default=None, kw_only=True)  # the other agent's store in which this one log was found
     IN_BROWSER_PROFILE: ClassVar[bool] = False  # if so, no other file of the folder around it is opened
 
@@ -89,7 +89,7 @@ class Store(ABC):
         """The column names of each table and the key names of each event type. No values."""
 
     def prepare(self, listings: list[Listing]) -> None:  # noqa: B027
-        """Fill in the fingerprints, sizes and locators that are too dear for `listings`, in one pass for all."""
+        """Fill in the fingerprints, sizes and locators that are too slow to compute in `listings`."""
 
     def stamps(self) -> dict[str, str]:
         """The size and time of each file that is not empty, by its path."""
@@ -97,9 +97,9 @@ class Store(ABC):
         return {name: stamp for name, stamp, size in stamps if size}
 
     def lone_listings(self, files: list[Path]) -> list[Listing] | None:
-        """The sessions of these files, if no other file is needed to list them. Else None.
+        """The listings of only these files, or None if listing them needs other files too.
 
-        One may still be the copy of a session with the `SAME_START`, which only `listings` can tell.
+        One of them may still be a copy of a session that started within `SAME_START`. Only `listings` can tell.
         """
         return None
 
@@ -114,14 +114,14 @@ class StorePlace:
 
     source: str
     path: Path
-    env: str = ""  # the name by which --env picks it
+    env: str = ""  # the value of --env that selects it
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     name: str
     title: str
-    cannot_record: str  # one sentence on the context that never reaches this store
+    cannot_record: str  # one sentence on what the agent does not write to its store
     when_missing: str = ""  # a likely reason for finding no store, or an empty one
 
 
@@ -131,7 +131,7 @@ class Reader:
 
     sources: tuple[Source, ...]
     places: Callable[[], Iterable[StorePlace]]
-    # The stores in a file or folder of this format, else None. A folder that is claimed is searched no further.
+    # The stores in a file or folder of this format, else None. Discovery does not descend into a recognised folder.
     recognise: Callable[[Probe], list[Store] | None]
     # Rebuilds model calls from a loaded and redacted session, which may have come from a sidecar.
     requests: Callable[[Session], Iterator[Request]] | None = field(default=None)
@@ -182,7 +182,7 @@ def _resolves_inside(root: Path, path: Path) -> bool:
 
 
 def read_whole(path: Path) -> bytes:
-    """A file that is one record, and so has the same limit."""
+    """Reads a file that holds one record, and applies the size limit of a record."""
     limits.check_record(path.stat().st_size)
     return path.read_bytes()
 

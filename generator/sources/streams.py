@@ -40,7 +40,7 @@ def stream_time(record: Record) -> int:
 
 
 def _lines_with_runs(path: Path) -> Iterator[tuple[str, Record | Damage]]:
-    """Each line with the id of the run that printed it: several may be appended to one file."""
+    """Each line with the id of the run that printed it, since one file may hold several runs."""
     records = jsonl.peek_records(path)
     run = next(filter(None, map(_run_of, records)), "")
     for record in jsonl.read_records(path):
@@ -96,7 +96,7 @@ class StreamStore(TranscribedStore):
 
 
 def _add_printed(transcript: LogTranscript, line: str) -> None:
-    """A job that saves with `2>&1` has other output among the records. Lines that follow each other are one notice."""
+    """Shows a line of other output, which `2>&1` mixes with the records. Consecutive lines share one notice."""
     transcript.log(_STANDARD_ERROR, 0)
     latest = transcript.messages[-1] if transcript.messages else None
     notice = latest.parts[0] if latest and latest.parts and not latest.raw else None

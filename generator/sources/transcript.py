@@ -1,4 +1,4 @@
-"""Assembling a session record by record, so that nothing is dropped and one bad record spoils nothing else."""
+"""Assembling a session record by record. A damaged record becomes a notice, and reading continues."""
 
 from abc import abstractmethod
 from base64 import b64encode
@@ -15,7 +15,7 @@ from .repeats import drop_repeats
 from .store import Listing, LogEvent, Store
 from .values import Damage
 
-# What a reader runs into when a record has a shape that the format never had.
+# The errors that a handler raises when a record has an unexpected shape.
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
@@ -57,7 +57,10 @@ class Transcript:
         self._log.append((event_type, time, self.messages[-1] if self.messages else None))
 
     def log_events(self) -> list[LogEvent]:
-        """A record goes with the latest message once it was read. Those that start a turn go with the next one."""
+        """Links each record to the message that was latest after it was read.
+
+        A record in `TURN_STARTS`, and those after it, are linked to the next message that is added.
+        """
         later = [*(latest for _, _, latest in self._log[1:]), self.messages[-1] if self.messages else None]
         events: list[LogEvent] = []
         waiting: list[tuple[str, int]] = []
@@ -75,14 +78,14 @@ class Transcript:
         return message
 
     def name(self, message: Message, default: str) -> None:
-        """Make its id one that no other message has."""
+        """Give the message an id that is unique in the session."""
         message.id = message.id or default
         while message.id in self._taken_ids:
             message.id += f"~{len(self._taken_ids) + 1}"
         self._taken_ids.add(message.id)
 
     def keep(self, record: Json) -> None:
-        """File what is left of a record with the latest message, for the sidecar."""
+        """Add what is left of a record to the latest message's `raw`, for the sidecar."""
         (self.session.messages[-1] if self.session.messages else self.session).raw.append(record)
 
     def drop_unchanged(self, record: Record, keys: Iterable[str]) -> None:
@@ -108,21 +111,21 @@ class Transcript:
         return self.add(Message("", "system", 0, damage_parts(damage, record), unseen=True))
 
     def damaged_record(self, damage: Damage, time: int = 0) -> Message:
-        """Damage that stands for a whole record, and so is one of the log's events."""
+        """Like `damaged`, for a whole record that is unreadable. It is also listed in `log_events`."""
         self.log("(damaged)", time, counted=False)
         message = self.damaged(damage)
         message.time = time
         return message
 
     def check_session_id(self, named: str) -> None:
-        """For a header. One that names another session shows that logs were joined into one file."""
+        """Adds a damage notice if a header names another session, which happens when logs are concatenated."""
         if named not in ("", self.session.id):
             self.damaged(Damage("a record of another session", label=named))
 
     def compact(self, keeps: Callable[[int], bool] = lambda position: False) -> None:
         """The latest message takes the place of those before it in the model's context.
 
-        `keeps` is asked about each of them, by its position in `messages`.
+        `keeps` takes an earlier message's position in `messages`, and returns True if it stays in the context.
         """
         if self.messages:
             self._compactions[len(self.messages) - 1] = keeps
@@ -155,11 +158,11 @@ class Transcript:
 
 
 class RecordStore(Store):
-    """A store whose sessions are read record by record. Loading and events both follow from `transcribe`."""
+    """A store whose sessions are read record by record. `load` and `events` are both built on `transcribe`."""
 
     @abstractmethod
     def transcribe(self, listing: Listing) -> Transcript:
-        """The session, read to its end but not finished."""
+        """A transcript that has read all the session's records. `finish` has not been called."""
 
     def load(self, listing: Listing) -> Session:
         return self.transcribe(listing).finish()
@@ -174,12 +177,15 @@ def damage_parts(damage: Damage, record: Json = None) -> list[Part]:
 
 
 def undecoded_file(data: bytes, name: str = "") -> File:
-    """Text that is not UTF-8, as a document: redaction withholds those."""
+    """Wraps text that is not UTF-8 as a binary attachment, so that redaction withholds it."""
     return File("application/octet-stream", name, data=b64encode(data).decode(), size=len(data))
 
 
 def shadow_compacted(messages: Sequence[Message], compactions: Mapping[int, Callable[[int], bool]]) -> None:
-    """Mark what each compaction took out of the model's context. By its position, each tells which others it keeps."""
+    """Sets `shadowed_by` on the messages that each compaction removed from the model's context.
+
+    `compactions` maps a compaction's position to its `keeps` function; see `Transcript.compact`.
+    """
     in_context: list[int] = []
     for position, message in enumerate(messages if compactions else ()):
         if message.branch:

@@ -16,7 +16,7 @@ from . import limits
 _FIRST_MILLISECOND = 946_684_800_000  # the year 2000: an earlier time is a placeholder
 _LAST_MILLISECOND = 32_503_680_000_000  # the year 3000: later times overflow on Windows
 NOT_UTF8 = "text that is not UTF-8 is withheld; save the file as UTF-8"
-WITHHELD = "[withheld: not UTF-8]"  # stands for such text where there is no place for a notice
+WITHHELD = "[withheld: not UTF-8]"  # replaces such text where a notice cannot be added
 _decode_record = Decoder(dict).decode
 _NUMBER = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)
@@ -29,7 +29,7 @@ class Damage:
     reason: str  # a fixed phrase, which becomes the notice's fact
     text: str = ""
     label: str = ""  # a value that goes with the reason
-    undecoded: bytes = b""  # in place of text that is not UTF-8, which cannot be redacted
+    undecoded: bytes = b""  # set in place of `text` if that is not UTF-8, and so cannot be redacted
 
 
 def decoded(data: bytes) -> str | Damage:
@@ -50,7 +50,7 @@ def parse_json(data: bytes | str) -> Json | Damage:
 
 
 def sound_records(lines: list[bytes]) -> list[Record] | None:
-    """Many lines at once, or None if `parse_record` has to look at one of them."""
+    """Parses many lines quickly. None if any is not a valid JSON object or is nested too deeply."""
     try:
         records = list(map(_decode_record, lines))
     except (ValueError, RecursionError):
@@ -147,7 +147,7 @@ def as_time(value: Json) -> int:
 
 
 def take_text(record: Record, key: str) -> str:
-    """Move a string out of a record, so that what stays behind in `raw` does not repeat it."""
+    """Remove a string from a record and return it, so that `raw` does not repeat it."""
     value = record.get(key)
     if not isinstance(value, str):
         return ""
@@ -182,7 +182,7 @@ def take_usage(record: Record, keys: tuple[str, str, str, str, str]) -> Usage:
 
 
 def drop_held(record: Record, **held: Json) -> None:
-    """Remove the fields that have just these values, which the message already holds."""
+    """Remove each named field if it has the given value. Use it for values that the message already holds."""
     for key, value in held.items():
         if key in record and record[key] == value:
             del record[key]

@@ -34,7 +34,7 @@ class AtifLocator:
 def recognise(probe: Probe) -> list[Store] | None:
     if not (_OBJECT.match(probe.head) and _VERSION.search(both_ends(probe.path))):
         return None
-    # A continuation or a subagent's file is read with the document that names it, and does not point back to that.
+    # A continuation or a subagent's file does not name its main document, so look for one that names this file.
     path = probe.path
     first = path.with_name(re.sub(r"\.[\w-]+\.json$", ".json", path.name))
     for other in dict.fromkeys((first, path.with_name("trajectory.json"))):
@@ -129,7 +129,7 @@ class AtifStore(TranscribedStore):
             yield from (checked(step) for step in steps if sidechain_of(step) == at.sidechain)
 
     def transcript(self, listing: Listing) -> LogTranscript:
-        from .steps import AtifTranscript  # a listing does not need it
+        from .steps import AtifTranscript  # imported late, since listing does not need it
 
         return AtifTranscript(listing.head, listing.locator)
 
@@ -166,7 +166,7 @@ def _head(document: Record, name: str, parent: Session | None, taken: set[str]) 
     head.details = {key: text for key, value in facts.items() if (text := as_text(value))}
     if parent:
         head.kind, head.parent = "subagent", parent.id
-    if not head.started:  # unrelated files share placeholder ids, so the first steps go into the key
+    if not head.started:  # unrelated files may share a placeholder id, so the key includes the first steps
         replied = next((count for count, step in enumerate(steps, 1) if step.get("source") == "agent"), len(steps))
         opening = [(step.get("message"), step.get("tool_calls")) for step in steps[:replied]]
         identity = session_id, agent.get("name"), agent.get("model_name"), parent and parent.key, opening
@@ -175,7 +175,7 @@ def _head(document: Record, name: str, parent: Session | None, taken: set[str]) 
 
 
 def _reward(at: AtifLocator) -> dict[str, str]:
-    """Harbor keeps a trial's score beside the folder of its agent."""
+    """The trial's score, which Harbor writes to `verifier/reward.txt`, next to the `agent` folder."""
     folder = at.files[0].absolute().parent
     path = folder.parent / "verifier" / "reward.txt"
     if folder.name != "agent" or not file_inside(folder.parent, path):

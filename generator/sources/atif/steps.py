@@ -27,7 +27,7 @@ from .documents import AtifLocator, file_beside, results_of
 from .tools import set_outcome, start_call
 
 _USAGE_KEYS = ("prompt_tokens", "completion_tokens", "", "cached_tokens", "")
-# Context that agents send in the user's name.
+# Context that agents inject as a user message.
 _INJECTED = re.compile(
     r"\s*<(environment_context|user_instructions|system-reminder|session_context|turn_aborted|task-notification"
     r"|subagent_notification|local-command-\w+)>|# (AGENTS\.md) instructions"
@@ -50,7 +50,7 @@ class AtifTranscript(LogTranscript):
 
     def begin(self, kind: str, record: Record) -> bool:
         metrics = as_record(record.get("metrics"))
-        for key in ("prompt_token_ids", "completion_token_ids"):  # they spell out the text, and cannot be redacted
+        for key in ("prompt_token_ids", "completion_token_ids"):  # token ids encode the text, and cannot be redacted
             metrics.pop(key, None)
         is_copy, text = record.get("is_copied_context") is True, as_text(record.get("message"))
         self.inherited = is_copy and self.documents == 1
@@ -136,7 +136,7 @@ class AtifTranscript(LogTranscript):
         self._observations(step, calls)
 
     def _observations(self, step: Record, calls: list[ToolCall]) -> None:
-        """A result that names no call belongs to the step's last one: it is the screen after all of them."""
+        """Adds a step's results. One that names no call is the terminal after all the calls, so it goes to the last."""
         by_id, extra = {call.call_id: call for call in calls}, as_record(step.get("extra"))
         loose: list[Part] = []
         for result in results_of(step):
@@ -162,7 +162,7 @@ class AtifTranscript(LogTranscript):
         return "", Notice("info", label, fact="a subagent's file is missing")
 
     def _answer(self, call: ToolCall, result: Record, fallback: Record, step_extra: Record) -> None:
-        extra = as_record(result.get("extra")) or fallback  # before 1.7, only a step had one
+        extra = as_record(result.get("extra")) or fallback  # before ATIF 1.7, only steps had `extra`
         metadata = as_record(extra.get("tool_result_metadata"))
         # Claude Code's converter repeats a result's text in `content`, but keeps the original.
         original = as_record(metadata.get("raw_tool_result"))

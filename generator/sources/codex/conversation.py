@@ -33,7 +33,7 @@ class CodexTranscript(LogTranscript):
     TURN_STARTS = frozenset({"event_msg/task_started", "event_msg/turn_started"})
 
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
-        """The oldest logs have no envelope."""
+        """Most records wrap their content in `payload`. Those of the oldest logs do not."""
         kind, payload = as_text(record.get("type")), record.get("payload")
         if "payload" not in record and kind not in _ENVELOPES:
             if header_of(record) is record:
@@ -102,7 +102,7 @@ class CodexTranscript(LogTranscript):
         if error := event.get("error"):
             self._notice_event({"type": "error", "message": as_record(error).get("message") or error})
         if event["type"] == "turn_aborted":
-            # The abort goes on the stopped reply. Codex's note about it to the model belongs to the next prompt.
+            # The notice goes on the stopped reply. The note that Codex sends the model belongs to the next prompt.
             stopped = reply or self.add(Message("", "system", self.time, unseen=True))
             stopped.parts.append(Notice("abort", as_text(event.get("reason"))))
 
@@ -175,7 +175,7 @@ class CodexTranscript(LogTranscript):
 
     def _output(self, item: Record) -> None:
         self.replies.is_open = False
-        if "call_id" not in item and (origin := as_text(item.get("name"))):  # context, in the form of an output
+        if "call_id" not in item and (origin := as_text(item.get("name"))):  # injected context, logged as an output
             self.add(Message("", "system", self.time, as_injections(content_parts(item.get("output")), origin)))
         else:
             self.tools.answer(item, self.time)

@@ -46,7 +46,7 @@ class _History:
         self.cuts: dict[str, set[int]] = defaultdict(set)  # by rollout, the ordinals at which others continue it
         for rollout in thread.rollouts:
             self.cuts[rollout.base].add(rollout.base_end)
-        self.tips: dict[tuple[str, int], int | None] = {}  # the last message before each of those
+        self.tips: dict[tuple[str, int], int | None] = {}  # by rollout and ordinal, the last message before it
 
     def read(self, rollout: Rollout) -> Iterator[Record | Damage]:
         base = rollout.base, rollout.base_end

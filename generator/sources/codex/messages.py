@@ -116,7 +116,7 @@ class CodexReplies:
         self.model = self.provider = ""
         self.latest: Message | None = None  # within the turn
         self.is_open = False
-        self._guessed: Message | None = None  # has its usage from a running total
+        self._guessed: Message | None = None  # the reply whose usage came from a `token_count` event
         self._said: set[str] = set()
         self._only_shown: dict[type, list[Part]] = {}  # shown in the interface, and not yet seen as a response item
 

@@ -16,7 +16,7 @@ NOTICES: dict[str, NoticeKind] = {
         ("warning", "guardian_warning", "deprecation_notice", "background_event", "undo_completed"), "info"
     ),
 }
-# These repeat a response item, or tell of the program's state. Most are logged only in the extended mode.
+# These repeat a response item, or report the program's state. Most are logged only in the extended mode.
 _QUIET_EVENTS = (
     *(f"{name}_begin" for name in END_EVENTS),
     *("thread_settings_applied", "thread_name_updated", "thread_queue_changed", "session_configured"),

@@ -59,7 +59,7 @@ def _starts_damaged(path: Path) -> bool:
 
 
 def _directory_in_context(path: Path) -> str:
-    """The oldest logs name the folder only in the environment that they describe to the model."""
+    """The oldest logs name the working folder only in the `<environment_context>` message."""
     for record in islice(jsonl.peek_records(path), _OPENING_RECORDS):
         text = text_of(content_parts((payload_of(record) or record).get("content")))
         if text.startswith("<environment_context>") and (found := _DIRECTORY.search(text)):

@@ -63,7 +63,7 @@ class CodexStore(TranscribedStore):
                 yield Listing(self, head, RolloutSet(finder.with_bases(own), parent, stamp))
 
     def _names(self) -> dict[str, tuple[str, str]]:
-        """Each thread's latest name, and a stamp that changes with it."""
+        """Each thread's latest name, and a string for its fingerprint that changes when it is renamed."""
         names = {}
         renamings: Counter[str] = Counter()
         with suppress(OSError, StoreError):
@@ -128,7 +128,7 @@ class _Finder:
         for path in self.paths.get(name, ()):
             if path not in self._read:
                 self._read[path] = None
-                with suppress(OSError, StoreError):  # the thread that needs it shows the gap
+                with suppress(OSError, StoreError):  # a thread that continues this file reports it as missing
                     self._read[path] = read_rollout(path)
             if rollout := self._read[path]:
                 yield rollout

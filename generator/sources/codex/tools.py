@@ -58,7 +58,7 @@ def new_call(name: str, call_id: str, arguments: Json) -> ToolCall:
         call.shape, call.changes = ToolShape("edit"), patch_changes(words[-1])
     elif (start := _PATCH_COMMAND.search(script)) and (changes := patch_changes(script[start.end() :])):
         call.changes, call.title = changes, script if words else ""
-        if not start.start() and _PATCH_END.search(script[-_PATCH_END_LENGTH:]):  # it does nothing else
+        if not start.start() and _PATCH_END.search(script[-_PATCH_END_LENGTH:]):  # the command is only a patch
             call.shape, call.title = ToolShape("edit"), ""
     elif name == "apply_patch":
         call.changes = patch_changes(as_text(arguments) or call.argument("input"))
@@ -117,7 +117,7 @@ def item_outcome(item: Record) -> Outcome:
 
 
 def item_call(kind: str, item: Record) -> ToolCall:
-    """What an item of the interface says was run."""
+    """A call made from an `item_completed` event, which logs what Codex's interface showed."""
     if kind == "CommandExecution":
         call = new_call("exec_command", "", {"cmd": command_line(item.get("command"))})
         call.output = as_display(item.get("aggregated_output"))

@@ -21,7 +21,7 @@ class UsageCounter:
         return usage_of(record.get("usage"))
 
     def from_count(self, event: Record) -> Usage | None:
-        """With the total unchanged, the event is a repeat or a guess at the size of the context."""
+        """If the total has not changed, the event is a repeat or only an estimate of the context's size."""
         info = as_record(event.get("info"))
         total = info.get("total_token_usage")
         if self._responses or not total or total == self._total:

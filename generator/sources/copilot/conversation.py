@@ -115,7 +115,7 @@ class CopilotTranscript(LogTranscript):
         elif origin not in ("", "user"):
             self._say("user", [Injection(sent or typed, origin), *files])
         else:
-            sent = _DATE.sub("", sent, 1)  # every prompt has one, which says no more than its time
+            sent = _DATE.sub("", sent, 1)  # every prompt starts with the date, which repeats its timestamp
             start = sent.find(typed) if typed else -1
             before, after = (sent[:start], sent[start + len(typed) :]) if start >= 0 else (sent, "")
             parts = [*_injected(before), *([Text(typed)] if typed else []), *files, *_injected(after)]
@@ -133,7 +133,7 @@ class CopilotTranscript(LogTranscript):
 
     def _system_prompt(self, data: Record) -> None:
         text = as_display(data.get("content"))
-        if self.spawner:  # a subagent's prompt is no injection into the session
+        if self.spawner:  # a subagent's system prompt is not sent to the session's own model
             self._say("system", [Notice("info", text=text, fact="system prompt")])
         elif text != self.system_prompt:
             self.system_prompt = text
@@ -258,7 +258,7 @@ class CopilotTranscript(LogTranscript):
         self._say("system", [Notice("compaction", trigger, summary, tokens or None)]).unseen = False
         if not self.spawner:
             self.compact()
-        if used := as_record(data.get("compactionTokensUsed")):  # no total includes it
+        if used := as_record(data.get("compactionTokensUsed")):  # the run's totals leave these tokens out
             self._spend(as_text(used.get("model")) or self.model, usage_of(used))
 
     def _usage(self, data: Record) -> None:

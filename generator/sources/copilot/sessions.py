@@ -29,13 +29,13 @@ def recognise(probe: Probe) -> list[Store] | None:
     for sessions in (path, path / _SESSIONS):
         if sessions.name == _SESSIONS and sessions.is_dir() and any(_logs_in(sessions)):
             return [CopilotStore("copilot", sessions)]
-    if (path / _FACTS).is_file() and file_inside(path, path / _LOG):  # the rest holds copies of the user's files
+    if (path / _FACTS).is_file() and file_inside(path, path / _LOG):  # other files are copies of the user's
         return [CopilotStore("copilot", path / _LOG)]
     return [] if path.name == ".copilot" or path == places()[0].path else None
 
 
 def unlisted_logs(store: Path) -> Iterable[Path]:
-    """The folders inside a session's folder hold copies of the user's files."""
+    """Does not search the subfolders of a session's folder, which hold copies of the user's files."""
     found = files_under(store, lambda name: name != _LOG and is_log_name(name), depth=1)
     return (log for log in found if log.parent != store or log.suffix != ".jsonl")
 
@@ -85,7 +85,7 @@ class CopilotStore(TranscribedStore):
         return (path for log in self.logs() for path in (log, *_facts_file(log)))
 
     def transcript(self, listing: Listing) -> LogTranscript:
-        from .conversation import CopilotTranscript  # a listing does not need it
+        from .conversation import CopilotTranscript  # imported late, since listing does not need it
 
         return CopilotTranscript(listing.head)
 

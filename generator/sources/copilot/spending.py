@@ -36,7 +36,7 @@ class Spending:
         return usage_of(counts)
 
     def remainders(self, shutdown: Record) -> Iterator[tuple[str, Usage]]:
-        """By model, what a run's totals hold beyond what was counted. Some releases' totals cover earlier runs too."""
+        """By model, the tokens in a run's totals that are not yet counted. Some releases include earlier runs."""
         if self.itemised:
             return
         counted = self._session if "eventsFileSizeBytes" in shutdown else self._run

@@ -60,7 +60,7 @@ class GeminiStore(TranscribedStore):
             beside = (each for each in sorted(self.path.parent.iterdir()) if each.name.startswith(f"{short_id}-"))
             return [self.path, *(log for each in beside if not each.is_symlink() for log in _logs_under(each))]
         logs = {log for folder in self.folders() for log in _logs_under(folder)}
-        # Resuming a `.json` copies it to a `.jsonl`, and leaves it behind.
+        # Resuming a session copies its `.json` to a `.jsonl`. The old file remains, and is skipped here.
         return sorted(log for log in logs if log.suffix == ".jsonl" or log.with_suffix(".jsonl") not in logs)
 
     def describe(self, log: Path) -> Listing | None:
@@ -102,7 +102,7 @@ class GeminiStore(TranscribedStore):
         return _records(listing.locator)
 
     def transcript(self, listing: Listing) -> LogTranscript:
-        from .conversation import GeminiTranscript  # a listing does not need it
+        from .conversation import GeminiTranscript  # imported late, since listing does not need it
 
         return GeminiTranscript(listing.head, saved_outputs(listing.locator, listing.head))
 
@@ -133,7 +133,7 @@ def _project_folder(log: Path) -> Path | None:
 
 
 def saved_outputs(log: Path, head: Session) -> dict[str, Path]:
-    """The files with the whole of each oversized output, by name."""
+    """By name, the files in which Gemini CLI saved outputs that were too large for the log."""
     project = _project_folder(log)
     found = files_under(project / "tool-outputs" / f"session-{Path(head.id).name}", bool) if project else ()
     return {path.name: path for path in found if project and file_inside(project, path)}

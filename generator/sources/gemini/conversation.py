@@ -24,7 +24,7 @@ _FILLER = "[The previous response was interrupted before it completed.]"
 _COMMAND_START = "I ran the following shell command:\n```sh\n"
 _COMMAND_RESULT = "\n```\n\nThis produced the following result:\n```\n"
 _EXIT = re.compile(r"Command exited with code (-?[0-9]{1,10})\.")
-_COPYING_MS = 2000  # a compaction writes its copies at once
+_COPYING_MS = 2000  # lines within this time of a summary may be copies of the turns that it kept
 
 
 class GeminiTranscript(LogTranscript):
@@ -34,12 +34,12 @@ class GeminiTranscript(LogTranscript):
         super().__init__(head)
         self.saved = saved
         self.by_id: dict[str, Message | None] = {}  # None for a line that shows nothing
-        self.last_writes: dict[str, Record] = {}  # of each reply, which is written again as it grows
+        self.last_writes: dict[str, Record] = {}  # each reply's last record; it is logged again as it grows
         self.before: dict[str, int | None] = {}  # for each user line, the tip that a rewind to it restores
         self.prompts: dict[str, tuple[int, int | None]] = {}  # by text: its position, and the tip before it
         self.standing: set[str] = set()  # the context and summaries, which every snapshot repeats
-        self.summary: Message | None = None  # while the lines that follow are copies of the turns that it kept
-        self.kept_from: list[int] = []  # of the latest compaction, once known
+        self.summary: Message | None = None  # the latest summary, while copies of the kept turns follow it
+        self.kept_from: list[int] = []  # positions of the prompts that the latest compaction kept
         self.undone: int | None = None  # the tip before a rewind, until the next message
 
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
@@ -156,7 +156,7 @@ class GeminiTranscript(LogTranscript):
             self._put(record, "system", [notice]).unseen = True
 
     def _set(self, record: Record) -> None:
-        """Reads what only a snapshot has: the context, a summary, and new replies with their prompts."""
+        """Reads what only a `$set` snapshot has: the context, a summary, and new replies with their prompts."""
         messages = list(map(as_record, as_list(as_record(record["$set"]).get("messages"))))
         new = [bool(each.get("tokens")) and as_text(each.get("id")) not in self.by_id for each in messages]
         for position, message in enumerate(messages):
@@ -172,7 +172,7 @@ class GeminiTranscript(LogTranscript):
             self.summary = None
 
     def _rewind(self, record: Record) -> None:
-        """Only a rewind to a user message is the person's. The program makes the others, which are ignored."""
+        """A person's rewind targets a user message. Other rewinds are the program's own, and are ignored."""
         if (target := as_text(record["$rewindTo"])) in self.before:
             self.undone, self.tip = self.tip, self.before[target]
 

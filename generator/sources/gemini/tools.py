@@ -59,7 +59,7 @@ def read_call(record: Record, started: int, saved: Mapping[str, Path]) -> ToolCa
 
 def _add_result(call: ToolCall, result: list[Json]) -> None:
     responses = [found for item in result if (found := as_record(as_record(item).get("functionResponse")))]
-    # A patch puts all the responses of a batch into each of its calls.
+    # A call's result may hold the responses of every call in its batch.
     own = [each for each in responses if each.get("id") == call.call_id] or responses[:1]
     for each in own:
         response = as_record(each.get("response"))

@@ -75,9 +75,9 @@ class ExportStore(LogStore, RecordStore):
 
 
 def _utf8_bytes(data: bytes) -> str:
-    """One character for each byte, so that the structure can be read around a message that is not UTF-8.
+    """The UTF-8 bytes as Latin-1 text, so that one message that is not UTF-8 does not stop the rest from parsing.
 
-    PowerShell saves what a command prints as UTF-16.
+    UTF-16 is converted first, since PowerShell saves a command's output in that encoding.
     """
     if (encoding := json.detect_encoding(data)).startswith("utf-16"):
         data = codecs.getincrementaldecoder(encoding)("surrogatepass").decode(data).encode("utf-8", "backslashreplace")

@@ -24,7 +24,7 @@ def head_from_row(source: str, row: Record) -> Session:
 
 
 def project_folder(project: Record) -> str:
-    """Early releases give a session no folder of its own. The project of those outside any repository has "/"."""
+    """The project's folder, for early releases that record none for a session. Outside a repository it is empty."""
     folder = as_text(project.get("worktree"))
     return "" if folder == "/" else folder
 

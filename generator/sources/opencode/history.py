@@ -36,7 +36,7 @@ def _is_copy(message: Message, session: Session) -> bool:
         return bool(_COPY_ID.fullmatch(message.id)) or 0 < message.time < session.started
     if not 0 < message.time < session.started:
         return False
-    # In 1.x a copy has its old time and a new id, which holds the fork's time. That finds a renamed fork too.
+    # In 1.x a copied message keeps its time, but its new id encodes the time of the fork. This finds renamed forks.
     clock = _CLOCK_ID.fullmatch(message.id)
     return session.kind == "fork" or bool(clock and (int(clock[1], 16) - session.started) % _CLOCK_PERIOD < _FORKING_MS)
 

@@ -45,6 +45,6 @@ def add_standing_instructions(transcript: Transcript, entries: Iterable[Record])
         message = Message(STANDING_ID + key, "system", time, [injection(text, "instructions", key, True)], raw=[entry])
         transcript.name(message, "")
         position = next((i for i, other in enumerate(session.messages) if other.time > time), None)
-        # With no message after it, it has yet to be sent, and may still be logged in other words.
+        # If no message follows, it has not been sent yet, and may later be logged with different text.
         message.running = position is None
         session.messages.insert(len(session.messages) if position is None else position, message)

@@ -20,7 +20,7 @@ _DEEPWORKS = {
 }
 _ENV_OF_APP = {app: env for env, (app, _) in _DEEPWORKS.items()}
 _ENGINES = {engine for _, engine in _DEEPWORKS.values()}
-_PROGRAMS = ("opencode", "kilo")  # each names its source, its data folder, its databases and a variable
+_PROGRAMS = ("opencode", "kilo")  # also the names of the source, data folder, database and *_DB variable
 # One of these marks OpenCode's own data folder, as opposed to a folder with a copied database.
 _OWN_FILES = ("auth.json", "mcp-auth.json", "log", "snapshot", "tool-output", "worktree")
 

@@ -14,7 +14,7 @@ _ERROR_KINDS: dict[str, NoticeKind] = {
 
 
 def add_spending(message: Message, record: Record, early: bool = False, steps: Sequence[Record] = ()) -> None:
-    """A reply of several steps adds up their costs, but keeps only the last one's tokens."""
+    """Sets cost and usage. OpenCode's record has the cost of all steps but only the last step's tokens."""
     # OpenCode records 0 for a model that its price list lacks.
     message.cost = as_number(record.get("cost")) or None
     usages = [astuple(_usage(step, early)) for step in steps] if len(steps) > 1 else []
@@ -23,7 +23,7 @@ def add_spending(message: Message, record: Record, early: bool = False, steps: S
 
 
 def _usage(record: Record, early: bool) -> Usage:
-    """`early` releases count reasoning as part of the output. A recorded total shows whether this one does."""
+    """`early` releases count reasoning as part of the output. A recorded total, if any, shows which way it was done."""
     tokens = as_record(record.get("tokens"))
     cache = as_record(tokens.get("cache"))
     counts = (*map(tokens.get, ("input", "output", "reasoning")), cache.get("read"), cache.get("write"))

@@ -58,7 +58,7 @@ class Tables:
         return (as_time(row["time_created"]) for row in self.of_session("message", key, ["time_created"]))
 
     def measure(self, table: str, key: Json) -> tuple[int, int, int]:
-        """How many rows a session has, their size, and the sum of their times of change."""
+        """How many rows a session has, their size, and a sum that changes with their `time_updated`."""
         if not (scope := self._scope(table)):
             return 0, 0, 0
         columns = self.columns(table)

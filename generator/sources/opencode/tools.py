@@ -1,4 +1,4 @@
-"""Tool calls in both generations, and the files that prompts and calls carry."""
+"""Tool calls in 1.x and 2.x, and the files attached to prompts and calls."""
 
 import re
 from dataclasses import replace
@@ -54,7 +54,7 @@ def v1_call(part: Record) -> ToolCall:
     for attachment in map(as_record, as_list(state.get("attachments"))):
         call.files.append(replace(v1_file(dict(attachment)), extra=None))
         if call.files[-1].url.startswith("data:") and not _RASTER.match(call.files[-1].url):
-            del attachment["url"]  # redaction has to see these bytes, and looks for them in the File
+            del attachment["url"]  # the File holds these bytes, so `extra` need not repeat them
     return _completed(call, state)
 
 

@@ -21,7 +21,7 @@ from .heads import head_from_info, project_folder
 
 @dataclass
 class TreeStore(LogStore, RecordStore):
-    # 1.2 imports the files once and leaves them behind, so a session in one of these is newer there.
+    # Release 1.2 imports the files into a database and keeps them. A session that is in both is read from the database.
     databases: list[DatabaseStore] = field(default_factory=list)
 
     def logs(self) -> Iterable[Path]:

@@ -1,7 +1,7 @@
 """A session that 2.x copied from the 1.x tables.
 
-The copy drops injections and more, so the 2.x log decides which messages there are, and each one that was copied is
-read from its original. That also makes a session read the same before and after the upgrade.
+The copy lacks injections and other parts. So the 2.x log decides which messages exist, but each copied message is
+read from its 1.x original. The session is then the same before and after the upgrade.
 """
 
 from collections import deque
@@ -68,7 +68,7 @@ def _undone(old: list[Message], copied: set[str], upgrade_time: int) -> list[Mes
 
 def _agree(original: Message, copy: Record) -> bool:
     kind = copy.get("type")
-    if kind == "user":  # the copy may end in a note on attachments that it could not take along
+    if kind == "user":  # the copy may end in a note about attachments that the upgrade dropped
         text = "".join(as_text(copy.get("text")).partition("[Attachment unavailable")[0].split())
         return text == "".join(v1.typed_text(original).split())
     if kind != "assistant":
@@ -80,7 +80,7 @@ def _agree(original: Message, copy: Record) -> bool:
 
 
 def _was_split_off(prompt: Message, record: Record, time: int) -> bool:
-    """A prompt's synthetic parts are joined into one row after it."""
+    """Whether the record is the extra row into which the upgrade moved the prompt's synthetic parts."""
     if record.get("type") != "synthetic" or prompt.role != "user" or time != prompt.time:
         return False
     texts = [part.text for part in prompt.parts if isinstance(part, Injection) and not part.system]
@@ -88,7 +88,7 @@ def _was_split_off(prompt: Message, record: Record, time: int) -> bool:
 
 
 def _keep_copy(original: Message, copy: Record) -> None:
-    # Redaction would not look into these bytes in `raw`, and the original holds them too.
+    # The original's parts hold these documents, so `raw` need not repeat them.
     documents = {p.base64 for p in original.parts if isinstance(p, File) and not p.mime.startswith("image/")}
     for file in map(as_record, as_list(copy.get("files"))):
         if as_text(file.get("data")) in documents:
@@ -97,7 +97,7 @@ def _keep_copy(original: Message, copy: Record) -> None:
 
 
 def _recover(copy: Message, original: Message) -> None:
-    """For a copy that was changed after the upgrade. It is shown, with the parts that the upgrade dropped."""
+    """Adds the parts that the upgrade dropped to a copy that was edited afterwards, and so is shown itself."""
     copy.raw += original.raw
     for part in original.parts:
         if isinstance(part, Injection) and part.system:

@@ -30,7 +30,7 @@ class StoredMessage:
 
 
 def in_order(messages: Iterable[StoredMessage]) -> list[StoredMessage]:
-    """By time. Ids hold a clock too, but that wraps every 795 days, so it only places a message whose time is lost."""
+    """Sorts by time. Ids encode a time too, but it wraps every 795 days, so they only place undated messages."""
     by_id, time = sorted(messages, key=lambda message: message.id), 0
     for message in by_id:
         time = message.time = message.time or time
@@ -135,7 +135,7 @@ _PARTS: dict[str, Callable[[Record], Part]] = {
 
 
 def _classify(message: Message, in_subagent: bool, before_overflow: Message | None) -> None:
-    """Tell a prompt from the user messages that OpenCode writes by itself."""
+    """Sets `entry` on a real prompt, but not on the user messages that OpenCode writes itself."""
     if not any(isinstance(part, (Text, File)) for part in message.parts):
         message.unseen = all(isinstance(part, Notice) and part.kind == "info" for part in message.parts)
     elif before_overflow and typed_text(message) == typed_text(before_overflow):

@@ -33,7 +33,7 @@ class PiTranscript(LogTranscript):
         self.is_copy = is_copy
         self.tips: dict[str, int | None] = {}  # by entry id, the last message up to and including that entry
         self.starts: dict[str | int, int] = {}  # by entry id and by line, how many messages came before it
-        self.targets: dict[str, Message | ToolCall] = {}  # what an entry became
+        self.targets: dict[str, Message | ToolCall] = {}  # by entry id, the message or call made from it
         self.bookmarks: dict[str, str] = {}
         self.id, self.line = "", 0
         # An OpenClaw "side" entry does not move the tip. An entry whose parent is `append_parent` follows the tip.
@@ -49,7 +49,7 @@ class PiTranscript(LogTranscript):
     def begin(self, kind: str, record: Record) -> bool:
         self.inherited = kind != "session" and self.is_copy(record)
         self.session.title = title_after(self.session.title, record)
-        if kind == "title":  # a line of fixed width before the header, which is no entry
+        if kind == "title":  # oh-my-pi's fixed-width line before the header; it is not in the tree
             return True
         self._follow_parent(record)
         self.id = self.append_parent = as_text(record.get("id"))
@@ -65,7 +65,7 @@ class PiTranscript(LogTranscript):
         return super().finish()
 
     def _follow_parent(self, entry: Record) -> None:
-        """Version 1 has no links. There, and where one is broken, an entry follows the line before it."""
+        """Moves the tip to the entry's parent. If none is named (version 1) or found, it follows the previous line."""
         self.tips[self.id] = self.tip  # set late, so that a damaged line's notice stays in the chain
         drop_held(entry, parentId=self.id)
         parent = entry.get("parentId", self.id)
@@ -103,7 +103,7 @@ class PiTranscript(LogTranscript):
         self.session.details["format version"] = as_display(entry.get("version", 1))
 
     def _prompt(self, message: Record) -> None:
-        if message.get("synthetic") is True:  # oh-my-pi's own words to the model
+        if message.get("synthetic") is True:  # written by oh-my-pi, not by the person
             self._add("user", injected(message, "synthetic"))
             return
         prompt = self._add("user", prompt_parts(message))
@@ -198,7 +198,7 @@ class PiTranscript(LogTranscript):
         self.append_parent = entry.get("appendParentId", target)
 
     def _custom(self, entry: Record) -> None:
-        """Most are an extension's state. OpenClaw also logs failed requests here; an abort is shown on its reply."""
+        """Most `custom` entries hold an extension's state. OpenClaw's failed requests are shown, except for aborts."""
         error = as_text(as_record(entry.get("data")).get("error"))
         if entry.get("customType") == "openclaw:prompt-error" and error != "aborted":
             self._add("system", [Notice("error", text=error)]).unseen = True

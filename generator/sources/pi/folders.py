@@ -22,13 +22,13 @@ def _agent_folder() -> Path:
 
 
 def places() -> Iterator[StorePlace]:
-    """Sessions stay where they were written, so an override adds a place rather than replacing one."""
+    """An override adds a place and does not replace the default, where older sessions may remain."""
     yield StorePlace("pi", _agent_folder())
     if (override := home_folder("PI_CODING_AGENT_SESSION_DIR")) != Path.home():
         yield StorePlace("pi", override)
     with suppress(OSError, RuntimeError, ValueError, StoreError):
         settings = as_record(parse_json((_agent_folder() / "settings.json").read_bytes()))
-        # A relative one lies in each project's own folder.
+        # A relative `sessionDir` differs from project to project, so it is not searched.
         if (configured := Path(as_text(settings.get("sessionDir"))).expanduser()).is_absolute():
             yield StorePlace("pi", configured)
     for home in _omp_homes():
@@ -42,7 +42,7 @@ def _omp_homes() -> list[Path]:
 
 
 def _omp_stores(home: Path) -> list[Store]:
-    """Only the session folders: logins and keys lie beside them."""
+    """Only the session folders, since the rest of the home holds credentials."""
     profiles = [(home, ""), *((profile, profile.name) for profile in sorted(home.glob("profiles/*")))]
     folders = ((root / name, label) for root, label in profiles for name in ("agent/sessions", "sessions"))
     return [PiStore("oh-my-pi", folder, label) for folder, label in folders if folder.is_dir()]
@@ -72,7 +72,7 @@ def _is_agent_folder(path: Path) -> bool:
 
 
 def _is_sessions_folder(path: Path) -> bool:
-    """Other agents name their project folders alike, so a log has to confirm it."""
+    """Other agents use similar folder names, so one of the first logs must have pi's header."""
     if not path.is_dir():
         return False
     projects = [path] if is_project_folder(path) else [e for e in path.iterdir() if not e.name.startswith(".")]

@@ -25,7 +25,7 @@ def header_in(records: Iterable[Record], path: Path) -> Record | None:
 
 
 def source_of(first: list[Record], default: str) -> str:
-    """Which agent wrote a log, by its first records. They may share a folder, and a file may be named by itself."""
+    """Which agent wrote a log, judged by its first records, since the folder may be shared or the log moved."""
     if first and first[0].get("type") == "title":
         return "oh-my-pi"
     return "openclaw" if any(map(_is_openclaws, first)) else default
@@ -51,6 +51,6 @@ def session_id(name: str, path: Path | None) -> str:
 
 
 def title_after(title: str, entry: Record) -> str:
-    """The latest name counts, on whichever branch, and an empty one clears it."""
+    """The title after this entry. The latest one on any branch is used, and an empty one clears it."""
     key = {"session_info": "name", "title": "title", "title_change": "title"}.get(as_text(entry.get("type")))
     return as_text(entry.get(key)) if key else title

@@ -81,7 +81,7 @@ class PiStore(TranscribedStore):
             listing.fingerprint += "+parent" if listing.locator.copied_from else ""
 
     def transcript(self, listing: Listing) -> LogTranscript:
-        from .entries import PiTranscript  # a listing does not need it
+        from .entries import PiTranscript  # imported late, since listing does not need it
 
         return PiTranscript(listing.head, _copy_test(listing))
 
@@ -123,7 +123,11 @@ def _find(name: str, beside: Path) -> Path | None:
 
 
 def _copy_test(listing: Listing) -> Callable[[Record], bool]:
-    """A fork keeps the ids and times of what it copies. So where the parent cannot tell, the times do."""
+    """A test for the entries that a fork copied from its parent.
+
+    Copies keep their ids and times. If the parent's log is missing or does not match, entries that are older than
+    the fork count as copies.
+    """
     head, at = listing.head, listing.locator
     if head.parent is None:
         return lambda entry: False

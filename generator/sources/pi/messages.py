@@ -24,7 +24,7 @@ _SHAPES = {
 _ENDINGS: dict[str, NoticeKind] = {"error": "error", "aborted": "abort", "length": "cutoff"}
 _EXIT = re.compile(r"Command exited with code (-?\d{1,10})")
 _ABORTED = ("Command aborted", "Operation aborted")
-# What OpenClaw puts in front of a chat message, or sends with none. A group's name is the injection's origin.
+# Context that OpenClaw sends before a chat message, or alone. The regex group's name is the injection's origin.
 _PREAMBLE = re.compile(
     r"(?:(?P<timestamp>\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^]\n]{0,20}\]) (?=\S)"
     r"|(?P<system>System(?: \(untrusted\))?: \[\d{4}-\d\d-\d\d \d\d:\d\d.*(?:\nSystem.*)*+)\n\n"
@@ -142,7 +142,7 @@ def _add_details(call: ToolCall, result: Record) -> None:
 
 
 def _run_parts(run: Record) -> list[Part]:
-    """A subagent's whole conversation, which its result carries."""
+    """A subagent's whole conversation, which is stored in the result of the call that started it."""
     calls, agent = CallPairs(), as_text(run.get("agent"))
     parts: list[Part] = []
     for message in map(as_record, run["messages"]):

@@ -92,7 +92,7 @@ class OpenClawDatabase(TranscribedStore):
                 yield Listing(self, head, locator, "-".join(map(str, changes)), as_count(stamp[1]))
 
     def prepare(self, listings: list[Listing]) -> None:
-        """The listings have their fingerprints."""
+        """Does nothing, since `listings` has already set the fingerprints and sizes."""
 
     def files(self) -> Iterable[Path]:
         return sqlite.database_files(self.path)
@@ -106,7 +106,7 @@ class OpenClawDatabase(TranscribedStore):
             return {table: [column["name"] for column in db.execute(f"PRAGMA table_info({table})")] for table in tables}
 
     def transcript(self, listing: Listing) -> LogTranscript:
-        from .entries import PiTranscript  # a listing does not need it
+        from .entries import PiTranscript  # imported late, since listing does not need it
 
         return PiTranscript(listing.head)
 
@@ -126,7 +126,7 @@ def _head(session_id: str, window: Record, header: Record) -> Session:
 
 
 def _session_at(windows: list[Record], key: str, time: int) -> str | None:
-    """A key names a conversation, which has had one session after another."""
+    """The id of the session that was current for this key at `time`. One key has several sessions over time."""
     earlier = [
         window["session_id"] for window in windows if window["session_key"] == key and window["created_at"] <= time
     ]
