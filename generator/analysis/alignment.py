@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-_CELLS = 400_000  # of the table; two runs that would need more are matched within a band around its diagonal
+_CELLS = 400_000  # the score table's size limit; for longer runs only a band around its diagonal is filled
 _MARGIN = 50
 _PROMPT_CHARACTERS = 200
 _BY_CHANCE = 0.5  # unrelated sentences share up to half of their letters
 
-# The prompt says which round this is. What was done in it only tells apart rounds such as "continue".
+# Scores for pairing two rounds. The prompt weighs most; tools and details separate equal prompts such as "continue".
 _ANY_PAIR, _SIMILAR_PROMPT, _SAME_PROMPT, _SAME_TOOLS, _SAME_DETAILS = 1, 60, 100, 10, 5
 _Coded = tuple[int, int, int, str]
 _BOTH, _ONLY_A, _ONLY_B = range(3)
@@ -23,7 +23,7 @@ class RoundTraits(NamedTuple):
 
 
 def align(a: Sequence[RoundTraits], b: Sequence[RoundTraits]) -> list[tuple[int | None, int | None]]:
-    """Positions in `a` and `b`, in order, with None opposite an extra round. Of equal choices, the earliest pairs."""
+    """Pairs of positions in `a` and `b`, with None opposite an extra round. Ties go to the earliest pairing."""
     start = next((n for n, (one, other) in enumerate(zip(a, b, strict=False)) if one != other), min(len(a), len(b)))
     numbers: dict[Hashable, int] = {}
     left, right = ([_coded(traits, numbers) for traits in side[start:]] for side in (a, b))

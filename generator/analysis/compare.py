@@ -53,7 +53,7 @@ class RoundPair:
         return next(iter(round_.calls[self.shared_calls :]), None)
 
     def reasoning(self, round_: ComparedRound) -> list[str]:
-        """One side's reasoning in this round, up to the call at which the two part."""
+        """One side's reasoning in this round, up to the first call at which the runs diverge."""
         parting, found = self.parting_call(round_), []
         for each in round_.parts:
             if parting and each.part is parting:
@@ -107,7 +107,7 @@ class Comparison:
 
     @property
     def fork(self) -> tuple[Side, int] | None:
-        """Where one run is a fork of the other: which, and the last of the parent's rounds that it inherited."""
+        """If one run is a fork of the other: its side, and the last of the parent's rounds that it inherited."""
         for side, fork, parent in ((SIDES[0], self.a, self.b), (SIDES[1], self.b, self.a)):
             if fork.kind == "fork" and fork.parent == parent.id:
                 inherited = (pair for pair in self.pairs if getattr(pair, side).number == 0)
@@ -134,7 +134,7 @@ def _parts_in(comparisons: list[Comparison]) -> Iterator[ComparedPart]:
 def compare(
     a: Session, b: Session, matching: Matching | None = None, subagents: Sequence[Sequence[Session]] = ((), ())
 ) -> Comparison:
-    """`subagents` has those below each run, at any depth."""
+    """Compares two runs. `subagents` has the subagents of `a` and of `b`, at any depth."""
     matching = replace(matching or Matching(), across_sources=a.source != b.source)
     top = _compare_sessions(with_parents_history(a, b), with_parents_history(b, a), matching)
     children: list[dict[str | None, dict[str, Session]]] = [defaultdict(dict), defaultdict(dict)]
@@ -147,12 +147,12 @@ def compare(
         parts = (part for path in (each, *branches) for pair in path.pairs for part in pair.parts)
         calls = [part for part in parts if part.a and part.b and "child" in part.texts]
         below = _compare_subagents(each, calls, children[0].pop(each.a.id, {}), children[1].pop(each.b.id, {}))
-        for subagent in below.values():  # that the runs' programs or folders differ is said once
+        for subagent in below.values():  # a difference that the top-level runs report is not repeated
             subagent.outside = [name for name in subagent.outside if name == "files" or name not in top.outside]
         pending += below.values()
         top.nested += [*below.values(), *branches]
         steps.append((each, calls, below, branches))
-    for step in reversed(steps):  # the deepest first, since a difference counts for all above it
+    for step in reversed(steps):  # the deepest first, so that a difference reaches every ancestor
         _count_nested(*step)
     return top
 
@@ -160,7 +160,10 @@ def compare(
 def _count_nested(
     runs: Comparison, calls: list[PartPair], subagents: dict[_Ids, Comparison], branches: list[Comparison]
 ) -> None:
-    """Two calls differ if their subagents' work does, whatever the ids. This must precede any use of `differences`."""
+    """Marks the calls and runs whose subagents or branches differ. A subagent's id alone is no difference.
+
+    Call it before reading `RoundPair.differences`, which is cached.
+    """
     for call in calls:
         if started := subagents.get(call.texts["child"]):
             call.changed = [name for name in call.changed if name != "child"]
@@ -200,7 +203,7 @@ def _compare_branches(runs: Comparison) -> Iterator[Comparison]:
 def _compare_subagents(
     runs: Comparison, calls: list[PartPair], left: dict[str, Session], right: dict[str, Session]
 ) -> dict[_Ids, Comparison]:
-    """They are paired by the calls that started them, else by their ids, else by their briefs."""
+    """Subagents are paired by the calls that started them, else by their ids, else by their briefs."""
     facing: dict[_Ids, tuple[Session, Session]] = {}
     started = [call.texts["child"] for call in calls]
     for one, other in (*started, *zip(left, left, strict=True)):
@@ -226,7 +229,7 @@ def _only(a: object, b: object) -> Side | None:
 
 
 def _align_paths(a: list[_Path], b: list[_Path], matching: Matching) -> list[tuple[int | None, int | None]]:
-    """By their first rounds."""
+    """Aligns branches or subagents by their first rounds."""
     return align(*([_traits(path[0] if path else ComparedRound(), matching) for path in side] for side in (a, b)))
 
 

@@ -47,7 +47,7 @@ _json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=asdict).enc
 @dataclass(eq=False, slots=True)
 class ComparedPart:
     place: str  # prompt, injection, reply, tool, a notice's kind, ...
-    aspect: Aspect  # what differs if the other run lacks this part
+    aspect: Aspect  # the difference that is reported if the other run lacks this part
     texts: dict[str, str]  # by field; an argument's name starts with ARGUMENT
     part: Part | None = None
 

@@ -1,4 +1,4 @@
-"""A session's evidence: the value of every field of its messages, except those that are listed as bookkeeping."""
+"""The values that a site must not lose ("evidence"): every field of a message, except those listed below."""
 
 from binascii import a2b_base64
 from collections import Counter
@@ -23,12 +23,12 @@ from ..model import (
     nested_parts,
 )
 
-# What a reader works out from other records. It changes as a session grows, and holds nothing of its own.
+# Fields that a reader computes from other records. They change as a session grows, and are not evidence.
 DERIVED = {
     *("entry", "running", "inherited", "undelivered", "unseen", "shadowed_by", "branch", "forks_from"),
     *("shape", "outcome", "withheld", "context_known", "untimed", "round"),
 }
-# What agents update in place, or record late. A change is no rewrite, but the old value is kept.
+# Fields that agents update in place or record late. A change is not a rewrite; the old value goes to `superseded`.
 _BOOKKEEPING = {
     *("id", "agent", "provider", "usage", "call", "raw", "extra"),
     *("title", "started", "ended", "child", "truncated", "size", "sha256"),
@@ -64,7 +64,7 @@ def changed_messages(earlier: Session, later: Session) -> tuple[list[Message], l
 
 
 def open_end(earlier: Session, later: Session) -> set[int]:
-    """The `id()`s of the last reply and what follows it, if records were added since.
+    """The `id()`s of `earlier`'s last reply and the messages after it, if `later` has more records.
 
     A reader has to guess how an unfinished log ends, so these messages may change when the log grows.
     """
@@ -98,7 +98,7 @@ def _is_provisional(part: Part, field: str) -> bool:
     match part:
         case ToolCall(outcome="unfinished"):
             return field in _RESULT
-        case Approval(decision="pending") | Notice(kind="damaged" | "omitted"):  # a half-written record; a cut
+        case Approval(decision="pending") | Notice(kind="damaged" | "omitted"):  # half-written or left out
             return True
     return False
 

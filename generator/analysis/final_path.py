@@ -10,7 +10,7 @@ from .rounds import split_rounds
 
 @dataclass(slots=True)
 class ComparedRound:
-    """With no messages, it stands opposite a round that only the other run has."""
+    """One round of a run. An empty one is the placeholder for a round that only the other run has."""
 
     number: int | None = None  # as on the session's page; 0 for each round that a fork inherited
     prompt: str = ""

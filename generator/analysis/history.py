@@ -1,8 +1,8 @@
 """Telling whether one copy of a session continues another, or has lost something that the other holds.
 
-Copies that one reader made from one format are compared exactly. Another release, or another format, arranges the
-same records differently. There, the store's own words are compared wherever they stand, and statuses and numbers in
-place.
+Copies that one reader made from one format are compared exactly. Another release or format arranges the same
+records differently. Such copies are compared loosely: each word from the store may be anywhere in the other copy,
+but statuses and numbers must be unchanged in the same message.
 """
 
 import re
@@ -17,20 +17,20 @@ from .rounds import message_text, split_rounds
 from .signatures import is_stream
 from .superseded import as_records, leaves
 
-_SAME_TIME = 60_000  # ms; an upgrade may date a prompt by another of its records
-# The fields in which a reader puts no words of its own.
+_SAME_TIME = 60_000  # ms; an agent's upgrade may take a prompt's time from a different record
+# The fields whose text comes only from the store, never from a reader.
 _STORES_WORDS = {"text", "input", "output", "bytes"}
 _VERDICTS = {"exit_code", "cost", "decision"}
 _DIGITS = re.compile("[0-9]+")
 _SPEECH = ("prompt", "reply", "reasoning")
-# One reader may decode the JSON in a string where another does not, so an escape is no part of a word.
+# One reader may decode the JSON in a string where another does not, so escapes are not counted as words.
 _WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])|([\w\0]+)")
-# Readers differ in white space, and in the signs of JSON.
+# White space and JSON punctuation, which differ between readers.
 _LAYOUT = re.compile(r"""\\+(?:u[0-9a-fA-F]{4}|[nrt])|[\s\\"{}\[\]:,]""")
 
 
 def same_reading(one: Session, other: Session) -> bool:
-    """Whether the same records would have given the same messages in both."""
+    """Whether both copies were read by the same reader version from the same format, and so can be compared exactly."""
     renamed_types = one.events.keys() - other.events.keys() and other.events.keys() - one.events.keys()
     same_format = one.details.get("format version") == other.details.get("format version") and not renamed_types
     return one.reader == other.reader and same_format
@@ -52,7 +52,7 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
     lost = [
         piece
         for position, piece in enumerate(missing)
-        # A running turn may replace what it has written, but not merely lose it.
+        # A running turn may replace what it has written. If nothing replaces it, it is lost.
         if position not in twins and (piece.final or (piece.message.running and not added))
         # A reply may name only a tier, such as "fast", until its cost record gives the real model.
         if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
@@ -91,7 +91,7 @@ def insertions(earlier: Session, later: Session) -> list[Loss]:
 
 
 def hidden_values(masked: Session, other: Session) -> list[tuple[str, str]]:
-    """The kind and value of each thing that `masked` hides and `other` shows."""
+    """The kind and value of each secret that is masked in `masked` but readable in `other`."""
     old, new = (list(leaves(records)) for records in map(as_records, (masked, other), changed_messages(masked, other)))
     unchanged = {(leaf.text, leaf.places[0]) for leaf in old}
     labelled = [leaf for leaf in old if "[masked-" in leaf.text]
@@ -219,9 +219,9 @@ def _redated(earlier: Message, later: Message) -> bool:
 
 
 def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Session:
-    """The copy that continues the others; of two that have diverged, the one that was active last.
+    """The most complete copy. If two have diverged, an uncut one wins, and then the one that was active last.
 
-    Between equals, one that is `firsthand` from its agent's store wins over a sidecar, and else the earlier.
+    Between equal copies, the order is: uncut, more records, `firsthand` from the agent's store, first in `copies`.
     """
     best, *others = [copy for copy in copies if not copy.revision] or copies
 

@@ -48,7 +48,7 @@ def hits_in(texts: Sequence[PageText], query: Query) -> list[Hit]:
 
 
 def place_of(message: Message, part: Part) -> str:
-    """What kind of content this is, in one word."""
+    """The kind of content, such as "prompt", "reply" or "tool"."""
     if isinstance(part, Text):
         return "reply" if message.role == "assistant" else _TEXT_PLACES.get(message.entry, "text")
     return "tool" if isinstance(part, ToolCall) else type(part).__name__.lower()

@@ -24,7 +24,7 @@ class Placed(Protocol):
 
 
 def plain_masks(text: str) -> str:
-    """Each copy of a session numbers its labels on its own, so all labels are made alike."""
+    """Replaces every mask label with `MASK`, since each copy of a session numbers its labels differently."""
     return MASK_LABEL.sub(MASK, text) if "[masked-" in text else text
 
 
@@ -39,9 +39,9 @@ def values_behind_labels(masked: str, other: str) -> list[tuple[str, str]]:
 
 
 def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: bool = False) -> dict[int, int]:
-    """The positions of the texts that differ in masking alone. Only texts in the same place are tried.
+    """Pairs texts that differ only in masking, as positions in `these` and `those`. A pair must share a place.
 
-    With `one_way`, only a label in `these` may stand for a value, and for none that holds another label.
+    With `one_way`, only labels in `these` may stand for a value, and that value may not contain a label.
     """
     pairs: dict[int, int] = {}
     alike = _is_masked_form if one_way else same_but_for_masks
@@ -89,7 +89,7 @@ def _hidden(one: str, other: str, separators: str = "\n ") -> list[tuple[str, st
         return found
     if _fillings(other, one) is not None:
         return []
-    # Each may mask what the other shows. Lines, and then words, are compared one by one.
+    # Each text may mask a value that the other shows, so they are compared line by line, then word by word.
     if not separators or one.count(separators[0]) != other.count(separators[0]):
         return None
     found = []
@@ -124,7 +124,7 @@ def _between(text: str, position: int, literals: list[str]) -> Iterator[str]:
 
 
 def _is_one_value(kind: str, text: str) -> bool:
-    """A new rule can mask a value of which a part was masked before, so the text may hold a mask."""
+    """Whether one label of this kind could replace the text. A partly masked value may itself contain a mask."""
     if kind in _KINDS_WITH_LINES or len(text.split()) == 1:
         return bool(text)
     return kind in _KINDS_WITH_SPACES and bool(text) and "\n" not in text and MASK not in text

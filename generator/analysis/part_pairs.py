@@ -1,4 +1,4 @@
-"""Two rounds side by side: which part stands opposite which, and in what they differ."""
+"""Pairing the parts of two rounds, and finding how each pair differs."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -22,7 +22,7 @@ class Matching:
     """What counts as equal. By default both runs are from one agent and share one table of labels."""
 
     premasked: bool = False  # a run was masked before it was read, so the numbers of its labels mean nothing
-    uneven: bool = False  # a value that is masked in such a run may be unmasked in the other
+    uneven: bool = False  # redaction is partial or off, so a label in one run may match plain text in the other
     across_sources: bool = False
 
     def same(self, a: str | None, b: str | None) -> bool:
@@ -34,7 +34,7 @@ class Matching:
         return unnumbered(text) if self.premasked else text
 
     def tool(self, call: ToolCall) -> str:
-        """Each agent has its own name for a tool, so across sources the kind stands for it."""
+        """The name by which calls are matched. Agents name tools differently, so across sources it is the kind."""
         if not self.across_sources:
             return call.name
         return call.name.casefold() if call.shape.kind == "other" else call.shape.kind
@@ -61,7 +61,7 @@ class PartPair:
     texts: dict[str, tuple[str | None, str | None]]  # by field
     changed: list[str]  # the fields that differ, where both runs have the part
     differences: set[Aspect]
-    moved: bool = False  # the two stand at different points of their rounds
+    moved: bool = False  # the parts are at different positions in their rounds
 
 
 def pair_parts(a: list[ComparedPart], b: list[ComparedPart], matching: Matching) -> list[PartPair]:
@@ -89,7 +89,7 @@ def pair_parts(a: list[ComparedPart], b: list[ComparedPart], matching: Matching)
     repeated = {name for count in counts for name in count if count[name] > 1}
     keys: list[Key] = [request, tool, content, lambda each: each.place]
     if [tool(each) for each in a if each.call] == [tool(each) for each in b if each.call]:
-        del keys[0]  # the nth call faces the nth call
+        del keys[0]  # the tools are the same, so calls are paired in order
     fixed_a, fixed_b = ([each for each in side if each.aspect not in _UNORDERED] for side in (a, b))
     loose_a, loose_b = ([each for each in side if each.aspect in _UNORDERED] for side in (a, b))
     ordered = list(_in_order(fixed_a, fixed_b, keys))
@@ -127,7 +127,7 @@ def _pair(a: ComparedPart | None, b: ComparedPart | None, matching: Matching) ->
     if a.call and b.call and (matching.tool(a.call) != matching.tool(b.call) or not _same_success(a.call, b.call)):
         differences = {"actions"}
     elif "arguments" in differences:
-        differences.discard("results")  # another result is to be expected
+        differences.discard("results")  # different arguments explain a different result
     return PartPair(a, b, either, texts, changed, differences)
 
 

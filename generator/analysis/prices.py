@@ -23,7 +23,7 @@ Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class Price(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """US dollars for a million tokens. The cache costs as much as input, unless it has rates of its own."""
+    """US dollars per million tokens. A missing `cache_read` or `cache_write` rate defaults to the input rate."""
 
     input: Rate
     output: Rate

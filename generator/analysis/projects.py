@@ -11,7 +11,7 @@ _DRIVE = re.compile(r"(?://[?.])?/?([A-Za-z]):(?=/|$)")
 
 @lru_cache(maxsize=4096)
 def project_of(directory: str) -> str:
-    """Masks are numbered page by page, so their numbers are left out. Windows paths get one kind of slash."""
+    """Normalises a path. Mask labels lose their numbers, which differ by page, and backslashes become slashes."""
     path = MASK_LABEL.sub(r"[masked-\1]", directory).replace("\\", "/")
     if drive := _DRIVE.match(path):
         path = f"{drive[1].upper()}:{path[drive.end() :]}"

@@ -1,4 +1,4 @@
-"""The query language. themes/dark/js/query.js is the same for the index and the page.
+"""The query language. themes/dark/js/query.js implements the same one for the index and the page.
 
 A query is terms and "quoted phrases". Each must occur somewhere, in any case, even in the middle of a word.
 """
@@ -41,7 +41,7 @@ class Query:
         return all(any(map(pattern.search, texts)) for pattern in self._patterns)
 
     def for_hits(self, texts: Sequence[str]) -> "Query":
-        """Terms that occur in a row, such as a pasted error message, are one hit."""
+        """The query to mark hits with: one phrase if the terms occur in a row, as in a pasted error message."""
         return self._whole if self._whole and self._whole.matches(texts) else self
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:

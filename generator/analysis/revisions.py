@@ -27,7 +27,7 @@ class Reconciled(NamedTuple):
 def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconciled:
     """`archived` is the site's current state, if it has one, and its revisions.
 
-    Every other copy either becomes a revision, or is dropped once its own values are in a kept copy's `superseded`.
+    Each copy that is not current becomes a revision, or is dropped after its extra values are saved in `superseded`.
     """
     former = next((session for session in archived if not session.revision), None)
     current = _current(fresh, archived, former, origin)
@@ -43,7 +43,7 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
         if other.revision:
             differs = not _is_restored(other, current)
         else:
-            # If another copy lacks messages in its middle, it is damaged. They do not count as inserted.
+            # Only the site's own state can show an insertion. Another copy with a gap in its middle is just damaged.
             differs = bool(_rewrites(other, current, may_insert=other is former and not restored))
         if differs:
             known = len(revisions)

@@ -26,7 +26,7 @@ def message_text(message: Message) -> str:
 
 
 def split_rounds(session: Session) -> list[Round]:
-    """Every message, in order. A prompt or a brief opens a round, on whichever branch."""
+    """Divides all the messages into rounds. A prompt or a brief on any branch starts a new round."""
     messages = session.messages
     inherited = (position + 1 for position, message in enumerate(messages) if message.inherited)
     own = 0 if session.parent_absent else max(inherited, default=0)
@@ -45,7 +45,7 @@ def split_rounds(session: Session) -> list[Round]:
 
 
 def _numbered_rounds(messages: list[Message]) -> list[Round]:
-    """An export that leaves things out says which round each message is in."""
+    """For an export with omissions, in which each message records its round number."""
     rounds: list[Round] = []
     for message in messages:
         if not rounds or message.round > rounds[-1].number:

@@ -19,7 +19,7 @@ RASTER_TYPES = {f"image/{name}" for name in ("png", "jpeg", "jpg", "gif", "webp"
 LONGEST_REPEATED = 4000  # a longer injection is printed once, and linked to after that
 LARGEST_BLOCK = 3_000_000  # characters; of a longer text a page shows only the ends
 KEPT_AT_EACH_END = 500_000
-# A theme translates these origins of injections, so they are the page's labels and not the session's text.
+# The theme translates these origins of injections, so they count as page labels and are not searched.
 OWN_ORIGINS = {
     *("agent-message", "command", "compaction", "editor", "extension", "file", "image-source", "instructions"),
     *("knowledge", "replacement", "stop-hook", "subagent-brief", "synthetic", "system-prompt", "timestamp"),

@@ -23,7 +23,7 @@ def message_digests(copies: Sequence[Session]) -> set[str]:
 
 
 class Namesakes:
-    """Sessions with one id, indexed by their message digests."""
+    """Sessions that share an id, indexed by their message digests."""
 
     def __init__(self) -> None:
         self.keys: dict[str, str] = {}

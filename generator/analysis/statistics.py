@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..model import Record
 from .tallies import Grouping, Tally, row_identity
 
-Tallied = tuple[Record, dict[str, Tally]]  # what names a session, and its tallies by name
+Tallied = tuple[Record, dict[str, Tally]]  # the fields that identify a session, and its tallies by row name
 
 
 @dataclass(slots=True)

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-# Indel finds the most in common, but keeps a bit for each pair of items. Levenshtein needs little memory, and takes
-# time for each edit. Sequences that are further apart than this count as wholly different.
+# Indel finds the longest common subsequence, but needs a bit of memory for each pair of items. Above _MOST_PAIRS,
+# Levenshtein is used, whose time grows with the edits. Above _MOST_EDITS, the sequences count as wholly different.
 _MOST_PAIRS, _MOST_EDITS = 200_000_000, 20_000
 
 
@@ -15,10 +15,10 @@ class DiffRange(NamedTuple):
 
 
 def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[DiffRange]:
-    """Both sequences, cut into stretches that are in turn the same and different."""
+    """Splits both sequences into ranges that are alternately equal and different."""
     from rapidfuzz.distance import Indel, Levenshtein  # slow to import, and many sessions have nothing to diff
 
-    numbers: dict[Hashable, int] = {}  # rapidfuzz would take two items with one hash for equal
+    numbers: dict[Hashable, int] = {}  # rapidfuzz treats items with equal hashes as equal
     left, right = ([numbers.setdefault(item, len(numbers)) for item in side] for side in (a, b))
     if len(a) * len(b) <= _MOST_PAIRS:
         steps = Indel.opcodes(left, right)

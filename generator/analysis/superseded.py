@@ -1,4 +1,4 @@
-"""Keeping old values whose change is no rewrite, such as a title or a running total."""
+"""Keeping the old values of fields that may change without a rewrite, such as a title or a running total."""
 
 import re
 from bisect import bisect_left
@@ -12,11 +12,11 @@ from .evidence import DERIVED, attachment_text, changed_messages, is_damaged, op
 from .masked_text import MASK, pair_by_masks, plain_masks
 
 _FROM_THE_STORE = ("directory", "group", "parent", "details", "cost", "files", "raw")
-_NOT_KEPT = {*DERIVED, "kind", "fact"}  # a reader's own words
+_NOT_KEPT = {*DERIVED, "kind", "fact"}  # set by a reader, not read from the store
 _BASE64_KEYS = ("data", "url", "base64", "blob")
 _FLAGS = ("True", "False", "0")
 _LONGEST_CONTEXT = 64
-_MADE_UP_ID = re.compile("record-[0-9]+")  # for a message that has none
+_MADE_UP_ID = re.compile("record-[0-9]+")  # the id that `Transcript.add` gives a message that has none
 
 
 class Leaf(NamedTuple):
@@ -37,7 +37,7 @@ class Leaf(NamedTuple):
 
 
 class _Fields(dict[str, Json]):
-    """An object of the model. Unlike those of a store's record, its keys are not content."""
+    """A model object as a dict. Its keys are field names, so `leaves` skips them."""
 
 
 def as_records(session: Session, messages: Iterable[Message]) -> list[Record]:
@@ -69,7 +69,7 @@ def leaves(records: Iterable[Record]) -> Iterator[Leaf]:
         while pending:
             key, node = pending.pop()
             if isinstance(node, dict) and "same_as" in node:
-                continue  # it points at a string that is compared where it stands
+                continue  # a reference to a value that is compared at its own position
             if isinstance(node, dict):
                 yield from (Leaf(name, "", time) for name in node if type(node) is dict)
                 pending += reversed(node.items())
@@ -140,9 +140,9 @@ def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
 
 
 def _pruned(key: str, node: Json, time: int, lost: set[str]) -> Json:
-    """The branches that lead to a lost value, or None. A text is kept once, and then removed from `lost`.
+    """A copy of `node` with only the lost values, or None if it has none. A kept text is removed from `lost`.
 
-    Keys and short neighbours stay, so that a later, tighter redaction still sees which value is a password.
+    Keys and short sibling values are kept too, so that stricter redaction can later tell that a value is a password.
     """
     if not isinstance(node, (dict, list)):
         return node if node is not None and _take(_leaf(key, node, time), lost) else None

@@ -1,4 +1,4 @@
-"""What one session adds to each row of `stats` and of the index's Insights. Both only add these up."""
+"""One session's counts for each row of `stats` and of the index's Insights, which both sum them over sessions."""
 
 from datetime import date, datetime, tzinfo
 from typing import Literal
@@ -100,7 +100,7 @@ class SessionTallies:
         return self._weeks[quarter]
 
     def _add_messages(self, rounds: list[Round], prices: OwnPrices) -> dict[Place, list[Tally]]:
-        """Returns, for each message, the rows of its week and of the model that was at work."""
+        """Counts rounds, tokens and costs. Returns, for each message, the rows of its week and of its model."""
         session, contexts = self._session, dict[Place, list[Tally]]()
         messages = [message for round_ in rounds for message in round_.messages]
         is_metered = any(message.cost is not None or (message.usage and message.usage.total) for message in messages)
@@ -140,7 +140,7 @@ class SessionTallies:
         return spent
 
     def _share_out(self, cost: float) -> None:
-        """The store has only a total for the session, so its weeks and models share that by their tokens."""
+        """Divides a cost that is recorded only for the whole session among its weeks and models, by their tokens."""
         groupings: tuple[Grouping, ...] = ("week", "model")
         for by in groupings:
             rows = [tally for (each, _), tally in self.rows.items() if each == by] or [self._row(by, "")]

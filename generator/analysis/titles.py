@@ -1,4 +1,4 @@
-"""Naming a session by what it was really asked to do."""
+"""Choosing a session's title."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _WIDE = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"  # slow to compile, so left
 
 
 def title_of(session: Session) -> str:
-    """The store's title if it is a real one, else the first real request, uncut."""
+    """The store's title if `is_real_title` accepts it, else the first request. The result is not shortened."""
     if (session.sharing and session.sharing.titled) or (is_real_title(session.title) and session.title != session.id):
         return session.title
     rounds = split_rounds(session)
@@ -72,7 +72,7 @@ def _is_slip(round_: Round) -> bool:
 
 
 def set_aside_empty_title(session: Session) -> None:
-    """A greeting or a placeholder says nothing, so the first request will be the title, if there is one."""
+    """Moves a title that is a greeting, a placeholder or an id to `raw`, if the messages give a better one."""
     if session.title and (session.title == session.id or not is_real_title(session.title)):
         title, session.title = session.title, ""
         if title_of(session) == session.id:
@@ -82,7 +82,7 @@ def set_aside_empty_title(session: Session) -> None:
 
 
 def give_title(session: Session) -> None:
-    """A title is cut only after masking, since half of a secret matches no rule."""
+    """Sets the title and shortens it. Call it after masking, since half of a secret matches no rule."""
     whole = session.title if session.title.strip() else title_of(session)
     session.title = " ".join(whole.split())
     if len(session.title) > _TITLE_CHARACTERS:

@@ -48,7 +48,7 @@ def add_up(messages: Iterable[Message]) -> Totals:
 
 
 class SiblingForks:
-    """Of the forks of one absent parent, the first that holds an inherited message counts it."""
+    """For forks whose parent is missing: counts each inherited message only in the first fork that has it."""
 
     def __init__(self) -> None:
         self._seen: set[tuple[object, ...]] = set()
@@ -62,7 +62,7 @@ class SiblingForks:
 
 
 def session_totals(session: Session) -> Totals:
-    """All branches count; an inherited prefix does only where no parent or sibling counts it."""
+    """Totals over all branches. Inherited messages count only if no parent or sibling fork counts them."""
     messages = session.messages[session.counted_by_sibling :]
     totals = add_up([message for message in messages if session.parent_absent or not message.inherited])
     if session.cost is not None:

@@ -1,4 +1,4 @@
-"""What a subagent's parent shows of it."""
+"""Finding a subagent's text in its parent's session."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from .masked_text import plain_masks
 from .rounds import message_text, split_rounds
 from .shown import shown_texts
 
-_COMMON = 10  # a text of up to so many characters, such as "Done.", may be there by chance
+_COMMON = 10  # a text of up to this many characters, such as "Done.", may match by chance
 
 
 def texts_of(copies: Iterable[Session], role: Role) -> set[str]:
@@ -16,7 +16,7 @@ def texts_of(copies: Iterable[Session], role: Role) -> set[str]:
 
 
 def traces_of(subagent: Sequence[Session], parent: Sequence[Session]) -> dict[str, list[int]]:
-    """What the copies of the parent show of those of the subagent, and in which rounds."""
+    """The parent's rounds that show the subagent's brief, answer or starting call. Each argument lists copies."""
     words = {"its brief": texts_of(subagent, "user"), "its answer": texts_of(subagent, "assistant")}
     ids, traces = {copy.id for copy in subagent}, dict[str, list[int]]()
     for round_ in (round_ for copy in parent for round_ in split_rounds(copy)):

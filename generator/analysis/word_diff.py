@@ -27,7 +27,7 @@ def unnumbered(text: str) -> str:
 
 
 def word_diff(a: str, b: str, premasked: bool = False) -> list[DiffSegment]:
-    """The `a` sides join up to `a`, and the `b` sides to `b`."""
+    """Joining the segments' `a` texts gives `a`, and joining their `b` texts gives `b`."""
     if a == b or not (a and b):
         return [DiffSegment(a == b, a, b)] if a or b else []
     coarse = [DiffSegment(False, a, b)]
@@ -41,7 +41,7 @@ def word_diff(a: str, b: str, premasked: bool = False) -> list[DiffSegment]:
 
 
 def _are_unrelated(a: str, b: str) -> bool:
-    """Such texts are shown as one change. Marking each "the" that they share by chance is slow and hard to read."""
+    """Unrelated texts are shown as one change. Marking each "the" that they share is slow and hard to read."""
     one, other = sorted((set(_TERM.findall(a)), set(_TERM.findall(b))), key=len)
     return not (a and b) or (len(one) > _FEW_TERMS and len(one & other) < 0.4 * len(one))
 
