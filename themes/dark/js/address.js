@@ -6,7 +6,7 @@ const folds = [...main.querySelectorAll("details")];
 const roundFolds = new Set(main.querySelectorAll(".round details"));
 const openAtFirst = new Set(folds.filter((fold) => fold.open));
 
-// A fold or a box with no id goes by its position in the nearest element that has one, as in "r7-3-2.0".
+// A fold or scroll box with no id is named by its position in the nearest element that has one, as in "r7-3-2.0".
 function nameOf(target) {
   const owner = target.closest("[id]");
   return owner === target ? target.id : `${owner.id}.${[...owner.querySelectorAll(UNNAMED)].indexOf(target)}`;
@@ -19,12 +19,12 @@ function named(name) {
   return main.contains(target ?? null) ? target : null;
 }
 
-// A part that the page does not print, such as an empty text, stands for its message.
+// A link to a part that the page does not show, such as an empty text, leads to its message.
 export function placeNamed(name) {
   return named(name) ?? named(name.replace(/-\d+$/, ""));
 }
 
-// An address lists only the folds that differ from this. `all` is "open", "closed", or "" for as the page came.
+// Whether a fold is open by default; an address lists only the exceptions. `all` is "open", "closed", or "" for as loaded.
 function usuallyOpen(fold, all, implied) {
   return implied.includes(fold) || (all && roundFolds.has(fold) ? all === "open" : openAtFirst.has(fold));
 }
@@ -53,7 +53,7 @@ export function readAddress() {
   };
 }
 
-// `top` is null where a jump to `at` or to the hit gives the screen. Such a jump opens the folds in `implied`.
+// `top` is null if a jump to `at` or to the hit restores the scroll position. Such a jump opens the folds in `implied`.
 export function hashFor(view, at, top, implied, scrolled) {
   const [all, unusual] = ["", "open", "closed"]
     .map((each) => [each, folds.filter((fold) => fold.open !== usuallyOpen(fold, each, implied))])

@@ -1,4 +1,4 @@
-// The page reads and folds without this. It adds stepping between differences, and folds that move in pairs.
+// The comparison page works without this script. It adds stepping between differences, and opens both sides' folds together.
 import { whileLayoutSettles } from "./settling.js";
 
 const differing = [...document.querySelectorAll(".round.differs")];

@@ -1,7 +1,7 @@
 // The button that copies a message. It is added here, since it needs script and would make every page larger.
 import { element, labels, main } from "./dom.js";
 
-// A message's words if it has any, else its calls. innerText keeps the breaks between paragraphs.
+// Copies a message's text or, if it has none, its calls. innerText keeps the breaks between paragraphs.
 async function copyMessage(button) {
   const article = button.parentNode;
   const holders = article.querySelectorAll(article.matches(".says") ? ":scope > .words" : ".x");

@@ -12,7 +12,7 @@ export function topOf(target) {
   return target.getBoundingClientRect().top;
 }
 
-// True also where `target` is inside `other`.
+// Whether `target` follows `other` in the document, or is inside it.
 export function comesAfter(target, other) {
   return Boolean(other.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_FOLLOWING);
 }

@@ -19,7 +19,7 @@ for (const session of sessions) {
 }
 for (const segment of segments) segment.sessions = segment.rows.map((number) => sessions[number]);
 
-// A page opened from disk may not fetch, but it may add a script.
+// A page opened from disk cannot use fetch(), so each search file is a script that calls this function.
 window.tracefolioShard = (packed) => { document.currentScript.packed = packed; };
 
 export async function loadShard(name) {
@@ -33,7 +33,7 @@ export async function loadShard(name) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
 }
 
-// Keeps the latest `most` results of `load`, other than failures.
+// Caches the `most` recently used results of `load`. Failures are not cached.
 export function cached(load, most = Infinity) {
   const results = new Map();
   return (key) => {
@@ -46,7 +46,8 @@ export function cached(load, most = Infinity) {
   };
 }
 
-// The segments that hold any of these sessions, in the order of the sessions. `missing` says that one is in none.
+// The search index is split into segments. Returns those that hold these sessions, in the sessions' order.
+// `missing` is true if a session is in no segment.
 export function segmentsOf(wanted) {
   const found = new Set(wanted.map((session) => session.segment));
   return { missing: found.delete(undefined), found: [...found] };

@@ -29,7 +29,7 @@ export function amountOf({ cost, estimated_cost: estimate }) {
 
 const dollars = (amount) => (amount > 0 && amount < 0.005 ? `$${oneDigit(amount)}` : currency(amount));
 
-// "≈" marks a sum that holds an estimate. `unknown` says what could not be priced.
+// "≈" marks a sum that includes an estimate. `unknown` is the label for the number of items with no price.
 export function costElement(spent, unknown) {
   const amount = amountOf(spent);
   if (amount === null || (!amount && spent.unpriced)) return make("span", {}, spent.unpriced ? labels.unknown : "–");
@@ -40,7 +40,7 @@ export function costElement(spent, unknown) {
   return make("span", { title }, text, spent.unpriced && make("small", {}, counted(unknown, spent.unpriced)));
 }
 
-// Where room is short, the start of the path gives way.
+// If the path does not fit, its start is cut off and the file name stays.
 export function pathElement(path) {
   const cut = path.lastIndexOf("/") + 1;
   const folders = make("span", {}, make("bdi", {}, path.slice(0, cut)));

@@ -24,7 +24,7 @@ const cost = (noun) => ({
   ],
   each: (tally) => make("span", {}, `${countOf(noun, tally.count)} · `, costElement(tally, "+")),
 });
-// For each question: the length of a row's bar, which also orders the rows; its figures; and those of one session.
+// For each section: `size` gives a row's bar length and order, `cells` its figures, and `each` the figure of one session.
 const QUESTIONS = {
   error: { size: (row) => row.tallies.length, cells: [plural("time"), sessionsIn], each: plural("time") },
   tool: {
@@ -125,7 +125,7 @@ function nameOf(by, name) {
   return by === "action" ? named(labels.actions, name) : name;
 }
 
-// An error that the store gave no words for starts with a reader's fact, which the theme may word.
+// An error with no text from the store starts with a notice's fixed name (its `fact`), which the theme may translate.
 function worded(error) {
   return error.replace(/^[^:]+/, (fact) => named(labels.facts, fact).replace("{label}", ""));
 }

@@ -37,7 +37,8 @@ export function nextSort(sort, key) {
   return sort === first ? second : first;
 }
 
-// `found` fills with the matches of `query`. `wanted` is the key of a row to return to. With `unfolded`, nothing is folded.
+// `found` is a Map to which the search adds its matches. `wanted` is the key of a row to return to.
+// With `unfolded`, subagents and scheduled runs start expanded.
 export function startList({ sort, text, query, found, wanted, unfolded }) {
   const limit = found ? PAGE_RESULTS : PAGE_ROWS;
   list = { order: orderOf(sort), text, query, found, wanted, unfolded, limit, rows: new Map(), toggled: new Set(), loading: [] };
@@ -47,8 +48,8 @@ export function startList({ sort, text, query, found, wanted, unfolded }) {
   }
 }
 
-// A subagent stays under its parent while the parent passes too, and scheduled runs go under their agent.
-// Resolves once the snippets are in.
+// A subagent is listed under its parent if that passes the filters too. Scheduled runs are grouped by agent.
+// Resolves when the snippets have loaded.
 export function showList(sessions) {
   const nodes = new Map(sessions.map((session) => [session, { item: session, key: session.key, children: [] }]));
   const groups = new Map();
@@ -87,7 +88,7 @@ function summary(runs) {
 
 const isOpen = (node) => list.toggled.has(node.key) !== list.unfolded;
 
-// The rows go on past the limit until `wanted` is among them.
+// Shows more rows than the limit if that is needed to reach `wanted`.
 function showRows(wanted) {
   const rows = [];
   const pending = list.tops.map((node) => [node, 0]).reverse();

@@ -1,4 +1,5 @@
-// Search of the whole site. Lists of words rule segments out, and the text decides. site/search_index.py writes both.
+// Search of the whole site. A segment's text is searched only if its word list, where it has one, matches the query.
+// site/search_index.py writes both files.
 import { cached, loadShard, segmentsOf, sessions } from "./index-data.js";
 import { hitsQuery, matchesQuery, parseQuery } from "./query.js";
 
@@ -14,15 +15,15 @@ const wordsOf = cached((segment) => loadShard(segment.words));
 const pagesOf = cached(async (segment) => (await loadShard(segment.text)).split("\x1b\x1b").map((each) => each.split("\x1b")), SEGMENTS_KEPT);
 const bodyOf = (page) => page.slice(page.indexOf("\0"));
 
-// The newest text gives a common word's first results, and a large site's lists of words give a rare one's.
+// On a site that has word lists, preloads the newest text (for common words) and every word list (for rare ones).
 export async function prepareSearch() {
   const { found } = segmentsOf(sessions);
   if (found[0]?.words) await Promise.allSettled([pagesOf(found[0]), wordsOf(found[0])]);
   for (const segment of found) if (segment.words) await wordsOf(segment).catch(() => {});
 }
 
-// Searches these sessions, roughly in their order. After each segment it yields its matches, each with the position of
-// the first page that matches, the share that is done, and whether anything could not be searched.
+// Searches these sessions, roughly in their order. After each segment it yields `matches` (each a session and the index
+// of its first matching page), `done` (from 0 to 1), and `failed` (whether something could not be searched).
 export async function* search(query, among) {
   const words = parseQuery(query.terms.join(" ").replace(NOT_IN_A_WORD, " "));
   const mayMatch = async (segment) => !segment.words || matchesQuery(words, [await wordsOf(segment)]);

@@ -10,8 +10,8 @@ import { rememberIndex } from "./site.js";
 
 const DEFAULT_SORT = "-time";
 const STATES = ["failures", "unresolved", "rewritten", "gone"];
-const WORK_MS = 30; // between chances for the browser to take a key
-const SHOW_MS = 250; // between showings of a search that goes on
+const WORK_MS = 30; // the search pauses this often, so that the browser can handle input
+const SHOW_MS = 250; // between redraws while a search runs
 const form = document.getElementById("filters");
 const controls = [...form.elements].filter((control) => control.name);
 const [results, status, trouble] = ["results", "status", "trouble"].map((id) => document.getElementById(id));
@@ -128,7 +128,7 @@ async function refresh(row = "") {
   if (ticket === state.ticket) results.removeAttribute("aria-busy");
 }
 
-// Half-typed pinyin is no query.
+// Do not search while an input method is composing, as with half-typed pinyin.
 form.addEventListener("input", (event) => event.isComposing || refresh());
 form.addEventListener("compositionend", () => refresh());
 form.addEventListener("reset", () => setTimeout(refresh));
@@ -142,7 +142,7 @@ document.querySelector("thead").addEventListener("click", ({ target }) => {
   state.sort = nextSort(state.sort, target.dataset.sort);
   refresh();
 });
-// The address names the row that was left, so that Back and a page's link to the index return to it.
+// Saves the clicked row in the address, so that Back and a page's link to the index return to it.
 for (const opening of ["click", "auxclick", "contextmenu"]) {
   results.addEventListener(opening, ({ target }) => {
     const link = target.closest("[data-row] a");

@@ -1,4 +1,4 @@
-// Links to the other pages of a site. A page that was sent on alone must show no dead links.
+// Links to the other pages of a site. They are disabled if the page is opened outside its site, where they would be dead.
 import { element, labels, main } from "./dom.js";
 import { rememberedIndex } from "./site.js";
 

@@ -1,4 +1,4 @@
-// The tree of rounds, which follows the reader.
+// The sidebar's tree of rounds, which highlights the reader's position.
 import { comesAfter, element, labels } from "./dom.js";
 import { entriesOf, entryOf, roundOf, rounds } from "./outline.js";
 import { follow, goTo, onMove, reading } from "./place.js";
@@ -30,7 +30,7 @@ function entryItem(entry) {
   return element("li", { className: styles.filter(Boolean).join(" ") }, link);
 }
 
-// A narrow line loses its end, which in a path is the part that matters.
+// Puts the file name first, since the end of a long line is cut off.
 function fileFirst(path) {
   return path.includes(", ") ? path : path.replace(/^(.+)[\\/]([^\\/]+)$/, "$2 · $1");
 }

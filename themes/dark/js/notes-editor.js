@@ -13,7 +13,7 @@ export function button(text, onclick) {
   return make("button", { type: "button", onclick }, text);
 }
 
-// A note is { id, place, text }. This is its markup at rest, the same as in templates/notes.html.
+// A note is { id, place, text }. This is its markup when it is not being edited, the same as in templates/notes.html.
 export function noteBox(note, heading) {
   const box = make("aside", { className: "margin-note" }, make("b", {}, heading), make("p", {}, note.text));
   Object.assign(box.dataset, { note: note.id, place: note.place });

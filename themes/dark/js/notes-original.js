@@ -1,4 +1,4 @@
-// The page as it came, before scripts changed it. Only the changes are kept: a copy of a long page takes too long to make.
+// Rebuilds the page as it was before scripts changed it. Only the changes are recorded, since copying a long page is slow.
 const attributes = new WeakMap();
 const texts = new WeakMap();
 const children = new WeakMap();
@@ -30,7 +30,7 @@ function copyOf(node, page) {
   return copy;
 }
 
-// Returns a function that gives a new document, equal to this one as it is now.
+// Starts recording changes. Returns a function that builds a copy of the document as it was at this call.
 export function keepOriginal() {
   const observer = new MutationObserver(note);
   observer.observe(document.documentElement, { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true });

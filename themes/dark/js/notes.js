@@ -1,5 +1,5 @@
 // A reader's notes, and saving a copy of the page that holds them.
-// This runs before any other script changes the page, since the copy is made from the markup as it came.
+// This runs before any other script changes the page, since the copy is made from the original markup.
 import { button, download, editNotes, guardLeaving, make, noteBox, noteLabels } from "./notes-editor.js";
 import { keepOriginal } from "./notes-original.js";
 import { recall, remember } from "./storage.js";
@@ -13,7 +13,7 @@ function markupOf(root) {
   return `<!doctype html>${root.outerHTML.replaceAll("\r", "&#13;")}`;
 }
 
-// Takes the notes that a saved copy holds out of its page.
+// Removes the notes from the markup of a saved copy, and returns them.
 function takeNotes(root) {
   root.querySelector("#reader-notes")?.remove();
   return [...root.querySelectorAll("[data-note]")].map((box) => {
@@ -46,7 +46,7 @@ function saveCopy(copy, notes) {
 function start() {
   const saved = takeNotes(document);
   const original = keepOriginal();
-  // The browser keeps what was changed since this file was written, by the note's id.
+  // Local storage holds the notes that were changed since this file was saved, by id.
   const key = `notes ${document.querySelector(SESSION).content} ${location.pathname}`;
   const changes = () => JSON.parse(recall(key) || "{}");
   const byId = { ...Object.fromEntries(saved.map((note) => [note.id, note])), ...changes() };

@@ -19,7 +19,7 @@ export function roundOf(inner) {
   return byElement.get(inner.closest(".round, .node"));
 }
 
-// A message is one entry, and each of its calls and failures another. `parts` are what an entry stands for.
+// A round's lines in the navigator: one for each message, call and failure. `parts` are the elements that a line covers.
 export function entriesOf(round) {
   round.entries ??= readEntries(round.section);
   return round.entries;
@@ -47,7 +47,7 @@ function readEntries(section) {
   return entries;
 }
 
-// The entry that stands for an element or, failing that, for the message that holds it.
+// The entry for an element or, failing that, for the message that holds it.
 export function entryOf(inner) {
   const round = roundOf(inner);
   if (!round) return undefined;

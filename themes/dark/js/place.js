@@ -12,7 +12,7 @@ const listeners = [];
 // `hit` counts from 1, and `saw` is the id of a reply. Whoever changes the view then calls `save` or `goTo`.
 export const view = { query: "", hit: 0, filter: "", answers: false, saw: "" };
 
-// An element, and its distance from the top of the screen. `jumped` says that `goTo` put it there.
+// The reader's position: an element and its distance from the top of the screen. `jumped` is true if a jump put it there.
 let spot = { target: start, top: 0, jumped: true };
 let recentWrites = 0;
 let timer = 0;
@@ -51,7 +51,7 @@ function lastAbove(targets) {
   return targets[low - 1];
 }
 
-// Rounds out of sight have an estimated height. Those around a target get their real one first, or it would drift.
+// Off-screen rounds have only an estimated height. Those near the target are laid out first, or it would move after the jump.
 function layOutAround(target) {
   const own = sections.indexOf(target.closest(".transcript, .round"));
   sections[own].classList.add("laid-out");
@@ -64,11 +64,11 @@ function layOutAround(target) {
 }
 
 // With no `top`, a hit goes to the middle of the screen and anything else to its top.
-// scrollIntoView is of no use here: Firefox repeats it a frame later, over any scrolling since.
+// scrollIntoView is not used, because Firefox repeats it a frame later and undoes any scrolling in between.
 function show(target, top = null) {
   layOutAround(target);
   if (top === null && isHit(target)) centreInBox(target);
-  // On a wider screen the target may be too short for the height that was asked for.
+  // On a wider screen the target may be shorter, so the offset is limited to keep it near the top edge.
   const wanted = top === null ? usualTop(target) : Math.max(top, Math.min(0, -target.offsetHeight - 24));
   scrollBy(0, top === null && target === start ? -scrollY : topOf(target) - wanted);
   spot = { target, top: topOf(target), jumped: top === null };
@@ -98,7 +98,7 @@ function arriveAt(target) {
   show(target);
 }
 
-// A command ends on its complaint, so the output of a failed one opens at its end.
+// A command usually prints its error last, so the output of a failed one is scrolled to its end.
 function showEndOfFailure(row) {
   const output = failedOutput(row);
   if (output && !output.querySelector("mark.current")) output.scrollTop = output.scrollHeight;
@@ -146,7 +146,7 @@ export function goToEnd() {
   save();
 }
 
-// Tab and PageDown then go on from what is on screen.
+// Moves the focus to the reader's position, so that Tab and PageDown continue from there.
 export function takeFocus() {
   const target = reading().closest("[id]");
   const stop = target.querySelector(":scope > summary") ?? target;
@@ -154,9 +154,10 @@ export function takeFocus() {
   stop.focus({ preventScroll: true });
 }
 
-// Makes a change of layout. What the reader is at stays where it is or, if it is now hidden, what holds it comes there.
+// Runs `change`, which alters the layout, and keeps the element being read at the same point on the screen.
+// If that element is now hidden or above the screen, it or its nearest visible ancestor is scrolled to the top.
 export function holdingPlace(change) {
-  const before = reading().closest("[id]"); // a hit's mark may not outlast the change
+  const before = reading().closest("[id]"); // the change may remove a hit's mark
   if (before !== spot.target) spot = { target: before, top: topOf(before), jumped: false };
   change();
   if (isShown(before) && before.offsetHeight + spot.top > 0) hold();
@@ -221,7 +222,7 @@ function inSight(target) {
 function currentHash() {
   const target = reading();
   const hit = main.querySelector("mark.current");
-  // With a query, an address that names only a place leads to the next hit, so it needs a height too.
+  // With a query, an address with only a place leads to the next hit, so the scroll offset is written too.
   const byJump = isHit(target) ? spot.jumped : (spot.jumped || scrollY === 0) && !view.query;
   const place = hit && inSight(hit) ? hit : target.closest("[id]");
   const setByJump = (box) => byJump && (box.contains(target) || (box === failedOutput(target) && atEnd(box)));

@@ -1,4 +1,4 @@
-// The query language of the index and the page. analysis/query.py is the same for the terminal.
+// The query language of the index and the page. analysis/query.py implements the same one for the terminal.
 // A query is terms and "quoted phrases". Each must occur somewhere, in any case, even in the middle of a word.
 // Quotes that touch punctuation, as in "status": 1, are part of the text. A phrase need not be closed yet.
 // A JSON key and its value are one term, with or without a space between them.
@@ -34,7 +34,7 @@ export function matchesQuery(query, texts) {
   return query.patterns.every((pattern) => texts.some((text) => pattern.test(text)));
 }
 
-// The query whose terms are a session's hits. Terms that occur in a row, such as a pasted error message, are one hit.
+// The query to mark hits with: one phrase if the terms occur in a row, as in a pasted error message.
 export function hitsQuery(query, texts) {
   return query.whole && matchesQuery(query.whole, texts) ? query.whole : query;
 }

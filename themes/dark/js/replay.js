@@ -40,7 +40,7 @@ export function replay(button) {
   play();
 }
 
-// Arguments are replayed as the page shows them, so a frame's share of the stream is what counts.
+// The page's text for a call may differ in length from what was streamed, so each frame reveals a proportional share.
 function advance(stream, elapsed) {
   const { frames, characters } = stream;
   const reach = () => Math.round((stream.shown / stream.length) * characters.length);

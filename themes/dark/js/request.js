@@ -30,7 +30,7 @@ function branchOf(article) {
   return article.closest("[data-branch]")?.dataset.branch;
 }
 
-// For each branch on the way to a reply, the position of the last message on that way.
+// For each branch on the path to a reply, the position of its last message on that path.
 function pathEnds(reply, positions) {
   const ends = new Map();
   for (let last = reply; last && !ends.has(branchOf(last)); ) {

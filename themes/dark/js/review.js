@@ -78,14 +78,14 @@ function highlightMasks() {
   CSS.highlights.set("to-mask", new Highlight(...ranges.slice(0, MOST_HIGHLIGHTS)));
 }
 
-// The page shows Markdown and code in pieces, and the record has marks between them, as in "Acme **Ltd**".
-// So each piece and each line of a selection is masked by itself.
+// A selection may span Markdown that the page does not show: "Acme Ltd" may be "Acme **Ltd**" in the log.
+// So the text of each element and each line is masked separately.
 function selectedTexts() {
   const selection = getSelection();
   if (selection.isCollapsed || !main.contains(selection.anchorNode)) return [];
   const holder = make("div", {}, selection.getRangeAt(0).cloneContents());
   for (const chrome of holder.querySelectorAll("button, article > :is(a, header, footer), .margin-note, .round > h2")) chrome.remove();
-  // Colouring splits code into spans that the record does not have.
+  // Spans and marks come from syntax colouring and search, so they do not split the text.
   for (const element of holder.querySelectorAll(":not(span, mark)")) {
     element.before("\n");
     element.after("\n");
@@ -110,7 +110,7 @@ function partAround(element) {
 
 function editsFile() {
   const drop = [...given.drop, ...draft.drop];
-  // A note inside something that is dropped moves to the mark that takes its place.
+  // A note inside a dropped place is attached to the outermost dropped place, where the omission is shown.
   const placeOf = ({ place }) => {
     for (let element = byId(place); element; element = element.parentElement) if (drop.includes(element.id)) place = element.id;
     return place;
@@ -151,7 +151,7 @@ byId("review-add").onclick = addTypedText;
 byId("review-text").onkeydown = (event) => {
   if (event.key === "Enter" && !event.isComposing) addTypedText();
 };
-// Away from its folder the page lacks the texts of --mask, and its edits would unmask them.
+// The texts of --mask come from masks.js, beside this page. Edits that were saved without them would unmask them.
 if (!globalThis.earlierMasks) Object.assign(byId("review-save"), { disabled: true, textContent: labels.moved });
 byId("review-save").onclick = () => {
   addTypedText();
@@ -171,7 +171,7 @@ editNotes(draft.notes.filter((note) => note.text), labels.sender, (note) => {
 });
 const dropPart = button(labels.drop_part, () => toggleDrop(partAround(pointedElement())));
 messageTools.append(button(labels.drop_message, () => toggleDrop(messageTools.parentNode)), dropPart);
-// The buttons stand level with the part that they would drop.
+// Aligns the buttons with the part that they would drop.
 messageTools.addEventListener("offered", () => {
   const part = partAround(pointedElement());
   dropPart.hidden = !part;

@@ -78,7 +78,7 @@ export function stepHit(step) {
   if (total) goTo(selectHit(((view.hit || (step < 0 ? 1 : 0)) + step - 1 + total) % total + 1));
 }
 
-// For a link of the narrowed navigator: the first hit of its entry, if there is one.
+// For a link in the navigator during a search: selects the first hit of its entry, if there is one.
 export function hitIn(target) {
   const match = target.matches("article, .row") && found.byEntry.get(entryOf(target));
   return match ? selectHit(match.first) : null;
@@ -110,7 +110,7 @@ export function takeQuery() {
   if (query !== view.query) changeSearch({ query });
 }
 
-// Keys typed while a search of a long session runs are answered together.
+// In a long session, a short delay lets several keystrokes share one search.
 let typingTimer = 0;
 function typed(event) {
   clearTimeout(typingTimer);

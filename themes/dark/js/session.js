@@ -83,7 +83,7 @@ function after(targets) {
   return targets.find((target) => comesAfter(target, here));
 }
 
-// The one before that which holds the reader's place.
+// The last target before the reader's position, skipping any that contains it.
 function before(targets) {
   const here = reading();
   return targets.findLast((target) => comesAfter(here, target) && !target.contains(here));

@@ -1,5 +1,5 @@
 // The way back from a session's page to the index, with the filters that were set there.
-// A tab's name lasts from page to page, also from disk, where some browsers give each file its own storage.
+// The address is kept in window.name, because some browsers give each file:// page its own storage.
 import { recall, remember } from "./storage.js";
 
 const PREFIX = "tracefolio ";
