@@ -10,7 +10,7 @@ from .values import Damage
 MAGIC = b"\x28\xb5\x2f\xfd"
 # Four compressed bytes can expand to 128 KiB, so reads are kept small to limit memory use.
 _READ_BYTES = 2048
-_TORN = "the log ends in the middle of a compressed frame"
+_TRUNCATED = "the log ends in the middle of a compressed frame"
 
 
 def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
@@ -23,7 +23,7 @@ def decompressed(file: IO[bytes]) -> Iterator[bytes | Damage]:
         start, error = failure
         more = _seek_frame(file, start + 1)
         if first != reported or start != first:  # else the magic number occurred inside the last bad frame
-            yield Damage("a compressed frame is corrupt" if error or more else _TORN)
+            yield Damage("a compressed frame is corrupt" if error or more else _TRUNCATED)
         if not more:
             return
         reported = file.tell()

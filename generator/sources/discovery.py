@@ -20,7 +20,7 @@ _UNREAD_ARCHIVES = (".7z", ".rar", ".xz", ".bz2")
 # Files with the suffixes added here are rarely logs, so an unreadable one is skipped without an error.
 SUFFIXES = (*_LOG_SUFFIXES, *_UNREAD_ARCHIVES, *_ARCHIVES, ".gz", ".txt", ".log", ".out")
 _INDEXES = ("history.jsonl", "session_index.jsonl")  # at the top of agents' folders; they hold no session
-_NAMED_SKIPS = 8
+_NAMES_SHOWN = 8
 _SKIPPED_FOLDERS = {".git", "node_modules", "__pycache__"}
 
 
@@ -40,8 +40,8 @@ class SearchedPlace:
 
     def warnings(self) -> Iterator[str]:
         for reason, names in self.skipped.items():
-            more = f" and {len(names) - _NAMED_SKIPS:,} more" if len(names) > _NAMED_SKIPS else ""
-            yield f"skipped {', '.join(names[:_NAMED_SKIPS])}{more}: {reason}"
+            more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+            yield f"skipped {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}"
 
 
 def usual_places(env: str | None = None) -> list[StorePlace]:
@@ -74,9 +74,9 @@ def listings_of(store: Store) -> Iterator[Listing | StoreError]:
             yield found
             continue
         with suppress(OSError, StoreError):  # an unreadable file that no store listed
-            for guest in _claim(Probe(found.path)) or ():
-                guest.host = store.path
-                yield from () if isinstance(store, type(guest)) else listings_of(guest)
+            for foreign_store in _recognise(Probe(found.path)) or ():
+                foreign_store.host = store.path
+                yield from () if isinstance(store, type(foreign_store)) else listings_of(foreign_store)
 
 
 def _why_nothing(path: Path) -> str:
@@ -108,7 +108,7 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
                 continue
             renamed = not probe.is_folder and received.is_renamed(path)
             may_unpack = search.named or is_log_name(path.name)
-            stores = None if renamed else _claim(probe)
+            stores = None if renamed else _recognise(probe)
             if stores is not None:
                 yield from stores
                 if probe.is_folder:
@@ -133,21 +133,23 @@ def _stores_under(search: SearchedPlace, skipped: Path | None) -> Iterator[Store
                 search.skip(origin, describe(error))
 
 
-def _claim(probe: Probe) -> list[Store] | None:
-    claims = (reader.recognise(probe) for reader in READERS)
-    return next((claim for claim in claims if claim is not None), None)
+def _recognise(probe: Probe) -> list[Store] | None:
+    answers = (reader.recognise(probe) for reader in READERS)
+    return next((stores for stores in answers if stores is not None), None)
 
 
-def _unlisted_in(claimed: Path, stores: list[Store], named: bool) -> list[Path]:
+def _unlisted_in(agent_folder: Path, stores: list[Store], named: bool) -> list[Path]:
     """The logs in an agent's folder that its stores do not list, at its top or among its sessions.
 
     If the user named the folder, also the archives at its top.
     """
     kinds: tuple[str, ...] = (*RECEIVED_LOGS, *_ARCHIVES) if named else RECEIVED_LOGS
-    lists_top = any(isinstance(store, LogStore) and claimed in store.folders() for store in stores)
+    lists_top = any(isinstance(store, LogStore) and agent_folder in store.folders() for store in stores)
     if not lists_top and not any(store.IN_BROWSER_PROFILE for store in stores):
         kinds += (".jsonl",)
-    found = {path for path in _candidates(claimed) if path.name.lower().endswith(kinds) and path.name not in _INDEXES}
+    found = {
+        path for path in _candidates(agent_folder) if path.name.lower().endswith(kinds) and path.name not in _INDEXES
+    }
     if found:
         found -= {path for store in stores for path in store.files()}
     for store in stores:

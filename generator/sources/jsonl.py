@@ -11,7 +11,7 @@ from typing import IO
 from ..errors import StoreError
 from ..model import Record
 from . import compressed, limits
-from .values import Damage, parse_record, sound_records
+from .values import Damage, parse_record, parse_valid_records
 
 _CHUNK_BYTES = 1 << 16
 
@@ -34,7 +34,7 @@ def lines(file: IO[bytes], markers: Sequence[bytes] = (b"",)) -> Iterator[bytes 
     Only a line feed ends a line, since U+2028 and similar characters occur inside JSON strings.
     """
     for block in _blocks(file):
-        yield from (block,) if isinstance(block, Damage) else _marked(block, markers)
+        yield from (block,) if isinstance(block, Damage) else _lines_with_markers(block, markers)
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
@@ -55,7 +55,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
     yield b"".join(pending)
 
 
-def _marked(block: bytes, markers: Sequence[bytes]) -> Iterable[bytes]:
+def _lines_with_markers(block: bytes, markers: Sequence[bytes]) -> Iterable[bytes]:
     if not (present := [marker for marker in markers if marker in block]):
         return ()
     found = filter(_has_content, block.split(b"\n"))
@@ -94,7 +94,7 @@ def checked_blocks(file: IO[bytes]) -> Iterator[bytes | Damage]:
 def block_records(block: bytes | Damage) -> Iterable[Record | Damage]:
     if isinstance(block, Damage):
         return [block]
-    return sound_records(block.split(b"\n")) or parsed(_marked(block, [b""]))
+    return parse_valid_records(block.split(b"\n")) or parsed(_lines_with_markers(block, [b""]))
 
 
 def read_records(path: Path) -> Iterator[Record | Damage]:

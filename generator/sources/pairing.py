@@ -44,11 +44,11 @@ class CallPairs:
         if not (waiting := self._waiting.get(call_id)):
             self._early.setdefault(call_id, []).append(_EarlyResult(finish, self._latest()))
             return None
-        call, _ = waiting.pop(_answered(waiting, cited) if len(waiting) > 1 else 0)
+        call, _ = waiting.pop(_index_of_answered(waiting, cited) if len(waiting) > 1 else 0)
         finish(call)
         return call
 
-    def strays(self) -> Iterator[tuple[Message | None, list[Part]]]:
+    def unpaired_results(self) -> Iterator[tuple[Message | None, list[Part]]]:
         """For each result without a call: the message that it follows, and the parts that show it."""
         for call_id, results in self._early.items():
             fact = "a second result for one call" if call_id in self.by_id else "a result has no call"
@@ -58,7 +58,7 @@ class CallPairs:
                 yield after, [Notice("damaged", "", call.output, call.meta, fact), *call.files, *call.steps]
 
 
-def _answered(waiting: list[tuple[ToolCall, object]], cited: ToolCall | None) -> int:
+def _index_of_answered(waiting: list[tuple[ToolCall, object]], cited: ToolCall | None) -> int:
     exact = (place for place, (call, _) in enumerate(waiting) if call is cited)
     together = (place for place, (_, reply) in enumerate(waiting) if reply == waiting[-1][1])
     return next(chain(exact, together))

@@ -80,9 +80,9 @@ def unpack(probe: Probe) -> Unpacked:
     if known := _unpacked.get(path):
         if known.stamp == stamp:
             return known
-        _forget(path)
+        _discard(path)
     stem, renamed = _ADDED_SUFFIXES.sub("", path.name), _ADDED_SUFFIXES.search(path.name)
-    result = _begin(f"{stem}.jsonl" if renamed else path.name, path, status.st_mtime_ns)
+    result = _new_unpacked(f"{stem}.jsonl" if renamed else path.name, path, status.st_mtime_ns)
     try:
         if is_packed(probe):
             result.left_out = result.unpacker.unpack(path, result.path)
@@ -90,7 +90,7 @@ def unpack(probe: Probe) -> Unpacked:
             with path.open("rb") if is_renamed(path) else BytesIO(b"".join(_as_lines(path))) as file:
                 result.unpacker.write(file, result.path)
     except BaseException:
-        _forget(path)
+        _discard(path)
         raise
     result.stamp = stamp
     return result
@@ -101,7 +101,7 @@ def standard_input() -> Path:
     """Saves standard input to a file. Its origin holds a digest, so that one input never replaces another in a site."""
     if sys.stdin is None or sys.stdin.isatty():
         raise StoreError("- stands for standard input, and nothing is piped in")
-    result = _begin("input.jsonl", STANDARD_INPUT, 0)
+    result = _new_unpacked("input.jsonl", STANDARD_INPUT, 0)
     result.unpacker.write(sys.stdin.buffer, result.path)
     with result.path.open("rb") as file:
         result.origin = Path(f"standard input {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}")
@@ -110,7 +110,7 @@ def standard_input() -> Path:
 
 def origin_of(path: Path) -> Path:
     """The path to show the user for an unpacked file, such as `logs.zip/run.jsonl`. Other paths are unchanged."""
-    holder = _holder(path)
+    holder = _unpacked_containing(path)
     return holder.origin / path.relative_to(holder.path) if holder else path
 
 
@@ -127,16 +127,16 @@ def remove_all() -> None:
         each.folder.cleanup()
 
 
-def _holder(path: Path) -> Unpacked | None:
+def _unpacked_containing(path: Path) -> Unpacked | None:
     return next(filter(None, map(_by_result.get, (path, *path.parents))), None) if _by_result else None
 
 
-def _begin(name: str, source: Path, time_ns: int) -> Unpacked:
+def _new_unpacked(name: str, source: Path, time_ns: int) -> Unpacked:
     from tempfile import TemporaryDirectory
 
     from .archives import Unpacker
 
-    outer = _holder(source)
+    outer = _unpacked_containing(source)
     if outer and outer.depth >= _DEPTH:
         raise LimitError(f"it is packed deeper than the limit of {_DEPTH} levels")
     folder = TemporaryDirectory(prefix="tracefolio-received-", ignore_cleanup_errors=True)
@@ -146,11 +146,11 @@ def _begin(name: str, source: Path, time_ns: int) -> Unpacked:
     return result
 
 
-def _forget(path: Path) -> None:
+def _discard(path: Path) -> None:
     gone = _by_result.pop(_unpacked.pop(path).path)
     for inner in [each for each in _unpacked if each.is_relative_to(gone.path)]:
         if inner in _unpacked:
-            _forget(inner)
+            _discard(inner)
     gone.folder.cleanup()
 
 

@@ -24,7 +24,7 @@ def reference(message_id: str, *steps: str | int) -> Record:
 
 def drop_repeats(session: Session) -> None:
     """Call it once, when messages and parts have their final ids and places."""
-    values = _Values()
+    values = _RepeatFinder()
     for message in session.messages:
         values.visit_parts(message.parts, ((None, message.id), "parts"))
     values.repeats.clear()  # only values in `raw` are replaced, never those in parts
@@ -43,7 +43,7 @@ def _steps(path: _Path | None) -> list[Any]:
     return steps[::-1]
 
 
-class _Values:
+class _RepeatFinder:
     """Remembers where each long value was first seen, and lists the places where it is seen again.
 
     An object or a list is compared only with the last one under the same key, which is far cheaper than hashing it.

@@ -38,41 +38,41 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     In a truncated database only the queries that reach a lost page fail; `truncation` detects such a file.
     """
     path = path.resolve()
-    before, way = _stamp(path), _LOCKING
+    before, mode = _stamp(path), _LOCKING
     try:
-        db, way = _open(path)
+        db, mode = _open(path)
         with closing(db):
             yield db
     except sqlite3.Error as error:
-        if way == _LOCKING or _stamp(path) == before:
-            raise _explained(path, error) from error
-    if way != _LOCKING and _stamp(path) != before:
+        if mode == _LOCKING or _stamp(path) == before:
+            raise _store_error(path, error) from error
+    if mode != _LOCKING and _stamp(path) != before:
         raise StoreError("the database changed while it was being read; try again")
 
 
 def _open(path: Path) -> tuple[sqlite3.Connection, str]:
     has_log = _stamp(_beside(path, "-wal"))[0] > 0
     in_use = has_log or (_beside(path, "-wal").exists() and _beside(path, "-shm").exists())
-    way = _MAIN_FILE_ONLY if not in_use and _header(path)[18:19] == b"\2" else _LOCKING  # 2 marks WAL mode
+    mode = _MAIN_FILE_ONLY if not in_use and _header(path)[18:19] == b"\2" else _LOCKING  # 2 marks WAL mode
     try:
-        return _begin(path, way), way
+        return _begin(path, mode), mode
     except sqlite3.OperationalError as error:
         # The folder is read-only, so no -shm file can be made. Without locks, SQLite cannot delete the -wal file there.
         if not in_use or _code(error) not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             raise
-    way = _PRIVATE_INDEX if has_log else _MAIN_FILE_ONLY
-    return _begin(path, way), way
+    mode = _PRIVATE_INDEX if has_log else _MAIN_FILE_ONLY
+    return _begin(path, mode), mode
 
 
-def _begin(path: Path, way: str) -> sqlite3.Connection:
+def _begin(path: Path, mode: str) -> sqlite3.Connection:
     # SQLite takes no host name in a URI, so that of a Windows share has to be part of the path.
     uri = path.as_uri() if path.as_uri().startswith("file:///") else path.as_uri().replace("file://", "file:////", 1)
-    db = sqlite3.connect(f"{uri}?{way}", uri=True, timeout=_BUSY_SECONDS)
+    db = sqlite3.connect(f"{uri}?{mode}", uri=True, timeout=_BUSY_SECONDS)
     try:
         db.text_factory = text_cell
         db.row_factory = sqlite3.Row
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.RECORD_BYTES)
-        if way == _PRIVATE_INDEX:
+        if mode == _PRIVATE_INDEX:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")  # keeps the index of the WAL in memory
         db.execute("PRAGMA writable_schema = ON")  # waives the check of the file's length; nothing is written
         db.execute("BEGIN")
@@ -83,7 +83,7 @@ def _begin(path: Path, way: str) -> sqlite3.Connection:
     return db
 
 
-def _explained(path: Path, error: sqlite3.Error) -> StoreError:
+def _store_error(path: Path, error: sqlite3.Error) -> StoreError:
     if is_too_big(error):
         return limits.record_too_large()
     if _code(error) == sqlite3.SQLITE_BUSY and not _has_locks(path):

@@ -87,7 +87,7 @@ class StreamStore(TranscribedStore):
             elif record.undecoded or record.text.lstrip().startswith('{"'):
                 yield record
             else:
-                _add_printed(transcript, record.text)
+                _add_other_output(transcript, record.text)
 
     def transcript(self, listing: Listing) -> LogTranscript:
         module = import_module(f".{self.source.replace('-', '_')}.stream", __package__)
@@ -95,7 +95,7 @@ class StreamStore(TranscribedStore):
         return transcript
 
 
-def _add_printed(transcript: LogTranscript, line: str) -> None:
+def _add_other_output(transcript: LogTranscript, line: str) -> None:
     """Shows a line of other output, which `2>&1` mixes with the records. Consecutive lines share one notice."""
     transcript.log(_STANDARD_ERROR, 0)
     latest = transcript.messages[-1] if transcript.messages else None

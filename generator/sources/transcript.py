@@ -138,15 +138,15 @@ class Transcript:
         """Marks what was compacted, shows results that found no call, and takes the repeats out of `raw`."""
         arranged = self.arranged()
         shadow_compacted(self.messages, self._compactions)
-        self.session.messages = self._with_strays(arranged)
+        self.session.messages = self._with_unpaired_results(arranged)
         for message in self.session.messages:
             message.untimed = not message.time
         drop_repeats(self.session)
         return self.session
 
-    def _with_strays(self, messages: list[Message]) -> list[Message]:
+    def _with_unpaired_results(self, messages: list[Message]) -> list[Message]:
         following: dict[str, list[Message]] = defaultdict(list)
-        for after, parts in self.calls.strays():
+        for after, parts in self.calls.unpaired_results():
             before = after or Message("", "system")
             stray = Message("", "system", 0, parts, unseen=True, inherited=before.inherited, branch=before.branch)
             stray.running = after is None or after is self.messages[-1]  # its call may be about to be written
@@ -195,6 +195,8 @@ def shadow_compacted(messages: Sequence[Message], compactions: Mapping[int, Call
                 if not keeps(earlier):
                     messages[earlier].shadowed_by = messages[earlier].shadowed_by or message.id
             in_context = list(filter(keeps, in_context))
-        standing = message.role == "system" and any(type(part) is Injection and part.system for part in message.parts)
-        if not (message.unseen or standing):
+        is_system_prompt = message.role == "system" and any(
+            type(part) is Injection and part.system for part in message.parts
+        )
+        if not (message.unseen or is_system_prompt):
             in_context.append(position)

@@ -49,7 +49,7 @@ def parse_json(data: bytes | str) -> Json | Damage:
     return _parse_leniently(data) if len(data) > limits.NESTING_DEPTH and _too_deep([value]) else value
 
 
-def sound_records(lines: list[bytes]) -> list[Record] | None:
+def parse_valid_records(lines: list[bytes]) -> list[Record] | None:
     """Parses many lines quickly. None if any is not a valid JSON object or is nested too deeply."""
     try:
         records = list(map(_decode_record, lines))

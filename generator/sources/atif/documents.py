@@ -80,7 +80,7 @@ def _documents(at: AtifLocator) -> list[Record]:
 class AtifStore(TranscribedStore):
     def listings_in(self, log: Path) -> Iterator[Listing]:
         seen = {self.path.resolve()}  # a document may name itself
-        at, documents = _chain(self.path, seen)
+        at, documents = _with_continuations(self.path, seen)
         first = _head(documents[0], self.path.stem, None, set())
         first.details |= _reward(at)
         pending, taken = [(first, at, documents)], {first.id}
@@ -97,7 +97,7 @@ class AtifStore(TranscribedStore):
                 if (path := file_beside(at.files[0], name, (".json",))) and path.resolve() not in seen:
                     seen.add(path.resolve())
                     with suppress(StoreError):  # the parent's page then says that it is missing
-                        child_at, chain = _chain(path, seen)
+                        child_at, chain = _with_continuations(path, seen)
                         pending.append((below := _head(chain[0], path.stem, head, taken), child_at, chain))
                         at.children[name] = below.id
             stands_in_for = head.details.get("agent", "")
@@ -134,7 +134,7 @@ class AtifStore(TranscribedStore):
         return AtifTranscript(listing.head, listing.locator)
 
 
-def _chain(path: Path, seen: set[Path]) -> tuple[AtifLocator, list[Record]]:
+def _with_continuations(path: Path, seen: set[Path]) -> tuple[AtifLocator, list[Record]]:
     files, documents = [path], [read_document(path)]
     while later := file_beside(path, documents[-1].get("continued_trajectory_ref"), (".json",)):
         if later.resolve() in seen:

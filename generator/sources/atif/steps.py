@@ -42,7 +42,7 @@ class AtifTranscript(LogTranscript):
         self.model = ""
         self.documents = 0
         self.continues = ""  # the file that the latest document names as its continuation
-        self.said: set[str] = set()  # the text of each step so far, which a continuation may copy
+        self.step_texts: set[str] = set()  # the text of each step so far, which a continuation may copy
         self.has_prompt = False
 
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
@@ -55,10 +55,10 @@ class AtifTranscript(LogTranscript):
         is_copy, text = record.get("is_copied_context") is True, as_text(record.get("message"))
         self.inherited = is_copy and self.documents == 1
         if is_copy and not self.inherited:
-            if text not in self.said:
-                self._say("system", as_injections(self._parts(record, "message"), "hand-over", kind))
+            if text not in self.step_texts:
+                self._add_step("system", as_injections(self._parts(record, "message"), "hand-over", kind))
             self.keep(record)
-        self.said.add(text)
+        self.step_texts.add(text)
         return self.inherited or not is_copy
 
     def finish(self) -> Session:
@@ -66,7 +66,7 @@ class AtifTranscript(LogTranscript):
             self.damaged(Damage("the file that continues this one is missing", label=self.continues))
         return super().finish()
 
-    def _say(self, role: Role, parts: list[Part]) -> Message:
+    def _add_step(self, role: Role, parts: list[Part]) -> Message:
         step = as_count(self.record.get("step_id"))
         return self.add(Message(f"step-{self.documents}-{step}" if step else "", role, self.time, parts))
 
@@ -100,7 +100,7 @@ class AtifTranscript(LogTranscript):
             parts = _around_task(parts[0].text)
         else:
             parts = [_injection_or_text(part) for part in parts]
-        message = self._say("user", parts)
+        message = self._add_step("user", parts)
         if any(isinstance(part, (Text, File)) for part in parts):
             message.entry = "brief" if self.session.kind == "subagent" and not self.inherited else "typed"
             self.has_prompt = not self.inherited
@@ -111,11 +111,11 @@ class AtifTranscript(LogTranscript):
         change = as_record(as_record(step.get("extra")).get("context_management"))
         if change.get("type") in ("compaction", "pruning"):
             text, others = split_text(parts)
-            self._say("system", [Notice("compaction", text=text), *others])
+            self._add_step("system", [Notice("compaction", text=text), *others])
             if change.get("boundary") == "replace":
                 self.compact()
         elif parts:
-            self._say("system", as_injections(parts, "system", system=not self.has_prompt))
+            self._add_step("system", as_injections(parts, "system", system=not self.has_prompt))
         self._observations(step, [])
 
     def _agent(self, step: Record) -> None:
@@ -123,11 +123,11 @@ class AtifTranscript(LogTranscript):
         if model == "<synthetic>":
             text, others = split_text(parts)
             notice = Notice("error" if text.startswith("API Error") else "info", model, text)
-            self._say("system", [notice, *others]).unseen = True
+            self._add_step("system", [notice, *others]).unseen = True
             return
         thought = take_text(step, "reasoning_content")
         calls = [start_call(as_record(call), self.time) for call in as_list(step.get("tool_calls"))]
-        reply = self._say("assistant", [*([Reasoning(thought)] if thought else []), *parts, *calls])
+        reply = self._add_step("assistant", [*([Reasoning(thought)] if thought else []), *parts, *calls])
         reply.model = model
         if metrics := as_record(step.get("metrics")):
             reply.usage = _usage(metrics, self.session.details.get("agent", ""))
@@ -138,7 +138,7 @@ class AtifTranscript(LogTranscript):
     def _observations(self, step: Record, calls: list[ToolCall]) -> None:
         """Adds a step's results. One that names no call is the terminal after all the calls, so it goes to the last."""
         by_id, extra = {call.call_id: call for call in calls}, as_record(step.get("extra"))
-        loose: list[Part] = []
+        unattached: list[Part] = []
         for result in results_of(step):
             named = as_text(result.get("source_call_id"))
             call = by_id.get(named) if named else next(reversed(calls), None)
@@ -149,10 +149,10 @@ class AtifTranscript(LogTranscript):
                 call.steps += [notice for child, notice in children if child != call.child or not child]
             else:
                 text, others = split_text(self._parts(result, "content"))
-                loose += [*([Notice("info", named, text, fact="observation")] if text else []), *others]
-                loose += [notice for _, notice in children]
-        if loose:
-            self.add(Message("", "system", self.time, loose))
+                unattached += [*([Notice("info", named, text, fact="observation")] if text else []), *others]
+                unattached += [notice for _, notice in children]
+        if unattached:
+            self.add(Message("", "system", self.time, unattached))
 
     def _child(self, reference: Record) -> tuple[str, Notice]:
         names = [name for key in ("trajectory_id", "trajectory_path") if (name := as_text(reference.get(key)))]

@@ -142,7 +142,7 @@ class CodexTranscript(LogTranscript):
             is_summary = as_record(self.record.get("metadata")).get("compaction_output") is True
             self.replies.is_open &= not is_summary
             parts = [piece for part in content_parts(item.get("content")) for piece in _with_plan_apart(part)]
-            self._say(parts).running = is_summary
+            self._add_to_reply(parts).running = is_summary
         else:
             self.inputs.add_sent(item, self.time, has_events="payload" in self.record)
 
@@ -151,16 +151,16 @@ class CodexTranscript(LogTranscript):
         self.turn_failed = False
         self.inputs.add_shown(event, self.time)
 
-    def _mail(self, item: Record) -> None:
-        self.inputs.mail(item, self.time)
+    def _agent_message(self, item: Record) -> None:
+        self.inputs.add_agent_message(item, self.time)
 
-    def _say(self, parts: list[Part]) -> Message:
+    def _add_to_reply(self, parts: list[Part]) -> Message:
         self.inputs.last = None
-        return self.replies.say(parts, self.time)
+        return self.replies.add_parts(parts, self.time)
 
     def _reasoning(self, item: Record) -> None:
         parts = content_parts(item.get("summary")) + content_parts(item.get("content"))
-        self._say([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
+        self._add_to_reply([Reasoning(part.text) if isinstance(part, Text) else part for part in parts])
 
     def _reply_shown(self, event: Record) -> None:
         content = event.get("message") or event.get("content") or event.get("text")
@@ -171,7 +171,7 @@ class CodexTranscript(LogTranscript):
         self.replies.add_shown(Reasoning, list(map(as_text, texts)))
 
     def _call(self, item: Record) -> None:
-        self._say([self.tools.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
+        self._add_to_reply([self.tools.start(item, as_text(annotations(item).get("turn_id")) or self.turn, self.time)])
 
     def _output(self, item: Record) -> None:
         self.replies.is_open = False
@@ -180,7 +180,7 @@ class CodexTranscript(LogTranscript):
         else:
             self.tools.answer(item, self.time)
 
-    def _ran(self, item: Record) -> None:
+    def _run_item(self, item: Record) -> None:
         if self.tools.update(as_text(item.get("id")), item):
             return
         event, step = self.record["payload"], item_call(item["type"], item)
@@ -227,7 +227,7 @@ class CodexTranscript(LogTranscript):
         "compacted": _compacted,
         "response_item/message": _message,
         "response_item/reasoning": _reasoning,
-        "response_item/agent_message": _mail,
+        "response_item/agent_message": _agent_message,
         **dict.fromkeys([f"response_item/{name}" for name in record_types.COMPACTIONS], _compacted),
         **dict.fromkeys([f"response_item/{name}" for name in calls.CALLS + calls.SERVER_CALLS], _call),
         **dict.fromkeys([f"response_item/{name}" for name in calls.OUTPUTS], _output),
@@ -247,7 +247,7 @@ class CodexTranscript(LogTranscript):
         "event_msg/exited_review_mode": _review_ended,
         "event_msg/thread_goal_updated": _goal,
         "event_msg/sub_agent_activity": _call_ended,
-        "inter_agent_communication": _mail,
+        "inter_agent_communication": _agent_message,
         "realtime_item": _spoken,
         "item/EnteredReviewMode": _review_started,
         "item/ExitedReviewMode": _review_ended,
@@ -258,7 +258,7 @@ class CodexTranscript(LogTranscript):
         "item/Reasoning": _reasoning_shown,
         "item/SubAgentActivity": _call_ended,
         "item/CollabAgentToolCall": _call_ended,
-        **dict.fromkeys([f"item/{name}" for name in record_types.RUN_ITEMS], _ran),
+        **dict.fromkeys([f"item/{name}" for name in record_types.RUN_ITEMS], _run_item),
     }
 
 

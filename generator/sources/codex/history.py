@@ -79,12 +79,12 @@ class _InheritedPrefix:
 
     def __init__(self, rollout: Rollout, parent_logs: list[Path]) -> None:
         self.head, self.parent_logs = rollout.head, parent_logs
-        self.over = bool(rollout.base) or rollout.id != rollout.head.id
+        self.ended = bool(rollout.base) or rollout.id != rollout.head.id
         self.begun = self.has_turns = False
         self.own_ordinal: int | None = None
 
     def holds(self, record: Record) -> bool:
-        if self.over:
+        if self.ended:
             return False
         header, payload = header_of(record), payload_of(record)
         if header is not None and not self.begun:
@@ -92,15 +92,15 @@ class _InheritedPrefix:
             is_foreign = header.get("id", self.head.id) != self.head.id
             self.begun = is_foreign or bool(self.own_ordinal or header.get("forked_from_id"))
         elif not self.begun:
-            self.over = True
+            self.ended = True
         elif self.own_ordinal and (ordinal := as_int(record.get("ordinal"))) is not None:
-            self.over = ordinal >= self.own_ordinal
+            self.ended = ordinal >= self.own_ordinal
         elif payload.get("type") == "task_started" and as_text(payload.get("turn_id")):
-            self.has_turns, self.over = True, not self._is_parents_turn(record)
+            self.has_turns, self.ended = True, not self._is_parents_turn(record)
         elif not self.has_turns and payload.get("role") == "user":
             known = self._parents_inputs
-            self.over = not (as_display(payload.get("content")) in known if known else self._in_first_burst(record))
-        return self.begun and not self.over
+            self.ended = not (as_display(payload.get("content")) in known if known else self._is_logged_at_fork(record))
+        return self.begun and not self.ended
 
     def _is_parents_turn(self, record: Record) -> bool:
         turn = record["payload"]["turn_id"]
@@ -111,9 +111,9 @@ class _InheritedPrefix:
         if made and forked:
             return made.groups() < forked.groups()
         started = as_time(record["payload"].get("started_at"))
-        return started < self.head.started // 1000 * 1000 if started else self._in_first_burst(record)
+        return started < self.head.started // 1000 * 1000 if started else self._is_logged_at_fork(record)
 
-    def _in_first_burst(self, record: Record) -> bool:
+    def _is_logged_at_fork(self, record: Record) -> bool:
         return as_time(record.get("timestamp")) < self.head.started + _COPYING_MS
 
     @cached_property

@@ -89,7 +89,7 @@ def shell_command(text: str) -> ToolCall | None:
     return user_command("shell", command, output, int(result[1]))
 
 
-def mail_parts(item: Record, is_brief: bool) -> list[Part]:
+def agent_message_parts(item: Record, is_brief: bool) -> list[Part]:
     """A message from another agent. An `encrypted_content` block often holds plain text."""
     author, content = as_text(item.get("author")), item.get("content")
     parts: list[Part] = []

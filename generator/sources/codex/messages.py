@@ -59,7 +59,7 @@ class CodexInputs:
         """A prompt as the interface showed it."""
         parts, last = inputs.shown_prompt(event), self.last
         self.last = None
-        if not last or last.shown or not (last.message.entry == self._opener() or _same_words(parts, last.parts)):
+        if not last or last.shown or not (last.message.entry == self._entry_kind() or _same_words(parts, last.parts)):
             follows = self.tree.tip
             last = self.last = _Unpaired(self.tree.add(Message("", "user", time)), parts, [], follows, shown=True)
         self._mark_typed(last)
@@ -73,10 +73,10 @@ class CodexInputs:
                 self.tree.add(Message("", "user", time, [call], "command")), [call], [], follows, True
             )
 
-    def mail(self, item: Record, time: int) -> None:
+    def add_agent_message(self, item: Record, time: int) -> None:
         is_task = text_of(content_parts(item.get("content"))).startswith("Message Type: NEW_TASK")
-        is_brief = self._opener() == "brief" and (is_task or bool(self.turn_start and not self.rounds))
-        message = Message("", "user", time, inputs.mail_parts(item, is_brief), "brief" if is_brief else "")
+        is_brief = self._entry_kind() == "brief" and (is_task or bool(self.turn_start and not self.rounds))
+        message = Message("", "user", time, inputs.agent_message_parts(item, is_brief), "brief" if is_brief else "")
         if is_brief:
             self._open_round(self.tree.tip)
         self.tree.add(message)
@@ -90,13 +90,13 @@ class CodexInputs:
             self.tree.tip = self.rounds[-count:][0]
             del self.rounds[-count:]
 
-    def _opener(self) -> Entry:
+    def _entry_kind(self) -> Entry:
         return "brief" if self.tree.session.kind == "subagent" and not self.tree.inherited else "typed"
 
     def _mark_typed(self, pending: _Unpaired) -> None:
-        if pending.message.entry != self._opener():
+        if pending.message.entry != self._entry_kind():
             pending.message.parts = inputs.as_prompt(pending.parts, pending.kinds)
-            pending.message.entry = self._opener()
+            pending.message.entry = self._entry_kind()
             self._open_round(pending.follows)
 
     def _open_round(self, follows: int | None) -> None:
@@ -116,11 +116,11 @@ class CodexReplies:
         self.model = self.provider = ""
         self.latest: Message | None = None  # within the turn
         self.is_open = False
-        self._guessed: Message | None = None  # the reply whose usage came from a `token_count` event
-        self._said: set[str] = set()
+        self._inexact_reply: Message | None = None  # the reply whose usage came from a `token_count` event
+        self._reply_texts: set[str] = set()
         self._only_shown: dict[type, list[Part]] = {}  # shown in the interface, and not yet seen as a response item
 
-    def say(self, parts: list[Part], time: int) -> Message:
+    def add_parts(self, parts: list[Part], time: int) -> Message:
         reply = self.latest
         if not reply or not self.is_open or reply is not self.tree.session.messages[-1]:
             reply = Message("", "assistant", time, model=self.model, provider=self.provider)
@@ -129,13 +129,13 @@ class CodexReplies:
         reply.ended = max(reply.ended, time)
         for part in parts:
             if isinstance(part, Text | Reasoning):
-                self._said.add(part.text.strip())
+                self._reply_texts.add(part.text.strip())
                 self._only_shown.pop(type(part), None)
         return reply
 
     def add_shown(self, kind: type[Text | Reasoning], texts: list[str]) -> None:
         self._only_shown.setdefault(kind, []).extend(
-            kind(text) for text in texts if text.strip() and text.strip() not in self._said
+            kind(text) for text in texts if text.strip() and text.strip() not in self._reply_texts
         )
 
     def set_usage(self, usage: Usage | None, time: int, exact: bool) -> None:
@@ -143,15 +143,15 @@ class CodexReplies:
         if usage is None:
             return
         reply = self.latest
-        if reply is None or (reply.usage and not (exact and reply is self._guessed)):
+        if reply is None or (reply.usage and not (exact and reply is self._inexact_reply)):
             self.is_open = False
-            reply = self.say([], time)
-        reply.usage, self._guessed = usage, None if exact else reply
+            reply = self.add_parts([], time)
+        reply.usage, self._inexact_reply = usage, None if exact else reply
 
     def end_turn(self, time: int) -> Message | None:
         """Adds the text that only the interface logged, and returns its message, if any."""
         unmatched = [*self._only_shown.pop(Reasoning, ()), *self._only_shown.pop(Text, ())]
-        reply = self.say(unmatched, time) if unmatched else None
+        reply = self.add_parts(unmatched, time) if unmatched else None
         self.latest, self.is_open = None, False
-        self._said.clear()
+        self._reply_texts.clear()
         return reply

@@ -17,7 +17,7 @@ NOTICES: dict[str, NoticeKind] = {
     ),
 }
 # These repeat a response item, or report the program's state. Most are logged only in the extended mode.
-_QUIET_EVENTS = (
+_HIDDEN_EVENTS = (
     *(f"{name}_begin" for name in END_EVENTS),
     *("thread_settings_applied", "thread_name_updated", "thread_queue_changed", "session_configured"),
     *("context_compacted", "item_started", "turn_diff", "plan_update", "view_image_tool_call", "patch_apply_updated"),
@@ -36,6 +36,6 @@ BOOKKEEPING = frozenset(
         *(f"response_item/{name}" for name in ("additional_tools", "ghost_snapshot", "configuration_update")),
         "response_item/compaction_trigger",
         *(f"item/{name}" for name in ("ContextCompaction", "HookPrompt", "FunctionCallOutput")),
-        *(f"event_msg/{name}" for name in _QUIET_EVENTS),
+        *(f"event_msg/{name}" for name in _HIDDEN_EVENTS),
     }
 )

@@ -13,7 +13,7 @@ from ..values import as_display, as_int, as_list, as_record, as_text, take_displ
 from .tools import command_line, item_outcome
 from .usage import usage_of
 
-_SPEECH: dict[str, type[Text | Reasoning]] = {"agent_message": Text, "assistant_message": Text, "reasoning": Reasoning}
+_TEXTS: dict[str, type[Text | Reasoning]] = {"agent_message": Text, "assistant_message": Text, "reasoning": Reasoning}
 
 
 class CodexStream(LogTranscript):
@@ -36,7 +36,7 @@ class CodexStream(LogTranscript):
         elif kind == "todo_list":
             if not done:  # the end of a turn repeats the list
                 self.add(Message("", "assistant", parts=[_plan(item)]))
-        elif part := _SPEECH[kind](as_display(item.get("text"))) if kind in _SPEECH else _call(kind, item, done):
+        elif part := _TEXTS[kind](as_display(item.get("text"))) if kind in _TEXTS else _call(kind, item, done):
             message = self.items.get(item_id) or self.add(Message("", "assistant"))
             message.parts, self.items[item_id] = [part], message
         elif done:
@@ -52,8 +52,8 @@ class CodexStream(LogTranscript):
         """The counts are the thread's running total."""
         total = usage_of(record.get("usage")) or Usage()
         counts = list(zip(astuple(total), astuple(self.total), strict=True))
-        runs_on = all(now >= before for now, before in counts)
-        usage = Usage(*(now - before * runs_on for now, before in counts))
+        is_cumulative = all(now >= before for now, before in counts)
+        usage = Usage(*(now - before * is_cumulative for now, before in counts))
         self.add(Message("", "system", usage=usage, unseen=True))
         self.total = total
 

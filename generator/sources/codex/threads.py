@@ -54,7 +54,7 @@ class CodexStore(TranscribedStore):
                 yield found
             else:
                 threads[found.head.id].append(found.locator)
-        finder, names = _Finder(self._all_logs(), threads), self._names()
+        finder, names = _RolloutFinder(self._all_logs(), threads), self._names()
         for thread_id, named in threads.items():
             for own in _versions(named + finder.others(thread_id, named)):
                 title, stamp = names.get(thread_id, ("", ""))
@@ -103,17 +103,17 @@ def _versions(rollouts: list[Rollout]) -> Iterator[list[Rollout]]:
     """A thread's files, oldest first. Where one exists in two folders, each copy gives a version of the thread."""
     paths = {rollout.path for rollout in rollouts}
     chosen: dict[str, Rollout] = {}
-    spare = []
+    duplicates = []
     for rollout in sorted(rollouts, key=lambda each: (each.id != each.head.id, each.head.started, each.id)):
         is_stale = rollout.path.suffix == ".zst" and rollout.path.with_suffix("") in paths
         if not is_stale and chosen.setdefault(rollout.id, rollout) is not rollout:
-            spare.append(rollout)
+            duplicates.append(rollout)
     yield list(chosen.values())
-    for copy in spare:
+    for copy in duplicates:
         yield list((chosen | {copy.id: copy}).values())
 
 
-class _Finder:
+class _RolloutFinder:
     """Finds rollouts by the ids in their names, and opens only those that are asked for."""
 
     def __init__(self, logs: list[Path], threads: dict[str, list[Rollout]]) -> None:

@@ -41,7 +41,7 @@ _SETTINGS: dict[str, tuple[NoticeKind, str, str]] = {
     "session.truncation": ("info", "dropped from the context", "performedBy"),
 }
 # Events that repeat others, or that only drive the program's own screen.
-_SILENT_GROUPS = ("model.", "hook.", "external_tool.", "session.canvas.", "session.schedule_", "tool_search.", "mcp.")
+_HIDDEN_PREFIXES = ("model.", "hook.", "external_tool.", "session.canvas.", "session.schedule_", "tool_search.", "mcp.")
 
 
 class CopilotTranscript(LogTranscript):
@@ -65,7 +65,7 @@ class CopilotTranscript(LogTranscript):
         self.assets: dict[str, File] = {}
         self.open_calls: list[ToolCall] = []  # since the run began or was last interrupted
         self.background: dict[str, ToolCall] = {}  # by shell id
-        self.made_up: dict[str, str] = {}  # by id, the name of each call that the program made, not the model
+        self.synthetic: dict[str, str] = {}  # by id, the name of each call that the program made, not the model
         self.notified = False  # whether the latest message is a notification
         self.request: Message | None = None  # holds a request's usage until its reply comes
 
@@ -81,12 +81,12 @@ class CopilotTranscript(LogTranscript):
         if self.inherited and fork_parent(record, self.session.id):
             self._add_unanswered_request()
             self.inherited = False
-        if kind.startswith(_SILENT_GROUPS):
+        if kind.startswith(_HIDDEN_PREFIXES):
             self.keep(record)
             return False
         return True
 
-    def _say(self, role: Role, parts: list[Part]) -> Message:
+    def _add(self, role: Role, parts: list[Part]) -> Message:
         message = Message(as_text(self.record.get("id")), role, self.time, parts)
         if self.spawner:
             self.spawner.steps += parts
@@ -94,7 +94,7 @@ class CopilotTranscript(LogTranscript):
         message.unseen, self.notified = bool(parts) and isinstance(parts[0], Notice), False
         return self.add(message)
 
-    def _spend(self, model: str, usage: Usage) -> Message:
+    def _add_usage(self, model: str, usage: Usage) -> Message:
         return self.add(Message("", "system", self.time, model=model, usage=usage, unseen=True))
 
     def _start(self, data: Record) -> None:
@@ -111,15 +111,15 @@ class CopilotTranscript(LogTranscript):
         origin = as_text(data.get("source")) or ("autopilot" if data.get("isAutopilotContinuation") else "")
         if self.record.get("agentId"):
             if not (self.spawner and typed == self.spawner.argument("prompt")):
-                self._say("user", [Injection(sent or typed, "brief")])
+                self._add("user", [Injection(sent or typed, "brief")])
         elif origin not in ("", "user"):
-            self._say("user", [Injection(sent or typed, origin), *files])
+            self._add("user", [Injection(sent or typed, origin), *files])
         else:
             sent = _DATE.sub("", sent, 1)  # every prompt starts with the date, which repeats its timestamp
             start = sent.find(typed) if typed else -1
             before, after = (sent[:start], sent[start + len(typed) :]) if start >= 0 else (sent, "")
             parts = [*_injected(before), *([Text(typed)] if typed else []), *files, *_injected(after)]
-            self._say("user", parts).entry = "typed"
+            self._add("user", parts).entry = "typed"
 
     def _file(self, reference: Json) -> File:
         named = as_record(reference)
@@ -134,17 +134,17 @@ class CopilotTranscript(LogTranscript):
     def _system_prompt(self, data: Record) -> None:
         text = as_display(data.get("content"))
         if self.spawner:  # a subagent's system prompt is not sent to the session's own model
-            self._say("system", [Notice("info", text=text, fact="system prompt")])
+            self._add("system", [Notice("info", text=text, fact="system prompt")])
         elif text != self.system_prompt:
             self.system_prompt = text
-            self._say("system", [Injection(text, "system-prompt", system=True)])
+            self._add("system", [Injection(text, "system-prompt", system=True)])
 
     def _skill(self, data: Record) -> None:
-        self._say("system", [Injection(take_display(data, "content"), "skill", as_text(data.get("name")))])
+        self._add("system", [Injection(take_display(data, "content"), "skill", as_text(data.get("name")))])
 
     def _notification(self, data: Record) -> None:
         about = as_record(data.get("kind"))
-        self._say("system", [Injection(take_display(data, "content"), "notification", as_text(about.get("type")))])
+        self._add("system", [Injection(take_display(data, "content"), "notification", as_text(about.get("type")))])
         self.notified = True
         call, code = self.background.pop(as_display(about.get("shellId")), None), as_int(about.get("exitCode"))
         if call and code:
@@ -153,19 +153,19 @@ class CopilotTranscript(LogTranscript):
     def _reasoning(self, data: Record) -> None:
         if (text := as_text(data.get("content"))) and text != self.thought:
             self.thought = text
-            self._say("assistant", [Reasoning(text)])
+            self._add("assistant", [Reasoning(text)])
 
     def _reply(self, data: Record) -> None:
         requests = list(map(as_record, as_list(data.get("toolRequests"))))
         if self.notified and not (data.get("content") or data.keys() & {"model", "apiCallId", "outputTokens"}):
-            self.made_up |= {as_text(each.get("toolCallId")): as_text(each.get("name")) for each in requests}
+            self.synthetic |= {as_text(each.get("toolCallId")): as_text(each.get("name")) for each in requests}
             return
         thought, text = take_text(data, "reasoningText"), take_display(data, "content")
         parts: list[Part] = [Reasoning(thought)] if thought not in ("", self.thought) else []
         parts += [Text(text)] if text else []
         self.thought = "" if thought == self.thought else thought
         parts += [self._open(start_call(each, "name", self.time)) for each in requests]
-        reply = self._say("assistant", parts)
+        reply = self._add("assistant", parts)
         reply.model = as_text(data.get("model")) or self.model
         if self.spawner:
             return
@@ -173,7 +173,7 @@ class CopilotTranscript(LogTranscript):
             reply.usage, self.request = self.request.usage, None
         elif not self.spending.itemised and "outputTokens" in data:
             # The count gets a message of its own. On the reply, the page would show a request with no input.
-            self._spend(reply.model, self.spending.count(reply.model, {"outputTokens": data["outputTokens"]}))
+            self._add_usage(reply.model, self.spending.count(reply.model, {"outputTokens": data["outputTokens"]}))
 
     def _open(self, call: ToolCall) -> ToolCall:
         self.open_calls.append(call)
@@ -183,18 +183,18 @@ class CopilotTranscript(LogTranscript):
         call_id = as_text(data.get("toolCallId"))
         if call := self.calls.by_id.get(call_id):
             drop_held(data, arguments=call.input, toolName=call.name)
-        elif call_id not in self.made_up:  # the reply that asked for it is lost
-            self._say("assistant", [self._open(start_call(data, "toolName", self.time))])
+        elif call_id not in self.synthetic:  # the reply that asked for it is lost
+            self._add("assistant", [self._open(start_call(data, "toolName", self.time))])
 
     def _command(self, data: Record) -> None:
         call = start_call(data, "toolName", self.time)
         call.by_user = True
-        self._say("user", [self._open(call)]).entry = "command"
+        self._add("user", [self._open(call)]).entry = "command"
 
     def _result(self, data: Record) -> None:
         call_id, result, time = as_text(data.get("toolCallId")), as_record(data.get("result")), self.time
-        if call_id in self.made_up:
-            self._say("system", [Injection(take_display(result, "content"), "notification", self.made_up[call_id])])
+        if call_id in self.synthetic:
+            self._add("system", [Injection(take_display(result, "content"), "notification", self.synthetic[call_id])])
             return
         files = [self._file(each) for each in as_list(result.get("binaryResultsForLlm"))]
 
@@ -220,7 +220,7 @@ class CopilotTranscript(LogTranscript):
             call.outcome = "refused" if call.outcome == "interrupted" and not allowed else call.outcome
 
     def _abort(self, data: Record) -> None:
-        self._say("system", [Notice("abort", as_text(data.get("reason")))])
+        self._add("system", [Notice("abort", as_text(data.get("reason")))])
         if not self.spawner:
             for call in self.open_calls:
                 call.outcome = "interrupted" if call.outcome == "unfinished" else call.outcome
@@ -232,22 +232,22 @@ class CopilotTranscript(LogTranscript):
 
     def _error(self, data: Record) -> None:
         label = as_text(data.get("errorType") or data.get("agentName"))
-        self._say("system", [Notice("error", label, as_display(data.get("message") or data.get("error")))])
+        self._add("system", [Notice("error", label, as_display(data.get("message") or data.get("error")))])
 
     def _info(self, data: Record) -> None:
         label = as_text(data.get("infoType") or data.get("warningType"))
-        self._say("system", [Notice("info", label, take_display(data, "message"))])
+        self._add("system", [Notice("info", label, take_display(data, "message"))])
 
     def _model_change(self, data: Record) -> None:
         model = as_text(data.get("newModel") or data.get("chosenModel"))
         if not self.record.get("agentId") and model not in ("", "auto", self.model):
             if self.model not in ("", "auto") and self.messages:
-                self._say("system", [Notice("model", model)])
+                self._add("system", [Notice("model", model)])
             self.model = model
 
     def _setting(self, data: Record) -> None:
         kind, fact, key = _SETTINGS[self.record["type"]]
-        self._say("system", [Notice(kind, as_text(data.get(key)), fact=fact)])
+        self._add("system", [Notice(kind, as_text(data.get(key)), fact=fact)])
 
     def _compaction(self, data: Record) -> None:
         if data.get("success") is False:
@@ -255,17 +255,17 @@ class CopilotTranscript(LogTranscript):
             return
         tokens = {key: data[key] for key in ("preCompactionTokens", "postCompactionTokens") if key in data}
         trigger, summary = as_text(data.get("trigger")), take_display(data, "summaryContent")
-        self._say("system", [Notice("compaction", trigger, summary, tokens or None)]).unseen = False
+        self._add("system", [Notice("compaction", trigger, summary, tokens or None)]).unseen = False
         if not self.spawner:
             self.compact()
         if used := as_record(data.get("compactionTokensUsed")):  # the run's totals leave these tokens out
-            self._spend(as_text(used.get("model")) or self.model, usage_of(used))
+            self._add_usage(as_text(used.get("model")) or self.model, usage_of(used))
 
     def _usage(self, data: Record) -> None:
         self.spending.itemised, model = True, as_text(as_record(data.get("usage")).get("model")) or self.model
         usage = self.spending.count(model, data.get("usage"))
         if self.record.get("agentId"):
-            self._spend(model, usage)
+            self._add_usage(model, usage)
         else:
             self._add_unanswered_request()
             self.request = Message("", "system", self.time, model=model, usage=usage, unseen=True)
@@ -282,7 +282,7 @@ class CopilotTranscript(LogTranscript):
 
     def _shutdown(self, data: Record) -> None:
         for model, usage in self.spending.remainders(data):
-            self._spend(model, usage)
+            self._add_usage(model, usage)
 
     HANDLERS: ClassVar[Handlers] = {
         **dict.fromkeys(("session.start", "session.resume"), _start),

@@ -14,7 +14,7 @@ from ..probe import Probe
 from ..store import Listing, Store, StorePlace, file_inside, files_under, home_folder, is_log_name, read_whole
 from ..values import as_record, as_text, as_time, decoded, parse_json
 
-_LOG, _FACTS, _SESSIONS = "events.jsonl", "workspace.yaml", "session-state"
+_LOG, _YAML, _SESSIONS = "events.jsonl", "workspace.yaml", "session-state"
 _FORKED = re.compile(r'Forked from ".*" \(([\w-]+)\) as ".*" \(([\w-]+)\)\.', re.DOTALL)
 
 
@@ -29,7 +29,7 @@ def recognise(probe: Probe) -> list[Store] | None:
     for sessions in (path, path / _SESSIONS):
         if sessions.name == _SESSIONS and sessions.is_dir() and any(_logs_in(sessions)):
             return [CopilotStore("copilot", sessions)]
-    if (path / _FACTS).is_file() and file_inside(path, path / _LOG):  # other files are copies of the user's
+    if (path / _YAML).is_file() and file_inside(path, path / _LOG):  # other files are copies of the user's
         return [CopilotStore("copilot", path / _LOG)]
     return [] if path.name == ".copilot" or path == places()[0].path else None
 
@@ -79,10 +79,10 @@ class CopilotStore(TranscribedStore):
         return Listing(self, head, log)
 
     def files_of(self, listing: Listing) -> Iterable[Path]:
-        return [listing.locator, *_facts_file(listing.locator)]
+        return [listing.locator, *_yaml_file(listing.locator)]
 
     def files(self) -> Iterable[Path]:
-        return (path for log in self.logs() for path in (log, *_facts_file(log)))
+        return (path for log in self.logs() for path in (log, *_yaml_file(log)))
 
     def transcript(self, listing: Listing) -> LogTranscript:
         from .conversation import CopilotTranscript  # imported late, since listing does not need it
@@ -90,12 +90,12 @@ class CopilotStore(TranscribedStore):
         return CopilotTranscript(listing.head)
 
 
-def _facts_file(log: Path) -> list[Path]:
-    return [log.with_name(_FACTS)] if log.name == _LOG and file_inside(log.parent, log.with_name(_FACTS)) else []
+def _yaml_file(log: Path) -> list[Path]:
+    return [log.with_name(_YAML)] if log.name == _LOG and file_inside(log.parent, log.with_name(_YAML)) else []
 
 
 def _title(log: Path) -> str:
-    text = "".join(as_text(decoded(read_whole(path))) for path in _facts_file(log))
+    text = "".join(as_text(decoded(read_whole(path))) for path in _yaml_file(log))
     return _yaml_text(text, "name") or _yaml_text(text, "summary")
 
 

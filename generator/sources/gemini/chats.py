@@ -18,7 +18,7 @@ from ..values import Damage, as_list, as_record, as_text, as_time, checked, deco
 from .content import CONTEXT, parts_of
 
 _HOME_MARKS = ("projects.json", "settings.json", "oauth_creds.json", "installation_id")
-_WHOLE_SESSION = re.compile(rb'[^{\[]{0,100}\{(?:[^{}]|\{[^{}]*\})*?"messages"\s*:\s*\[')
+_SINGLE_OBJECT = re.compile(rb'[^{\[]{0,100}\{(?:[^{}]|\{[^{}]*\})*?"messages"\s*:\s*\[')
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 
 
@@ -30,7 +30,7 @@ def places() -> list[StorePlace]:
 def recognise(probe: Probe) -> list[Store] | None:
     path = probe.path
     if not probe.is_folder:
-        is_whole = _WHOLE_SESSION.match(probe.head) and b'"projectHash"' in both_ends(path)
+        is_whole = _SINGLE_OBJECT.match(probe.head) and b'"projectHash"' in both_ends(path)
         ours = is_whole or any(map(_is_header, probe.records))
         return [GeminiStore("gemini", path)] if ours else None
     is_marked = (path / "tmp").is_dir() and any((path / name).exists() for name in _HOME_MARKS)
@@ -66,7 +66,7 @@ class GeminiStore(TranscribedStore):
     def describe(self, log: Path) -> Listing | None:
         header: Record = {}
         context = ""
-        for record in map(as_record, _records(log, measured=False)):
+        for record in map(as_record, _records(log, check_limits=False)):
             header = header or (record if _is_header(record) else {})
             for message in map(as_record, as_list(as_record(record.get("$set")).get("messages")) or [record]):
                 if (text := text_of(parts_of(message.get("content")))).startswith(CONTEXT):
@@ -111,14 +111,14 @@ def _logs_under(folder: Path) -> Iterator[Path]:
     return files_under(folder, lambda name: name.endswith((".jsonl", ".json")))
 
 
-def _is_whole(log: Path) -> bool:
+def _is_single_object(log: Path) -> bool:
     """Before 0.39, a session was one JSON object."""
-    return bool(_WHOLE_SESSION.match(Probe(log).head))
+    return bool(_SINGLE_OBJECT.match(Probe(log).head))
 
 
-def _records(log: Path, measured: bool = True) -> Iterator[Record | Damage]:
-    if not _is_whole(log):
-        yield from jsonl.read_records(log) if measured else jsonl.peek_records(log)
+def _records(log: Path, check_limits: bool = True) -> Iterator[Record | Damage]:
+    if not _is_single_object(log):
+        yield from jsonl.read_records(log) if check_limits else jsonl.peek_records(log)
         return
     whole = parse_record(read_whole(log))
     if isinstance(whole, Damage):

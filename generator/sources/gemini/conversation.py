@@ -20,7 +20,7 @@ from .tools import read_call
 
 _INJECTED = re.compile(r"\s*<(session_context|loaded_context|hook_context)>|\[System: |System: Please continue\.$")
 _FILES_MARK = "--- Content from referenced files ---"
-_FILLER = "[The previous response was interrupted before it completed.]"
+_INTERRUPTED_REPLY = "[The previous response was interrupted before it completed.]"
 _COMMAND_START = "I ran the following shell command:\n```sh\n"
 _COMMAND_RESULT = "\n```\n\nThis produced the following result:\n```\n"
 _EXIT = re.compile(r"Command exited with code (-?[0-9]{1,10})\.")
@@ -37,7 +37,7 @@ class GeminiTranscript(LogTranscript):
         self.last_writes: dict[str, Record] = {}  # each reply's last record; it is logged again as it grows
         self.before: dict[str, int | None] = {}  # for each user line, the tip that a rewind to it restores
         self.prompts: dict[str, tuple[int, int | None]] = {}  # by text: its position, and the tip before it
-        self.standing: set[str] = set()  # the context and summaries, which every snapshot repeats
+        self.seen_context: set[str] = set()  # the context and summaries, which every snapshot repeats
         self.summary: Message | None = None  # the latest summary, while copies of the kept turns follow it
         self.kept_from: list[int] = []  # positions of the prompts that the latest compaction kept
         self.undone: int | None = None  # the tip before a rewind, until the next message
@@ -66,7 +66,7 @@ class GeminiTranscript(LogTranscript):
                 self._fill(reply, record)
         return super().finish()
 
-    def _put(self, record: Record, role: Role, parts: list[Part]) -> Message:
+    def _add_or_update(self, record: Record, role: Role, parts: list[Part]) -> Message:
         """Adds a message, or updates it in place if its id was logged before."""
         message_id = as_text(record.get("id"))
         message = self.by_id.get(message_id) if message_id else None
@@ -97,21 +97,21 @@ class GeminiTranscript(LogTranscript):
             command, _, output = text.removeprefix(_COMMAND_START).partition(_COMMAND_RESULT)
             code = int(exited[1]) if (exited := _EXIT.match(output)) else None
             call = user_command("run_shell_command", command, output.removesuffix("\n```"), code)
-            self._put(record, "user", [call]).entry = "command"
+            self._add_or_update(record, "user", [call]).entry = "command"
             return
         is_result = any("functionResponse" in as_record(item) for item in as_list(record.get("content")))
         if is_result:  # the call's own record has the files that came with it
             self.by_id.setdefault(as_text(record.get("id")), None)
             parts = [Injection(part.text, "tool-result") for part in parts if isinstance(part, Text)]
         if parts:
-            message = self._put(record, "user", _typed_and_injected(parts, typed))
+            message = self._add_or_update(record, "user", _typed_and_injected(parts, typed))
             if not all(isinstance(part, (Injection, Notice)) for part in message.parts):
                 message.entry = "brief" if self.session.kind == "subagent" else "typed"
 
     def _context_or_summary(self, record: Record, text: str) -> None:
-        if text in self.standing:
+        if text in self.seen_context:
             return
-        self.standing.add(text)
+        self.seen_context.add(text)
         is_context = text.startswith(CONTEXT)
         part: Part = Injection(text, "session_context") if is_context else Notice("compaction", text=text)
         message = self.add(Message(as_text(record.get("id")), "system", as_time(record.get("timestamp")), [part]))
@@ -131,8 +131,8 @@ class GeminiTranscript(LogTranscript):
         message_id = as_text(record.get("id")) or f"record-{len(self.messages) + 1}"
         if self.summary:
             return
-        if not record.get("tokens") and text_of(parts_of(record.get("content"))) == _FILLER:
-            self._put(record, "system", [Notice("info", _FILLER)])
+        if not record.get("tokens") and text_of(parts_of(record.get("content"))) == _INTERRUPTED_REPLY:
+            self._add_or_update(record, "system", [Notice("info", _INTERRUPTED_REPLY)])
             return
         if not self.by_id.get(message_id):
             self.by_id[message_id] = self.add(Message(message_id, "assistant", as_time(record.get("timestamp"))))
@@ -153,7 +153,7 @@ class GeminiTranscript(LogTranscript):
         if text := text_of(parts_of(record.get("content"))):
             kind: NoticeKind = "error" if record["type"] == "error" else "info"
             notice = Notice("abort" if text == "Request cancelled." else kind, text=text)
-            self._put(record, "system", [notice]).unseen = True
+            self._add_or_update(record, "system", [notice]).unseen = True
 
     def _set(self, record: Record) -> None:
         """Reads what only a `$set` snapshot has: the context, a summary, and new replies with their prompts."""

@@ -19,7 +19,7 @@ from .heads import head_from_info
 
 # The progress line is there when standard error went into the same file.
 _START = re.compile(r'(?:[^{]*Exporting session[^{]*|\s*)\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
-_SIGNS = re.compile(r'"(?:id|sessionID)"\s*:\s*"(?:ses|msg_[0-9a-f]{12})|"projectID"\s*:')
+_OPENCODE_IDS = re.compile(r'"(?:id|sessionID)"\s*:\s*"(?:ses|msg_[0-9a-f]{12})|"projectID"\s*:')
 _INFO = re.compile(r'\{\s*"info"\s*:\s*')
 _MESSAGES = re.compile(r'\s*,\s*"messages"\s*:\s*\[')
 _GAP = re.compile(r"[\s,]*")
@@ -29,8 +29,8 @@ _SCANNER = json.JSONDecoder(strict=False)
 
 
 def is_export(head: bytes) -> bool:
-    text = _utf8_bytes(head)
-    return bool(_START.match(text) and _SIGNS.search(text))
+    text = _utf8_as_latin1(head)
+    return bool(_START.match(text) and _OPENCODE_IDS.search(text))
 
 
 class ExportStore(LogStore, RecordStore):
@@ -65,7 +65,7 @@ class ExportStore(LogStore, RecordStore):
     def _text(self, size: int = -1) -> str:
         limits.check_record(self.path.stat().st_size)
         with self.path.open("rb") as file:
-            text = _utf8_bytes(file.read(size))
+            text = _utf8_as_latin1(file.read(size))
         return text[max(text.find("{"), 0) :]
 
     def _document(self) -> Record:
@@ -74,7 +74,7 @@ class ExportStore(LogStore, RecordStore):
         return document if isinstance(document, dict) else _salvaged(text, with_messages=True)
 
 
-def _utf8_bytes(data: bytes) -> str:
+def _utf8_as_latin1(data: bytes) -> str:
     """The UTF-8 bytes as Latin-1 text, so that one message that is not UTF-8 does not stop the rest from parsing.
 
     UTF-16 is converted first, since PowerShell saves a command's output in that encoding.

@@ -9,19 +9,19 @@ from ...model import Message, Notice, Record, Session, ToolCall
 from ..branches import abandon
 from ..transcript import Transcript, shadow_compacted
 from ..values import as_record, as_text, as_time
-from .instructions import STANDING_ID
+from .instructions import INSTRUCTION_ID_PREFIX
 
 _COPY_ID = re.compile(r"msg_.+_\d+")
 _CLOCK_ID = re.compile("msg_([0-9a-f]{9})[0-9a-f]{3}[0-9A-Za-z]{14}")
 _CLOCK_PERIOD = 1 << 36
 _FORKING_MS = 600_000
-_MADE_UP_IDS = (STANDING_ID, "record-")
+_GENERATED_ID_PREFIXES = (INSTRUCTION_ID_PREFIX, "record-")
 
 
 def mark_messages(transcript: Transcript, own: Record) -> Transcript:
     """`own` is the session's row, or its object in a file."""
     session = transcript.session
-    logged = (message for message in session.messages if not message.id.startswith(_MADE_UP_IDS))
+    logged = (message for message in session.messages if not message.id.startswith(_GENERATED_ID_PREFIXES))
     for message in takewhile(lambda message: _is_copy(message, session), logged):
         message.inherited = True
     _mark_cut_off_replies(session.messages)

@@ -7,7 +7,7 @@ from ...model import Injection, Message, Record
 from ..transcript import Transcript
 from ..values import as_display, as_list, as_record, as_text, as_time, parse_json
 
-STANDING_ID = "instruction-"  # the id prefix of a message made from a row of `instruction_entry`
+INSTRUCTION_ID_PREFIX = "instruction-"  # the id prefix of a message made from a row of `instruction_entry`
 _WORKSPACE = re.compile(
     r"""workspacePath["'`*]*[ \t]*[:=：>][ \t*]*(?:("(?:[^"\\\n]|\\.)*")|'([^'\n]*)'|`([^`\n]*)`|([^\r\n<]*))"""
 )
@@ -27,7 +27,7 @@ def _workspace(match: re.Match[str]) -> str:
     return (match[2] or match[3] or match[4] or "").strip()
 
 
-def add_standing_instructions(transcript: Transcript, entries: Iterable[Record]) -> None:
+def add_unlogged_instructions(transcript: Transcript, entries: Iterable[Record]) -> None:
     """2.x logs an instruction only if it is set after the first prompt. The others are in `instruction_entry` alone."""
     session = transcript.session
     logged = {
@@ -42,7 +42,9 @@ def add_standing_instructions(transcript: Transcript, entries: Iterable[Record])
             session.raw.append({"instruction_entry": entry})
             continue
         text = as_display(entry.pop("value") if isinstance(entry["value"], str) else entry["value"])
-        message = Message(STANDING_ID + key, "system", time, [injection(text, "instructions", key, True)], raw=[entry])
+        message = Message(
+            INSTRUCTION_ID_PREFIX + key, "system", time, [injection(text, "instructions", key, True)], raw=[entry]
+        )
         transcript.name(message, "")
         position = next((i for i, other in enumerate(session.messages) if other.time > time), None)
         # If no message follows, it has not been sent yet, and may later be logged with different text.

@@ -8,7 +8,7 @@ from ...model import Json, Record
 from ..transcript import Transcript
 from ..values import Damage, as_display, as_number, as_record, as_time, parse_record, unpacked
 from . import v1, v2
-from .instructions import add_standing_instructions
+from .instructions import add_unlogged_instructions
 from .tables import SESSIONS, Tables
 from .upgrade import read_upgraded
 
@@ -35,7 +35,7 @@ def read_rows(transcript: Transcript, tables: Tables, key: Json) -> Record:
         read_upgraded(transcript, stored, _records(tables, key), _upgrade_time(tables))
     else:
         transcript.feed(_records(tables, key), v2.MessageLog(transcript).read)
-    add_standing_instructions(transcript, map(_with_json, tables.of_session("instruction_entry", key)))
+    add_unlogged_instructions(transcript, map(_with_json, tables.of_session("instruction_entry", key)))
     inbox = sorted(tables.of_session("session_inbox", key), key=lambda row: as_number(row.get("enqueued_seq")) or 0)
     transcript.feed((_record(row, "payload") for row in inbox), v2.MessageLog(transcript).read_waiting)
     return new

@@ -26,7 +26,7 @@ def read_upgraded(
     pending, log, messages = deque(originals.values()), v2.MessageLog(transcript), transcript.session.messages
     undone = [] if "" in copied else _undone(old.session.messages, copied, upgrade_time)
 
-    def catch_up(time: float) -> None:
+    def add_old_only(time: float) -> None:
         """Adds messages that only the old tables have: the copy skips some, and 1.x may have gone on writing."""
         while pending and pending[0].id not in copied and pending[0].time <= time:
             transcript.add(pending.popleft())
@@ -39,21 +39,21 @@ def read_upgraded(
             while pending and (earlier := pending.popleft()) is not original:
                 originals.pop(earlier.id, None)
                 transcript.add(earlier)
-            if _agree(original, record):
+            if _same_content(original, record):
                 transcript.log(as_text(record.get("type")), time)
                 _keep_copy(transcript.add(original), record)
             else:
                 log.read(record)
-                _recover(messages[-1], original)
+                _add_dropped_parts(messages[-1], original)
         elif messages and _was_split_off(messages[-1], record, time):
             transcript.log("synthetic", time)
             _keep_copy(messages[-1], record)
         else:
-            catch_up(float("inf") if undone else time)
+            add_old_only(float("inf") if undone else time)
             log.read(record)
 
     transcript.feed(records, read)
-    catch_up(float("inf"))
+    add_old_only(float("inf"))
 
 
 def _undone(old: list[Message], copied: set[str], upgrade_time: int) -> list[Message]:
@@ -66,7 +66,7 @@ def _undone(old: list[Message], copied: set[str], upgrade_time: int) -> list[Mes
     return []
 
 
-def _agree(original: Message, copy: Record) -> bool:
+def _same_content(original: Message, copy: Record) -> bool:
     kind = copy.get("type")
     if kind == "user":  # the copy may end in a note about attachments that the upgrade dropped
         text = "".join(as_text(copy.get("text")).partition("[Attachment unavailable")[0].split())
@@ -96,7 +96,7 @@ def _keep_copy(original: Message, copy: Record) -> None:
     original.raw.append(copy)
 
 
-def _recover(copy: Message, original: Message) -> None:
+def _add_dropped_parts(copy: Message, original: Message) -> None:
     """Adds the parts that the upgrade dropped to a copy that was edited afterwards, and so is shown itself."""
     copy.raw += original.raw
     for part in original.parts:

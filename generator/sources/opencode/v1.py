@@ -41,13 +41,13 @@ def read_messages(transcript: Transcript, stored: list[StoredMessage]) -> None:
     limits.check_session(0, sum(1 + len(message.parts) for message in stored))
     session = transcript.session
     early = bool(_EARLY_RELEASE.match(session.details.get("version", "")))
-    standing: list[Json] = []  # very old releases repeat the whole system prompt on every reply
+    system_prompt: list[Json] = []  # very old releases repeat the whole system prompt on every reply
     previous = prompt = None
     boundary: Notice | None = None
     for item in stored:
         message, info = _add_message(transcript, item, early), as_record(item.info)
-        if isinstance(info.get("system"), list) and (system := info.pop("system")) != standing:
-            standing = system
+        if isinstance(info.get("system"), list) and (system := info.pop("system")) != system_prompt:
+            system_prompt = system
             message.parts[:0] = [injection(as_display(text), "system", system=True) for text in as_list(system)]
         if message.role == "user":
             overflowed = boundary and as_record(boundary.extra).get("overflow")
@@ -151,10 +151,10 @@ def typed_text(message: Message) -> str:
 def _move_summary(reply: Message, boundary: Notice) -> None:
     """The reply to a compaction request is its summary, not an answer."""
     boundary.text = text_of(reply.parts, "\n\n")
-    reply.parts = [_hidden(part) if isinstance(part, Text) else part for part in reply.parts]
+    reply.parts = [_as_bookkeeping(part) if isinstance(part, Text) else part for part in reply.parts]
 
 
-def _hidden(part: Text | Injection, **fields: Json) -> Bookkeeping:
+def _as_bookkeeping(part: Text | Injection, **fields: Json) -> Bookkeeping:
     return Bookkeeping(extra={**as_record(part.extra), "text": part.text, **fields})
 
 
@@ -168,7 +168,7 @@ def _is_shell_command(marker: Message, reply: Message, info: Record) -> bool:
 
 def _make_shell_command(marker: Message, reply: Message) -> None:
     marker.parts = [
-        _hidden(part, synthetic=True) if isinstance(part, Injection) and not part.system else part
+        _as_bookkeeping(part, synthetic=True) if isinstance(part, Injection) and not part.system else part
         for part in marker.parts
     ]
     reply.role, reply.entry = "user", "command"

@@ -37,7 +37,7 @@ class PiTranscript(LogTranscript):
         self.bookmarks: dict[str, str] = {}
         self.id, self.line = "", 0
         # An OpenClaw "side" entry does not move the tip. An entry whose parent is `append_parent` follows the tip.
-        self.is_aside, self.tip_before = False, self.tip
+        self.is_side_entry, self.tip_before = False, self.tip
         self.append_parent: Json = ""
 
     def unwrap(self, record: Record) -> tuple[str, Record | None]:
@@ -58,7 +58,7 @@ class PiTranscript(LogTranscript):
         return True
 
     def finish(self) -> Session:
-        self.tip = self.tip_before if self.is_aside else self.tip
+        self.tip = self.tip_before if self.is_side_entry else self.tip
         for target, label in self.bookmarks.items():
             if label and (position := self.tips.get(target)) is not None:
                 self.messages[position].parts.append(Notice("info", label, fact="bookmark"))
@@ -69,9 +69,9 @@ class PiTranscript(LogTranscript):
         self.tips[self.id] = self.tip  # set late, so that a damaged line's notice stays in the chain
         drop_held(entry, parentId=self.id)
         parent = entry.get("parentId", self.id)
-        self.tip = self.tip_before = self.tip_before if self.is_aside else self.tip
-        self.is_aside = entry.get("appendMode") == "side" and entry.get("type") != "leaf"
-        if parent == self.append_parent and not self.is_aside:
+        self.tip = self.tip_before = self.tip_before if self.is_side_entry else self.tip
+        self.is_side_entry = entry.get("appendMode") == "side" and entry.get("type") != "leaf"
+        if parent == self.append_parent and not self.is_side_entry:
             return
         if parent is None:
             self.tip = self.tip if len(self.tips) <= 2 else None
@@ -206,7 +206,7 @@ class PiTranscript(LogTranscript):
     def _label(self, entry: Record) -> None:
         self.bookmarks[as_text(entry.get("targetId"))] = as_text(entry.get("label"))
 
-    def _spend(self, entry: Record) -> None:
+    def _usage(self, entry: Record) -> None:
         message = self._note("info", as_text(entry.get("kind") or entry.get("purpose")), "usage", entry.get("usage"))
         message.model, message.provider = as_text(entry.get("model")), as_text(entry.get("provider"))
 
@@ -227,12 +227,12 @@ class PiTranscript(LogTranscript):
         "context_edit": _context_edit,
         "label": _label,
         "custom": _custom,
-        "usage": _spend,
+        "usage": _usage,
         # The rest are oh-my-pi's and OpenClaw's.
         "message/developer": _developer_text,
         "message/fileMention": _mentioned_files,
         "message/pythonExecution": _command,
-        "model_usage": _spend,
+        "model_usage": _usage,
         "mode_change": _mode_change,
         "service_tier_change": _tier_change,
         "session_init": _subagent_setup,

@@ -49,15 +49,15 @@ class PiStore(TranscribedStore):
         locator = PiLocator(log, next(_entry_times(first), 0))
         # The path is from the writer's machine, which may have had either kind of separator.
         if name := PureWindowsPath(header.get("parentSession") or header.get("branchedFrom", "")).name:
-            locator.copied_from = _find(name, log.absolute())
+            locator.copied_from = _find_log(name, log.absolute())
             head.kind, head.parent = "fork", session_id(name, locator.copied_from)
         folders = log.absolute().parents
         if len(folders) > 3 and log.name == "session.jsonl" and _RUN_FOLDER.fullmatch(folders[0].name):
             name = f"{folders[2].name}.jsonl"  # the layout of the pi-subagents extension
-            head.kind, head.parent = "subagent", session_id(name, _find(name, folders[2]))
+            head.kind, head.parent = "subagent", session_id(name, _find_log(name, folders[2]))
         elif head.source == "oh-my-pi" and _is_subagent_folder(folders[0]):
             name = f"{folders[0].name}.jsonl"
-            head.kind, head.parent = "subagent", session_id(name, _find(name, folders[0]))
+            head.kind, head.parent = "subagent", session_id(name, _find_log(name, folders[0]))
         return Listing(self, head, locator)
 
     def listings(self) -> Iterator[Listing | StoreError]:
@@ -113,7 +113,7 @@ def _load_blobs(session: Session, log: Path) -> None:
                 file.data = read_attachment(path)
 
 
-def _find(name: str, beside: Path) -> Path | None:
+def _find_log(name: str, beside: Path) -> Path | None:
     """A log in the same folder, or else in that of another project."""
     folder = beside.parent
     if file_inside(folder, folder / name):
@@ -131,14 +131,14 @@ def _copy_test(listing: Listing) -> Callable[[Record], bool]:
     head, at = listing.head, listing.locator
     if head.parent is None:
         return lambda entry: False
-    marks = set()
+    parent_keys = set()
     with suppress(OSError, StoreError):
-        marks = set(map(_mark, jsonl.peek_records(at.copied_from))) if at.copied_from else set()
+        parent_keys = set(map(_entry_key, jsonl.peek_records(at.copied_from))) if at.copied_from else set()
     first = next((entry for entry in jsonl.peek_records(at.path) if "parentId" in entry), None)
-    if first and _mark(first) in marks:
-        return lambda entry: _mark(entry) in marks
+    if first and _entry_key(first) in parent_keys:
+        return lambda entry: _entry_key(entry) in parent_keys
     return lambda entry: 0 < as_time(entry.get("timestamp")) < head.started
 
 
-def _mark(entry: Record) -> tuple[str, str]:
+def _entry_key(entry: Record) -> tuple[str, str]:
     return as_text(entry.get("id")), as_text(entry.get("timestamp"))

@@ -154,4 +154,4 @@ def _run_parts(run: Record) -> list[Part]:
         else:
             shown = take_parts(message, "content")
             parts += [Notice("info", f"{role} → {agent}", p.text) if isinstance(p, Text) else p for p in shown]
-    return parts + [part for _, stray in calls.strays() for part in stray]
+    return parts + [part for _, stray in calls.unpaired_results() for part in stray]
