@@ -153,11 +153,11 @@ def compare(
         top.nested += [*below.values(), *branches]
         steps.append((each, calls, below, branches))
     for step in reversed(steps):  # the deepest first, so that a difference reaches every ancestor
-        _count_nested(*step)
+        _mark_nested_differences(*step)
     return top
 
 
-def _count_nested(
+def _mark_nested_differences(
     runs: Comparison, calls: list[PartPair], subagents: dict[_Ids, Comparison], branches: list[Comparison]
 ) -> None:
     """Marks the calls and runs whose subagents or branches differ. A subagent's id alone is no difference.
@@ -204,11 +204,11 @@ def _compare_subagents(
     runs: Comparison, calls: list[PartPair], left: dict[str, Session], right: dict[str, Session]
 ) -> dict[_Ids, Comparison]:
     """Subagents are paired by the calls that started them, else by their ids, else by their briefs."""
-    facing: dict[_Ids, tuple[Session, Session]] = {}
+    paired: dict[_Ids, tuple[Session, Session]] = {}
     started = [call.texts["child"] for call in calls]
     for one, other in (*started, *zip(left, left, strict=True)):
         if one and other and one in left and other in right:
-            facing[one, other] = left.pop(one), right.pop(other)
+            paired[one, other] = left.pop(one), right.pop(other)
     if fork := runs.fork:  # a fork inherits its parent's calls, but their subagents stay the parent's
         for inherited in (one for one, other in started if one and one == other):
             (right if fork[0] == "a" else left).pop(inherited, None)
@@ -217,10 +217,10 @@ def _compare_subagents(
         session = a[i] if i is not None else b[j or 0]
         absent = replace(session, id="", messages=[])
         two = absent if i is None else a[i], absent if j is None else b[j]
-        facing[two[0].id or None, two[1].id or None] = two
+        paired[two[0].id or None, two[1].id or None] = two
     return {
         ids: replace(_compare_sessions(*two, runs.matching), kind="subagents", only=_only(*ids))
-        for ids, two in facing.items()
+        for ids, two in paired.items()
     }
 
 
@@ -235,8 +235,8 @@ def _align_paths(a: list[_Path], b: list[_Path], matching: Matching) -> list[tup
 
 def _round_pairs(a: _Path, b: _Path, matching: Matching) -> list[RoundPair]:
     positions = align(*([_traits(round_, matching) for round_ in side] for side in (a, b)))
-    facing = ((ComparedRound() if i is None else a[i], ComparedRound() if j is None else b[j]) for i, j in positions)
-    return [RoundPair(one, other, pair_parts(one.parts, other.parts, matching)) for one, other in facing]
+    paired = ((ComparedRound() if i is None else a[i], ComparedRound() if j is None else b[j]) for i, j in positions)
+    return [RoundPair(one, other, pair_parts(one.parts, other.parts, matching)) for one, other in paired]
 
 
 def _traits(round_: ComparedRound, matching: Matching) -> RoundTraits:

@@ -86,14 +86,16 @@ def compared_parts(messages: Sequence[Message]) -> Iterator[list[ComparedPart]]:
             given = _arguments(message.call.parameters) if message.call else {}
             if named | given not in (settings, {}):
                 found.append(ComparedPart("settings", "settings", settings := named | given))
-        found += (_compared(message, part, top) for top in message.parts for part in nested_parts([top]) if _said(part))
+        found += (
+            _compared(message, part, top) for top in message.parts for part in nested_parts([top]) if _has_content(part)
+        )
         if message.id and message.id in dropped:
             ranges = {name: round_ranges(numbers) for name, numbers in dropped[message.id].items()}
             found.append(ComparedPart("dropped", "context", ranges))
         yield found
 
 
-def _said(part: Part) -> bool:
+def _has_content(part: Part) -> bool:
     return bool(part.text) if isinstance(part, Text | Reasoning) else not isinstance(part, Bookkeeping)
 
 

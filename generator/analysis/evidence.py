@@ -63,7 +63,7 @@ def changed_messages(earlier: Session, later: Session) -> tuple[list[Message], l
     return [m for m in earlier.messages if id(m) not in same], [m for m in later.messages if id(m) not in same]
 
 
-def open_end(earlier: Session, later: Session) -> set[int]:
+def unsettled_messages(earlier: Session, later: Session) -> set[int]:
     """The `id()`s of `earlier`'s last reply and the messages after it, if `later` has more records.
 
     A reader has to guess how an unfinished log ends, so these messages may change when the log grows.

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from ..model import Content, Loss, Message, Session, Text, ToolCall, nested_parts
-from .evidence import Piece, changed_messages, is_cut, open_end, pieces
+from .evidence import Piece, changed_messages, is_cut, pieces, unsettled_messages
 from .masked_text import MASK, pair_by_masks, plain_masks, values_behind_labels
 from .rounds import message_text, split_rounds
 from .signatures import is_stream
@@ -19,8 +19,8 @@ from .superseded import as_records, leaves
 
 _SAME_TIME = 60_000  # ms; an agent's upgrade may take a prompt's time from a different record
 # The fields whose text comes only from the store, never from a reader.
-_STORES_WORDS = {"text", "input", "output", "bytes"}
-_VERDICTS = {"exit_code", "cost", "decision"}
+_VERBATIM_FIELDS = {"text", "input", "output", "bytes"}
+_OUTCOME_FIELDS = {"exit_code", "cost", "decision"}
 _DIGITS = re.compile("[0-9]+")
 _SPEECH = ("prompt", "reply", "reasoning")
 # One reader may decode the JSON in a string where another does not, so escapes are not counted as words.
@@ -29,7 +29,7 @@ _WORD = re.compile(r"\\+(?:u[0-9a-fA-F]{4}|[nrt])|([\w\0]+)")
 _LAYOUT = re.compile(r"""\\+(?:u[0-9a-fA-F]{4}|[nrt])|[\s\\"{}\[\]:,]""")
 
 
-def same_reading(one: Session, other: Session) -> bool:
+def same_reader_and_format(one: Session, other: Session) -> bool:
     """Whether both copies were read by the same reader version from the same format, and so can be compared exactly."""
     renamed_types = one.events.keys() - other.events.keys() and other.events.keys() - one.events.keys()
     same_format = one.details.get("format version") == other.details.get("format version") and not renamed_types
@@ -42,28 +42,28 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
     If the copies were `masked_alike`, by the same rules and secrets, a label that only `later` has was typed into the
     store and is a loss. With `strictly`, differences due to another reader or to a log's growth are losses too.
     """
-    exact = strictly or same_reading(earlier, later)
+    exact = strictly or same_reader_and_format(earlier, later)
     old, new = map(_pieces, (earlier, later), changed_messages(earlier, later))
     missing, added = _without(old, new), _without(new, old)
-    twins = pair_by_masks(missing, added, one_way=exact and masked_alike)
-    paired = set(twins.values())
+    mask_pairs = pair_by_masks(missing, added, one_way=exact and masked_alike)
+    paired = set(mask_pairs.values())
     added = [piece for position, piece in enumerate(added) if position not in paired]
     priced = {message.id for message in later.messages if message.cost is not None}
     lost = [
         piece
         for position, piece in enumerate(missing)
         # A running turn may replace what it has written. If nothing replaces it, it is lost.
-        if position not in twins and (piece.final or (piece.message.running and not added))
+        if position not in mask_pairs and (piece.final or (piece.message.running and not added))
         # A reply may name only a tier, such as "fast", until its cost record gives the real model.
         if not (piece.field == "model" and piece.message.cost is None and piece.message.id in priced)
     ]
-    unsettled = set() if strictly else open_end(earlier, later)
+    unsettled = set() if strictly else unsettled_messages(earlier, later)
     sure, unsure = list[Piece](), list[Piece]()
     for piece in lost:
         (sure if exact and piece.final and id(piece.message) not in unsettled else unsure).append(piece)
     # The last reply's cost may still rise.
-    sure += _falsified([p for p in unsure if p.field != "cost" or id(p.message) not in unsettled], added, later)
-    unsure = [piece for piece in unsure if piece.field in _STORES_WORDS]
+    sure += _changed_outcomes([p for p in unsure if p.field != "cost" or id(p.message) not in unsettled], added, later)
+    unsure = [piece for piece in unsure if piece.field in _VERBATIM_FIELDS]
     finished = [piece for piece in unsure if piece.final and id(piece.message) not in unsettled]
     lost = sure + _with_words_not_in(later, unsure, in_order=True) + _extended(finished, added, earlier)
     lost += _repunctuated(finished, added)
@@ -77,7 +77,7 @@ def losses(earlier: Session, later: Session, masked_alike: bool = False, strictl
 
 def insertions(earlier: Session, later: Session) -> list[Loss]:
     """The prompts, replies and calls that `later` has gained in the middle of what `earlier` holds."""
-    if not same_reading(earlier, later):
+    if not same_reader_and_format(earlier, later):
         return []
     undone = {message.id for message in later.messages if message.branch}
     old, new = [piece for piece in _steps(earlier) if piece.message.id not in undone], _steps(later)
@@ -134,17 +134,19 @@ def _without(these: Sequence[Piece], those: Sequence[Piece]) -> list[Piece]:
     return left
 
 
-def _falsified(missing: list[Piece], added: list[Piece], later: Session) -> list[Piece]:
+def _changed_outcomes(missing: list[Piece], added: list[Piece], later: Session) -> list[Piece]:
     """Changes that neither another reader nor growth explains.
 
     These are a failed call that is now ok, another exit code, cost or decision, and other digits in the same text.
     """
 
     def outline(piece: Piece) -> Hashable:
-        return piece.places[0], "" if piece.field in _VERDICTS else _DIGITS.sub("0", plain_masks(piece.text))
+        return piece.places[0], "" if piece.field in _OUTCOME_FIELDS else _DIGITS.sub("0", plain_masks(piece.text))
 
     finished = [piece for piece in missing if piece.final]
-    replaced = {outline(piece) for piece in added if piece.field in _VERDICTS | _STORES_WORDS} if finished else ()
+    replaced = (
+        {outline(piece) for piece in added if piece.field in _OUTCOME_FIELDS | _VERBATIM_FIELDS} if finished else ()
+    )
     calls = (part for message in later.messages for part in nested_parts(message.parts) if type(part) is ToolCall)
     succeeded = {call.call_id for call in calls if call.outcome == "ok"} if finished else ()
     return [
@@ -165,26 +167,26 @@ def _repunctuated(missing: list[Piece], added: list[Piece]) -> list[Piece]:
     def words(piece: Piece) -> Hashable:
         return piece.places[0], tuple(filter(None, _WORD.findall(piece.text)))
 
-    def signs(piece: Piece) -> str:
+    def punctuation(piece: Piece) -> str:
         return _LAYOUT.sub("", piece.text)
 
-    now = {words(piece): signs(piece) for piece in added}
-    suspects = (each for each in missing if each.what in _SPEECH or each.field == "input")
-    return [each for each in suspects if now.get(words(each), signs(each)) != signs(each)]
+    now = {words(piece): punctuation(piece) for piece in added}
+    candidates = (each for each in missing if each.what in _SPEECH or each.field == "input")
+    return [each for each in candidates if now.get(words(each), punctuation(each)) != punctuation(each)]
 
 
-def _with_words_not_in(session: Session, suspects: list[Piece], in_order: bool) -> list[Piece]:
+def _with_words_not_in(session: Session, candidates: list[Piece], in_order: bool) -> list[Piece]:
     """The pieces with a word that occurs nowhere in the session.
 
     With `in_order`, each pair of adjacent words in a prompt or a reply must occur too.
     """
-    if not suspects:
+    if not candidates:
         return []
     texts = {leaf.text for leaf in leaves(as_records(session, session.messages))}
-    suspects = [piece for piece in suspects if piece.text not in texts]
-    lines = list(_lines("\n".join(texts))) if suspects else []
+    candidates = [piece for piece in candidates if piece.text not in texts]
+    lines = list(_lines("\n".join(texts))) if candidates else []
     words = {word for line in lines for word in line}
-    ordered = _SPEECH if in_order and any(piece.what in _SPEECH for piece in suspects) else ()
+    ordered = _SPEECH if in_order and any(piece.what in _SPEECH for piece in candidates) else ()
     pairs = {pair for line in lines for pair in pairwise(line)} if ordered else ()
 
     def has_other_words(piece: Piece) -> bool:
@@ -194,7 +196,7 @@ def _with_words_not_in(session: Session, suspects: list[Piece], in_order: bool) 
             for line in _lines(piece.text)
         )
 
-    return list(filter(has_other_words, suspects))
+    return list(filter(has_other_words, candidates))
 
 
 def _lines(text: str) -> Iterator[list[str]]:
@@ -204,12 +206,12 @@ def _lines(text: str) -> Iterator[list[str]]:
 def _moved(earlier: Session, later: Session) -> list[Piece]:
     """Prompts and replies whose order or time has changed. Repeated texts are skipped, as they cannot be told apart."""
 
-    def said_once(session: Session) -> dict[str, Piece]:
+    def unique_texts(session: Session) -> dict[str, Piece]:
         speech = [piece for piece in _steps(session) if piece.what != "call"]
         counts = Counter(piece.text for piece in speech)
         return {piece.text: piece for piece in speech if counts[piece.text] == 1 and "[masked-" not in piece.text}
 
-    before, after = said_once(earlier), said_once(later)
+    before, after = unique_texts(earlier), unique_texts(later)
     orders = zip(filter(after.__contains__, before), filter(before.__contains__, after), strict=True)
     return [before[old] for old, new in orders if old != new or _redated(before[old].message, after[old].message)]
 
@@ -225,7 +227,7 @@ def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Ses
     """
     best, *others = [copy for copy in copies if not copy.revision] or copies
 
-    def richness(copy: Session) -> tuple[bool, int, bool]:
+    def rank(copy: Session) -> tuple[bool, int, bool]:
         return not is_cut(copy), sum(copy.events.values()), any(copy is each for each in firsthand)
 
     for other in others:
@@ -233,7 +235,7 @@ def fullest(copies: Sequence[Session], firsthand: Sequence[Session] = ()) -> Ses
         if lacks and adds:
             wins = (not is_cut(other), _last_active(other)) > (not is_cut(best), _last_active(best))
         else:
-            wins = adds or (not lacks and richness(other) > richness(best))
+            wins = adds or (not lacks and rank(other) > rank(best))
         if wins:
             best = other
     return best

@@ -30,12 +30,12 @@ def plain_masks(text: str) -> str:
 
 def same_but_for_masks(one: str, other: str) -> bool:
     """Whether the texts are equal, if a label in either may stand for any one value."""
-    return _hidden(one, other) is not None
+    return _masked_values(one, other) is not None
 
 
 def values_behind_labels(masked: str, other: str) -> list[tuple[str, str]]:
     """The kind and the value of each label whose value the other text shows."""
-    return [(kind, value) for kind, value in _hidden(masked, other) or () if MASK not in value]
+    return [(kind, value) for kind, value in _masked_values(masked, other) or () if MASK not in value]
 
 
 def pair_by_masks(these: Sequence[Placed], those: Sequence[Placed], one_way: bool = False) -> dict[int, int]:
@@ -77,30 +77,30 @@ def _may_pair(one: list[str], other: list[str], level: int) -> bool:
 
 
 def _is_masked_form(masked: str, other: str) -> bool:
-    found = _fillings(masked, other)
+    found = _match_labels(masked, other)
     return found is not None and not any(MASK in value for _, value in found)
 
 
-def _hidden(one: str, other: str, separators: str = "\n ") -> list[tuple[str, str]] | None:
+def _masked_values(one: str, other: str, separators: str = "\n ") -> list[tuple[str, str]] | None:
     """What `other` has in place of the labels of `one`, or None if the texts differ in more than masking."""
     if one == other:
         return []
-    if (found := _fillings(one, other)) is not None:
+    if (found := _match_labels(one, other)) is not None:
         return found
-    if _fillings(other, one) is not None:
+    if _match_labels(other, one) is not None:
         return []
     # Each text may mask a value that the other shows, so they are compared line by line, then word by word.
     if not separators or one.count(separators[0]) != other.count(separators[0]):
         return None
     found = []
     for a, b in zip(one.split(separators[0]), other.split(separators[0]), strict=True):
-        if (inner := _hidden(a, b, separators[1:])) is None:
+        if (inner := _masked_values(a, b, separators[1:])) is None:
             return None
         found += inner
     return found
 
 
-def _fillings(masked: str, text: str) -> list[tuple[str, str]] | None:
+def _match_labels(masked: str, text: str) -> list[tuple[str, str]] | None:
     first, *rest = MASK_LABEL.split(masked)
     text = plain_masks(text)
     if not rest or not text.startswith(first):

@@ -12,7 +12,7 @@ from .subsequence import stretches
 from .word_diff import unnumbered
 
 Key = Callable[[ComparedPart], Hashable]
-Facing = tuple[ComparedPart | None, ComparedPart | None]
+OptionalPair = tuple[ComparedPart | None, ComparedPart | None]
 # These are paired wherever they stand in the round, since agents log them in no fixed order.
 _UNORDERED = ("injections", "context", "settings")
 
@@ -93,11 +93,11 @@ def pair_parts(a: list[ComparedPart], b: list[ComparedPart], matching: Matching)
     fixed_a, fixed_b = ([each for each in side if each.aspect not in _UNORDERED] for side in (a, b))
     loose_a, loose_b = ([each for each in side if each.aspect in _UNORDERED] for side in (a, b))
     ordered = list(_in_order(fixed_a, fixed_b, keys))
-    facing = [*ordered, *_in_any_order(loose_a, loose_b, [content, origin, file_name, sole_origin])]
-    pairs = {each: _pair(one, other, matching) for one, other in facing if (each := one or other)}
+    paired = [*ordered, *_in_any_order(loose_a, loose_b, [content, origin, file_name, sole_origin])]
+    pairs = {each: _pair(one, other, matching) for one, other in paired if (each := one or other)}
 
     # Whatever both runs have must also come in the same order. Agents differ in whether the prompt is logged first.
-    partner = {other: one for one, other in facing if one and other}
+    partner = {other: one for one, other in paired if one and other}
     left = [each for each in a if pairs[each].b and not (matching.across_sources and each.aspect == "prompt")]
     both = set(left)
     right = [partner[each] for each in b if partner.get(each) in both]
@@ -135,7 +135,7 @@ def _same_success(a: ToolCall, b: ToolCall) -> bool:
     return a.outcome == b.outcome or (a.failed and b.failed) or "unrecorded" in (a.outcome, b.outcome)
 
 
-def _in_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key]) -> Iterator[Facing]:
+def _in_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key]) -> Iterator[OptionalPair]:
     """Pairs the parts by their first key, then the parts between those pairs by their second key, and so on."""
     if not (keys and a and b):
         yield from (*((each, None) for each in a), *((None, each) for each in b))
@@ -144,7 +144,7 @@ def _in_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key])
         yield from zip(a[left], b[right], strict=True) if same else _in_order(a[left], b[right], keys[1:])
 
 
-def _in_any_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key]) -> Iterator[Facing]:
+def _in_any_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key]) -> Iterator[OptionalPair]:
     for key in keys:
         waiting: dict[Hashable, deque[ComparedPart]] = defaultdict(deque)
         for each in b:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..model import Loss, Revision, Session
 from .evidence import is_cut, is_damaged
-from .history import fullest, insertions, losses, same_reading
+from .history import fullest, insertions, losses, same_reader_and_format
 from .superseded import keep_superseded
 
 
@@ -35,7 +35,7 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
     revisions = {session.revision: session for session in archived if session.revision and session is not best}
     restored = [number for number, session in revisions.items() if _is_restored(session, current)]
     for number in restored:
-        _absorb(revisions.pop(number), best)
+        _keep_values_of(revisions.pop(number), best)
     rewritten = False
     for other in (former, *(copy.session for copy in fresh)):
         if other is None or other is best:
@@ -51,7 +51,7 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
             rewritten |= other is former or (bool(former) and len(revisions) > known and not other.revision)
             best.superseded = best.superseded or list(other.superseded)
         elif other is former or other.superseded:
-            _absorb(other, best, current.masked_alike)
+            _keep_values_of(other, best, current.masked_alike)
     noted = {each.number: each.losses for each in (former or best).revisions}
     best.revision, best.revisions = 0, []
     for number, session in sorted(revisions.items()):
@@ -62,16 +62,16 @@ def reconcile(fresh: list[Copy], archived: list[Session], origin: str) -> Reconc
 
 
 def _current(fresh: list[Copy], archived: list[Session], former: Session | None, origin: str) -> Copy:
-    offers = sorted((copy for copy in fresh if not copy.session.revision), key=lambda copy: copy.store != origin)
+    candidates = sorted((copy for copy in fresh if not copy.session.revision), key=lambda copy: copy.store != origin)
     if former:
-        for copy in offers:
+        for copy in candidates:
             _carry_over(former, copy.session)
     # Content counts as deleted only if the session's own store lacks it. Another short copy is older or damaged.
-    if former and not any(copy.store == origin and copy.whole for copy in offers):
-        offers.insert(0, Copy(former, origin))
-    offers = offers or fresh[:1] or [Copy(archived[0], origin)]
-    best = fullest([copy.session for copy in offers], [copy.session for copy in offers if copy.firsthand])
-    return next(copy for copy in offers if copy.session is best)
+    if former and not any(copy.store == origin and copy.whole for copy in candidates):
+        candidates.insert(0, Copy(former, origin))
+    candidates = candidates or fresh[:1] or [Copy(archived[0], origin)]
+    best = fullest([copy.session for copy in candidates], [copy.session for copy in candidates if copy.firsthand])
+    return next(copy for copy in candidates if copy.session is best)
 
 
 def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert: bool = True) -> list[Loss]:
@@ -83,22 +83,22 @@ def _rewrites(earlier: Session, later: Copy, strictly: bool = False, may_insert:
 
 def _is_restored(revision: Session, current: Copy) -> bool:
     """Whether the store has all of a revision again, by an exact comparison."""
-    return same_reading(revision, current.session) and not _rewrites(revision, current, strictly=True)
+    return same_reader_and_format(revision, current.session) and not _rewrites(revision, current, strictly=True)
 
 
-def _absorb(dropped: Session, kept: Session, masked_alike: bool = False) -> None:
-    keep_superseded(dropped, kept, same_reading(dropped, kept), masked_alike)
+def _keep_values_of(dropped: Session, kept: Session, masked_alike: bool = False) -> None:
+    keep_superseded(dropped, kept, same_reader_and_format(dropped, kept), masked_alike)
 
 
-def _keep_revision(offered: Session, revisions: dict[int, Session], may_extend: bool) -> None:
+def _keep_revision(candidate: Session, revisions: dict[int, Session], may_extend: bool) -> None:
     for session in revisions.values():
-        if not losses(offered, session):
-            return _absorb(offered, session)
+        if not losses(candidate, session):
+            return _keep_values_of(candidate, session)
     for number, session in revisions.items():
-        if may_extend and not losses(session, offered):  # a diverged copy that goes on growing stays one revision
-            revisions[number] = offered
-            return _absorb(session, offered)
-    revisions[max(revisions, default=0) + 1] = offered
+        if may_extend and not losses(session, candidate):  # a diverged copy that goes on growing stays one revision
+            revisions[number] = candidate
+            return _keep_values_of(session, candidate)
+    revisions[max(revisions, default=0) + 1] = candidate
     return None
 
 

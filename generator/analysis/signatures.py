@@ -17,8 +17,8 @@ def is_stream(session: Session) -> bool:
 
 def message_digests(copies: Sequence[Session]) -> set[str]:
     """A digest of each message's time and first words."""
-    signs = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
-    digests = {digest(ascii(sign).encode())[:10] for sign in signs if all(sign)}
+    openings = ((message.time, _opening(message)) for copy in copies for message in copy.messages)
+    digests = {digest(ascii(opening).encode())[:10] for opening in openings if all(opening)}
     return digests | {_STREAM} if any(map(is_stream, copies)) else digests
 
 

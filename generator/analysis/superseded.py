@@ -8,7 +8,7 @@ from dataclasses import fields, is_dataclass
 from typing import NamedTuple
 
 from ..model import Json, Message, Record, Session, Stream, ToolCall
-from .evidence import DERIVED, attachment_text, changed_messages, is_damaged, open_end
+from .evidence import DERIVED, attachment_text, changed_messages, is_damaged, unsettled_messages
 from .masked_text import MASK, pair_by_masks, plain_masks
 
 _FROM_THE_STORE = ("directory", "group", "parent", "details", "cost", "files", "raw")
@@ -16,7 +16,7 @@ _NOT_KEPT = {*DERIVED, "kind", "fact"}  # set by a reader, not read from the sto
 _BASE64_KEYS = ("data", "url", "base64", "blob")
 _FLAGS = ("True", "False", "0")
 _LONGEST_CONTEXT = 64
-_MADE_UP_ID = re.compile("record-[0-9]+")  # the id that `Transcript.add` gives a message that has none
+_GENERATED_ID = re.compile("record-[0-9]+")  # the id that `Transcript.add` gives a message that has none
 
 
 class Leaf(NamedTuple):
@@ -91,7 +91,7 @@ def keep_superseded(earlier: Session, later: Session, exact: bool, masked_alike:
     Without `exact`, the copies are in different formats, so keys are not compared.
     """
     old_messages, new_messages = changed_messages(earlier, later)
-    unsettled = open_end(earlier, later)
+    unsettled = unsettled_messages(earlier, later)
     # A half-written record was read as damaged. It is not kept, since it may hold half a secret that no rule finds.
     old_messages = [message for message in old_messages if not (id(message) in unsettled and is_damaged(message))]
     old = as_records(earlier, old_messages)
@@ -127,7 +127,7 @@ def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
     before, after = Counter(leaf.identity for leaf in old), Counter(leaf.identity for leaf in new)
     # One copy of a text is enough. Equal numbers may mean different things, so each must remain.
     missing = [leaf for leaf in old if after[leaf.identity] < (before[leaf.identity] if leaf.is_number else 1)]
-    missing = [leaf for leaf in missing if not _MADE_UP_ID.fullmatch(leaf.text)]
+    missing = [leaf for leaf in missing if not _GENERATED_ID.fullmatch(leaf.text)]
     added = [leaf for leaf in new if leaf.identity not in before]
     grown = sorted(leaf.identity for leaf in added if leaf.time)
 
@@ -135,8 +135,8 @@ def _lacking(old: list[Leaf], new: list[Leaf], one_way: bool) -> set[str]:
         at = bisect_left(grown, leaf.identity)
         return not leaf.is_number and bool(leaf.time) and at < len(grown) and grown[at].startswith(leaf.identity)
 
-    twins = {missing[position].identity for position in pair_by_masks(missing, added, one_way)}
-    return {leaf.identity for leaf in missing if not has_grown(leaf)} - twins - {"", MASK}
+    only_remasked = {missing[position].identity for position in pair_by_masks(missing, added, one_way)}
+    return {leaf.identity for leaf in missing if not has_grown(leaf)} - only_remasked - {"", MASK}
 
 
 def _pruned(key: str, node: Json, time: int, lost: set[str]) -> Json:

@@ -124,7 +124,7 @@ class SessionTallies:
                     self._row("model", model).add(spent)
                 contexts[round_.number, position] = [week, row] if (row := self.rows.get(("model", model))) else [week]
         if session.cost is not None:
-            self._share_out(session.cost)
+            self._divide_cost(session.cost)
         return contexts
 
     def _spending(self, message: Message, model: str, time: int, prices: OwnPrices, is_metered: bool) -> Tally:
@@ -139,7 +139,7 @@ class SessionTallies:
                 spent.unpriced = 1
         return spent
 
-    def _share_out(self, cost: float) -> None:
+    def _divide_cost(self, cost: float) -> None:
         """Divides a cost that is recorded only for the whole session among its weeks and models, by their tokens."""
         groupings: tuple[Grouping, ...] = ("week", "model")
         for by in groupings:

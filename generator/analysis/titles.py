@@ -53,7 +53,7 @@ def is_real_title(text: str) -> bool:
 def first_request(rounds: Sequence[Round]) -> Round | None:
     """The first round that asks for something. Failing that, the first with any words."""
     worded = [round_ for round_ in rounds if round_.prompt.strip()]
-    real = (round_ for round_ in worded if is_real_title(round_.prompt) and not _is_slip(round_))
+    real = (round_ for round_ in worded if is_real_title(round_.prompt) and not _is_accidental(round_))
     return next(real, worded[0] if worded else None)
 
 
@@ -63,7 +63,7 @@ def _request_in(prompt: str) -> str:
     return prompt[command.end() :] if command and is_real_title(prompt) else prompt
 
 
-def _is_slip(round_: Round) -> bool:
+def _is_accidental(round_: Round) -> bool:
     """A word or two that led to no work, such as a typo or a key pressed by mistake."""
     prompt = round_.prompt
     wide = 0 if prompt.isascii() else len(re.findall(_WIDE, prompt[:30]))

@@ -7,7 +7,7 @@ from .masked_text import plain_masks
 from .rounds import message_text, split_rounds
 from .shown import shown_texts
 
-_COMMON = 10  # a text of up to this many characters, such as "Done.", may match by chance
+_SHORT = 10  # a text of up to this many characters, such as "Done.", may match by chance
 
 
 def texts_of(copies: Iterable[Session], role: Role) -> set[str]:
@@ -22,7 +22,7 @@ def traces_of(subagent: Sequence[Session], parent: Sequence[Session]) -> dict[st
     for round_ in (round_ for copy in parent for round_ in split_rounds(copy)):
         parts = [part for message in round_.messages for part in nested_parts(message.parts)]
         shown = plain_masks("\n".join(text for part in parts for text in shown_texts(part)))
-        found = [what for what, texts in words.items() if any(len(text) > _COMMON and text in shown for text in texts)]
+        found = [what for what, texts in words.items() if any(len(text) > _SHORT and text in shown for text in texts)]
         if any(isinstance(part, ToolCall) and part.child in ids for part in parts):
             found.insert(0, "the call that started it, with input and result")
         for what in found:
