@@ -25,7 +25,7 @@ const cost = (noun) => ({
   each: (tally) => make("span", {}, `${countOf(noun, tally.count)} · `, costElement(tally, "+")),
 });
 // For each section: `size` gives a row's bar length and order, `cells` its figures, and `each` the figure of one session.
-const QUESTIONS = {
+const SECTION_KINDS = {
   error: { size: (row) => row.tallies.length, cells: [plural("time"), sessionsIn], each: plural("time") },
   tool: {
     size: rate,
@@ -104,13 +104,13 @@ function appendSome(holder, items, count, elementOf) {
 }
 
 function rowsOf(by, members, linkTo) {
-  const question = QUESTIONS[by];
+  const kind = SECTION_KINDS[by];
   const rows = members.map((tallies) => {
     const sums = Object.fromEntries(["count", "failures", "tokens"].map((name) => [name, sum(tallies, name)]));
     const row = { name: tallies.map(({ name }) => name).sort()[0], tallies, ...sums, ...spending(tallies) };
-    return Object.assign(row, { size: question.size(row) });
+    return Object.assign(row, { size: kind.size(row) });
   });
-  rows.sort(question.order ?? ((a, b) => b.size - a.size || b.count - a.count || (a.name < b.name ? -1 : 1)));
+  rows.sort(kind.order ?? ((a, b) => b.size - a.size || b.count - a.count || (a.name < b.name ? -1 : 1)));
   const longest = rows.reduce((most, { size }) => Math.max(most, size), 0);
   return rows.map((row) => {
     const text = nameOf(by, row.name);
@@ -121,12 +121,12 @@ function rowsOf(by, members, linkTo) {
 function nameOf(by, name) {
   if (!name) return labels.unnamed;
   if (by === "week") return `${name} · ${mondayOf(name)}`;
-  if (by === "error") return worded(name);
+  if (by === "error") return translated(name);
   return by === "action" ? named(labels.actions, name) : name;
 }
 
 // An error with no text from the store starts with a notice's fixed name (its `fact`), which the theme may translate.
-function worded(error) {
+function translated(error) {
   return error.replace(/^[^:]+/, (fact) => named(labels.facts, fact).replace("{label}", ""));
 }
 
@@ -141,7 +141,7 @@ function rowElement(by, row, text, longest, linkTo) {
   const bar = make("i");
   bar.style.width = `${longest && (100 * row.size) / longest}%`;
   const name = PATHS.includes(by) ? pathElement(text) : make("span", { title: text }, text);
-  const figures = QUESTIONS[by].cells.map((cell) => make("span", { className: "figure" }, cell(row)));
+  const figures = SECTION_KINDS[by].cells.map((cell) => make("span", { className: "figure" }, cell(row)));
   const details = make("details", {}, make("summary", {}, name, ...figures, make("span", { className: "bar" }, bar)));
   details.addEventListener("toggle", () => {
     const holder = details.appendChild(make("div", { className: "sessions" }));
@@ -149,7 +149,7 @@ function rowElement(by, row, text, longest, linkTo) {
     if (by === "file") holder.append(make("code", {}, text));
     if (FILTERS.includes(by) && row.name) holder.append(make("a", { href: linkTo(filter) }, labels.list_these));
     const tallies = by === "tool" ? [...row.tallies].sort((a, b) => b.failures - a.failures) : row.tallies;
-    appendSome(holder, tallies, FIRST_SESSIONS, (tally) => sessionLine(tally, QUESTIONS[by].each(tally), !FILTERS.includes(by)));
+    appendSome(holder, tallies, FIRST_SESSIONS, (tally) => sessionLine(tally, SECTION_KINDS[by].each(tally), !FILTERS.includes(by)));
   }, { once: true });
   return details;
 }
@@ -159,12 +159,12 @@ function sessionLine({ session, places, quote }, figure, withPlaces) {
   const links = [...byRound].sort(([a], [b]) => a - b).map(([, place]) => make("a", { href: addressOf(session.page, place) }, roundName(place)));
   const title = make("a", { href: addressOf(session.page, withPlaces ? places[0] : ""), title: session.title }, session.title);
   const facts = [session.owner, session.started_ms && session.started.slice(0, 10)].filter(Boolean).join(" · ");
-  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []), quote && make("code", { title: quote }, worded(quote)));
+  return make("p", {}, title, make("span", {}, facts), make("span", {}, figure), ...(withPlaces ? links : []), quote && make("code", { title: quote }, translated(quote)));
 }
 
 function unresolvedRow(tallies) {
   const [{ session }] = tallies;
   const element = () => make("div", { className: "ending" }, sessionLine({ session, places: [] }, "", false), ...tallies.map(({ name, places, quote }) => (
-    make("a", { href: addressOf(session.page, places.at(-1)), title: quote }, make("span", {}, roundName(places.at(-1))), " ", worded(quote || name)))));
+    make("a", { href: addressOf(session.page, places.at(-1)), title: quote }, make("span", {}, roundName(places.at(-1))), " ", translated(quote || name)))));
   return { key: `unresolved:${session.key}`, text: [session.title, ...tallies.map(({ quote }) => quote)].join(" "), element };
 }

@@ -15,7 +15,7 @@ const SHOW_MS = 250; // between redraws while a search runs
 const form = document.getElementById("filters");
 const controls = [...form.elements].filter((control) => control.name);
 const [results, status, trouble] = ["results", "status", "trouble"].map((id) => document.getElementById(id));
-const state = { sort: DEFAULT_SORT, view: "", ticket: 0 };
+const state = { sort: DEFAULT_SORT, view: "", refreshId: 0 };
 
 const chosenFilters = () => Object.fromEntries(new FormData(form));
 
@@ -79,7 +79,7 @@ function statusOf(count, isSearch, done) {
 
 // `row` is the row to return to. A later call stops this one.
 async function refresh(row = "") {
-  const ticket = ++state.ticket;
+  const refreshId = ++state.refreshId;
   const chosen = chosenFilters();
   const query = parseQuery(chosen.q);
   const found = query.anyTerm && new Map();
@@ -102,30 +102,30 @@ async function refresh(row = "") {
     if (!state.view) return showList(shown);
     if (done < 1) return;
     const { tallies, failed } = await loadTallies(shown);
-    if (ticket !== state.ticket) return;
+    if (refreshId !== state.refreshId) return;
     trouble.hidden &&= !failed;
     showInsights(tallies, row, linkTo);
   }
 
   if (found) {
-    let [rested, showed] = [performance.now(), performance.now()];
+    let [lastPause, lastShown] = [performance.now(), performance.now()];
     for await (const { matches, done, failed } of search(query, [...candidates].sort(orderOf(state.sort)))) {
-      if (ticket !== state.ticket) return;
+      if (refreshId !== state.refreshId) return;
       const areFirst = !found.size && matches.length;
       for (const [session, position] of matches) found.set(session, position);
       trouble.hidden &&= !failed;
-      if (done < 1 && (areFirst || performance.now() - showed > SHOW_MS)) {
+      if (done < 1 && (areFirst || performance.now() - lastShown > SHOW_MS)) {
         await show(done);
-        showed = performance.now();
+        lastShown = performance.now();
       }
-      if (areFirst || performance.now() - rested > WORK_MS) {
+      if (areFirst || performance.now() - lastPause > WORK_MS) {
         await new Promise((resolve) => setTimeout(resolve));
-        rested = performance.now();
+        lastPause = performance.now();
       }
     }
   }
-  if (ticket === state.ticket) await show(1);
-  if (ticket === state.ticket) results.removeAttribute("aria-busy");
+  if (refreshId === state.refreshId) await show(1);
+  if (refreshId === state.refreshId) results.removeAttribute("aria-busy");
 }
 
 // Do not search while an input method is composing, as with half-typed pinyin.

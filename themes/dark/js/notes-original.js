@@ -3,7 +3,7 @@ const attributes = new WeakMap();
 const texts = new WeakMap();
 const children = new WeakMap();
 
-function note(records) {
+function recordChanges(records) {
   const undone = new Map();
   for (const { type, target, attributeName, oldValue } of records) {
     if (type === "characterData" && !texts.has(target)) texts.set(target, oldValue);
@@ -32,10 +32,10 @@ function copyOf(node, page) {
 
 // Starts recording changes. Returns a function that builds a copy of the document as it was at this call.
 export function keepOriginal() {
-  const observer = new MutationObserver(note);
+  const observer = new MutationObserver(recordChanges);
   observer.observe(document.documentElement, { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true });
   return () => {
-    note(observer.takeRecords());
+    recordChanges(observer.takeRecords());
     const page = document.implementation.createHTMLDocument();
     page.documentElement.replaceWith(copyOf(document.documentElement, page));
     return page;

@@ -13,7 +13,7 @@ const listeners = [];
 export const view = { query: "", hit: 0, filter: "", answers: false, saw: "" };
 
 // The reader's position: an element and its distance from the top of the screen. `jumped` is true if a jump put it there.
-let spot = { target: start, top: 0, jumped: true };
+let position = { target: start, top: 0, jumped: true };
 let recentWrites = 0;
 let timer = 0;
 
@@ -23,12 +23,12 @@ export function onMove(listener) {
 
 // The hit, part, message, round or heading that the reader is at.
 export function reading() {
-  const { target, top } = spot;
+  const { target, top } = position;
   if (!isShown(target) || Math.abs(topOf(target) - top) >= 2) {
     const found = atReadingLine();
-    spot = { target: found, top: topOf(found), jumped: false };
+    position = { target: found, top: topOf(found), jumped: false };
   }
-  return spot.target;
+  return position.target;
 }
 
 export function isShown(target) {
@@ -71,7 +71,7 @@ function show(target, top = null) {
   // On a wider screen the target may be shorter, so the offset is limited to keep it near the top edge.
   const wanted = top === null ? usualTop(target) : Math.max(top, Math.min(0, -target.offsetHeight - 24));
   scrollBy(0, top === null && target === start ? -scrollY : topOf(target) - wanted);
-  spot = { target, top: topOf(target), jumped: top === null };
+  position = { target, top: topOf(target), jumped: top === null };
 }
 
 function usualTop(target) {
@@ -158,17 +158,17 @@ export function takeFocus() {
 // If that element is now hidden or above the screen, it or its nearest visible ancestor is scrolled to the top.
 export function holdingPlace(change) {
   const before = reading().closest("[id]"); // the change may remove a hit's mark
-  if (before !== spot.target) spot = { target: before, top: topOf(before), jumped: false };
+  if (before !== position.target) position = { target: before, top: topOf(before), jumped: false };
   change();
-  if (isShown(before) && before.offsetHeight + spot.top > 0) hold();
+  if (isShown(before) && before.offsetHeight + position.top > 0) restorePosition();
   else show(nearestShown(before));
   save();
 }
 
-function hold() {
-  const { target, top, jumped } = spot;
+function restorePosition() {
+  const { target, top, jumped } = position;
   if (isShown(target)) show(target, top);
-  spot.jumped = jumped;
+  position.jumped = jumped;
 }
 
 function nearestShown(hidden) {
@@ -223,7 +223,7 @@ function currentHash() {
   const target = reading();
   const hit = main.querySelector("mark.current");
   // With a query, an address with only a place leads to the next hit, so the scroll offset is written too.
-  const byJump = isHit(target) ? spot.jumped : (spot.jumped || scrollY === 0) && !view.query;
+  const byJump = isHit(target) ? position.jumped : (position.jumped || scrollY === 0) && !view.query;
   const place = hit && inSight(hit) ? hit : target.closest("[id]");
   const setByJump = (box) => byJump && (box.contains(target) || (box === failedOutput(target) && atEnd(box)));
   const boxes = [...scrolledBoxes].filter((box) => inSight(box) && !setByJump(box));
@@ -256,9 +256,9 @@ main.addEventListener("click", ({ target }) => {
 // A link to another page may be followed before the timer has run.
 document.addEventListener("click", ({ target }) => target.closest("a[data-page]") && write(), true);
 // An image gets its height when it has loaded, and text wraps anew when the window gets another width.
-main.addEventListener("load", () => timer || hold(), true);
+main.addEventListener("load", () => timer || restorePosition(), true);
 let width = innerWidth;
 addEventListener("resize", () => {
-  if (innerWidth !== width) hold();
+  if (innerWidth !== width) restorePosition();
   width = innerWidth;
 });

@@ -28,7 +28,7 @@ const draft = storedDraft() ?? {
   unsaved: false,
 };
 
-function keep(changes = {}) {
+function saveDraft(changes = {}) {
   Object.assign(draft, { unsaved: true }, changes);
   try {
     sessionStorage.setItem(STORED, JSON.stringify(draft));
@@ -38,7 +38,7 @@ function keep(changes = {}) {
 // `list` is "mask" or "drop".
 function choose(list, values, chosen) {
   const others = draft[list].filter((value) => !values.includes(value));
-  keep({ [list]: chosen ? [...others, ...new Set(values)] : others });
+  saveDraft({ [list]: chosen ? [...others, ...new Set(values)] : others });
   showChoices();
 }
 
@@ -84,7 +84,7 @@ function selectedTexts() {
   const selection = getSelection();
   if (selection.isCollapsed || !main.contains(selection.anchorNode)) return [];
   const holder = make("div", {}, selection.getRangeAt(0).cloneContents());
-  for (const chrome of holder.querySelectorAll("button, article > :is(a, header, footer), .margin-note, .round > h2")) chrome.remove();
+  for (const control of holder.querySelectorAll("button, article > :is(a, header, footer), .margin-note, .round > h2")) control.remove();
   // Spans and marks come from syntax colouring and search, so they do not split the text.
   for (const element of holder.querySelectorAll(":not(span, mark)")) {
     element.before("\n");
@@ -135,12 +135,12 @@ function addTypedText() {
 }
 
 for (const [id, field] of [["review-title", "title"], ["review-summary", "summary"]]) {
-  Object.assign(byId(id), { value: draft[field], oninput: ({ target }) => keep({ [field]: target.value }) });
+  Object.assign(byId(id), { value: draft[field], oninput: ({ target }) => saveDraft({ [field]: target.value }) });
 }
 if (byId("review-images")) byId("review-images").checked = draft.noImages;
 panel.addEventListener("change", ({ target }) => {
   if (target.id === "review-images") {
-    keep({ noImages: target.checked });
+    saveDraft({ noImages: target.checked });
     showChoices();
   } else if (target.type === "checkbox") {
     const choices = ("all" in target.dataset ? boxes.filter((box) => target.closest("section").contains(box)) : [target]).map(choiceOf);
@@ -156,7 +156,7 @@ if (!globalThis.earlierMasks) Object.assign(byId("review-save"), { disabled: tru
 byId("review-save").onclick = () => {
   addTypedText();
   download(name, editsFile(), "application/json");
-  keep({ unsaved: false });
+  saveDraft({ unsaved: false });
   panel.classList.add("saved");
 };
 
@@ -167,7 +167,7 @@ for (const row of panel.querySelectorAll("[data-kind=image] li")) {
 }
 
 editNotes(draft.notes.filter((note) => note.text), labels.sender, (note) => {
-  keep({ notes: draft.notes.includes(note) ? draft.notes : [...draft.notes, note] });
+  saveDraft({ notes: draft.notes.includes(note) ? draft.notes : [...draft.notes, note] });
 });
 const dropPart = button(labels.drop_part, () => toggleDrop(partAround(pointedElement())));
 messageTools.append(button(labels.drop_message, () => toggleDrop(messageTools.parentNode)), dropPart);
