@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -41,6 +41,8 @@ def _text_fields(kind: type) -> tuple[tuple[str, ...], Callable[[object], tuple[
 class SessionTexts(Struct):
     texts: dict[str, None] = field(default_factory=dict)  # distinct, in order of first appearance
     keys: dict[str, None] = field(default_factory=dict)
+    strings: list[str] = field(default_factory=list)  # each occurrence of a text as a value
+    holders: list[Any] = field(default_factory=list)  # for each of those, the record, list or object that holds it
     records: list[Record] = field(default_factory=list)
     lists: list[list[Json]] = field(default_factory=list)
     objects: list[Any] = field(default_factory=list)
@@ -55,28 +57,28 @@ class SessionTexts(Struct):
 
     def replace(self, changes: dict[str, str]) -> set[str]:
         """Returns the new texts that were put in."""
-        used = self.keys.keys() & changes.keys()
-        renamed = frozenset(used)
-        for record in self.records:
-            for key, value in record.items():
-                if type(value) is str and value in changes:
-                    record[key] = changes[value]
-                    used.add(value)
-        for items in self.lists:
-            for index, value in enumerate(items):
-                if type(value) is str and value in changes:
-                    items[index] = changes[value]
-                    used.add(value)
-        for item in self.objects:
-            for name in _text_fields(item.__class__)[0]:
-                if type(value := getattr(item, name)) is str and value in changes:
-                    setattr(item, name, changes[value])
-                    used.add(value)
+        renamed = self.keys.keys() & changes.keys()
+        holders = {id(each): each for each in compress(self.holders, map(changes.__contains__, self.strings))}
+        used = renamed | {text for holder in holders.values() for text in _replace_in(holder, changes)}
         if renamed:
             for record in self.records:
                 if not renamed.isdisjoint(record):
                     _rename_keys(record, changes)
         return {changes[text] for text in used}
+
+
+def _replace_in(holder: Any, changes: dict[str, str]) -> Iterator[str]:
+    """Yields the texts that it replaced."""
+    if type(holder) is dict or type(holder) is list:
+        for key, value in holder.items() if type(holder) is dict else enumerate(holder):
+            if type(value) is str and value in changes:
+                holder[key] = changes[value]
+                yield value
+    else:
+        for name in _text_fields(holder.__class__)[0]:
+            if type(value := getattr(holder, name)) is str and value in changes:
+                setattr(holder, name, changes[value])
+                yield value
 
 
 def _rename_keys(record: Record, changes: dict[str, str]) -> None:
@@ -93,35 +95,34 @@ def _rename_keys(record: Record, changes: dict[str, str]) -> None:
 
 def take_inventory(session: Session) -> SessionTexts:
     found = SessionTexts()
-    texts, records, lists = found.texts, found.records, found.lists
-    stack: list[Iterator[Any]] = []
-    current: Iterator[Any] = iter([session])
-    while True:
-        for value in current:
+    strings, holders, records, lists = found.strings, found.holders, found.records, found.lists
+    stack: list[tuple[Any, Iterator[Any]]] = [(None, iter([session]))]
+    while stack:
+        holder, values = top = stack.pop()
+        for value in values:
             kind = type(value)
             if kind is str:
-                texts[value] = None
-                continue
-            if kind in _SCALARS:
+                strings.append(value)
+                holders.append(holder)
                 continue
             if kind is dict:
                 records.append(value)
-                value = value.values()
+                inner = iter(value.values())
+            elif kind in _SCALARS:
+                continue
             elif kind is list:
+                if not value:
+                    continue
                 lists.append(value)
+                inner = iter(value)
             elif kind is Stream:
                 found.streams.append(value)
-                value = ["".join(value.pieces)]
+                inner = iter(value := ["".join(value.pieces)])  # the caller rewrites the pieces itself
             else:
                 found.objects.append(value)
-                value = _text_fields(value.__class__)[1](value)
-            stack.append(current)
-            current = filter(None, value)
+                inner = filter(None, _text_fields(value.__class__)[1](value))
+            stack += top, (value, inner)
             break
-        else:
-            if not stack:
-                break
-            current = stack.pop()
     found.keys = dict.fromkeys(chain.from_iterable(records))
-    texts.update(found.keys)
+    found.texts = dict.fromkeys(chain(strings, found.keys))
     return found
