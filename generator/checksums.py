@@ -13,7 +13,7 @@ def digest(data: bytes) -> str:
 
 def write_with_digest(path: Path, pieces: Iterable[bytes]) -> str:
     content = hashlib.sha256()
-    with path.open("wb", buffering=1 << 20) as file:
+    with path.open("wb", buffering=1 << 17) as file:
         for piece in pieces:
             content.update(piece)
             file.write(piece)

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import ClassVar
 
 from ..errors import LimitError
@@ -55,6 +56,11 @@ class Transcript:
             events = self.session.events
             events[event_type] = events.get(event_type, 0) + 1
         self._log.append((event_type, time, self.messages[-1] if self.messages else None))
+
+    def log_each(self, event_type: str, times: list[int]) -> None:
+        """Like `log`, for a run of records that adds no message."""
+        self.count(event_type, len(times))
+        self._log += zip(repeat(event_type), times, repeat(self.messages[-1] if self.messages else None))
 
     def log_events(self) -> list[LogEvent]:
         """Links each record to the message that was latest after it was read.

@@ -83,8 +83,7 @@ class _DshConversation:
                 continue
             follows = record.seqs.start == self._order.next_seq and not self._order.after_damage
             if follows and (self._seed_length is None or record.seqs[-1] < self._seed_length):
-                for time in record.times:
-                    self.transcript.log("assistant/chunk", time)
+                self.transcript.log_each("assistant/chunk", record.times)
                 self._replies.extend(record.pieces, record.times)
                 self._order.next_seq = record.seqs.stop
             else:

@@ -86,12 +86,13 @@ def _survey_queries(db: sqlite3.Connection, table: str) -> list[str]:
     if not _has_rowids(db, table):
         return [f"SELECT DISTINCT {_OWNER}, '' FROM {table}"]
     select = f"SELECT {_OWNER}, group_concat(_rowid_) FROM {table}"
+    grouping = "GROUP BY session_id COLLATE BINARY"
     if db.execute(_SESSION_INDEX, (table,)).fetchone():
-        return [f"{select} GROUP BY session_id COLLATE BINARY"]
+        return [f"{select} {grouping}"]
     first, last = (db.execute(f"SELECT {end}(_rowid_) FROM {table}").fetchone()[0] or 0 for end in ("min", "max"))
     step = (last - first) // _SURVEY_PARTS + 1
     starts = range(first, last + 1, step)
-    return [f"{select} WHERE _rowid_ BETWEEN {start} AND {start + step - 1} GROUP BY 1" for start in starts]
+    return [f"{select} WHERE _rowid_ BETWEEN {start} AND {start + step - 1} {grouping}" for start in starts]
 
 
 def _survey_from_both_ends(db: sqlite3.Connection, table: str) -> tuple[dict[str, list[str]], str]:
