@@ -112,6 +112,7 @@ def _without_stand_ins(refs: list[SessionRef], inventory: Inventory) -> list[Ses
     own = (copy.head for ref in refs for copy in ref.copies if is_firsthand(copy) and not copy.stands_in_for)
     names = {(format_of(head.source), head.id) for head in own}
     for ref, copy in stand_ins:
+        copy.other_files = [each.store.path for each in ref.copies if each.stands_in_for and each is not copy]
         if (format_of(copy.stands_in_for), copy.head.id) in names:
             ref.copies = [each for each in ref.copies if each is not copy]
             ref.head = ref.copies[0].head if ref.copies and ref.head is copy.head else ref.head

@@ -33,6 +33,7 @@ class Listing:
     fingerprint: str = ""  # changes when the session does; made of sizes, counts and times, never of content
     size: int = 0  # approximate, in bytes; used to divide the work among processes
     stands_in_for: str = ""  # if this source also has a session with this id, that one is read instead
+    other_files: list[Path] = field(default_factory=list)  # of a stand-in: the other stand-ins for its session
 
 
 class Skipped(StoreError):

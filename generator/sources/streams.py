@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 from ..model import Notice, Record, Session
@@ -11,7 +12,7 @@ from .log_transcript import LogTranscript
 from .logs import TranscribedStore
 from .probe import Probe
 from .store import Listing, Reader, Store
-from .values import Damage, as_list, as_record, as_text, as_time
+from .values import Damage, as_int, as_list, as_record, as_text, as_time
 
 _CLAUDE_TYPES = ("system", "assistant", "user", "result", "stream_event")
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
@@ -52,6 +53,22 @@ def _run_of(record: Record) -> str:
     return as_text(record.get("session_id") or record.get("thread_id") or record.get("sessionID"))
 
 
+def _thread_files(files: list[Path], thread: str) -> list[Path]:
+    """In order, the files that hold a resumed Codex thread. A file that repeats a part of another is left out.
+
+    Codex prints no time, but its token count runs on. A run that failed has no count, so its file's time places it.
+    """
+    counts: dict[Path, set[int]] = {}
+    for file in sorted(files, key=lambda file: (-file.stat().st_size, file)):
+        usages = (as_record(as_record(line).get("usage")) for run, line in _lines_with_runs(file) if run == thread)
+        found = {count for usage in usages if (count := as_int(usage.get("input_tokens")))}
+        if not any(found & counts[other] or file.read_bytes() in other.read_bytes() for other in counts):
+            counts[file] = found
+    by_time = sorted(counts, key=lambda file: (file.stat().st_mtime_ns, file))
+    by_count = iter(sorted(filter(counts.get, by_time), key=lambda file: min(counts[file])))
+    return [next(by_count) if counts[file] else file for file in by_time]
+
+
 class StreamStore(TranscribedStore):
     def listings_in(self, log: Path) -> list[Listing]:
         heads: dict[tuple[str, str], Session] = {}
@@ -74,10 +91,14 @@ class StreamStore(TranscribedStore):
         return [Listing(self, head, run, stands_in_for=self.source) for (run, _), head in heads.items()]
 
     def files_of(self, listing: Listing) -> list[Path]:
-        return [self.path]
+        """The other agents print times, so a run that they resumed into another file is a session of its own."""
+        return [self.path, *listing.other_files] if self.source == "codex" else [self.path]
 
     def records(self, listing: Listing, transcript: LogTranscript) -> Iterator[Record | Damage]:
-        for run, record in _lines_with_runs(self.path):
+        files = self.files_of(listing)
+        files = _thread_files(files, listing.locator) if len(files) > 1 else files
+        # A file that was left out is read alone, as another copy of the session.
+        for run, record in chain.from_iterable(map(_lines_with_runs, files if self.path in files else [self.path])):
             if run != listing.locator:
                 continue
             if not isinstance(record, Damage):

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -141,3 +142,46 @@ def test_a_stream_and_the_agents_own_log_are_one_session(cli, source):
 
     assert [(entry["title"], entry["revisions"]) for entry in cli.build(cli.home).entries] == [("Title", [])]
     assert [entry["title"] for entry in cli.build(cli.home, out="earlier").entries] == ["Title"]
+
+
+def codex_run(number, ending="turn.completed"):
+    usage = {"usage": {"input_tokens": 100 * number}} if ending == "turn.completed" else {"message": "Overloaded"}
+    reply = item("completed", "item_0", "agent_message", text=f"run {number}")
+    return [STARTED, {"type": "turn.started"}, reply, {"type": ending, **usage}]
+
+
+def replies(site):
+    return [each["text"] for each in site.parts(SESSION, "text")], site.entry(SESSION)["revisions"]
+
+
+@pytest.mark.parametrize("ending", ["turn.completed", "turn.failed"])
+def test_a_codex_thread_that_is_resumed_into_other_files_only_grows(cli, ending):
+    os.utime(save_lines(cli.folder / "ci/run.jsonl", codex_run(1, ending)), (1, 1))
+    cli.build("ci")
+    save_lines(cli.folder / "ci/a.jsonl", codex_run(3))
+    save_lines(cli.folder / "ci/b.jsonl", codex_run(2))
+    save_lines(cli.folder / "ci/copy-of-b.jsonl", codex_run(2))
+
+    assert replies(cli.build("ci")) == (["run 1", "run 2", "run 3"], [])
+    (cli.folder / "ci/run.jsonl").unlink()
+    assert replies(cli.build("ci")) == (["run 1", "run 2", "run 3"], [])
+
+
+def test_an_edited_copy_of_a_codex_stream_is_a_revision_and_not_another_run(cli):
+    log = save_lines(cli.folder / "ci/run.jsonl", codex_run(1))
+    cli.build("ci")
+    log.with_name("edited.jsonl").write_bytes(log.read_bytes().replace(b"run 1", b"other"))
+
+    texts, revisions = replies(cli.build("ci"))
+
+    assert (texts, len(revisions)) == (["run 1"], 1)
+
+
+@pytest.mark.parametrize("cut", [0, 1, 20])
+def test_a_codex_run_that_is_appended_to_a_half_written_line_replaces_nothing(cli, cut):
+    log = save_lines(cli.folder / "run.jsonl", codex_run(1))
+    os.truncate(log, log.stat().st_size - cut)
+    cli.build(log)
+    log.write_bytes(log.read_bytes() + save_lines(cli.folder / "resumed.jsonl", codex_run(2)).read_bytes())
+
+    assert replies(cli.build(log)) == (["run 1", "run 2"], [])

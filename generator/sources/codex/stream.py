@@ -17,15 +17,14 @@ _TEXTS: dict[str, type[Text | Reasoning]] = {"agent_message": Text, "assistant_m
 
 
 class CodexStream(LogTranscript):
-    BOOKKEEPING = frozenset({"turn.started"})
-
     def __init__(self, head: Session, path: Path) -> None:
         super().__init__(head)
         self.items: dict[str, Message] = {}  # of this run; a resumed one numbers them from the start again
         self.total = Usage()
         self.last_error = ""
 
-    def _thread(self, record: Record) -> None:
+    def _start(self, record: Record) -> None:
+        """A resumed run's first line is lost if it was appended to a half-written one, so its second counts too."""
         self.items, self.last_error = {}, ""
 
     def _item(self, record: Record) -> None:
@@ -58,7 +57,7 @@ class CodexStream(LogTranscript):
         self.total = total
 
     HANDLERS: ClassVar[Handlers] = {
-        "thread.started": _thread,
+        **dict.fromkeys(("thread.started", "turn.started"), _start),
         **dict.fromkeys(("item.started", "item.updated", "item.completed"), _item),
         **dict.fromkeys(("error", "turn.failed"), _error),
         "turn.completed": _completed,
