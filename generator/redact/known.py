@@ -9,14 +9,13 @@ import re2
 from .escapes import base64_spellings, from_base64, plain, spellings
 from .matching import Batch, Find, LazyRegex, encode, re2_options, starts_word, word_set
 from .ordinary import TECHNICAL, is_distinctive
-from .personal import PERSONAL_KINDS
+from .personal import PERSONAL_KINDS, dashed
 from .words import VOCABULARY
 
 _HEAD = 16  # RE2 searches for this many bytes of each spelling; a dictionary lookup confirms the match
 _STANDS_ANYWHERE = 12  # a shorter value is masked only as a whole word
 _COMMON = word_set("base64 sha256 sha512 python2 python3 oauth2 utf8mb4 ed25519 x86_64 12345678 123456789 1234567890")
 _PHRASE = LazyRegex(r"(?=.{16})\S+(?: \S+){2}|[\x80-\xff]{18}")
-_PUNCTUATION = LazyRegex(r"[^A-Za-z0-9]")
 _TECHNICAL = LazyRegex(TECHNICAL)
 # User names that are also ordinary words. Names of up to three letters are treated in the same way.
 _ORDINARY_NAMES = VOCABULARY | word_set(
@@ -92,7 +91,8 @@ class KnownSecrets:
                 self._add(before + name + after, _Spelling("user", name, len(before), len(after), in_prose=False))
             self._add(name + b" " + name, _Spelling("user", name, in_prose=False))  # owner and group in a listing
         for before in (b"-home-", b"-Users-"):
-            self._add(before + _PUNCTUATION.regex.sub(b"-", name), _Spelling("user", name, len(before)))
+            for written in (name, dashed(name)):
+                self._add(before + written, _Spelling("user", name, len(before)))
 
     def learn_hidden(self, values: Iterable[tuple[str, str]], level: str) -> None:
         """Learns the values that an earlier redaction masked, if `level` masks their kind."""

@@ -11,6 +11,7 @@ from ..model import MASK_LABEL
 from .escapes import plain
 from .known import KnownSecrets
 from .matching import Batch, Find, LazyRegex, decode, encode
+from .personal import extend_dashed_users
 from .scanner import Finds, scanner_for
 from .settings import Redaction
 from .user_rules import user_scanner
@@ -79,6 +80,7 @@ class Masker:
 
     def scan(self, batch: Batch) -> Finds:
         finds: Finds = self._scanner.scan(_for_built_in_rules(batch)) if self._scanner else defaultdict(list)
+        extend_dashed_users(batch.texts, finds)
         for index, find in self._user.scan(batch) if self._user else ():
             finds[index].append(find)
         return finds

@@ -1,6 +1,7 @@
 """Personal data that a pattern can recognise."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from string import ascii_uppercase
 
 from .matching import WORD_START, Find, LazyRegex, Rule, as_kind, starts_word, word_set
@@ -159,6 +160,36 @@ def _user(data: bytes, start: int, end: int) -> Iterator[Find]:
         yield Find(start, end, "user")
 
 
+_FOLDERS = (
+    "apps?|code|desktop|dev|developer|development|documents|downloads|git|github|go|library|onedrive|proj|projects?"
+    "|repos?|sources?|src|te?mp|work|workspaces?|jsonl?"
+)
+_REST_OF_NAME = LazyRegex(rf"(?:[-.](?!(?i:{_FOLDERS})\b)(?:[A-Za-z]|[\xc3-\xc9][\x80-\xbf])+\d*){{1,2}}")
+
+
+def dashed(name: bytes) -> bytes:
+    """The name as Claude Code writes it in a project's folder name."""
+    return re.sub("[^A-Za-z0-9]", "-", name.decode(errors="replace")).encode()
+
+
+def extend_dashed_users(texts: list[bytes], finds: Mapping[int, list[Find]]) -> None:
+    """In "-home-erik-lindqvist-app" nothing shows where the user name ends.
+
+    Unless a home path in the texts gives the name, the words before a usual folder name are masked too.
+    """
+    users = [(texts[at], find, each) for at, each in finds.items() for find in each if find.kind == "user"]
+    in_paths = {data[find.start : find.end] for data, find, _ in users if data[find.start - 1] != ord("-")}
+    known = {dashed(name) + b"-": name for name in sorted(in_paths)}
+    for data, find, each in users:
+        if data[find.start - 1] != ord("-"):
+            continue
+        onward = dashed(data[find.start : find.start + 100]) + b"-"
+        if name := known.get(data[find.start : find.end] + b"-"):  # one label for "e-lindqvist" and "e.lindqvist"
+            each[each.index(find)] = find._replace(value=name)
+        elif (rest := _REST_OF_NAME.match(data, find.end)) and not onward.startswith(tuple(known)):
+            each.append(Find(find.start, rest.end(), "user"))
+
+
 PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user")
 _IBAN_COUNTRIES = (
     "A[DELTZ]|B[AEGHRY]|C[HRYZ]|D[EKO]|E[EGS]|F[IOR]|G[BEILRT]|H[RU]|I[ELQST]|JO|K[WZ]|L[BCITUV]|M[CDEKRTU]"
@@ -223,6 +254,6 @@ RULES = [
         _home,
     ),
     # Agents name a project's folder after its path, as in "-home-mark-app".
-    Rule("-home-|-users-", r"""(?:^|[\s/\\"'=`]|\b[A-Za-z]-)-(?:home|Users)-([A-Za-z0-9_]+)""", _user),
-    Rule("--home-|--users-", r"""--(?:home|Users)-([A-Za-z0-9_]+)[\w.-]*--""", _user),
+    Rule("-home-|-users-", r"""(?:^|[\s/\\"'=`]|\b[A-Za-z]-|-mnt-[a-z])-(?:home|Users)-((?:\w[-.])?\w+)""", _user),
+    Rule("--home-|--users-", r"""--(?:home|Users)-((?:\w[-.])?\w+)[\w.-]*--""", _user),
 ]

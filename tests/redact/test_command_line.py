@@ -154,3 +154,23 @@ def test_a_bad_rules_file_stops_the_build_and_names_the_cause(cli, content, caus
     assert done.returncode != 0
     assert cause in " ".join(done.stderr.split())
     assert not (cli.folder / "site").exists()
+
+
+@pytest.mark.parametrize(
+    ("directory", "folder", "masked"),
+    [
+        ("/srv/shop", "-home-erik-lindqvist-app", "-home-*-app"),
+        ("/srv/shop", "-Users-e-lindqvist-Documents-shop", "-Users-*-Documents-shop"),
+        ("/srv/shop", "-mnt-c-Users-anna-maria-lindqvist-src", "-mnt-c-Users-*-src"),
+        ("/srv/shop", "--home-erik.lindqvist-app--", "--home-*-app--"),
+        ("/home/erik.lindqvist/shop", "--home-erik.lindqvist-shop--", "--home-*-shop--"),
+        ("/home/jörg.lindqvist/shop", "-home-j-rg-lindqvist-shop", "-home-*-shop"),
+        ("C:\\Users\\Erik Lindqvist\\shop", "--C--Users-Erik Lindqvist-shop--", "--C--Users-*-shop--"),
+        ("/home/e.lindqvist/shop", "-home-e-lindqvist-shop", "-home-*-shop"),
+        ("/home/erik/shop", "-home-erik-shop", "-home-*-shop"),
+    ],
+)
+def test_a_user_name_of_several_words_is_masked_whole_in_a_dashed_folder_name(cli, directory, folder, masked):
+    log = save(cli.folder, "s", prompt(f"Read projects/{folder}/notes.md"), directory=directory)
+
+    assert f"projects/{masked.replace('*', '[masked-user-1]')}/notes.md" in cli("dump", log).stdout
