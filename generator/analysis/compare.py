@@ -75,6 +75,7 @@ class Comparison:
     kind: Nesting | None = None
     only: Side | None = None  # the run that alone has this subagent or branch; the other side is then empty
     nested: list["Comparison"] = field(default_factory=list)  # the two runs' subagents and branches, at any depth
+    only_wording: bool = False  # nothing else differs, here or in any subagent or branch below
 
     @property
     def ids(self) -> dict[str, str | None]:
@@ -83,6 +84,11 @@ class Comparison:
 
     def differing(self, *kinds: Nesting) -> list["Comparison"]:
         return [each for kind in kinds for each in self.nested if each.kind == kind and each.same() is False]
+
+    @property
+    def own_difference(self) -> RoundPair | None:
+        """The first round that differs in more than its wording or its subagents' work."""
+        return self.first(*set(ASPECTS) - {"subagents", "wording"})
 
     def first(self, *aspects: Aspect) -> RoundPair | None:
         return next((pair for pair in self.pairs if any(aspect in pair.differences for aspect in aspects)), None)
@@ -142,19 +148,28 @@ def compare(
         for session in sessions:
             by_parent[session.parent][session.id] = session
     pending, steps = [top], []
-    for each in pending:
+    while pending:
+        each = pending.pop()
         branches = list(_compare_branches(each))
         parts = (part for path in (each, *branches) for pair in path.pairs for part in pair.parts)
         calls = [part for part in parts if part.a and part.b and "child" in part.texts]
         below = _compare_subagents(each, calls, children[0].pop(each.a.id, {}), children[1].pop(each.b.id, {}))
         for subagent in below.values():  # a difference that the top-level runs report is not repeated
             subagent.outside = [name for name in subagent.outside if name == "files" or name not in top.outside]
-        pending += below.values()
-        top.nested += [*below.values(), *branches]
+            _drop_inherited_rounds(subagent, each)
+        pending += reversed(below.values())  # so that each subagent is followed by its own
+        top.nested += branches if each is top else [each, *branches]
         steps.append((each, calls, below, branches))
     for step in reversed(steps):  # the deepest first, so that a difference reaches every ancestor
         _mark_nested_differences(*step)
     return top
+
+
+def _drop_inherited_rounds(subagents: Comparison, parents: Comparison) -> None:
+    """Inherited rounds would repeat the parents' differences. If the parents have none, those rounds are compared."""
+    own = [pair for pair in subagents.pairs if any(each.number or not each.messages for each in (pair.a, pair.b))]
+    if own and any(part.differences - {"subagents", "wording"} for pair in parents.pairs for part in pair.parts):
+        subagents.pairs = own
 
 
 def _mark_nested_differences(
@@ -169,10 +184,14 @@ def _mark_nested_differences(
             call.changed = [name for name in call.changed if name != "child"]
             call.differences.discard("subagents")
             if started.same() is False:
-                call.differences.add("subagents")
+                call.differences.add("wording" if started.only_wording else "subagents")
     for kind, nested in zip(NESTINGS, (subagents.values(), branches), strict=True):
         if any(each.same() is False for each in nested):
             runs.outside.append(kind)
+    for each in (*branches, runs):
+        below = (*subagents.values(), *branches) if each is runs else ()
+        other = each.only or set(each.outside) - set(NESTINGS) or each.first(*set(ASPECTS) - {"wording"})
+        each.only_wording = not other and all(one.only_wording for one in below)
 
 
 def _compare_sessions(a: Session, b: Session, matching: Matching) -> Comparison:

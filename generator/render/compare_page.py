@@ -28,11 +28,15 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
     sections = [
         SimpleNamespace(
             heading=each.kind and nested_label(each, comparison, labels["compare"]),
-            ids=each.ids,
+            anchor=f"nested-{number}",
+            kind=each.kind,
+            ids={} if each.a is comparison.a else each.ids,  # the page's head has the runs' own
             groups=[(name, list(pairs)) for name, pairs in groupby(each.pairs, state)],
         )
-        for each in shown
+        for number, each in enumerate(shown)
     ]
+    subagents = {tuple(each.ids.values()): each for each in sections if each.kind == "subagents"}
+    differing = [pair for pair in owners if state(pair) == "differs"]
     both = comparison.a, comparison.b
     sessions = {id(run): run for each in shown for run in (each.a, each.b)}
     findings = {key: findings_of(run) for key, run in sessions.items()}
@@ -56,8 +60,9 @@ def render_comparison(theme: Theme, comparison: Comparison) -> bytes:
         "level": max(comparison.a.redaction, comparison.b.redaction, key=("all", "secrets", "none").index),
         "verdict": list(verdict(comparison, labels)),
         "parting": parting,
-        "target": parting or next((pair for pair in owners if state(pair) == "differs"), None),
+        "target": parting or next(filter(None, (*(each.own_difference for each in shown), *differing)), None),
         "sections": sections,
+        "subagent_of": lambda pair: subagents.get(pair.texts.get("child", ())),
         "fields_of": lambda pair: field_views(pair, labels, comparison.matching.premasked),
         "heading_of": lambda part: part_heading(part, labels),
         "is_failure": lambda part: id(part) in failed,

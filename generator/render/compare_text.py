@@ -33,15 +33,17 @@ def comparison_text(comparison: Comparison, all_labels: Labels) -> Iterator[Span
     yield from _evidence(comparison, all_labels)
     for kind in NESTINGS:
         differing = comparison.differing(kind)
-        # One that differs only through a subagent of its own has nothing to show.
-        own = (each for each in differing if not each.only and each.first(*set(ASPECTS) - {"subagents", "wording"}))
-        detailed = next(own, None)
-        for each in dict.fromkeys(filter(None, (*differing[:_ROWS], detailed))):
+        if len(differing) > 1:  # the verdict names a single one
             yield from line()
-            yield from line(f"######## {nested_label(each, comparison, labels)}", "heading")
-            yield from _evidence(each, all_labels) if each is detailed else ()
-        if more := sum(each is not detailed for each in differing[_ROWS:]):
-            yield from line(labels["more"].format(n=more), "quiet")
+            yield from line(f"######## {labels['differing'][kind]}", "heading")
+            for each in differing[:_ROWS]:
+                yield from line(f"- {nested_label(each, comparison, labels)}")
+            if len(differing) > _ROWS:
+                yield from line(labels["more"].format(n=len(differing) - _ROWS), "quiet")
+        if detailed := next((each for each in differing if each.own_difference and not each.only), None):
+            yield from line()
+            yield from line(f"######## {nested_label(detailed, comparison, labels)}", "heading")
+            yield from _evidence(detailed, all_labels)
 
 
 def _evidence(comparison: Comparison, all_labels: Labels) -> Iterator[Span]:

@@ -30,7 +30,7 @@ def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]
 
     found = [aspect for aspect in ASPECTS if comparison.first(aspect)]
     overall = "identical" if same else "masked" if same is None else "differs"
-    if found == ["wording"] and not comparison.outside:
+    if same is False and comparison.only_wording:
         overall = "wording"
     yield line("overall", labels["overall"][overall], None, same is False)
     if fork := comparison.fork:
@@ -49,9 +49,9 @@ def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]
     elif pair := comparison.first("arguments"):
         yield line("actions", labels["actions_other_arguments"], pair)
     else:
-        yield line(
-            "actions", labels["actions_same" if any(p.a.calls for p in comparison.pairs) else "no_actions"], None
-        )
+        sentence = labels["actions_same" if any(p.a.calls for p in comparison.pairs) else "no_actions"]
+        below = any(each.first("actions", "arguments") for each in comparison.nested)
+        yield line("actions", sentence + labels["actions_nested"] * below, None, below)
     if extras := [pair for pair in comparison.pairs if not (pair.a.messages and pair.b.messages)]:
         only_a = sum(bool(pair.a.messages) for pair in extras)
         yield line("rounds", labels["extra_rounds"], extras[0], a=only_a, b=len(extras) - only_a)
@@ -64,11 +64,13 @@ def verdict(comparison: Comparison, all_labels: Labels) -> Iterator[VerdictLine]
             yield told._replace(differs=aspect != "wording")
     for kind in NESTINGS:
         if differing := comparison.differing(kind):
-            first, total = differing[0], sum(each.kind == kind for each in comparison.nested)
+            first = next((each for each in differing if each.own_difference), differing[0])
+            total = sum(each.kind == kind for each in comparison.nested)
             sentence = labels["nested"].format(
                 n=len(differing), total=total, first=nested_label(first, comparison, labels)
             )
-            yield VerdictLine(labels["aspect"][kind], sentence, True, first.first(*ASPECTS))
+            differs = not all(each.only_wording for each in differing)
+            yield VerdictLine(labels["aspect"][kind], sentence, differs, first.own_difference or first.first(*ASPECTS))
     if clauses := [labels["outside"][name] for name in comparison.outside if name not in NESTINGS]:
         yield VerdictLine(labels["aspect"]["outside"], labels["clause_break"].join(clauses), True)
 
@@ -85,7 +87,7 @@ def nested_label(nested: Comparison, runs: Comparison, labels: Labels) -> str:
         name = labels["subagent"].format(name=name)
     if nested.only:
         return str(labels["nested_only"].format(name=name, run=nested.only.upper()))
-    found = dict.fromkeys([*filter(nested.first, ASPECTS), *nested.outside])
+    found = dict.fromkeys(["wording"] if nested.only_wording else [*filter(nested.first, ASPECTS), *nested.outside])
     topics = labels["list_break"].join(labels["aspect"][topic] for topic in found)
     return str(labels["nested_differs"].format(name=name, topics=topics))
 

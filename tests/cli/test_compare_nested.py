@@ -107,3 +107,37 @@ def test_a_comparison_and_a_dump_show_in_red_what_the_page_does(cli):
     assert "pytest" in red
     session = Session("a", "pi", messages=[prompt("Go"), reply(no_match, hidden)])
     assert [span.text for span in dump_text(session, ()) if span.style == "failure"] == ["[tool] bash | ok"]
+
+
+def family(store, name, *helpers_messages, opening="Go"):
+    save(store, name, prompt(opening), reply(ToolCall("task", outcome="ok", child=f"{name}-helper")))
+    save(store, f"{name}-helper", *helpers_messages, kind="subagent", parent=name, title="Helper")
+
+
+def test_the_verdict_and_the_page_lead_to_the_subagent_in_which_the_difference_lies(cli):
+    a, b = (delegating(cli.folder / f"{name}.jsonl", "s1", f"rm -r {name}") for name in ("build", "src"))
+
+    text = cli("compare", a, b, "--out", "why.html").stdout
+
+    assert "first the subagent “Delete it” (≠ Arguments)" in text
+    assert "the calls differ only in a subagent or an abandoned branch" in text
+    page = (cli.folder / "why.html").read_text(encoding="utf-8")
+    _, outer, inner = page.split('<h2 class="nested"')
+    assert 'href="#nested-2"' in outer
+    assert 'id="nested-2"' in inner and 'id="divergence"' in inner
+
+
+def test_other_wording_in_a_subagent_is_only_wording(cli):
+    for name in "ab":
+        family(cli.folder / "store", name, prompt("Look"), reply(f"Fine, says {name}."))
+
+    assert "Overall: the runs differ only in the wording" in cli("compare", "a", "b", "--db", "store").stdout
+
+
+def test_rounds_that_subagents_inherited_are_compared_only_if_the_parents_do_not_differ(cli):
+    for name, opening in (("a", "Go"), ("b", "Run"), ("c", "Go")):
+        family(cli.folder / "store", name, prompt(f"Go {name}", inherited=True), prompt("Look"), opening=opening)
+
+    same = [cli.json("compare", "a", other, "--db", "store")[0]["subagents"][0]["same"] for other in "bc"]
+
+    assert same == [None, False]
