@@ -15,7 +15,7 @@ from typing import Literal
 
 from ..model import Bookkeeping, File, Injection, Json, Message, Notice, Part, Reasoning, Text, ToolCall, nested_parts
 from ..model.sharing import round_ranges
-from .hits import place_of
+from .hits import content_kind
 
 Aspect = Literal[
     "prompt", "injections", "context", "commands", "model", "agent", "settings",
@@ -100,7 +100,7 @@ def _has_content(part: Part) -> bool:
 
 
 def _compared(message: Message, part: Part, top: Part) -> ComparedPart:
-    place, texts = place_of(message, part), _texts(message) | _texts(part)
+    place, texts = content_kind(message, part), _texts(message) | _texts(part)
     match part:
         case ToolCall():
             place = "step" if part is not top else "command" if part.by_user else "tool"

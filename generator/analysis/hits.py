@@ -9,7 +9,7 @@ from ..model import Message, Part, Text, ToolCall
 from .query import Query
 
 _BEFORE, _AFTER = 24, 48
-_TEXT_PLACES = {"typed": "prompt", "brief": "prompt", "command": "command"}
+_TEXT_KINDS = {"typed": "prompt", "brief": "prompt", "command": "command"}
 
 
 class PageText(Struct):
@@ -47,10 +47,10 @@ def hits_in(texts: Sequence[PageText], query: Query) -> list[Hit]:
     return list(by_round.values())
 
 
-def place_of(message: Message, part: Part) -> str:
+def content_kind(message: Message, part: Part) -> str:
     """The kind of content, such as "prompt", "reply" or "tool"."""
     if isinstance(part, Text):
-        return "reply" if message.role == "assistant" else _TEXT_PLACES.get(message.entry, "text")
+        return "reply" if message.role == "assistant" else _TEXT_KINDS.get(message.entry, "text")
     return "tool" if isinstance(part, ToolCall) else type(part).__name__.lower()
 
 

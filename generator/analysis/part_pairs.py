@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from ..model import File, ToolCall
 from .compared_parts import ARGUMENT, Aspect, ComparedPart
 from .masked_text import same_but_for_masks
-from .subsequence import stretches
+from .subsequence import diff_ranges
 from .word_diff import unnumbered
 
 Key = Callable[[ComparedPart], Hashable]
@@ -22,13 +22,13 @@ class Matching:
     """What counts as equal. By default both runs are from one agent and share one table of labels."""
 
     premasked: bool = False  # a run was masked before it was read, so the numbers of its labels mean nothing
-    uneven: bool = False  # redaction is partial or off, so a label in one run may match plain text in the other
+    partly_masked: bool = False  # redaction is partial or off, so a label in one run may match plain text in the other
     across_sources: bool = False
 
     def same(self, a: str | None, b: str | None) -> bool:
         if a == b or not (self.premasked and a and b):
             return a == b
-        return unnumbered(a) == unnumbered(b) or (self.uneven and same_but_for_masks(a, b))
+        return unnumbered(a) == unnumbered(b) or (self.partly_masked and same_but_for_masks(a, b))
 
     def key(self, text: str) -> str:
         return unnumbered(text) if self.premasked else text
@@ -140,7 +140,7 @@ def _in_order(a: list[ComparedPart], b: list[ComparedPart], keys: Sequence[Key])
     if not (keys and a and b):
         yield from (*((each, None) for each in a), *((None, each) for each in b))
         return
-    for same, left, right in stretches(list(map(keys[0], a)), list(map(keys[0], b))):
+    for same, left, right in diff_ranges(list(map(keys[0], a)), list(map(keys[0], b))):
         yield from zip(a[left], b[right], strict=True) if same else _in_order(a[left], b[right], keys[1:])
 
 

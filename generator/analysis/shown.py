@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..model import Approval, File, Injection, Json, Notice, Part, Reasoning, Record, Text, ToolCall
-from .subsequence import stretches
+from .subsequence import diff_ranges
 
 # Group 1 holds the parameters of a colour. The other sequences only move the cursor or set a title.
 ESCAPE = re.compile(
@@ -76,7 +76,7 @@ def signed_lines(old: str, new: str) -> list[tuple[str, str]]:
     """A diff as runs of lines, each run with its sign: " ", "-" or "+"."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     runs = []
-    for same, a, b in stretches(before, after):
+    for same, a, b in diff_ranges(before, after):
         runs += [(" ", before[a])] if same else [("-", before[a]), ("+", after[b])]
     return [(sign, sign + f"\n{sign}".join(lines) + "\n") for sign, lines in runs if lines]
 

@@ -22,7 +22,7 @@ def message_digests(copies: Sequence[Session]) -> set[str]:
     return digests | {_STREAM} if any(map(is_stream, copies)) else digests
 
 
-class Namesakes:
+class SessionsWithOneId:
     """Sessions that share an id, indexed by their message digests."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ class DiffRange(NamedTuple):
     b: slice
 
 
-def stretches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[DiffRange]:
+def diff_ranges(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[DiffRange]:
     """Splits both sequences into ranges that are alternately equal and different."""
     from rapidfuzz.distance import Indel, Levenshtein  # slow to import, and many sessions have nothing to diff
 

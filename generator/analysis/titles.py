@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..model import MASK_LABEL, Session
 from .rounds import Round, message_text, own_rounds, split_rounds
-from .totals import model_calls
+from .totals import calls_by_model
 
 _TITLE_CHARACTERS = 120
 _LONGEST_NON_REQUEST = 100
@@ -68,10 +68,10 @@ def _is_accidental(round_: Round) -> bool:
     prompt = round_.prompt
     wide = 0 if prompt.isascii() else len(re.findall(_WIDE, prompt[:30]))
     short = len(prompt) < 30 and len(prompt.split()) + wide // 2 <= 2
-    return short and not any(call for message in round_.messages for call in model_calls(message))
+    return short and not any(call for message in round_.messages for call in calls_by_model(message))
 
 
-def set_aside_empty_title(session: Session) -> None:
+def move_placeholder_title_to_raw(session: Session) -> None:
     """Moves a title that is a greeting, a placeholder or an id to `raw`, if the messages give a better one."""
     if session.title and (session.title == session.id or not is_real_title(session.title)):
         title, session.title = session.title, ""

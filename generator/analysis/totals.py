@@ -18,7 +18,7 @@ class Totals(Struct):
     ended: int = 0
 
 
-def model_calls(message: Message) -> list[ToolCall]:
+def calls_by_model(message: Message) -> list[ToolCall]:
     """The tool calls that the model made, as opposed to a person's shell commands."""
     return [part for part in message.parts if isinstance(part, ToolCall) and not part.by_user]
 
@@ -29,7 +29,7 @@ def add_up(messages: Iterable[Message]) -> Totals:
     for message in messages:
         totals.prompts += message.entry == "typed"
         times += message.time, message.ended
-        for call in model_calls(message):
+        for call in calls_by_model(message):
             totals.tool_calls += 1
             totals.tool_errors += call.failed
             times.append(call.ended)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..model import MASK_LABEL
-from .subsequence import stretches
+from .subsequence import diff_ranges
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"\[masked-[a-z-]+[0-9]+\]|[^\W{_UNSPACED}]+|.", re.DOTALL)
@@ -49,8 +49,8 @@ def _are_unrelated(a: str, b: str) -> bool:
 def _segments(unit: re.Pattern[str], one: str, other: str, premasked: bool) -> Iterator[DiffSegment]:
     a, b = unit.findall(one), unit.findall(other)
     keys = [[unnumbered(word) if "[masked-" in word else word for word in side] for side in (a, b) if premasked]
-    for stretch in stretches(*keys or (a, b)):
-        yield DiffSegment(stretch.same, "".join(a[stretch.a]), "".join(b[stretch.b]))
+    for each in diff_ranges(*keys or (a, b)):
+        yield DiffSegment(each.same, "".join(a[each.a]), "".join(b[each.b]))
 
 
 def _tidied(segments: list[DiffSegment]) -> list[DiffSegment]:

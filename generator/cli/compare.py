@@ -53,7 +53,7 @@ def compare(
         raise click.UsageError("--open needs --out FILE.html")
     loaded = run.load_each([a, b], subagents=True, redaction=replace(run.redaction, documents=True))
     (one, *below_one), (other, *below_other) = (map(_with_digests, sessions) for sessions in loaded)
-    matching = Matching(run.read_sidecar, uneven=run.redaction.level != "all")
+    matching = Matching(run.read_sidecar, partly_masked=run.redaction.level != "all")
     comparison = analysis.compare(one, other, matching, (below_one, below_other))
     console.say_masked(comparison.masked, comparison.pictures if out else 0)
 

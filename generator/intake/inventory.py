@@ -77,7 +77,9 @@ def open_inventory(paths: Iterable[Path], env: str | None = None) -> Inventory:
 
 def list_sessions(inventory: Inventory, only: Mapping[int, list[Listing]] | None = None) -> None:
     """Fills the inventory again. For a store whose `id` is in `only`, those listings are used in place of its own."""
-    inventory.errors = [error for search in inventory.searches for error in (*search.errors, search.emptiness) if error]
+    inventory.errors = [
+        error for search in inventory.searches for error in (*search.errors, search.no_store_error) if error
+    ]
     inventory.warnings = [warning for search in inventory.searches for warning in search.warnings()]
     inventory.damaged, inventory.abridged = [], [store for store in inventory.stores if only and id(store) in only]
     refs: dict[str, SessionRef] = {}

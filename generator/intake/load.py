@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from tempfile import SpooledTemporaryFile
 
 from ..analysis.history import fullest, hidden_values
-from ..analysis.titles import give_title, set_aside_empty_title
+from ..analysis.titles import give_title, move_placeholder_title_to_raw
 from ..errors import StoreError, describe
 from ..model import Session
 from ..redact import Redaction
@@ -120,7 +120,7 @@ def _read_copies(member: Loaded) -> dict[int, Session]:
             copies[position] = session = _read(listing, member.ref.key)
             learn_from_undecoded(session, member.redaction, member.secrets)
             if is_firsthand(listing):
-                set_aside_empty_title(session)
+                move_placeholder_title_to_raw(session)
                 session.parent_absent = member.parentless and session.kind == "fork"
                 session.reader = code_digest("intake", "model", "redact", "sources")
         except Exception as error:  # a failure in one copy must not stop the others

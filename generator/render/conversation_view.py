@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from ..analysis.findings import Mark, Place, place_name
 from ..analysis.rounds import Round, message_text
 from ..analysis.shown import json_source
-from ..analysis.totals import add_up, model_calls
+from ..analysis.totals import add_up, calls_by_model
 from ..model import Injection, Message, Session
 from . import figures
 from .facts import detail
@@ -78,7 +78,7 @@ def _mark_answers(cards: list[Card]) -> None:
     """The last thing that the model said, and any earlier reply after which it stopped."""
     said = [n for n, card in enumerate(cards) if card.says and card.role == "assistant"]
     for n in said:
-        if n == said[-1] or not (cards[n + 1].message.role == "assistant" or any(model_calls(cards[n].message))):
+        if n == said[-1] or not (cards[n + 1].message.role == "assistant" or any(calls_by_model(cards[n].message))):
             cards[n].final = True
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ..analysis.findings import place_name
 from ..analysis.findings.walk import parts_of
-from ..analysis.hits import PageText, place_of
+from ..analysis.hits import PageText, content_kind
 from ..analysis.rounds import split_rounds
 from ..analysis.shown import KEPT_AT_EACH_END, LARGEST_BLOCK, LONGEST_REPEATED, shown_texts
 from ..model import Injection, Part, Session, Text, ToolCall
@@ -31,7 +31,7 @@ def page_texts(session: Session) -> list[PageText]:
         elif isinstance(part, Injection) and len(part.text) > LONGEST_REPEATED:
             texts = texts[:1] if part.text in injected else texts  # the page prints it once, and then only its name
             injected.add(part.text)
-        what, anchor = place_of(message, part), place_name(place)
+        what, anchor = content_kind(message, part), place_name(place)
         for text in filter(None, texts):
             whole = PageText(text, what, anchor, place[0], message.id)
             found += _pieces(whole)

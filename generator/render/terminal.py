@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..analysis.findings import findings_of
-from ..analysis.hits import occurrences, place_of
+from ..analysis.hits import content_kind, occurrences
 from ..analysis.injections import Injected
 from ..locales import iso_time
 from ..model import Message, Part, Session, ToolCall
@@ -118,9 +118,9 @@ def dump_text(session: Session, roles: Sequence[str]) -> Iterator[Span]:
 
 def _parts_text(message: Message, parts: Sequence[Part], within: str, failed: set[int]) -> Iterator[Span]:
     for part in filter(is_shown, parts):
-        place, (detail, body) = place_of(message, part), part_text(part)
-        style = "failure" if id(part) in failed else _PART_STYLES.get(place, "quiet")
-        yield from line(f"[{within}{place}] {detail}".rstrip(), style)
+        kind, (detail, body) = content_kind(message, part), part_text(part)
+        style = "failure" if id(part) in failed else _PART_STYLES.get(kind, "quiet")
+        yield from line(f"[{within}{kind}] {detail}".rstrip(), style)
         yield from paragraph(body)
         if isinstance(part, ToolCall):
             inner = [*part.approvals, *part.files, *part.steps]

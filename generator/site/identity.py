@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..analysis.signatures import Namesakes, message_digests, opening_times
+from ..analysis.signatures import SessionsWithOneId, message_digests, opening_times
 from ..checksums import digest
 from ..errors import SiteError
 from ..intake.families import name_of, subagents_of
@@ -70,7 +70,7 @@ def _merge_sites(archive: Archive, inventory: Inventory) -> None:
 
 
 def _find_aliases(archive: Archive, inventory: Inventory, new: list[SessionRef]) -> None:
-    known: defaultdict[str, Namesakes] = defaultdict(Namesakes)
+    known: defaultdict[str, SessionsWithOneId] = defaultdict(SessionsWithOneId)
     for key, removal in archive.removed.items():
         known[removal.name].add(key, set(removal.messages.split()))
     ids = {ref.head.id for ref in new}

@@ -24,7 +24,7 @@ def store_stamps(inventory: Inventory, before: Stamps, owner: str) -> tuple[Stam
             now = stamps[key] = {name: files[path] for name, path in paths.items()}
             if (old := before.get(key)) and old.keys() <= now.keys():
                 new = [Path(paths[name]) for name, stamp in now.items() if old.get(name) != stamp]
-                if (listings := store.lone_listings(new) if new else []) is not None:
+                if (listings := store.listings_of_files(new) if new else []) is not None:
                     changed[id(store)] = listings
     return stamps, changed
 

@@ -32,7 +32,7 @@ class SearchedPlace:
     named: bool  # whether the user gave the path; if so, finding nothing there is an error
     stores: list[Store] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    emptiness: str = ""  # the error for a named path that holds no store
+    no_store_error: str = ""  # the error for a named path that holds no store
     skipped: dict[str, list[str]] = field(default_factory=dict)  # the files that were left unread, by reason
 
     def skip(self, name: object, reason: str) -> None:
@@ -63,7 +63,7 @@ def discover(paths: Iterable[Path], env: str | None = None, skip: Path | None = 
                 seen.add(identity)
                 search.stores.append(store)
         if search.named and not found and not search.errors and search.place.path.resolve() != skipped:
-            search.emptiness = f"{received.origin_of(search.place.path)}: {_why_nothing(search.place.path)}"
+            search.no_store_error = f"{received.origin_of(search.place.path)}: {_why_nothing(search.place.path)}"
     return searches
 
 

@@ -97,7 +97,7 @@ class Store(ABC):
         stamps = ((str(path), *file_stamp([path])) for path in self.files())
         return {name: stamp for name, stamp, size in stamps if size}
 
-    def lone_listings(self, files: list[Path]) -> list[Listing] | None:
+    def listings_of_files(self, files: list[Path]) -> list[Listing] | None:
         """The listings of only these files, or None if listing them needs other files too.
 
         One of them may still be a copy of a session that started within `SAME_START`. Only `listings` can tell.

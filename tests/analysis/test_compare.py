@@ -11,7 +11,7 @@ from tracefolio.analysis import alignment, subsequence
 from tracefolio.analysis.alignment import RoundTraits, align
 from tracefolio.analysis.compare import compare
 from tracefolio.analysis.part_pairs import Matching
-from tracefolio.analysis.subsequence import stretches
+from tracefolio.analysis.subsequence import diff_ranges
 from tracefolio.analysis.word_diff import word_diff
 from tracefolio.model import File, Injection, Message, Notice, Reasoning, Session, ToolCall, ToolShape
 from tracefolio.render.compare_verdict import verdict_record
@@ -216,8 +216,8 @@ def test_the_reasoning_at_the_parting_stops_at_the_call_that_differs():
         ("to [masked-email-2] now", {}, False),
         ("to [masked-email-2] now", {"premasked": True}, True),
         ("to nobody now", {"premasked": True}, False),
-        ("to a@example.com now", {"premasked": True, "uneven": True}, True),
-        ("to a@example.com later", {"premasked": True, "uneven": True}, False),
+        ("to a@example.com now", {"premasked": True, "partly_masked": True}, True),
+        ("to a@example.com later", {"premasked": True, "partly_masked": True}, False),
     ],
 )
 def test_labels_compare_only_as_far_as_they_mean_something(other, masking, same):
@@ -265,7 +265,7 @@ def test_as_much_as_possible_is_found_in_common(a, b):
             return 0
         return 1 + longest(i + 1, j + 1) if a[i] == b[j] else max(longest(i + 1, j), longest(i, j + 1))
 
-    assert sum(len(a[stretch.a]) for stretch in stretches(a, b) if stretch.same) == longest(0, 0)
+    assert sum(len(a[each.a]) for each in diff_ranges(a, b) if each.same) == longest(0, 0)
 
 
 @given(*[st.text("abcde", max_size=60)] * 2)
@@ -273,7 +273,7 @@ def test_sequences_past_the_limits_are_cut_up_faithfully(a, b):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(subsequence, "_MOST_PAIRS", 0)
         patch.setattr(subsequence, "_MOST_EDITS", 20)
-        found = stretches(a, b)
+        found = diff_ranges(a, b)
 
     assert ("".join(a[s.a] for s in found), "".join(b[s.b] for s in found)) == (a, b)
     assert all(a[s.a] == b[s.b] for s in found if s.same)

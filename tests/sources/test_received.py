@@ -193,7 +193,7 @@ def test_a_named_file_that_is_refused_gets_its_cause(inbox, log, form, cause):
 
     (search,) = discover([inbox / "sent"])
 
-    (message,) = filter(None, [*search.errors, search.emptiness])
+    (message,) = filter(None, [*search.errors, search.no_store_error])
     assert message.startswith(f"{inbox / 'sent'}: ") and cause in message
 
 

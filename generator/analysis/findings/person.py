@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from ...model import Approval, Notice
 from ..rounds import Round, message_text
 from ..titles import is_real_title
-from ..totals import model_calls
+from ..totals import calls_by_model
 from .attempts import Attempt
 from .incidents import Incident, Located
 from .output import one_line, plain, proof_in
@@ -71,7 +71,7 @@ def repeated_prompts(rounds: Sequence[Round]) -> Iterator[Incident]:
     for prompt, group in groupby(typed, lambda round_: round_.prompt.strip()):
         same = list(group)
         # A short order such as "commit" is repeated because there is more to do, unless nothing was done.
-        idle = len(same) > 2 and not any(call for each in same for m in each.messages for call in model_calls(m))
+        idle = len(same) > 2 and not any(call for each in same for m in each.messages for call in calls_by_model(m))
         if len(same) > 1 and (idle or len(prompt.encode("utf-8", "replace")) > 20) and is_real_title(prompt):
             yield Incident("loop", "prompt", [(round_.number,) for round_ in same], one_line(prompt))
 

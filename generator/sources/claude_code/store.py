@@ -75,7 +75,7 @@ class ClaudeStore(TranscribedStore):
     def stamps(self) -> dict[str, str]:
         return stamps_under(self.path) if self.path.is_dir() and self.folders() == [self.path] else super().stamps()
 
-    def lone_listings(self, files: list[Path]) -> list[Listing] | None:
+    def listings_of_files(self, files: list[Path]) -> list[Listing] | None:
         in_projects = all(self.path in log.parents[:2] and layout.UUID.fullmatch(log.stem) for log in files)
         listings = [self.describe(log) for log in files if in_projects and log.suffix == ".jsonl"]
         starts = sorted(listing.head.started for listing in listings)
