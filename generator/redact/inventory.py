@@ -117,7 +117,8 @@ def take_inventory(session: Session) -> SessionTexts:
                 inner = iter(value)
             elif kind is Stream:
                 found.streams.append(value)
-                inner = iter(value := ["".join(value.pieces)])  # the caller rewrites the pieces itself
+                value = ["".join(value.pieces)]  # a stream is scanned as one text
+                inner = iter(value)
             else:
                 found.objects.append(value)
                 inner = filter(None, _text_fields(value.__class__)[1](value))
