@@ -138,20 +138,24 @@ def _recognise(probe: Probe) -> list[Store] | None:
     return next((stores for stores in answers if stores is not None), None)
 
 
-def _unlisted_in(agent_folder: Path, stores: list[Store], named: bool) -> list[Path]:
-    """The logs in an agent's folder that its stores do not list, at its top or among its sessions.
-
-    If the user named the folder, also the archives at its top.
-    """
-    kinds: tuple[str, ...] = (*RECEIVED_LOGS, *_ARCHIVES) if named else RECEIVED_LOGS
+def _unlisted_at_top(agent_folder: Path, stores: list[Store]) -> set[Path]:
+    """The archives and logs at the top of an agent's folder that its stores do not list."""
+    kinds: tuple[str, ...] = (*RECEIVED_LOGS, *_ARCHIVES)
     lists_top = any(isinstance(store, LogStore) and agent_folder in store.folders() for store in stores)
     if not lists_top and not any(store.IN_BROWSER_PROFILE for store in stores):
         kinds += (".jsonl",)
     found = {
         path for path in _candidates(agent_folder) if path.name.lower().endswith(kinds) and path.name not in _INDEXES
     }
-    if found:
-        found -= {path for store in stores for path in store.files()}
+    return found - {path for store in stores for path in store.files()} if found else found
+
+
+def _unlisted_in(agent_folder: Path, stores: list[Store], named: bool) -> list[Path]:
+    """The logs among an agent's sessions that its stores do not list.
+
+    The top of its folder holds private files, so it is searched only if the user named the folder.
+    """
+    found = _unlisted_at_top(agent_folder, stores) if named else set()
     for store in stores:
         if (reader := reader_of(store.source)) and reader.unlisted_logs:
             found.update(reader.unlisted_logs(store.path))

@@ -19,28 +19,32 @@ def listed(cli, *arguments):
     return {row["id"] for row in cli.json("list", "--limit", "0", *arguments) if row["source"] == "pi"}
 
 
-def test_a_log_among_any_agents_sessions_or_at_the_top_of_its_usual_place_is_read(cli):
+def test_a_log_is_read_among_any_agents_sessions_but_at_the_top_of_its_folder_only_if_that_is_named(cli):
     for source in ("dsh", "copilot", "quick", "claude-code", "codex"):
         BUILDERS[source].write(cli.home, [Script("own")])
     dsh, copilot, quick = (
         next(cli.home.glob(p)).parent for p in (".dsh/**/session*.jsonl*", "**/events.jsonl", "**/sessions.db")
     )
     folders = [dsh, dsh.parent, copilot, quick, quick / "own", next(cli.home.glob(".claude/projects/*"))]
-    folders += [cli.home / name for name in (".dsh", ".copilot", ".quickwork", ".claude", ".codex")]
     logs = [folder / name for folder in folders for name in ("sent.jsonl", "packed.jsonl.gz")]
     for number, path in enumerate(logs):
         put(cli, path, f"sent-{number}")
+    homes = {".dsh", ".copilot", ".quickwork", ".claude", ".codex"}
+    for name in homes:
+        put(cli, cli.home / name / "sent.jsonl", f"top{name}")
     put(cli, copilot / "files/attached.jsonl", "users-file")
     put(cli, quick / "own/workspace/attached_files/attached.jsonl", "workspace-file")
     put(cli, quick / "own/workspace/written.jsonl", "written-file")
 
-    assert listed(cli) == listed(cli, "--db", cli.home) == {f"sent-{number}" for number in range(len(logs))}
+    among_sessions = {f"sent-{number}" for number in range(len(logs))}
+    assert listed(cli) == among_sessions
+    assert listed(cli, "--db", cli.home) == among_sessions | {f"top{name}" for name in homes}
 
 
 @pytest.mark.parametrize(("content", "warning"), [(b'{"cost": 1}\n', ""), ('{"a": 1}\n'.encode("utf-16"), "UTF-16")])
 def test_a_file_in_a_usual_place_that_is_no_readable_log_fails_no_command(cli, content, warning):
-    BUILDERS["claude-code"].write(cli.home, [Script("own")])
-    (cli.home / ".claude/hooks.jsonl").write_bytes(content)
+    BUILDERS["copilot"].write(cli.home, [Script("own")])
+    next(cli.home.rglob("events.jsonl")).with_name("hooks.jsonl").write_bytes(content)
 
     said = cli("list").stderr
 
