@@ -50,11 +50,11 @@ class Unpacker:
         """An archive becomes a folder, and a gzip file a file. Returns what was left out, and why."""
         left_out: list[tuple[str, str]] = []
         with archive.open("rb") as packed:
-            is_zip = packed.read(2) == b"PK"
+            magic = packed.read(2)
         try:
-            if is_zip:
+            if magic == b"PK":
                 self._write_all(self._zip_members(archive), target, left_out)
-            elif tarfile.is_tarfile(archive):
+            elif magic != b"\x1f\x8b" or _is_compressed_tar(archive):
                 self._write_all(self._tar_members(archive), target, left_out)
             else:
                 with gzip.open(archive) as file:
@@ -113,6 +113,15 @@ class Unpacker:
                 self._check(self._size + member.size, count)
                 if not member.isdir():
                     yield member.name, archive.extractfile(member) if member.isfile() else None
+
+
+def _is_compressed_tar(path: Path) -> bool:
+    """`tarfile.is_tarfile` also tries the compressed bytes as a tar header, whose checksum can match by chance."""
+    try:
+        with tarfile.open(path, "r:gz"):
+            return True
+    except tarfile.TarError:
+        return False
 
 
 def _escape(character: re.Match[str]) -> str:

@@ -197,7 +197,14 @@ def test_a_named_file_that_is_refused_gets_its_cause(inbox, log, form, cause):
     assert message.startswith(f"{inbox / 'sent'}: ") and cause in message
 
 
-@pytest.mark.parametrize("form", [gzip.compress, lambda data: zipped({"a": data}), lambda data: tarred({"a": data})])
+def gzipped_like_a_tar(data):
+    """With this time in its header, 2 MiB of "x" compresses to bytes that have the checksum of a tar."""
+    return gzip.compress(data, mtime=0x6B39AA1E)
+
+
+@pytest.mark.parametrize(
+    "form", [gzipped_like_a_tar, lambda data: zipped({"a": data}), lambda data: tarred({"a": data})]
+)
 def test_an_archive_past_a_limit_is_refused(inbox, monkeypatch, form):
     monkeypatch.setattr(limits, "SESSION_BYTES", 1 << 20)
     monkeypatch.setattr(archives, "MEMBERS", 2)
