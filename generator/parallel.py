@@ -48,7 +48,8 @@ def in_processes(
     except BrokenProcessPool as error:
         raise TracefolioError("a worker process was killed, perhaps for lack of memory; nothing was written") from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        with _interrupts_held():  # after a second Ctrl+C here, Python would exit without telling the workers to stop
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -90,7 +91,7 @@ def meanwhile(work: Callable[[], Result], cost: int) -> Iterator[Callable[[], Re
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Delays Ctrl+C. A process that is interrupted while it starts can hang, or print a traceback."""
+    """Delays Ctrl+C. A process that is interrupted while it starts or stops others can hang, or print a traceback."""
     if sys.platform == "win32":
         yield
         return

@@ -21,6 +21,19 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.register_at_fork(after_in_child=lambda: os.killpg(0, signal.SIGINT))
 main()
 """
+INTERRUPTED_TWICE = """
+import os, signal, time
+from tracefolio import parallel
+from tracefolio.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def _run_batch(work, batch):
+    for pause in (0.2, 0.5):
+        os.kill(os.getppid(), signal.SIGINT)
+        time.sleep(pause)
+    return []
+parallel._run_batch = _run_batch
+main()
+"""
 WITHOUT_MEMORY = """
 import os
 from tracefolio.cli import main
@@ -42,6 +55,14 @@ def run(cli, program, *arguments):
 @pytest.mark.parametrize("command", ["list", "build", "export latest"])
 def test_ctrl_c_while_a_process_starts_ends_the_command_cleanly(cli, command):
     done = run(cli, INTERRUPTED, *command.split())
+
+    assert (done.returncode, done.stderr.split()[-1:]) == (1, ["Aborted!"])
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("command", ["list", "build"])
+def test_a_second_ctrl_c_while_workers_are_stopping_does_not_hang_the_command(cli, command):
+    done = run(cli, INTERRUPTED_TWICE, command)
 
     assert (done.returncode, done.stderr.split()[-1:]) == (1, ["Aborted!"])
     assert "Traceback" not in done.stderr
