@@ -94,6 +94,7 @@ def worst_cases():
 
     inputs = {repr(unit): lambda scale, unit=unit: [unit * (scale * 100_000 // len(unit))] for unit in NEAR_MISSES}
     inputs["2,500 distinct secrets"] = lambda scale: secrets(scale * 2500)
+    inputs["dashed folder names"] = lambda scale: ["/home/erik/app\n" + "projects/-home-erik-app\n" * scale * 5000]
     for name, make in inputs.items():
         small, large = (seconds_to_redact(session_of(make(scale))) for scale in (1, 4))
         print(f"{name}: {small:.3f} s; four times as much: {large:.3f} s")

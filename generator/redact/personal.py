@@ -177,17 +177,24 @@ def extend_dashed_users(texts: list[bytes], finds: Mapping[int, list[Find]]) -> 
 
     Unless a home path in the texts gives the name, the words before a usual folder name are masked too.
     """
-    users = [(texts[at], find, each) for at, each in finds.items() for find in each if find.kind == "user"]
-    in_paths = {data[find.start : find.end] for data, find, _ in users if data[find.start - 1] != ord("-")}
+    users = [
+        (texts[at], find, each, number)
+        for at, each in finds.items()
+        for number, find in enumerate(each)
+        if find.kind == "user"
+    ]
+    in_paths = {data[find.start : find.end] for data, find, _, _ in users if data[find.start - 1] != ord("-")}
     known = {dashed(name) + b"-": name for name in sorted(in_paths)}
-    for data, find, each in users:
+    known_starts = tuple(known)
+    for data, find, each, number in users:
         if data[find.start - 1] != ord("-"):
             continue
-        onward = dashed(data[find.start : find.start + 100]) + b"-"
         if name := known.get(data[find.start : find.end] + b"-"):  # one label for "e-lindqvist" and "e.lindqvist"
-            each[each.index(find)] = find._replace(value=name)
-        elif (rest := _REST_OF_NAME.match(data, find.end)) and not onward.startswith(tuple(known)):
-            each.append(Find(find.start, rest.end(), "user"))
+            each[number] = find._replace(value=name)
+        elif rest := _REST_OF_NAME.match(data, find.end):
+            onward = dashed(data[find.start : find.start + 100]) + b"-"
+            if not onward.startswith(known_starts):
+                each.append(Find(find.start, rest.end(), "user"))
 
 
 PERSONAL_KINDS = ("email", "name", "mail-id", "salesforce-id", "national-id", "card", "iban", "phone", "user")
