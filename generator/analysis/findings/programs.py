@@ -3,22 +3,25 @@
 import re
 
 from .shell import Command, Purpose, parse
-from .tables import table
+from .tables import words
 
 Invocation = tuple[str, frozenset[str]]  # what was run, and on what
 
 INLINE = "-c"  # stands for a script that is typed on the command line
 _ABOUT_ITSELF = frozenset(("--version", "--help", "-version", "--collect-only"))
 _WORD = re.compile(r"[a-z0-9]+")
-_LISTED = {key: frozenset(words.split()) for key, words in table("programs").items() if isinstance(words, str)}
+
+
+def _listed(key: str, *names: str) -> bool:
+    return not words("programs", key).isdisjoint(names)
 
 
 def subcommands(command: Command) -> list[str]:
     """The arguments that are neither options nor, as far as is known, their values."""
-    valued = () if command.program in _LISTED["checking"] else _LISTED["valued_options"]
+    valued = () if _listed("checking", command.program) else words("programs", "valued_options")
     pairs = zip(["", *command.arguments], command.arguments, strict=False)
     found = [word for before, word in pairs if before not in valued and not word.startswith("-")]
-    skipped = "run" if command.program in _LISTED["task_runners"] else "compose"
+    skipped = "run" if _listed("task_runners", command.program) else "compose"
     return found[1:] if found[:1] == [skipped] else found
 
 
@@ -37,36 +40,35 @@ def commands_on(line: str) -> list[Command]:
 
 def _purpose(command: Command) -> Purpose:
     program = command.program
-    if program in _LISTED["quiet"]:
+    if _listed("quiet", program):
         return "quiet"
     if program == "sed" and any(argument.startswith(("-i", "--in-place")) for argument in command.arguments):
         return "run"
-    if program in _LISTED["showing"] or program in _LISTED["asking"]:
+    if _listed("showing", program):
         return "look"
     names = _names(command)
-    if _LISTED["showing"].intersection(names) or _LISTED["asking"].intersection(names):
+    if _listed("showing", *names) or _listed("asking", *names):
         return "look"
-    if _LISTED["log_words"].intersection(command.arguments[:4]) and program not in _LISTED["never_checking"]:
+    if _listed("log_words", *command.arguments[:4]) and not _listed("never_checking", program):
         return "look"
     if not _ABOUT_ITSELF.isdisjoint(command.arguments) and not program.endswith("sh"):
         return "look"
     first = "".join(names[1:2]).partition(":")[2]
     if "--check" in command.arguments or "--test" in command.arguments:
         return "check"
-    if program in _LISTED["never_checking"] or first in ("format", "fmt", "clean"):
+    if _listed("never_checking", program) or first in ("format", "fmt", "clean"):
         return "run"
-    if program in _LISTED["checking"] or first in _LISTED["checking"]:
-        return "check"
     script = "" if " " in first else _base_name(first)
-    return "check" if _LISTED["check_words"].intersection(_WORD.findall(f"{program} {script}")) else "run"
+    checks = _listed("checking", program, first) or _listed("check_words", *_WORD.findall(f"{program} {script}"))
+    return "check" if checks else "run"
 
 
 def is_question(command: Command) -> bool:
-    return not _LISTED["asking"].isdisjoint(_names(command))
+    return _listed("asking", *_names(command))
 
 
 def is_filter(command: Command) -> bool:
-    return command.program in _LISTED["filtering"]
+    return _listed("filtering", command.program)
 
 
 def is_script(command: Command) -> bool:
@@ -75,14 +77,14 @@ def is_script(command: Command) -> bool:
     return (
         name.endswith((".sh", ".ps1", "make"))
         or name in ("sh", "bash", "zsh", "pwsh", "powershell", "ninja")
-        or name in _LISTED["task_runners"]
+        or _listed("task_runners", name)
     )
 
 
 def job_of(command: Command) -> Invocation:
     """What the command ran and on which files. Two runs that differ only in options and filters give the same job."""
     name, rest = command.program, subcommands(command)
-    checker = name in _LISTED["checking"]
+    checker = _listed("checking", name)
     if (command.document or not {"-c", "-e"}.isdisjoint(command.arguments[:2])) and not checker and name != "git":
         return name, frozenset([INLINE])
     if rest and rest[0].replace(":", "").replace("-", "").isalpha() and (not checker or name.endswith("make")):

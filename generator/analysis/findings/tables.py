@@ -14,6 +14,11 @@ def table(name: str) -> dict[str, Any]:
 
 
 @cache
+def words(name: str, key: str) -> frozenset[str]:
+    return frozenset(table(name)[key].split())
+
+
+@cache
 def pattern(name: str, key: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
     value = table(name)[key]
     return re.compile(value if isinstance(value, str) else any_of(value), flags)
